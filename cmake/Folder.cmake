@@ -1,0 +1,18 @@
+# Makes the current folder the library crosstalk_NAME, from all its sources.
+#
+# The source root is on no include path. Each folder is published through a link of its own, so
+# `#include "plan/plan.hpp"` compiles only in a target that USES plan.
+function(crosstalk_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(crosstalk_${name} STATIC ${sources})
+
+  set(published ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${published})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${published}/${name} SYMBOLIC)
+  target_include_directories(crosstalk_${name} PUBLIC ${published})
+
+  list(TRANSFORM folder_USES PREPEND crosstalk_)
+  target_link_libraries(crosstalk_${name} PUBLIC ${folder_USES} PRIVATE ${folder_PRIVATE})
+endfunction()

@@ -1,0 +1,2 @@
+crosstalk_folder(core)
+target_link_libraries(crosstalk_core PUBLIC fmt::fmt)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace crosstalk {
+
+/// A user's text file as UTF-8 with LF line ends, whether it had a BOM, UTF-16 or CRLF.
+std::string read_text_file(const std::filesystem::path& path);
+
+/// The trimmed contents of a kernel file, or nothing, with the reason in `errno`.
+std::optional<std::string> read_system_file(const std::filesystem::path& path);
+
+/// Writes `contents` in place. False on failure, with the reason in `errno`.
+[[nodiscard]] bool write_system_file(const std::filesystem::path& path, std::string_view contents);
+
+/// The value of an environment variable that is set and not empty.
+std::optional<std::string> environment_value(const char* name);
+
+enum class Existing { keep, replace };
+
+/// Refuses a path that is a folder, or that exists when it is to be kept.
+void check_output_path(const std::filesystem::path& path, Existing existing);
+
+/// Flushes `draft` to disk and renames it, so that `path` is never seen half written.
+void publish_file(const std::filesystem::path& draft, const std::filesystem::path& path,
+                  Existing existing);
+
+/// Writes a whole file by way of a draft beside it.
+void write_output_file(const std::filesystem::path& path, std::string_view contents,
+                       Existing existing);
+
+}  // namespace crosstalk

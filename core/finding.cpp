@@ -1,0 +1,34 @@
+#include "core/finding.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct NamedSeverity {
+  std::string_view name;
+  Severity severity;
+};
+constexpr auto severities = std::to_array<NamedSeverity>(
+    {{"error", Severity::error}, {"warning", Severity::warning}, {"info", Severity::info}});
+
+}  // namespace
+
+std::string_view name_of(Severity severity) {
+  return severities.at(static_cast<std::size_t>(severity)).name;
+}
+
+Severity parse_severity(std::string_view name) {
+  return find_named(severities, "severity", name).severity;
+}
+
+std::string format_finding(const Finding& finding) {
+  return fmt::format("{} [{}] {}{}{}", name_of(finding.severity), finding.code, finding.summary,
+                     finding.advice.empty() ? "" : " ", finding.advice);
+}
+
+}  // namespace crosstalk

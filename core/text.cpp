@@ -1,0 +1,135 @@
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  const auto first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return text.substr(0, 0);
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string result;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) result += separator;
+    result += part;
+  }
+  return result;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (true) {
+    const auto end = text.find(separator);
+    parts.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::vector<std::string_view> words(std::string_view text) {
+  std::vector<std::string_view> found;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(found.back().size())))
+    found.push_back(text.substr(0, text.find_first_of(blanks)));
+  return found;
+}
+
+std::vector<std::string_view> split_assignments(std::string_view text) {
+  std::vector<std::string_view> parts;
+  std::size_t begin = 0;
+  for (auto comma = text.find(','); comma != std::string_view::npos;
+       comma = text.find(',', comma + 1)) {
+    const auto next = text.find_first_of(",=", comma + 1);
+    if (next == std::string_view::npos || text[next] != '=') continue;
+    parts.push_back(trim(text.substr(begin, comma - begin)));
+    begin = comma + 1;
+  }
+  parts.push_back(trim(text.substr(begin)));
+  return parts;
+}
+
+Assignment parse_assignment(std::string_view text) {
+  const auto equals = text.find('=');
+  if (equals == std::string_view::npos || trim(text.substr(0, equals)).empty())
+    throw InputError("'{}' is not of the form KEY=VALUE", text);
+  return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
+}
+
+std::optional<std::int64_t> to_integer(std::string_view text) {
+  text = trim(text);
+  std::int64_t value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc{} || end != last) return std::nullopt;
+  return value;
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  const auto value = to_integer(text);
+  if (!value || *value < least || *value > most)
+    throw InputError("'{}' is not a whole number from {} to {}", text, least, most);
+  return *value;
+}
+
+bool parse_boolean(std::string_view text) {
+  const std::string word = lower(trim(text));
+  if (word != "true" && word != "false") throw InputError("'{}' is neither true nor false", text);
+  return word == "true";
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void refuse_unknown(std::string_view what, std::string_view given,
+                    const std::vector<std::string>& known) {
+  constexpr std::size_t longest_shown = 80;
+  constexpr std::size_t most_listed = 24;
+  given = given.substr(0, longest_shown);
+  const auto distance = [&](const std::string& name) {
+    return edit_distance(lower(given), lower(name));
+  };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  if (nearest != known.end() && distance(*nearest) <= (nearest->size() + 4) / 4)
+    throw InputError("unknown {} '{}'; did you mean '{}'?", what, given, *nearest);
+  std::vector<std::string> listed = known;
+  if (listed.size() > most_listed) {
+    listed.resize(most_listed);
+    listed.emplace_back("...");
+  }
+  throw InputError("unknown {} '{}'; use one of: {}", what, given, join(listed));
+}
+
+}  // namespace crosstalk

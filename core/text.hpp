@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace crosstalk {
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+/// The trimmed parts between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::vector<std::string_view> words(std::string_view text);
+
+/// Splits `a=1,b=0-3,7` at the commas that begin a new `key=`, so that values may be lists.
+std::vector<std::string_view> split_assignments(std::string_view text);
+
+struct Assignment {
+  std::string key;
+  std::string value;
+};
+Assignment parse_assignment(std::string_view text);
+
+std::optional<std::int64_t> to_integer(std::string_view text);
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
+bool parse_boolean(std::string_view text);
+
+/// "1 rank", "2 ranks".
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// Refuses a `what` called `given`, offering the nearest of `known` or else all of them.
+[[noreturn]] void refuse_unknown(std::string_view what, std::string_view given,
+                                 const std::vector<std::string>& known);
+
+/// The row of `table` whose `name` is `given`, in any letter case.
+template <class Table>
+const auto& find_named(const Table& table, std::string_view what, std::string_view given) {
+  const std::string wanted = lower(trim(given));
+  std::vector<std::string> known;
+  for (const auto& row : table) {
+    if (row.name == wanted) return row;
+    known.emplace_back(row.name);
+  }
+  refuse_unknown(what, given, known);
+}
+
+}  // namespace crosstalk

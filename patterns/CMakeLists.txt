@@ -1,0 +1,1 @@
+crosstalk_folder(patterns USES core)

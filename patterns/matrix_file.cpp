@@ -1,0 +1,93 @@
+#include "patterns/matrix_file.hpp"
+
+#include <array>
+#include <map>
+
+#include "core/csv.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// Where source, destination and bytes stand in a row.
+struct Layout {
+  std::array<std::size_t, 3> columns{0, 1, 2};
+  std::size_t width = 3;
+};
+
+constexpr std::array<std::string_view, 3> headings = {
+    " source src from sender ", " destination dest dst to receiver ", " bytes size "};
+
+std::optional<Layout> as_header(const CsvRow& row) {
+  Layout layout{.width = row.cells.size()};
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    const auto found = std::ranges::find_if(row.cells, [&](const std::string& cell) {
+      return headings[i].find(' ' + lower(cell) + ' ') != std::string_view::npos;
+    });
+    if (found == row.cells.end()) return std::nullopt;
+    layout.columns[i] = found - row.cells.begin();
+  }
+  return layout;
+}
+
+int parse_position(std::string_view text, int ranks) {
+  const auto position = to_integer(text);
+  if (!position)
+    throw InputError("'{}' is not a rank; the columns are source, destination and bytes", text);
+  if (*position < 0 || *position >= ranks)
+    throw InputError("rank {} is not in this job; a matrix numbers the job's own ranks, 0 to {}",
+                     *position, ranks - 1);
+  return static_cast<int>(*position);
+}
+
+Message parse_row(const CsvRow& row, const Layout& layout, int ranks) {
+  if (row.cells.size() > layout.width || row.cells.size() <= std::ranges::max(layout.columns))
+    throw InputError(
+        "this row has {}; give source, destination and bytes, with no thousands "
+        "separators",
+        counted(std::ssize(row.cells), "cell"));
+  const std::string& size = row.cells[layout.columns[2]];
+  if (size.size() > 4 && size[size.size() - 4] == '.' && to_integer(size.substr(size.size() - 3)))
+    throw InputError(
+        "the point in '{}' is ambiguous; give whole bytes, with no thousands "
+        "separator",
+        size);
+  const Message message{parse_position(row.cells[layout.columns[0]], ranks),
+                        parse_position(row.cells[layout.columns[1]], ranks), parse_size(size)};
+  if (message.source == message.destination && message.bytes > 0)
+    throw InputError("rank {} sends to itself, which crosses no link; remove the row",
+                     message.source);
+  return message;
+}
+
+}  // namespace
+
+Matrix parse_matrix(std::string_view text, std::string_view file, int ranks) {
+  std::vector<CsvRow> rows = parse_csv(text, file);
+  Layout layout;
+  // Rows above a header are a title, unless they are data.
+  for (auto row = rows.begin(); row != rows.end() && !to_integer(row->cells.front()); ++row)
+    if (const auto header = as_header(*row)) {
+      layout = *header;
+      rows.erase(rows.begin(), row + 1);
+      break;
+    }
+
+  std::map<std::pair<int, int>, Bytes> totals;
+  for (const CsvRow& row : rows)
+    located(fmt::format("{}:{}", file, row.line), [&] {
+      const Message message = parse_row(row, layout, ranks);
+      if ((totals[{message.source, message.destination}] += message.bytes) > largest_size)
+        throw InputError("this pair's rows add up to more than {}", format_size(largest_size));
+    });
+
+  Matrix matrix;
+  for (const auto& [pair, bytes] : totals)
+    if (bytes > 0) matrix.push_back({pair.first, pair.second, bytes});
+  if (matrix.empty())
+    throw InputError("{}: no traffic; give rows of source, destination and bytes", file);
+  return matrix;
+}
+
+}  // namespace crosstalk

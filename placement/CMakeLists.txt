@@ -1,0 +1,1 @@
+crosstalk_folder(placement USES core patterns)
