@@ -1,0 +1,177 @@
+#include "plan/arm.hpp"
+
+#include <array>
+
+#include "core/text.hpp"
+#include "patterns/library.hpp"
+#include "patterns/matrix_file.hpp"
+#include "plan/carriage.hpp"
+#include "plan/ranks.hpp"
+
+namespace crosstalk {
+namespace {
+
+void note_once(ArmContext& context, Finding note) {
+  if (std::ranges::find(context.notes, note.summary, &Finding::summary) == context.notes.end())
+    context.notes.push_back(std::move(note));
+}
+
+Duration parse_positive_duration(std::string_view text) {
+  const Duration duration = parse_duration(text);
+  if (duration <= Duration::zero()) throw InputError("it must be longer than zero");
+  return duration;
+}
+
+struct NamedWaiting {
+  std::string_view name;
+  Waiting waiting;
+};
+constexpr auto ways_to_wait = std::to_array<NamedWaiting>(
+    {{"auto", Waiting::automatic}, {"poll", Waiting::poll}, {"sleep", Waiting::sleep}});
+
+Waiting parse_waiting(std::string_view text) {
+  return find_named(ways_to_wait, "way to wait", text).waiting;
+}
+
+Duration parse_counter_interval(std::string_view text) {
+  const Duration interval = parse_duration(text);
+  if (interval < std::chrono::milliseconds(1)) throw InputError("it must be at least 1ms");
+  return interval;
+}
+
+Timing resolve_timing(const Settings& top) {
+  Timing timing;
+  const auto read = [&](const std::string& key, auto& field, auto parse) {
+    field = top.get(key, parse).value_or(field);
+  };
+  read("duration", timing.duration, parse_positive_duration);
+  read("warmup", timing.warmup, parse_duration);
+  read("timeout", timing.timeout, parse_positive_duration);
+  read("counter_interval", timing.counter_interval, parse_counter_interval);
+  read("wait", timing.waiting, parse_waiting);
+  read("max_samples", timing.max_samples,
+       [](std::string_view text) { return parse_integer(text, 1024, 1 << 25); });
+  read("min_iterations", timing.min_iterations,
+       [&](std::string_view text) { return parse_integer(text, 1, timing.max_samples / 2); });
+  return timing;
+}
+
+Rate link_rate(const Settings& top, ArmContext& context) {
+  if (const auto given = top.get("link_rate", parse_rate)) return *given;
+  if (context.cluster.link_rate) return *context.cluster.link_rate;
+  constexpr Rate assumed{10e9};
+  note_once(context, {.code = "link-rate-assumed",
+                      .summary = fmt::format("The NICs state no rate, so link_time was turned into "
+                                             "sizes at {}.",
+                                             format_rate(assumed)),
+                      .advice = "Set link_rate to choose another."});
+  return assumed;
+}
+
+void load_matrix(Job& job, const Setting& setting, ArmContext& context) {
+  // A path in a file is relative to that file; a path in a flag, to the working directory.
+  const bool from_flag = setting.origin.starts_with("--");
+  const std::string path =
+      from_flag ? setting.value : (context.scenario_folder / setting.value).string();
+  const std::string* text = located(job.size_origin, [&] { return &context.inputs.read(path); });
+  job.workload.matrix = std::make_shared<Matrix>(parse_matrix(*text, path, job.workload.ranks));
+  for (const Message& message : *job.workload.matrix) job.workload.size += message.bytes;
+}
+
+void resolve_size(Job& job, const JobSettings& settings, const Settings& top, ArmContext& context) {
+  const Settings& own = settings.own;
+  for (const char* key : {"size", "link_time", "matrix"})
+    if (own.find(key) != nullptr) job.size_origin = own.place_of(key);
+  const Setting* matrix = own.find("matrix");
+  if (job.pattern->name == "matrix") {
+    if (matrix == nullptr)
+      throw InputError(R"({}: job {} takes its sizes from a file; give it matrix = "FILE.csv", )"
+                       "and no size",
+                       settings.origin, job.name);
+    return load_matrix(job, *matrix, context);
+  }
+  if (matrix != nullptr)
+    throw InputError(R"({}: only pattern = "matrix" reads a matrix)", job.size_origin);
+  if (job.size_origin.empty())
+    throw InputError(R"({}: job {} has no size; add one, such as size = "4MiB")", settings.origin,
+                     job.name);
+
+  job.workload.size = own.get("size", parse_size).value_or(0);
+  if (const auto time = own.get("link_time", parse_positive_duration)) {
+    const double bytes = seconds(*time) * link_rate(top, context).bytes_per_second();
+    if (bytes > static_cast<double>(largest_size))
+      throw InputError("{}: that is more than {}", job.size_origin, format_size(largest_size));
+    const Bytes unit = library_word * job.workload.ranks;  // whole words in equal shards
+    job.workload.size = std::max(static_cast<Bytes>(bytes + 0.5) / unit, Bytes{1}) * unit;
+  }
+  located(job.size_origin, [&] {
+    if (job.workload.size == 0) throw InputError("it must be at least 1 byte");
+    if (job.pattern->is_opaque()) check_library_size(*job.pattern, job.workload);
+  });
+}
+
+void resolve_work(Job& job, const Settings& own) {
+  const auto parse_jitter = [&](std::string_view text) {
+    const Duration jitter = trim(text).ends_with('%') ? scaled(job.compute, parse_percentage(text))
+                                                      : parse_duration(text);
+    if (jitter > job.compute)
+      throw InputError("it is more than the compute time, {}, that it would be taken from",
+                       format_seconds(seconds(job.compute)));
+    return jitter;
+  };
+  const auto parse_reduce = [&](std::string_view text) {
+    const bool reduce = parse_boolean(text);
+    if (reduce && !job.pattern->reduces)
+      throw InputError("{} has nothing to reduce; remove this key", job.pattern->name);
+    if (!reduce && job.reduce)
+      throw InputError("{} always reduces; remove this key", job.pattern->name);
+    return reduce;
+  };
+  job.compute = own.get("compute", parse_duration).value_or(Duration{0});
+  job.jitter = own.get("jitter", parse_jitter).value_or(Duration{0});
+  job.background = own.get("background", parse_boolean).value_or(false);
+  job.reduce = job.pattern->is_opaque() && job.pattern->reduces;
+  job.reduce = own.get("reduce", parse_reduce).value_or(job.reduce);
+}
+
+Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
+                const ScenarioSettings& scenario, ArmContext& context) {
+  const auto pattern =
+      settings.own.get("pattern", [](std::string_view name) { return &find_pattern(name); });
+  if (!pattern)
+    throw InputError(R"({}: this job has no pattern; add one, such as pattern = "ring-allreduce")",
+                     settings.origin);
+  Job job{.name = settings.name, .pattern = *pattern, .ranks = std::move(ranks)};
+  job.workload = {.ranks = static_cast<int>(job.ranks.size()), .seed = context.seed.with(job.name)};
+  resolve_size(job, settings, scenario.top(), context);
+  resolve_work(job, settings.own);
+  job.carriage = resolve_carriage(scenario, settings, *job.pattern, context.cluster);
+  if (has_automatic_transport(scenario, settings, *job.pattern))
+    note_once(context,
+              {.code = "transport-chosen",
+               .subjects = {job.carriage.transport},
+               .summary = fmt::format("The transport is {}, because {}.", job.carriage.transport,
+                                      context.cluster.automatic_transport_reason)});
+  return job;
+}
+
+}  // namespace
+
+std::string_view name_of(Waiting waiting) {
+  return ways_to_wait.at(static_cast<std::size_t>(waiting)).name;
+}
+
+Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context) {
+  const Settings& top = scenario.top();
+  require_only_choice(top, "priority", "none");
+  require_only_choice(top, "routing", "direct");
+  top.get("link_rate", parse_rate);  // checked even where no job needs it
+
+  Arm arm{.name = std::move(name), .timing = resolve_timing(top)};
+  auto ranks = assign_ranks(scenario.jobs(), context.cluster);
+  for (std::size_t i = 0; i < ranks.size(); ++i)
+    arm.jobs.push_back(resolve_job(scenario.jobs()[i], std::move(ranks[i]), scenario, context));
+  return arm;
+}
+
+}  // namespace crosstalk

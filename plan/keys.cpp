@@ -1,0 +1,179 @@
+#include "plan/keys.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+enum class Scope {
+  scenario,  ///< above the first job only
+  job,       ///< in a job only
+  either,    ///< in a job, or above them as the default for all
+};
+
+struct Key {
+  std::string_view name;
+  Scope scope;
+  std::string_view says{};  ///< keys that say the same thing exclude each other
+};
+
+constexpr auto keys = std::to_array<Key>({
+    {"trials", Scope::scenario},
+    {"seed", Scope::scenario},
+    {"duration", Scope::scenario},
+    {"warmup", Scope::scenario},
+    {"min_iterations", Scope::scenario},
+    {"timeout", Scope::scenario},
+    {"max_samples", Scope::scenario},
+    {"counter_interval", Scope::scenario},
+    {"wait", Scope::scenario},
+    {"link_rate", Scope::scenario},
+    {"priority", Scope::scenario},
+    {"routing", Scope::scenario},
+    {"transport", Scope::either},
+    {"paths", Scope::either},
+    {"flows", Scope::either},
+    {"memory", Scope::either},
+    {"traffic_class", Scope::either},
+    {"service_level", Scope::either},
+    {"name", Scope::job},
+    {"pattern", Scope::job},
+    {"size", Scope::job, "size"},
+    {"link_time", Scope::job, "size"},
+    {"matrix", Scope::job, "size"},
+    {"ranks", Scope::job, "ranks"},
+    {"hosts", Scope::job, "ranks"},
+    {"count", Scope::job, "ranks"},
+    {"placement", Scope::job},
+    {"compute", Scope::job},
+    {"jitter", Scope::job},
+    {"background", Scope::job},
+    {"reduce", Scope::job},
+});
+
+const Key& find_key(std::string_view name, std::string_view origin) {
+  return *located(origin, [&] { return &find_named(keys, "key", name); });
+}
+
+const Key& find_job_key(std::string_view name, std::string_view origin) {
+  const Key& key = find_key(name, origin);
+  if (key.scope == Scope::scenario)
+    throw InputError("{}: {} holds for all jobs; put it above the first [[job]], or use --set {}=",
+                     origin, key.name, key.name);
+  return key;
+}
+
+bool excludes(const Key& key, std::string_view other) {
+  return key.name == other || (!key.says.empty() && key.says == find_key(other, "").says);
+}
+
+void check_job_name(const Setting& name) {
+  constexpr std::size_t longest = 100;
+  const bool has_control = std::ranges::any_of(
+      name.value, [](char letter) { return std::iscntrl(static_cast<unsigned char>(letter)); });
+  if (trim(name.value).empty() || name.value.size() > longest || has_control)
+    throw InputError("{}: a job's name is 1 to {} printable characters", name.origin, longest);
+}
+
+}  // namespace
+
+void Settings::override_with(const Setting& setting) {
+  const Key& key = find_key(setting.key, setting.origin);
+  std::erase_if(by_key_, [&](const auto& entry) { return excludes(key, entry.first); });
+  if (key.name == "ranks" || key.name == "hosts") by_key_.erase("placement");
+  by_key_[std::string(key.name)] = setting;
+}
+
+void Settings::add(const Setting& setting) {
+  const Key& key = find_key(setting.key, setting.origin);
+  for (const auto& [name, earlier] : by_key_)
+    if (excludes(key, name))
+      throw InputError("{}: {} repeats what {} says at {}; keep one of them", setting.origin,
+                       key.name, name, earlier.origin);
+  by_key_[std::string(key.name)] = setting;
+}
+
+const Setting* Settings::find(const std::string& key) const {
+  const auto found = by_key_.find(key);
+  return found == by_key_.end() ? nullptr : &found->second;
+}
+
+std::string Settings::place_of(const std::string& key) const {
+  return fmt::format("{}: {}", by_key_.at(key).origin, key);
+}
+
+ScenarioSettings::ScenarioSettings(const Draft& draft) {
+  constexpr std::size_t most_jobs = 4096;
+  if (draft.jobs.size() > most_jobs)
+    throw InputError("{}: more than {} jobs", draft.origin, most_jobs);
+  for (const Setting& setting : draft.settings) {
+    if (find_key(setting.key, setting.origin).scope == Scope::job)
+      throw InputError("{}: {} belongs to one job; put it under a [[job]]", setting.origin,
+                       setting.key);
+    top_.add(setting);
+  }
+  if (draft.jobs.empty())
+    throw InputError("{}: there is no job; add a [[job]] to the scenario, or pass --job",
+                     draft.origin);
+  for (const JobDraft& job : draft.jobs) add_job(job);
+}
+
+void ScenarioSettings::add_job(const JobDraft& draft) {
+  JobSettings job{.origin = draft.origin};
+  for (const Setting& setting : draft.settings) {
+    find_job_key(setting.key, setting.origin);
+    job.own.add(setting);
+  }
+  const auto is_taken = [&] {
+    return std::ranges::find(jobs_, job.name, &JobSettings::name) != jobs_.end();
+  };
+  if (const Setting* name = job.own.find("name")) {
+    check_job_name(*name);
+    job.name = name->value;
+    if (is_taken())
+      throw InputError("{}: two jobs are named {}; rename one", name->origin, job.name);
+  } else {
+    const Setting* pattern = job.own.find("pattern");
+    const std::string stem = pattern != nullptr ? lower(pattern->value) : "job";
+    job.name = stem;
+    for (int number = 2; is_taken(); ++number) job.name = fmt::format("{}-{}", stem, number);
+  }
+  jobs_.push_back(std::move(job));
+}
+
+std::string ScenarioSettings::canonical_key(const Setting& setting) const {
+  const auto dot = setting.key.rfind('.');
+  if (dot == std::string::npos) return std::string(find_key(setting.key, setting.origin).name);
+  const std::string job = setting.key.substr(0, dot);
+  std::vector<std::string> names;
+  for (const JobSettings& known : jobs_) names.push_back(known.name);
+  if (std::ranges::find(names, job) == names.end())
+    located(setting.origin, [&] { refuse_unknown("job", job, names); });
+  return fmt::format("{}.{}", job, find_job_key(setting.key.substr(dot + 1), setting.origin).name);
+}
+
+void ScenarioSettings::override_with(const Setting& setting) {
+  const std::string full_key = canonical_key(setting);
+  const auto dot = full_key.rfind('.');
+  const bool names_job = dot != std::string::npos;
+  const Setting bare{full_key.substr(names_job ? dot + 1 : 0), setting.value, setting.origin};
+  if (bare.key == "name")
+    throw InputError("{}: a job's name is how other keys find it; change it in the job itself",
+                     setting.origin);
+
+  if (names_job || find_key(bare.key, bare.origin).scope == Scope::job) {
+    for (JobSettings& job : jobs_)
+      if (!names_job || job.name == full_key.substr(0, dot)) job.own.override_with(bare);
+    return;
+  }
+  if (std::ranges::all_of(jobs_, [&](const JobSettings& job) { return job.own.find(bare.key); }))
+    throw InputError("{}: every job sets its own {}, so this would change nothing; use {}.{}",
+                     setting.origin, bare.key, jobs_.front().name, bare.key);
+  top_.override_with(bare);
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/finding.hpp"
+#include "patterns/pattern.hpp"
+
+namespace crosstalk {
+
+enum class Paths {
+  hash,    ///< each trial draws every flow's entropy
+  native,  ///< whatever the kernel or the library does
+};
+std::string_view name_of(Paths paths);
+
+/// How a job's bytes travel.
+struct Carriage {
+  std::string transport;
+  Paths paths = Paths::native;
+  int flows = 1;
+  std::optional<int> traffic_class;
+  std::optional<int> service_level;
+};
+
+struct Job {
+  std::string name;
+  const Pattern* pattern = nullptr;
+  Workload workload;
+  std::vector<int> ranks;  ///< world ranks, in the pattern's order
+  Duration compute{0};
+  Duration jitter{0};  ///< each rank's compute time is uniform within this of `compute`
+  bool background = false;
+  bool reduce = false;
+  Carriage carriage;
+  std::string size_origin;  ///< where to point when the buffers do not fit
+};
+
+enum class Waiting { automatic, poll, sleep };
+std::string_view name_of(Waiting waiting);
+
+/// The rules of a phase's window.
+struct Timing {
+  Duration duration = std::chrono::seconds(2);
+  Duration warmup = std::chrono::milliseconds(200);
+  Duration timeout = std::chrono::seconds(30);
+  Duration counter_interval = std::chrono::milliseconds(100);
+  std::int64_t min_iterations = 5;
+  std::int64_t max_samples = std::int64_t{1} << 23;  ///< iterations that a rank can record a phase
+  Waiting waiting = Waiting::automatic;
+};
+
+struct Arm {
+  std::string name;
+  Timing timing;
+  std::vector<Job> jobs;
+};
+
+struct Phase {
+  int arm = 0;
+  int trial = 0;
+  std::optional<int> alone;  ///< the only job that runs; all do when there is none
+
+  [[nodiscard]] bool runs(int job) const { return !alone || *alone == job; }
+};
+
+struct Plan {
+  int trials = 5;
+  std::int64_t seed = 1;
+  std::vector<Arm> arms;
+  std::vector<Phase> phases;   ///< in the order that they run
+  std::vector<Finding> notes;  ///< what the planner chose, and why
+
+  /// A job's place among those of all arms, each of which has the same number.
+  [[nodiscard]] int job_row(int arm, int job) const {
+    return arm * static_cast<int>(arms.front().jobs.size()) + job;
+  }
+  /// The same in every arm and phase, which is what pairs them.
+  [[nodiscard]] Seed trial_seed(int trial) const { return Seed(seed).with("trial").with(trial); }
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/cluster.hpp"
+#include "plan/inputs.hpp"
+#include "plan/plan.hpp"
+
+namespace crosstalk {
+
+/// A scenario as the command line gives it.
+struct ScenarioRequest {
+  std::string scenario;               ///< a file, a shipped scenario's name, or empty
+  std::vector<std::string> jobs;      ///< each "PATTERN,KEY=VALUE,..."
+  std::vector<std::string> compares;  ///< each "KEY=VALUE,VALUE,..."
+  std::vector<std::string> sets;      ///< each "KEY=VALUE"
+};
+
+/// The same request, cluster and inputs give the same plan on every rank.
+Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& inputs);
+
+}  // namespace crosstalk

@@ -1,0 +1,1 @@
+crosstalk_folder(record USES core PRIVATE HDF5::HDF5)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "record/rows.hpp"
+
+namespace crosstalk {
+
+/// All that is known before the first phase.
+struct RecordHeader {
+  std::int64_t planned_phases = 0;
+  bool emulated = false;
+  std::vector<AboutRow> about;
+  std::vector<InputRow> inputs;
+  std::vector<RankRow> ranks;
+  std::vector<ArmRow> arms;
+  std::vector<JobRow> jobs;
+  std::vector<CounterRow> counters;
+  std::vector<NoteRow> notes;
+
+  [[nodiscard]] std::string fact(std::string_view key) const {
+    const auto found = std::ranges::find(about, key, &AboutRow::key);
+    return found == about.end() ? "" : found->value;
+  }
+
+  template <class Header, class Visit>
+  static void for_each_table(Header& header, Visit visit) {
+    std::apply([&](auto&... tables) { (visit(tables), ...); },
+               std::tie(header.about, header.inputs, header.ranks, header.arms, header.jobs,
+                        header.counters, header.notes));
+  }
+};
+
+/// Where an unfinished run keeps its phases.
+inline std::filesystem::path parts_folder(const std::filesystem::path& record) {
+  return record.string() + ".parts";
+}
+
+inline std::filesystem::path part_path(const std::filesystem::path& record, std::int64_t phase) {
+  return parts_folder(record) / ("phase-" + std::to_string(phase) + ".h5");
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,103 @@
+#include "record/writer.hpp"
+
+#include <random>
+
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::int64_t new_run_id() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::int64_t>()(device);
+}
+
+template <class Visit>
+void for_each_phase_table(Visit visit) {
+  std::apply([&](const auto&... rows) { (visit(rows), ...); }, PhaseTables{});
+}
+
+}  // namespace
+
+RecordWriter::RecordWriter(fs::path path, RecordHeader header, Existing existing)
+    : path_(std::move(path)), header_(std::move(header)), run_id_(new_run_id()) {
+  check_output_path(path_, existing);
+  std::error_code error;
+  const bool is_new = fs::create_directory(parts_folder(path_), error);
+  if (error)
+    throw InputError("cannot write {}: {}; choose an output in a folder that you can write to",
+                     path_.string(), error.message());
+  if (!is_new && existing == Existing::keep)
+    throw InputError(
+        "{} may hold another run's phases; choose another output, or pass --force to "
+        "replace it",
+        parts_folder(path_).string());
+  try {
+    Hdf5File file = create_draft();
+    write_header(file, false);
+    file.close();
+    publish_file(draft_path(), path_, existing);
+  } catch (const Error& failure) {
+    fs::remove(draft_path(), error);
+    fs::remove(parts_folder(path_), error);
+    throw InputError("{}", failure.what());
+  }
+  remove_parts();
+}
+
+fs::path RecordWriter::draft_path() const { return parts_folder(path_) / "draft"; }
+
+Hdf5File RecordWriter::create_draft() const {
+  // A draft left by a killed run may be a second name of that run's record.
+  std::error_code ignored;
+  fs::remove(draft_path(), ignored);
+  Hdf5File file(draft_path(), Hdf5File::Mode::create);
+  file.set_attribute("format_version", format_version);
+  file.set_attribute("run_id", run_id_);
+  for_each_phase_table([&]<class Row>(const Row&) { append_rows(file, std::vector<Row>{}); });
+  return file;
+}
+
+void RecordWriter::write_header(Hdf5File& file, bool complete) const {
+  file.set_attribute("complete", complete ? 1 : 0);
+  file.set_attribute("planned_phases", header_.planned_phases);
+  file.set_attribute("emulated", header_.emulated ? 1 : 0);
+  RecordHeader::for_each_table(header_, [&](const auto& rows) { append_rows(file, rows); });
+}
+
+void RecordWriter::remove_parts() const {
+  std::error_code ignored;
+  for (std::int64_t phase = 0; fs::remove(part_path(path_, phase), ignored); ++phase) {
+  }
+}
+
+Hdf5File& RecordWriter::part() {
+  if (!part_) part_ = create_draft();
+  return *part_;
+}
+
+void RecordWriter::commit_phase() {
+  part().close();
+  part_.reset();
+  publish_file(draft_path(), part_path(path_, phases_++), Existing::replace);
+}
+
+void RecordWriter::finish() {
+  Hdf5File merged = create_draft();
+  write_header(merged, true);
+  for (std::int64_t phase = 0; phase < phases_; ++phase) {
+    const Hdf5File part(part_path(path_, phase), Hdf5File::Mode::read);
+    for_each_phase_table([&]<class Row>(const Row&) {
+      scan_rows<Row>(part, [&](const std::vector<Row>& rows) { append_rows(merged, rows); });
+    });
+  }
+  merged.close();
+  publish_file(draft_path(), path_, Existing::replace);
+  remove_parts();
+  std::error_code ignored;
+  fs::remove(parts_folder(path_), ignored);
+}
+
+}  // namespace crosstalk

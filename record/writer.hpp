@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/files.hpp"
+#include "record/header.hpp"
+
+namespace crosstalk {
+
+/// Writes a record so that a kill at any moment loses only the phase under way.
+///
+/// HDF5 has no journal, so no file is changed once it has its name. The record begins as the header
+/// alone; each phase is a whole file in a folder beside it; and `finish` renames a merge of them
+/// all over the header.
+class RecordWriter {
+ public:
+  /// Refuses a path that is taken or cannot be written.
+  RecordWriter(std::filesystem::path path, RecordHeader header, Existing existing);
+
+  /// Adds rows to the phase under way.
+  template <class Row>
+  void append(const std::vector<Row>& rows) {
+    append_rows(part(), rows);
+  }
+  /// When this returns, the phase is on disk.
+  void commit_phase();
+  void finish();
+
+ private:
+  [[nodiscard]] std::filesystem::path draft_path() const;
+  [[nodiscard]] Hdf5File create_draft() const;
+  void write_header(Hdf5File& file, bool complete) const;
+  void remove_parts() const;
+  Hdf5File& part();
+
+  std::filesystem::path path_;
+  RecordHeader header_;
+  std::int64_t run_id_;  ///< ties parts to their header
+  std::int64_t phases_ = 0;
+  std::optional<Hdf5File> part_;
+};
+
+}  // namespace crosstalk
