@@ -1,0 +1,190 @@
+#include "analysis/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace crosstalk {
+namespace {
+
+using Findings = std::vector<Finding>;
+
+/// The names of the jobs that pass `test` in any arm.
+template <class Test>
+std::vector<std::string> jobs_where(const Summary& summary, Test test) {
+  std::vector<std::string> names;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (std::ranges::find(names, job.row->name) == names.end() && test(job))
+        names.push_back(job.row->name);
+  return names;
+}
+
+/// The names of the jobs that pass `test` in any phase.
+template <class Test>
+std::vector<std::string> jobs_with_trial(const Summary& summary, Test test) {
+  return jobs_where(summary, [&](const JobSummary& job) {
+    bool passes = false;
+    job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
+      for (const auto& [number, trial] : phases.trials) passes = passes || test(*trial);
+    });
+    return passes;
+  });
+}
+
+/// Adds a finding about some jobs, if there are any. `{}` in its summary stands for their names.
+void add_about(Findings& findings, std::vector<std::string> jobs, Finding finding) {
+  if (jobs.empty()) return;
+  finding.summary = fmt::format(fmt::runtime(finding.summary), join(jobs));
+  finding.subjects = std::move(jobs);
+  findings.push_back(std::move(finding));
+}
+
+void add_notes(const Summary& summary, Findings& findings) {
+  for (const NoteRow& note : summary.run.header.notes) {
+    Finding& finding = findings.emplace_back(
+        Finding{note.code, parse_severity(note.severity), {}, note.summary, note.advice});
+    for (const auto subject : split(note.subjects, '\n'))
+      if (!subject.empty()) finding.subjects.emplace_back(subject);
+  }
+}
+
+void check_completeness(const Summary& summary, Findings& findings) {
+  const Measurements& run = summary.run;
+  if (run.complete) return;
+  findings.push_back(
+      {.code = "incomplete-run",
+       .severity = Severity::warning,
+       .summary = fmt::format("The run did not finish: {} of its {} phases are here.",
+                              run.phases.size(), run.header.planned_phases),
+       .advice = fmt::format("Its phases are in {}; keep that folder beside the record.",
+                             run.parts_folder),
+       .evidence = {{"phases", static_cast<double>(run.phases.size())},
+                    {"planned_phases", static_cast<double>(run.header.planned_phases)}}});
+}
+
+void check_windows(const Summary& summary, Findings& findings) {
+  add_about(findings,
+            jobs_with_trial(summary, [](const JobTrial& trial) { return trial.window.starved; }),
+            {.code = "starved",
+             .severity = Severity::warning,
+             .summary = "Beside the other jobs, a transfer of {} took longer than the timeout, so "
+                        "no times are given for those phases.",
+             .advice = "Raise `timeout` to wait for it."});
+  add_about(
+      findings,
+      jobs_with_trial(summary, [](const JobTrial& trial) { return trial.window.unrecorded > 0; }),
+      {.code = "sample-limit",
+       .severity = Severity::warning,
+       .summary = "The iterations of {} filled their memory, so only the first part of some "
+                  "windows counts.",
+       .advice = "Raise `max_samples`, or shorten `duration`."});
+}
+
+void check_replication(const Summary& summary, Findings& findings) {
+  constexpr int enough_for_collisions = 20;
+  int trials = 0;
+  for (const PhaseRow& phase : summary.run.phases) trials = std::max(trials, phase.trial + 1);
+  const auto jobs_on = [&](std::string_view paths) {
+    return jobs_where(summary, [&](const JobSummary& job) { return job.row->paths == paths; });
+  };
+  if (trials < enough_for_collisions)
+    add_about(
+        findings, jobs_on("hash"),
+        {.code = "few-trials",
+         .summary = fmt::format("Hash collisions are rare draws, and {} may have missed them.",
+                                counted(trials, "trial")),
+         .advice = "Use --set trials=20 or more before trusting an interval.",
+         .evidence = {{"trials", trials}}});
+  add_about(findings, jobs_on("native"),
+            {.code = "native-paths",
+             .summary = "The trials did not draw the paths of {}, so the intervals leave out hash "
+                        "variation."});
+}
+
+void check_cpu(const Summary& summary, Findings& findings) {
+  constexpr double nearly_full = 0.85;
+  const Measurements& run = summary.run;
+  double busiest = 0;
+  for (const PhaseRow& phase : run.phases) busiest = std::max(busiest, phase.cpu_busy.value_or(0));
+  if (busiest < nearly_full || std::ranges::all_of(run.header.ranks, &RankRow::has_core)) return;
+  findings.push_back(
+      {.code = "cpu-bound",
+       .severity = Severity::warning,
+       .summary = fmt::format("Ranks outnumber cores and the CPUs were up to {:.0f}% busy, so the "
+                              "times may be the CPUs' and not the fabric's.",
+                              100 * busiest),
+       .advice = run.header.emulated ? "Use a lower link rate or fewer hosts."
+                                     : "Launch no more ranks on a host than it has cores.",
+       .evidence = {{"cpu_busy", busiest}}});
+}
+
+void check_clocks(const Summary& summary, Findings& findings) {
+  const auto is_blurred = [&](const JobTrial& trial) {
+    const auto error_ns = summary.run.phases[trial.window.phase].clock_error_ns;
+    return trial.mean_s > 0 && static_cast<double>(error_ns) * 1e-9 > trial.mean_s / 2;
+  };
+  add_about(findings, jobs_with_trial(summary, is_blurred),
+            {.code = "clock-error",
+             .summary = "The hosts' clocks are known only to over half an iteration of {}, which "
+                        "blurs its quantiles but not its mean."});
+}
+
+void check_line_rate(const Summary& summary, Findings& findings) {
+  constexpr double tolerance = 1.01;
+  const RecordHeader& header = summary.run.header;
+  const auto bits = to_integer(header.fact("link_rate_bps"));
+  if (!bits) return;
+  const auto is_too_fast = [&](const JobSummary& job) {
+    std::set<std::string_view> hosts;
+    for (const int rank : *job.ranks) hosts.insert(header.ranks[rank].host);
+    bool is_faster = false;
+    job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
+      is_faster |= phases.figures && phases.figures->bus_bandwidth.value_or(0) >
+                                         tolerance * static_cast<double>(*bits) / 8;
+    });
+    return is_faster && hosts.size() == job.ranks->size();
+  };
+  add_about(findings, jobs_where(summary, is_too_fast),
+            {.code = "above-line-rate",
+             .severity = Severity::warning,
+             .summary = "The bus bandwidth of {} is above the link rate, so do not quote it.",
+             .advice = header.emulated
+                           ? "An idle lab link sends 32 KiB at once, and jitter lets early ranks "
+                             "start early: use larger messages or less jitter."
+                           : "Either jitter lets early ranks start early, or the payload used "
+                             "other links than the NIC's."});
+}
+
+void check_nics(const Summary& summary, Findings& findings) {
+  const auto& bypassed = summary.run.bypassed_nics;
+  if (bypassed.empty()) return;
+  Finding finding{
+      .code = "payload-bypassed-nic",
+      .severity = Severity::warning,
+      .summary = fmt::format("{}, such as {}, counted far fewer bytes than the payload, so it went "
+                             "another way or by RDMA, and the counters do not describe it.",
+                             counted(std::ssize(bypassed), "NIC"), bypassed.begin()->first),
+      .advice = "Check which network the transport uses, and name it with --nic."};
+  for (const auto& [nic, share] : bypassed) {
+    finding.subjects.push_back(nic);
+    finding.evidence[nic] = share;
+  }
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+std::vector<Finding> find_caveats(const Summary& summary) {
+  Findings findings;
+  for (const auto check : {check_completeness, check_windows, check_cpu, check_nics, check_line_rate,
+                           check_replication, check_clocks, add_notes})
+    check(summary, findings);
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  return findings;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+// Each gives an SVG element. Those for a job need it to have at least one counted iteration.
+namespace crosstalk {
+
+struct Curve {
+  std::string name;
+  const Distribution* distribution = nullptr;  ///< null keeps its style from the next curve
+};
+
+std::string cdf_chart(const std::string& title, const std::vector<Curve>& curves);
+/// Iteration times over time, and the job's counters beneath on the same axis.
+std::string timeline_chart(const std::string& title, const JobSummary& job);
+/// Each rank's mean transfer time in each phase.
+std::string rank_heat_map(const std::string& title, const JobSummary& job);
+
+}  // namespace crosstalk

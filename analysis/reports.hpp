@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/summary.hpp"
+
+namespace crosstalk {
+
+std::string text_report(const Summary& summary);
+std::string json_report(const Summary& summary);
+/// A row for each arm, job and kind of phase. What does not apply is an empty cell.
+std::string csv_report(const Summary& summary);
+/// One page that needs no other file and no network.
+std::string html_report(const Summary& summary);
+
+}  // namespace crosstalk

@@ -1,0 +1,51 @@
+#include "analysis/statistics.hpp"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace crosstalk {
+
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom) {
+  const double ratio = mean_of(top) / mean_of(bottom);
+  if (top.size() < 3) return {ratio};
+  const auto trials = static_cast<double>(top.size());
+  double squares = 0;
+  for (std::size_t k = 0; k < top.size(); ++k) squares += std::pow(top[k] - ratio * bottom[k], 2);
+  const double standard_error = std::sqrt(squares / (trials - 1) / trials) / mean_of(bottom);
+  const double reach = quantile(boost::math::students_t(trials - 1), 0.975) * standard_error;
+  return {ratio, Interval{ratio - reach, ratio + reach}};
+}
+
+double Distribution::share_up_to(std::int64_t ns) const {
+  double share = 0;
+  for (const auto times : trials_)
+    share += static_cast<double>(std::ranges::upper_bound(times, ns) - times.begin()) /
+             static_cast<double>(times.size());
+  return share / static_cast<double>(trials_.size());
+}
+
+std::int64_t Distribution::quantile(double share) const {
+  constexpr double rounding = 1e-12;
+  std::int64_t low = trials_.front().front();
+  std::int64_t high = low;
+  for (const auto times : trials_) {
+    low = std::min(low, times.front());
+    high = std::max(high, times.back());
+  }
+  while (low < high) {
+    const std::int64_t middle = std::midpoint(low, high);
+    if (share_up_to(middle) < share - rounding)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace crosstalk {
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+struct Estimate {
+  double value = 0;
+  std::optional<Interval> ci95;  ///< absent under three trials
+};
+
+/// `values` must not be empty.
+double mean_of(std::span<const double> values);
+
+/// mean(top) over mean(bottom), where entry k of each comes from trial k. The interval is Student's
+/// t on the pairs' residuals from that ratio.
+Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom);
+
+/// Times from several trials, each trial weighing the same however many it has. Pooling would
+/// favour the fast trials.
+class Distribution {
+ public:
+  /// The times must be sorted, not empty, and outlive this object.
+  void add_trial(std::span<const std::int64_t> sorted_ns) { trials_.push_back(sorted_ns); }
+
+  [[nodiscard]] double share_up_to(std::int64_t ns) const;
+  /// The least time that has at least `share` of the weight at or below it.
+  [[nodiscard]] std::int64_t quantile(double share) const;
+
+ private:
+  std::vector<std::span<const std::int64_t>> trials_;
+};
+
+}  // namespace crosstalk

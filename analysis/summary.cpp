@@ -1,0 +1,128 @@
+#include "analysis/summary.hpp"
+
+#include <set>
+
+#include "analysis/findings.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+void add_counters(PhaseSummary& summary, const JobTrial& trial) {
+  summary.counter_s += trial.counter_s;
+  for (const auto& [meaning, part] : trial.counters) {
+    CounterTotal& total = summary.counters[meaning];
+    total.units = part.units;
+    total.shared |= part.shared;
+    if (total.count && part.count) {
+      *total.count += *part.count;
+    } else if (total.count) {
+      total.count.reset();
+      total.absent_because = part.absent_because;
+    }
+  }
+}
+
+void complete_summary(PhaseSummary& summary, const JobRow& job) {
+  std::vector<double> means;
+  std::vector<double> transfer_means;
+  for (const auto& [number, trial] : summary.trials) {
+    summary.starved |= trial->window.starved;
+    add_counters(summary, *trial);
+    if (trial->sorted_ns.empty()) continue;
+    summary.iterations += std::ssize(trial->sorted_ns);
+    summary.distribution.add_trial(trial->sorted_ns);
+    means.push_back(trial->mean_s);
+    transfer_means.push_back(trial->mean_transfer_s);
+  }
+  if (summary.starved || means.empty()) return;
+  Figures figures{.mean = mean_of(means),
+                  .p50 = static_cast<double>(summary.distribution.quantile(0.5)) * 1e-9,
+                  .p99 = static_cast<double>(summary.distribution.quantile(0.99)) * 1e-9,
+                  .mean_transfer = mean_of(transfer_means)};
+  if (figures.mean_transfer > 0) {
+    figures.algorithm_bandwidth = static_cast<double>(job.size) / figures.mean_transfer;
+    if (job.bus_factor) figures.bus_bandwidth = *figures.algorithm_bandwidth * *job.bus_factor;
+  }
+  summary.figures = figures;
+}
+
+/// Over the trials that have both, which in a run cut short need not be all.
+std::optional<Estimate> ratio_of(const std::optional<PhaseSummary>& top,
+                                 const std::optional<PhaseSummary>& bottom) {
+  if (!top || !bottom || !top->figures || !bottom->figures) return std::nullopt;
+  std::vector<double> tops;
+  std::vector<double> bottoms;
+  for (const auto& [number, trial] : top->trials) {
+    const auto partner = bottom->trials.find(number);
+    if (partner == bottom->trials.end() || trial->mean_s <= 0 || partner->second->mean_s <= 0)
+      continue;
+    tops.push_back(trial->mean_s);
+    bottoms.push_back(partner->second->mean_s);
+  }
+  if (tops.empty()) return std::nullopt;
+  return paired_ratio(tops, bottoms);
+}
+
+std::optional<Estimate> gain_of(const JobSummary& job, const ArmSummary& baseline) {
+  const auto base = std::ranges::find_if(baseline.jobs, [&](const JobSummary& other) {
+    return other.row->name == job.row->name && other.row->work == job.row->work;
+  });
+  if (base == baseline.jobs.end()) return std::nullopt;
+  const bool has_together = baseline.jobs.size() > 1 || job.row->background;
+  auto gain =
+      has_together ? ratio_of(base->together, job.together) : ratio_of(base->alone, job.alone);
+  if (!gain) return std::nullopt;
+  gain->value -= 1;
+  if (gain->ci95) gain->ci95 = Interval{gain->ci95->low - 1, gain->ci95->high - 1};
+  return gain;
+}
+
+std::vector<JobSummary> summarize_jobs(const Measurements& run) {
+  std::vector<JobSummary> jobs;
+  for (std::size_t job = 0; job < run.header.jobs.size(); ++job)
+    jobs.push_back({&run.header.jobs[job], &run.job_ranks[job]});
+  for (std::size_t phase = 0; phase < run.phases.size(); ++phase)
+    for (const auto& [job, trial] : run.trials[phase]) {
+      auto& summary = run.phases[phase].job ? jobs[job].alone : jobs[job].together;
+      if (!summary) summary = PhaseSummary{};
+      summary->trials[run.phases[phase].trial] = &trial;
+    }
+  for (JobSummary& job : jobs) {
+    if (job.alone) complete_summary(*job.alone, *job.row);
+    if (job.together) complete_summary(*job.together, *job.row);
+    job.slowdown = ratio_of(job.together, job.alone);
+  }
+  return jobs;
+}
+
+std::vector<std::string> what_varied(const RecordHeader& header) {
+  const auto any_job = [&](auto test) { return std::ranges::any_of(header.jobs, test); };
+  std::vector<std::string> varied;
+  if (any_job([](const JobRow& job) { return job.paths == "hash"; }))
+    varied.emplace_back("flow entropy");
+  if (header.jobs.size() > header.arms.size()) varied.emplace_back("start offsets");
+  if (any_job([](const JobRow& job) { return job.jitter_ns > 0; }))
+    varied.emplace_back("compute jitter");
+  if (header.jobs.size() > 1) varied.emplace_back("phase order");
+  return varied;
+}
+
+}  // namespace
+
+Summary summarize(const Measurements& run) {
+  Summary summary{.run = run, .varied = what_varied(run.header)};
+  for (const ArmRow& arm : run.header.arms) summary.arms.push_back({arm.name});
+  std::set<std::string> transports;
+  for (JobSummary& job : summarize_jobs(run)) {
+    transports.insert(job.row->transport);
+    summary.arms[job.row->arm].jobs.push_back(std::move(job));
+  }
+  for (std::size_t arm = 1; arm < summary.arms.size(); ++arm)
+    for (JobSummary& job : summary.arms[arm].jobs) job.gain = gain_of(job, summary.arms.front());
+  summary.transport = join({transports.begin(), transports.end()}, ",");
+  summary.findings = find_caveats(summary);
+  return summary;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/measurements.hpp"
+#include "analysis/statistics.hpp"
+#include "core/finding.hpp"
+
+namespace crosstalk {
+
+/// A job's iteration times, in seconds, and its bandwidths, in bytes a second.
+struct Figures {
+  double mean = 0;
+  double p50 = 0;
+  double p99 = 0;
+  double mean_transfer = 0;
+  std::optional<double> algorithm_bandwidth;
+  std::optional<double> bus_bandwidth;
+};
+
+/// One job's `alone` or `together` phases in one arm.
+struct PhaseSummary {
+  std::map<int, const JobTrial*> trials;  ///< by trial number
+  std::int64_t iterations = 0;
+  bool starved = false;
+  /// Absent when no iteration counted, or the job was starved: its times are then lower bounds.
+  std::optional<Figures> figures;
+  Distribution distribution;
+  std::map<std::string, CounterTotal> counters;
+  double counter_s = 0;
+
+  [[nodiscard]] bool p99_is_rough() const { return iterations < 100; }
+};
+
+struct JobSummary {
+  const JobRow* row = nullptr;
+  const std::vector<int>* ranks = nullptr;
+  std::optional<PhaseSummary> alone;
+  std::optional<PhaseSummary> together;
+  std::optional<Estimate> slowdown;
+  std::optional<Estimate> gain;
+
+  /// Calls `visit(kind, summary)` for each kind of phase that the job has.
+  template <class Visit>
+  void for_each_kind(Visit visit) const {
+    if (alone) visit("alone", *alone);
+    if (together) visit("together", *together);
+  }
+};
+
+struct ArmSummary {
+  std::string name;
+  std::vector<JobSummary> jobs;
+};
+
+/// What every form of the report shows. It points into the measurements.
+struct Summary {
+  const Measurements& run;
+  std::vector<ArmSummary> arms;
+  std::string transport;            ///< with commas, where jobs differ
+  std::vector<std::string> varied;  ///< what each trial drew anew
+  std::vector<Finding> findings;
+};
+
+Summary summarize(const Measurements& run);
+
+}  // namespace crosstalk

@@ -1,0 +1,233 @@
+#include "analysis/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr std::string_view no_value = "-";
+
+/// A change in percent, with a decimal only where a whole number would hide it.
+std::string percent(double change, bool is_fine) {
+  return fmt::format("{:.{}f}", 100 * change, is_fine ? 1 : 0);
+}
+
+std::string signed_percent(double change) { return fmt::format("{:+.1f}%", 100 * change); }
+
+struct ChangeWords {
+  std::string_view more;
+  std::string_view less;
+  std::string_view unclear;
+};
+
+/// "is 11% slower beside bert, 95% interval 9–13%", for a change whose zero means none.
+std::string describe_change(const Estimate& change, const ChangeWords& words,
+                            std::string_view context) {
+  if (change.ci95 && change.ci95->low <= 0 && change.ci95->high >= 0)
+    return fmt::format("shows no clear {} {}: {}, 95% interval {} to {}", words.unclear, context,
+                       signed_percent(change.value), signed_percent(change.ci95->low),
+                       signed_percent(change.ci95->high));
+  const bool is_fine =
+      std::abs(change.value) < 0.05 || (change.ci95 && change.ci95->high - change.ci95->low < 0.02);
+  const std::string size = fmt::format("is {}% {} {}", percent(std::abs(change.value), is_fine),
+                                       change.value < 0 ? words.less : words.more, context);
+  if (!change.ci95) return size + ", from too few trials for an interval";
+  const double one_end = std::abs(change.ci95->low);
+  const double other_end = std::abs(change.ci95->high);
+  return fmt::format("{}, 95% interval {}–{}%", size,
+                     percent(std::min(one_end, other_end), is_fine),
+                     percent(std::max(one_end, other_end), is_fine));
+}
+
+std::string beside(const ArmSummary& arm, const JobSummary& job) {
+  if (arm.jobs.size() > 3) return fmt::format("beside {} other jobs", arm.jobs.size() - 1);
+  std::vector<std::string> others;
+  for (const JobSummary& other : arm.jobs)
+    if (&other != &job) others.push_back(other.row->name);
+  return others.empty() ? "alone" : "beside " + join(others, " and ");
+}
+
+std::optional<std::string> describe_result(const ArmSummary& arm, const JobSummary& job) {
+  if (job.together && job.together->starved) return "is starved " + beside(arm, job);
+  if (job.slowdown) {
+    Estimate change{job.slowdown->value - 1};
+    if (const auto& ends = job.slowdown->ci95) change.ci95 = {ends->low - 1, ends->high - 1};
+    return describe_change(change, {"slower", "faster", "slowdown"}, beside(arm, job));
+  }
+  const auto& phases = job.alone ? job.alone : job.together;
+  if (!phases || !phases->figures) return std::nullopt;
+  std::string text = fmt::format("takes {} an iteration {}", format_seconds(phases->figures->mean),
+                                 job.alone ? "alone" : beside(arm, job));
+  if (const auto bus = phases->figures->bus_bandwidth)
+    text += ", a bus bandwidth of " + format_bandwidth(*bus);
+  return text;
+}
+
+/// The arm that changes the job most.
+std::optional<std::string> describe_gain(const Summary& summary, const std::string& name) {
+  const ArmSummary* chosen = nullptr;
+  Estimate gain;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (job.row->name == name && job.gain &&
+          (chosen == nullptr || std::abs(job.gain->value) > std::abs(gain.value))) {
+        chosen = &arm;
+        gain = *job.gain;
+      }
+  if (chosen == nullptr) return std::nullopt;
+  return describe_change(
+      gain, {"faster", "lower in speed", "gain"},
+      fmt::format("with {} against {}", chosen->name, summary.arms.front().name));
+}
+
+std::string format_estimate(const std::optional<Estimate>& estimate,
+                            std::string (*format)(double)) {
+  if (!estimate) return std::string(no_value);
+  if (!estimate->ci95) return format(estimate->value);
+  return fmt::format("{} ({} to {})", format(estimate->value), format(estimate->ci95->low),
+                     format(estimate->ci95->high));
+}
+
+std::vector<std::string> figure_cells(const PhaseSummary& phases) {
+  if (!phases.figures) {
+    std::vector<std::string> cells(6, std::string(no_value));
+    cells.front() = phases.starved ? "starved" : "0";
+    return cells;
+  }
+  const auto bandwidth = [](std::optional<double> value) {
+    return value ? format_bandwidth(*value) : std::string(no_value);
+  };
+  const Figures& figures = *phases.figures;
+  return {std::to_string(phases.iterations),
+          format_seconds(figures.mean),
+          format_seconds(figures.p50),
+          (phases.p99_is_rough() ? "~" : "") + format_seconds(figures.p99),
+          bandwidth(figures.algorithm_bandwidth),
+          bandwidth(figures.bus_bandwidth)};
+}
+
+void drop_column(TextTable& table, std::string_view heading) {
+  const auto column = std::ranges::find(table.headings, heading) - table.headings.begin();
+  table.headings.erase(table.headings.begin() + column);
+  for (auto& row : table.rows) row.erase(row.begin() + column);
+  if (std::cmp_less(column, table.label_columns)) --table.label_columns;
+}
+
+std::string counter_cell(const PhaseSummary& phases, const std::string& meaning) {
+  const auto found = phases.counters.find(meaning);
+  if (found == phases.counters.end() || !found->second.count) return "absent";
+  const CounterTotal& total = found->second;
+  const double rate = static_cast<double>(*total.count) / phases.counter_s;
+  const std::string text = total.units == "bytes" ? format_bandwidth(rate)
+                           : *total.count == 0
+                               ? "0"
+                               : fmt::format("{} ({}/s)", *total.count, format_number(rate));
+  return total.shared ? text + ", shared" : text;
+}
+
+}  // namespace
+
+std::vector<std::string> answer_sentences(const Summary& summary) {
+  constexpr std::size_t most_sentences = 6;
+  const ArmSummary& baseline = summary.arms.front();
+  const bool any_measured = std::ranges::any_of(
+      baseline.jobs, [](const JobSummary& job) { return !job.row->background; });
+  std::vector<std::string> gains;
+  std::vector<std::string> results;
+  for (const JobSummary& job : baseline.jobs) {
+    if (job.row->background && any_measured) continue;
+    if (const auto gain = describe_gain(summary, job.row->name))
+      gains.push_back(fmt::format("{} {}.", job.row->name, *gain));
+    if (const auto result = describe_result(baseline, job))
+      results.push_back(fmt::format("{}{} {}.",
+                                    summary.arms.size() > 1 ? "With " + baseline.name + ", " : "",
+                                    job.row->name, *result));
+  }
+  gains.insert(gains.end(), results.begin(), results.end());
+  if (gains.size() > most_sentences) gains.resize(most_sentences);
+  if (gains.empty())
+    gains.emplace_back(summary.run.phases.empty()
+                           ? "The run ended before any phase was finished."
+                           : "The run ended before its first arm was measured.");
+  return gains;
+}
+
+std::string describe_setting(const Summary& summary) {
+  const RecordHeader& header = summary.run.header;
+  std::set<std::string_view> hosts;
+  for (const RankRow& rank : header.ranks) hosts.insert(rank.host);
+  const std::string fabric = header.fact("fabric");
+  const std::string trials = header.fact("trials");
+  return fmt::format(
+      "{}: {} on {}{}, over {}. {} trial{}{}.", header.emulated ? "Emulated" : "Measured",
+      counted(std::ssize(header.ranks), "rank"), counted(std::ssize(hosts), "host"),
+      fabric.empty() ? "" : " of " + fabric, summary.transport, trials, trials == "1" ? "" : "s",
+      summary.varied.empty() ? "" : ", each with its own " + join(summary.varied));
+}
+
+std::string describe_job(const JobRow& job) {
+  return fmt::format(
+      "{} of {} on ranks {}, over {}{}{}", job.pattern, format_size(job.size), job.ranks,
+      job.transport,
+      job.compute_ns > 0
+          ? ", after " + format_seconds(seconds(Duration(job.compute_ns))) + " of compute"
+          : "",
+      job.background ? ", in the background" : "");
+}
+
+TextTable figures_table(const Summary& summary) {
+  TextTable table{.headings = {"arm", "job", "phase", "iterations", "mean", "p50", "p99", "algbw",
+                               "busbw", "slowdown (95%)", "gain (95%)"},
+                  .label_columns = 3};
+  bool any_rough = false;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs) {
+      job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
+        auto& row = table.rows.emplace_back(figure_cells(phases));
+        row.insert(row.begin(), {arm.name, job.row->name, std::string(kind)});
+        const bool is_last = kind == "together" || !job.together;
+        const auto times = [](double value) { return fmt::format("{:.3f}", value); };
+        row.push_back(kind == "together" ? format_estimate(job.slowdown, times) : "");
+        row.push_back(is_last ? format_estimate(job.gain, signed_percent) : "");
+        any_rough |= phases.figures && phases.p99_is_rough();
+      });
+    }
+  if (summary.run.header.jobs.size() == summary.arms.size()) drop_column(table, "slowdown (95%)");
+  if (summary.arms.size() == 1) {
+    drop_column(table, "arm");
+    drop_column(table, "gain (95%)");
+  }
+  if (any_rough) table.footnotes.emplace_back("~ marks a rough p99, from under 100 iterations.");
+  return table;
+}
+
+TextTable counters_table(const JobSummary& job) {
+  TextTable table{.headings = {"counter"}, .label_columns = 1};
+  std::map<std::string, std::string> absent_because;
+  job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
+    table.headings.emplace_back(kind);
+    for (const auto& [meaning, total] : phases.counters)
+      if (std::string& reason = absent_because[meaning]; !total.count)
+        reason = total.absent_because;
+  });
+  std::map<std::string, std::vector<std::string>> meanings_by_reason;
+  for (const auto& entry : absent_because) {
+    auto& row = table.rows.emplace_back(1, entry.first);
+    job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
+      row.push_back(counter_cell(phases, entry.first));
+    });
+    if (!entry.second.empty()) meanings_by_reason[entry.second].push_back(entry.first);
+  }
+  for (const auto& [reason, meanings] : meanings_by_reason)
+    table.footnotes.push_back(fmt::format("{}: {}.", join(meanings), reason));
+  return table;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,105 @@
+#include "bench/counters/kernel_counters.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct InterfaceCounter {
+  std::string_view meaning;
+  std::string_view units;
+  std::string_view label;             ///< as the kernel's sysfs names it
+  std::optional<std::size_t> column;  ///< in `dev`, after the interface's name
+};
+
+constexpr auto interface_counters = std::to_array<InterfaceCounter>({
+    {"bytes_in", "bytes", "rx_bytes", 0},
+    {"bytes_out", "bytes", "tx_bytes", 8},
+    {"drops_in", "packets", "rx_dropped", 3},
+    {"drops_out", "packets", "tx_dropped", 11},
+    {"pause_frames_in", "frames", "", std::nullopt},
+    {"pause_frames_out", "frames", "", std::nullopt},
+});
+
+struct ProtocolCounter {
+  std::string_view meaning;
+  std::string_view units;
+  std::string_view file;
+  std::string_view section;
+  std::string_view label;
+};
+
+constexpr auto protocol_counters = std::to_array<ProtocolCounter>({
+    {"tcp_retransmits", "segments", "snmp", "Tcp:", "RetransSegs"},
+    {"tcp_ecn_echoes", "segments", "netstat", "TcpExt:", "TCPDeliveredCE"},
+    {"ecn_marks_in", "packets", "netstat", "IpExt:", "InCEPkts"},
+});
+
+/// The words after `head` on each line that begins with it.
+std::vector<std::vector<std::string_view>> lines_headed(std::string_view text,
+                                                        std::string_view head) {
+  std::vector<std::vector<std::string_view>> found;
+  for (const auto line : split(text, '\n'))
+    if (line.starts_with(head)) found.push_back(words(line.substr(head.size())));
+  return found;
+}
+
+/// A section is a line of labels, then a line of values.
+std::optional<std::int64_t> labelled_value(std::string_view text, const ProtocolCounter& counter) {
+  const auto lines = lines_headed(text, counter.section);
+  if (lines.size() != 2) return std::nullopt;
+  for (std::size_t i = 0; i < std::min(lines[0].size(), lines[1].size()); ++i)
+    if (lines[0][i] == counter.label) return to_integer(lines[1][i]);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<CounterRow> KernelCounters::describe(const std::string& host) const {
+  std::vector<CounterRow> rows;
+  const auto add = [&](const std::string& nic, const auto& counter, std::string source) {
+    rows.push_back(
+        {host, nic, std::string(counter.meaning), std::move(source), std::string(counter.units)});
+  };
+  for (const std::string& nic : nics_)
+    for (const InterfaceCounter& counter : interface_counters)
+      add(nic, counter,
+          counter.column ? fmt::format("{} {}", (folder_ / "dev").string(), counter.label) : "");
+  for (const ProtocolCounter& counter : protocol_counters)
+    add("", counter,
+        fmt::format("{} {}{}", (folder_ / counter.file).string(), counter.section, counter.label));
+  return rows;
+}
+
+KernelCounters::Values KernelCounters::read() const {
+  Values values;
+  const std::string interfaces = read_system_file(folder_ / "dev").value_or("");
+  for (const std::string& nic : nics_) {
+    const auto lines = lines_headed(interfaces, nic + ':');
+    for (const InterfaceCounter& counter : interface_counters) {
+      const bool is_there = counter.column && !lines.empty() && *counter.column < lines[0].size();
+      values.push_back(is_there ? to_integer(lines[0][*counter.column]) : std::nullopt);
+    }
+  }
+  std::string_view file;
+  std::string text;
+  for (const ProtocolCounter& counter : protocol_counters) {
+    if (std::exchange(file, counter.file) != counter.file)
+      text = read_system_file(folder_ / file).value_or("");
+    values.push_back(labelled_value(text, counter));
+  }
+  return values;
+}
+
+std::string KernelCounters::explain_absence(const CounterRow& counter) {
+  if (counter.source.empty()) return "only the NIC's driver counts it, and that is not read";
+  return fmt::format("{} cannot be read", counter.source);
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,151 @@
+#include "bench/describe_run.hpp"
+
+#include <fmt/chrono.h>
+
+#include <set>
+
+#include "bench/host/machine.hpp"
+#include "core/files.hpp"
+#include "core/lists.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// Whole names only: a prefix such as OMPI_ or SLURM_ would let keys and tokens into the record.
+constexpr auto recorded_variables = std::to_array<const char*>(
+    {"SLURM_JOB_ID", "SLURM_CLUSTER_NAME", "SLURM_JOB_PARTITION", "OMPI_MCA_pml", "OMPI_MCA_btl",
+     "OMPI_MCA_btl_tcp_if_include", "OMPI_MCA_coll", "OMPI_MCA_coll_tuned_allreduce_algorithm",
+     "OMPI_MCA_mpi_yield_when_idle", "UCX_TLS", "UCX_NET_DEVICES", "UCX_IB_TRAFFIC_CLASS",
+     "UCX_IB_SL", "UCX_IB_GID_INDEX", "FI_PROVIDER", "NCCL_IB_TC", "NCCL_IB_SL"});
+
+std::string mpi_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return std::string(split(text.data(), '\n').front());
+}
+
+std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const std::string& command) {
+  std::vector<AboutRow> facts{
+      {"crosstalk_version", CROSSTALK_VERSION},
+      {"mpi_version", mpi_version()},
+      {"kernel_version", kernel_version()},
+      {"compiler_version", __VERSION__},
+      {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+      {"command", command},
+      {"fabric", site.fabric},
+      {"seed", std::to_string(plan.seed)},
+      {"trials", std::to_string(plan.trials)}};
+  if (const auto rate = site.cluster.link_rate)
+    facts.push_back({"link_rate_bps", fmt::format("{:.0f}", rate->bits_per_second)});
+  for (const char* name : recorded_variables)
+    if (const auto value = environment_value(name))
+      facts.push_back({fmt::format("env.{}", name), *value});
+  return facts;
+}
+
+std::string work_of(const Job& job) {
+  std::string work = fmt::format("{}, {} ranks, {} bytes, compute {}±{} ns{}", job.pattern->name,
+                                 job.workload.ranks, job.workload.size, job.compute.count(),
+                                 job.jitter.count(), job.reduce ? ", reducing" : "");
+  if (!job.workload.matrix) return work;
+  Seed digest;
+  for (const Message& message : *job.workload.matrix)
+    digest = digest.with(message.source).with(message.destination).with(message.bytes);
+  return fmt::format("{}, matrix {:016x}", work, digest.bits());
+}
+
+JobRow row_of(const Job& job, int arm) {
+  JobRow row{.arm = arm,
+             .name = job.name,
+             .pattern = std::string(job.pattern->name),
+             .size = static_cast<std::int64_t>(job.workload.size),
+             .ranks = format_rank_list(job.ranks),
+             .compute_ns = job.compute.count(),
+             .jitter_ns = job.jitter.count(),
+             .background = job.background,
+             .reduce = job.reduce,
+             .transport = job.carriage.transport,
+             .paths = std::string(name_of(job.carriage.paths)),
+             .memory = "host",
+             .flows = job.carriage.flows,
+             .traffic_class = job.carriage.traffic_class,
+             .service_level = job.carriage.service_level,
+             .work = work_of(job)};
+  if (job.pattern->bus_factor != nullptr)
+    row.bus_factor = job.pattern->bus_factor(job.workload.ranks);
+  return row;
+}
+
+ArmRow row_of(const Arm& arm) {
+  const Timing& timing = arm.timing;
+  return {.name = arm.name,
+          .duration_ns = timing.duration.count(),
+          .warmup_ns = timing.warmup.count(),
+          .timeout_ns = timing.timeout.count(),
+          .counter_interval_ns = timing.counter_interval.count(),
+          .min_iterations = timing.min_iterations,
+          .max_samples = timing.max_samples,
+          .wait = std::string(name_of(timing.waiting))};
+}
+
+bool uses_transport(const Plan& plan, std::string_view transport) {
+  return std::ranges::any_of(plan.arms, [&](const Arm& arm) {
+    return std::ranges::any_of(arm.jobs,
+                               [&](const Job& job) { return job.carriage.transport == transport; });
+  });
+}
+
+}  // namespace
+
+std::vector<Finding> notes_on(const Site& site, const Plan& plan) {
+  std::vector<Finding> notes = plan.notes;
+  std::set<std::string> distinct;
+  for (const RankRow& rank : site.ranks)
+    if (!rank.nic.empty()) distinct.insert(rank.nic);
+  const std::vector<std::string> nics(distinct.begin(), distinct.end());
+
+  if (site.cluster.hosts.size() == 1)
+    notes.push_back(
+        {.code = "one-host",
+         .severity = Severity::warning,
+         .subjects = site.cluster.hosts,
+         .summary =
+             "All ranks are on one host, so this measures its CPUs and memory, and no fabric.",
+         .advice = "Launch on several hosts, or under `crosstalk lab`."});
+  else if (site.nic_was_chosen && !nics.empty())
+    notes.push_back(
+        {.code = "nic-chosen",
+         .subjects = nics,
+         .summary = fmt::format("The NIC is {}, the fastest on its host with an address.",
+                                join(nics, " or ")),
+         .advice = "Use --nic to choose another."});
+  if (site.cluster.hosts.size() > 1 && !site.emulated && uses_transport(plan, "mpi"))
+    notes.push_back({.code = "mpi-chooses-nic",
+                     .subjects = nics,
+                     .summary = "The MPI library picks its own network; for its jobs the NIC only "
+                                "says whose counters are read.",
+                     .advice = "Steer MPI with its own settings, such as UCX_NET_DEVICES."});
+  return notes;
+}
+
+RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inputs,
+                          const std::string& command) {
+  RecordHeader header{.planned_phases = std::ssize(plan.phases),
+                      .emulated = site.emulated,
+                      .about = facts_of(site, plan, command),
+                      .ranks = site.ranks,
+                      .counters = site.counter_rows};
+  for (const auto& [name, contents] : inputs.files()) header.inputs.push_back({name, contents});
+  for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
+    header.arms.push_back(row_of(plan.arms[arm]));
+    for (const Job& job : plan.arms[arm].jobs) header.jobs.push_back(row_of(job, arm));
+  }
+  for (const Finding& note : notes_on(site, plan))
+    header.notes.push_back({note.code, std::string(name_of(note.severity)),
+                            join(note.subjects, "\n"), note.summary, note.advice});
+  return header;
+}
+
+}  // namespace crosstalk

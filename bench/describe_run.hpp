@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "bench/site.hpp"
+#include "plan/inputs.hpp"
+#include "plan/plan.hpp"
+#include "record/header.hpp"
+
+namespace crosstalk {
+
+/// What the user should know about the choices made for this run, the planner's included.
+std::vector<Finding> notes_on(const Site& site, const Plan& plan);
+
+RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inputs,
+                          const std::string& command);
+
+}  // namespace crosstalk

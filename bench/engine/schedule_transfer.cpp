@@ -1,0 +1,101 @@
+#include "bench/engine/schedule_transfer.hpp"
+
+#include <map>
+#include <set>
+
+#include "bench/memory/payload.hpp"
+
+namespace crosstalk {
+
+ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, std::span<std::byte> buffer,
+                                   Transport& transport)
+    : buffer_(buffer),
+      transport_(transport),
+      nodes_(schedule.steps.size()),
+      waits_at_start_(nodes_.size()),
+      waits_(nodes_.size(), ended),
+      ready_(nodes_.size()) {
+  std::map<std::pair<int, bool>, int> channel_of;
+  for (const Channel& channel : channels_of(schedule))
+    channel_of.emplace(std::pair(channel.peer, channel.outgoing), channel_of.size());
+  std::vector<Steps> on_channel(channel_of.size());
+  std::vector<Steps> followers(nodes_.size());
+
+  for (StepId id = 0; id < nodes_.size(); ++id) {
+    const Step& step = schedule.steps[id];
+    nodes_[id] = {{0, id, step.range, step.other_offset}, step.kind, step.peer};
+    Steps after = step.after;
+    if (step.is_message()) {
+      const int channel = channel_of.at({step.peer, step.kind == Step::Kind::send});
+      nodes_[id].post.channel = channel;
+      Steps& earlier = on_channel[channel];
+      if (!earlier.empty()) {
+        nodes_[earlier.back()].next_on_channel = id;
+        ++waits_at_start_[id];
+      }
+      if (earlier.size() >= Transport::depth)
+        after.push_back(earlier[earlier.size() - Transport::depth]);
+      earlier.push_back(id);
+    }
+    for (const StepId awaited : after) followers[awaited].push_back(id);
+    waits_at_start_[id] += static_cast<std::int32_t>(after.size());
+    if (waits_at_start_[id] == 0) roots_.push_back(id);
+  }
+
+  for (StepId id = 0; id < nodes_.size(); ++id) {
+    nodes_[id].first_follower = static_cast<std::uint32_t>(followers_.size());
+    followers_.insert(followers_.end(), followers[id].begin(), followers[id].end());
+    nodes_[id].end_follower = static_cast<std::uint32_t>(followers_.size());
+  }
+}
+
+void ScheduleTransfer::begin(bool reduce) {
+  reduce_ = reduce;
+  unfinished_ = nodes_.size();
+  std::ranges::copy(waits_at_start_, waits_.begin());
+  for (const StepId root : roots_) ready_[ready_count_++] = root;
+  run_ready();
+}
+
+bool ScheduleTransfer::advance(Duration patience) {
+  for (const StepId step : transport_.progress(unfinished_ == 0 ? Duration::zero() : patience))
+    end(step);
+  run_ready();
+  return unfinished_ == 0;
+}
+
+void ScheduleTransfer::release(StepId step) {
+  if (--waits_[step] == 0) ready_[ready_count_++] = step;
+}
+
+void ScheduleTransfer::end(StepId step) {
+  waits_[step] = ended;
+  --unfinished_;
+  const Node& node = nodes_[step];
+  for (auto i = node.first_follower; i != node.end_follower; ++i) release(followers_[i]);
+}
+
+void ScheduleTransfer::run_ready() {
+  for (std::size_t i = 0; i < ready_count_; ++i) {
+    const Node& node = nodes_[ready_[i]];
+    if (node.kind == Step::Kind::send || node.kind == Step::Kind::receive) {
+      transport_.post(node.post);
+      if (node.next_on_channel != none) release(node.next_on_channel);
+      continue;
+    }
+    if (node.kind == Step::Kind::reduce && reduce_)
+      add_bytes(buffer_.subspan(node.post.range.offset, node.post.range.size),
+                buffer_.data() + node.post.lands_at);
+    end(ready_[i]);
+  }
+  ready_count_ = 0;
+}
+
+std::vector<int> ScheduleTransfer::awaited_peers() const {
+  std::set<int> peers;
+  for (StepId id = 0; id < nodes_.size(); ++id)
+    if (waits_[id] == 0) peers.insert(nodes_[id].peer);
+  return {peers.begin(), peers.end()};
+}
+
+}  // namespace crosstalk

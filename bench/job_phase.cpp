@@ -1,0 +1,130 @@
+#include "bench/job_phase.hpp"
+
+#include "bench/engine/schedule_transfer.hpp"
+#include "bench/mpi/group_ballot.hpp"
+#include "bench/mpi/library_transfer.hpp"
+#include "core/error.hpp"
+#include "patterns/library.hpp"
+
+namespace crosstalk {
+namespace {
+
+const Arm& arm_of(const Plan& plan, int phase) { return plan.arms[plan.phases[phase].arm]; }
+
+bool polls(const Site& site, const Timing& timing) {
+  return timing.waiting == Waiting::automatic ? site.has_core : timing.waiting == Waiting::poll;
+}
+
+}  // namespace
+
+JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+                   std::span<std::byte> buffer)
+    : JobPhase(site, plan, phase, seat, buffer, arm_of(plan, phase),
+               arm_of(plan, phase).jobs[seat.job], plan.trial_seed(plan.phases[phase].trial)) {}
+
+JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+                   std::span<std::byte> buffer, const Arm& arm, const Job& job, Seed trial)
+    : world_rank_(site.world.rank()),
+      schedule_(job.pattern->schedule(job.workload, seat.position)),
+      setup_{*seat.members,
+             job,
+             site.cluster,
+             site.nic,
+             buffer.first(schedule_.buffer_size),
+             channels_of(schedule_),
+             trial.with("flows"),
+             arm.timing.timeout},
+      transfer_(make_transfer()),
+      work_{job,
+            arm.timing,
+            *transfer_,
+            trial.with("jitter").with(job.name).with(seat.position),
+            polls(site, arm.timing),
+            !plan.phases[phase].alone && arm.jobs.size() > 1},
+      payload_(Seed(plan.seed).with("payload").with(phase), job.workload.ranks,
+               job.pattern->is_opaque() ? library_word : 1),
+      log_(arm.timing.max_samples),
+      offset_seed_(trial.with("offset").with(job.name)),
+      flows_(transport_ ? transport_->flows() : std::vector<Flow>{}),
+      window_row_{.phase = phase, .job = plan.job_row(plan.phases[phase].arm, seat.job)} {
+  log_.prepare(likely_samples(job, arm.timing, schedule_));
+}
+
+std::unique_ptr<Transfer> JobPhase::make_transfer() {
+  if (job().pattern->is_opaque())
+    return std::make_unique<LibraryTransfer>(job(), setup_.members, setup_.buffer);
+  transport_ = find_transport(job().carriage.transport).open(setup_);
+  return std::make_unique<ScheduleTransfer>(schedule_, setup_.buffer, *transport_);
+}
+
+void JobPhase::rehearse() {
+  payload_.fill(setup_.buffer, setup_.members.rank());
+  setup_.members.barrier();
+  const Duration transfer(setup_.members.max(run_checked_transfer(work_).count()));
+  // Anywhere in the job's own period, so that periodic jobs do not meet the same way every trial.
+  if (work_.has_company) start_offset_ = scaled(job().compute + transfer, offset_seed_.fraction());
+  window_row_.start_offset_ns = start_offset_.count();
+}
+
+void JobPhase::check_payload() const {
+  for (const Outcome& outcome : schedule_.outcomes)
+    if (const auto wrong = payload_.first_wrong_byte(setup_.buffer, outcome))
+      throw RunError(
+          "job {}: the payload is corrupt: byte {} of {} is wrong at {}; suspect the "
+          "NICs, cables or memory on the way",
+          job().name, *wrong - outcome.range.offset,
+          outcome.from == Outcome::all_ranks ? "the sum over all ranks"
+                                             : "the data from " + setup_.describe(outcome.from),
+          setup_.describe(setup_.members.rank()));
+}
+
+Window::Role JobPhase::role() const {
+  return job().background ? Window::Role::background : Window::Role::measured;
+}
+
+void JobPhase::iterate(Time start, Window& window, const std::function<void(Time)>& report) {
+  GroupBallot ballot(setup_.members);
+  VoteAfterWindow after_window(ballot);
+  VoteAtCheckpoints at_checkpoints(ballot);
+  LastIteration& last = transport_ ? static_cast<LastIteration&>(after_window) : at_checkpoints;
+  run_iterations(work_, start, window, last, log_, report);
+}
+
+void JobPhase::settle(const Window& window) {
+  // The job's iteration starts when its last rank starts it. So it is past an edge of the window
+  // as soon as any rank's is, and the earliest iteration to be so marks the edge.
+  const Group& members = setup_.members;
+  const std::int64_t first_inside = members.min(window.first_inside());
+  const std::int64_t end_inside = members.min(window.end_inside());
+  first_kept_ = members.max(log_.oldest());
+  end_kept_ = std::max(first_kept_, members.min(log_.kept_end()));
+  first_counted_ = std::clamp(first_inside, first_kept_, end_kept_);
+  end_counted_ = std::clamp(end_inside, first_counted_, end_kept_);
+  window_row_.iterations = log_.completed();
+  window_row_.unrecorded = std::max<std::int64_t>(end_inside - end_counted_, 0);
+  window_row_.starved = members.max(window.gave_up() ? 1 : 0) != 0;
+}
+
+std::vector<FlowRow> JobPhase::flow_rows() const {
+  std::vector<FlowRow> rows;
+  rows.reserve(flows_.size());
+  for (const Flow& flow : flows_)
+    rows.push_back({window_row_.phase, window_row_.job, world_rank_, job().ranks[flow.peer],
+                    static_cast<std::int64_t>(flow.bytes), flow.source_port,
+                    flow.destination_port});
+  return rows;
+}
+
+IterationRow JobPhase::iteration_row(std::int64_t row, const ClockMap& clock) const {
+  const std::int64_t iteration = first_kept_ + row;
+  return {.phase = window_row_.phase,
+          .job = window_row_.job,
+          .rank = world_rank_,
+          .counted = iteration >= first_counted_ && iteration < end_counted_,
+          .iteration = iteration,
+          .start_ns = clock.to_run(log_.start_of(iteration)),
+          .end_ns = clock.to_run(log_.end_of(iteration)),
+          .compute_ns = log_.compute_of(iteration).count()};
+}
+
+}  // namespace crosstalk

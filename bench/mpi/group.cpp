@@ -1,0 +1,141 @@
+#include "bench/mpi/group.hpp"
+
+#include <exception>
+#include <numeric>
+#include <utility>
+
+#include "bench/time.hpp"
+
+namespace crosstalk {
+namespace {
+
+template <class Begin>
+void run_asleep(Begin begin) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  begin(&request);
+  sleep_until_ended(request);
+}
+
+std::vector<int> offsets_of(const std::vector<int>& sizes) {
+  std::vector<int> offsets(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), offsets.begin(), 0);
+  return offsets;
+}
+
+}  // namespace
+
+bool has_ended(MPI_Request& request) {
+  int ended = 0;
+  MPI_Test(&request, &ended, MPI_STATUS_IGNORE);
+  return ended != 0;
+}
+
+void sleep_until_ended(MPI_Request& request) {
+  // A long wait is for another rank's real work, and is not worth a wake-up every 50 µs.
+  constexpr Duration longest_pause = std::chrono::milliseconds(1);
+  const Time begun = now();
+  while (!has_ended(request)) {
+    nap();
+    std::this_thread::sleep_for(std::min((now() - begun) / 64, longest_pause));
+  }
+}
+
+Group::Group(MPI_Comm comm) : comm_(comm) {
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Group::Group(Group&& other) noexcept
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+
+Group& Group::operator=(Group&& other) noexcept {
+  std::swap(comm_, other.comm_);
+  rank_ = other.rank_;
+  size_ = other.size_;
+  return *this;
+}
+
+Group::~Group() {
+  // Freeing is collective, and a rank that fails does so alone.
+  if (comm_ != MPI_COMM_NULL && std::uncaught_exceptions() == 0) MPI_Comm_free(&comm_);
+}
+
+Group Group::world() {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  return Group(comm);
+}
+
+Group Group::split(int colour, int key) const {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_split(comm_, colour, key, &comm);
+  return Group(comm);
+}
+
+Group Group::split_by_host() const {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &comm);
+  return Group(comm);
+}
+
+void Group::barrier() const {
+  run_asleep([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
+}
+
+std::int64_t Group::max(std::int64_t value) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, comm_, request);
+  });
+  return value;
+}
+
+void Group::sum(std::span<double> values) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                   MPI_SUM, comm_, request);
+  });
+}
+
+void Group::broadcast(std::string& text, int root) const {
+  std::size_t size = text.size();
+  broadcast_bytes(&size, sizeof size, root);
+  text.resize(size);
+  broadcast_bytes(text.data(), size, root);
+}
+
+std::vector<std::string> Group::allgather_text(const std::string& text) const {
+  const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
+  const std::vector<int> offsets = offsets_of(sizes);
+  std::string joined(offsets.back() + sizes.back(), '\0');
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallgatherv(text.data(), sizes[rank_], MPI_CHAR, joined.data(), sizes.data(),
+                    offsets.data(), MPI_CHAR, comm_, request);
+  });
+  std::vector<std::string> texts(size_);
+  for (int member = 0; member < size_; ++member)
+    texts[member] = joined.substr(offsets[member], sizes[member]);
+  return texts;
+}
+
+void Group::broadcast_bytes(void* data, std::size_t size, int root) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Ibcast(data, static_cast<int>(size), MPI_BYTE, root, comm_, request);
+  });
+}
+
+void Group::allgather_bytes(const void* mine, void* all, std::size_t size) const {
+  const auto count = static_cast<int>(size);
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_, request);
+  });
+}
+
+void Group::gather_bytes(const void* mine, void* all, const std::vector<int>& sizes) const {
+  const std::vector<int> offsets = offsets_of(sizes);
+  run_asleep([&](MPI_Request* request) {
+    MPI_Igatherv(mine, sizes[rank_], MPI_BYTE, all, sizes.data(), offsets.data(), MPI_BYTE, 0,
+                 comm_, request);
+  });
+}
+
+}  // namespace crosstalk

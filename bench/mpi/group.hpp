@@ -1,0 +1,99 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/units.hpp"
+
+namespace crosstalk {
+
+/// Whether a request has ended. It also lets MPI make progress.
+bool has_ended(MPI_Request& request);
+/// Waits asleep, since MPI's own waits spin and would take the core from a rank at work.
+void sleep_until_ended(MPI_Request& request);
+
+/// Some ranks, and the collective calls that coordinate them outside a window.
+class Group {
+ public:
+  static Group world();
+
+  Group(Group&& other) noexcept;
+  Group& operator=(Group&& other) noexcept;
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  ~Group();
+
+  [[nodiscard]] MPI_Comm comm() const { return comm_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_first() const { return rank_ == 0; }
+
+  /// The ranks that give the same `colour`, ordered by `key`.
+  [[nodiscard]] Group split(int colour, int key = 0) const;
+  [[nodiscard]] Group split_by_host() const;
+
+  void barrier() const;
+  [[nodiscard]] std::int64_t max(std::int64_t value) const;
+  [[nodiscard]] std::int64_t min(std::int64_t value) const { return -max(-value); }
+  void sum(std::span<double> values) const;
+  void broadcast(std::string& text, int root = 0) const;
+  [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;
+
+  template <class Plain>
+  void broadcast_value(Plain& value) const {
+    static_assert(std::is_trivially_copyable_v<Plain>);
+    broadcast_bytes(&value, sizeof value, 0);
+  }
+
+  template <class Plain>
+  [[nodiscard]] std::vector<Plain> allgather(const Plain& value) const {
+    static_assert(std::is_trivially_copyable_v<Plain>);
+    std::vector<Plain> values(size_);
+    allgather_bytes(&value, values.data(), sizeof value);
+    return values;
+  }
+
+  /// Brings every rank's rows to the first, in rank order and in batches, so that no rank ever
+  /// holds them all. `row_at(i)` makes this rank's rows; `take(batch)` runs on the first rank.
+  template <class RowAt, class Take>
+  void collect(std::int64_t count, RowAt row_at, Take take) const {
+    using Row = decltype(row_at(count));
+    static_assert(std::is_trivially_copyable_v<Row>);
+    constexpr std::int64_t rows_per_batch = 32 * mebibyte / sizeof(Row);
+    std::vector<std::int64_t> firsts{0};
+    for (const std::int64_t each : allgather(count)) firsts.push_back(firsts.back() + each);
+    for (std::int64_t begin = 0; begin < firsts.back(); begin += rows_per_batch) {
+      const std::int64_t end = std::min(begin + rows_per_batch, firsts.back());
+      const auto first_of = [&](int member) { return std::clamp(firsts[member], begin, end); };
+      std::vector<Row> mine;
+      for (auto row = first_of(rank_); row < first_of(rank_ + 1); ++row)
+        mine.push_back(row_at(row - firsts[rank_]));
+      std::vector<int> sizes(size_);
+      for (int member = 0; member < size_; ++member)
+        sizes[member] = static_cast<int>((first_of(member + 1) - first_of(member)) * sizeof(Row));
+      std::vector<Row> batch(is_first() ? end - begin : 0);
+      gather_bytes(mine.data(), batch.data(), sizes);
+      if (is_first()) take(batch);
+    }
+  }
+
+ private:
+  explicit Group(MPI_Comm comm);
+
+  void broadcast_bytes(void* data, std::size_t size, int root) const;
+  void allgather_bytes(const void* mine, void* all, std::size_t size) const;
+  void gather_bytes(const void* mine, void* all, const std::vector<int>& sizes) const;
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+}  // namespace crosstalk

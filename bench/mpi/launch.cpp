@@ -1,0 +1,66 @@
+#include "bench/mpi/launch.hpp"
+
+#include <cstdio>
+
+#include "bench/host/machine.hpp"
+#include "bench/mpi/group.hpp"
+#include "core/files.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// A failure that every rank knows of, and that one has printed.
+struct SharedFailure {
+  ExitStatus status;
+};
+
+}  // namespace
+
+bool is_launched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* name) { return environment_value(name).has_value(); });
+}
+
+ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
+  int threading = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  ExitStatus status = ExitStatus::fine;
+  try {
+    const Group world = Group::world();
+    all_or_none(world, [&] {
+      if (threading < MPI_THREAD_FUNNELED)
+        throw InputError(
+            "this MPI library forbids threads, and the counter sampler is one; use a "
+            "build with MPI_THREAD_FUNNELED");
+    });
+    body(world);
+  } catch (const SharedFailure& failure) {
+    status = failure.status;
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "crosstalk: error: rank {} on {}: {}\n", rank, host_name(), failure.what());
+    MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status_of(failure)));
+  }
+  MPI_Finalize();
+  return status;
+}
+
+void all_or_none(const Group& world, const std::function<void()>& step) {
+  std::string message;
+  ExitStatus status = ExitStatus::fine;
+  try {
+    step();
+  } catch (const std::exception& failure) {
+    message = failure.what();
+    status = status_of(failure);
+  }
+  const auto speaker = world.min(status == ExitStatus::fine ? world.size() : world.rank());
+  if (speaker == world.size()) return;
+  if (speaker == world.rank()) fmt::print(stderr, "crosstalk: error: {}\n", message);
+  // Also holds the others back until the message is out: a launcher kills all at the first exit.
+  const auto shared = world.max(speaker == world.rank() ? static_cast<int>(status) : 0);
+  throw SharedFailure{static_cast<ExitStatus>(shared)};
+}
+
+}  // namespace crosstalk

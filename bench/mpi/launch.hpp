@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "core/error.hpp"
+
+namespace crosstalk {
+
+class Group;
+
+/// Whether this process is one of the ranks that `mpirun` or `srun` started.
+bool is_launched();
+
+/// Starts MPI and runs `body` on this rank. A failure that only this rank knows of is printed with
+/// its rank and host, and aborts the launch, so that no other rank waits for it.
+ExitStatus run_as_rank(const std::function<void(const Group& world)>& body);
+
+/// Runs `step` on every rank. If it fails on any, the lowest such rank prints why, and every rank
+/// leaves `run_as_rank` with that failure's status. `step` must not wait for other ranks.
+void all_or_none(const Group& world, const std::function<void()>& step);
+
+}  // namespace crosstalk

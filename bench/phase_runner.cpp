@@ -1,0 +1,150 @@
+#include "bench/phase_runner.hpp"
+
+#include "bench/counters/sampler.hpp"
+#include "bench/job_phase.hpp"
+#include "bench/mpi/bandwidth_feed.hpp"
+#include "bench/mpi/group_ballot.hpp"
+#include "bench/mpi/launch.hpp"
+
+namespace crosstalk {
+namespace {
+
+std::optional<double> busy_share(std::optional<CpuTicks> before, std::optional<CpuTicks> after) {
+  if (!before || !after || after->total == before->total) return std::nullopt;
+  return static_cast<double>(after->busy - before->busy) /
+         static_cast<double>(after->total - before->total);
+}
+
+class PhaseRunner {
+ public:
+  PhaseRunner(const RunContext& run, int index)
+      : run_(run),
+        world_(run.site.world),
+        index_(index),
+        phase_(run.plan.phases[index]),
+        arm_(run.plan.arms[phase_.arm]),
+        seat_(run.seating.by_arm[phase_.arm]),
+        row_{
+            .arm = phase_.arm, .trial = phase_.trial, .kind = phase_.alone ? "alone" : "together"} {
+    if (phase_.alone) row_.job = run.plan.job_row(phase_.arm, *phase_.alone);
+  }
+
+  void run() {
+    connect_and_check();
+    const ClockReading before = run_.clock.read();
+    measure(before);
+    const ClockReading after = run_.clock.read();
+    row_.clock_error_ns = world_.max(std::max(before.error, after.error).count());
+    save(ClockMap(before, after));
+  }
+
+ private:
+  void connect_and_check() {
+    if (seat_ && phase_.runs(seat_->job)) {
+      job_ = std::make_unique<JobPhase>(run_.site, run_.plan, index_, *seat_,
+                                        run_.seating.buffer.bytes());
+      job_->rehearse();
+    }
+    all_or_none(world_, [&] {
+      if (job_) job_->check_payload();
+    });
+  }
+
+  [[nodiscard]] bool leads_job() const { return job_ && seat_->position == 0; }
+
+  void measure(const ClockReading& clock) {
+    BandwidthFeed feed(world_, run_.progress,
+                       phase_.alone ? 1 : static_cast<int>(arm_.jobs.size()));
+    if (leads_job()) feed.speak_for(seat_->job, job_->job().workload.size, job_->log());
+    std::optional<Sampler> sampler;
+    if (run_.site.counters) sampler.emplace(*run_.site.counters, arm_.timing.counter_interval);
+    const auto ticks_before = world_.is_first() ? read_cpu_ticks() : std::nullopt;
+
+    const Time start = clock.to_local(world_.max(clock.to_run(now()))) +
+                       (job_ ? job_->start_offset() : Duration::zero());
+    GroupBallot ballot(world_);
+    Window window(arm_.timing, job_ ? job_->role() : Window::Role::idle,
+                  job_ ? &job_->log() : nullptr, start, clock, ballot);
+    if (job_)
+      job_->iterate(start, window, [&](Time time) { feed.tend(time); });
+    else
+      sit_out(window, feed);
+    // No connection may close, and no counter be read for the last time, while bytes still move.
+    world_.barrier();
+
+    if (sampler) samples_ = sampler->stop();
+    if (world_.is_first()) row_.cpu_busy = busy_share(ticks_before, read_cpu_ticks());
+    row_.open_ns = clock.to_run(*window.open());
+    row_.close_ns = clock.to_run(*window.close());
+    if (job_) job_->settle(window);
+    feed.finish(job_ ? job_->first_counted() : 0, job_ ? job_->end_counted() : 0);
+  }
+
+  /// Other ranks' votes travel through this one, so it stays wakeful except in mid-window.
+  static void sit_out(Window& window, BandwidthFeed& feed) {
+    constexpr Duration longest_sleep = std::chrono::milliseconds(250);
+    for (Time time = now(); window.update(time), !window.is_over(); time = now()) {
+      feed.tend(time);
+      std::this_thread::sleep_until(
+          std::clamp(window.close().value_or(time), time + tending_interval, time + longest_sleep));
+    }
+  }
+
+  void save(const ClockMap& clock) {
+    save_rows(leads_job() ? std::vector{job_->window_row()} : std::vector<WindowRow>{});
+    save_rows(job_ ? job_->flow_rows() : std::vector<FlowRow>{});
+    save_rows(counter_rows(clock));
+    save_rows(job_ ? job_->iteration_rows() : 0,
+              [&](std::int64_t row) { return job_->iteration_row(row, clock); });
+    all_or_none(world_, [&] {
+      if (run_.writer == nullptr) return;
+      run_.writer->append(std::vector{row_});
+      run_.writer->commit_phase();
+    });
+  }
+
+  template <class RowAt>
+  void save_rows(std::int64_t count, RowAt row_at) const {
+    world_.collect(count, row_at, [&](const auto& batch) { run_.writer->append(batch); });
+  }
+
+  template <class Row>
+  void save_rows(const std::vector<Row>& rows) const {
+    save_rows(std::ssize(rows), [&](std::int64_t row) { return rows[row]; });
+  }
+
+  /// Counter by counter. One that was never readable has no rows.
+  [[nodiscard]] std::vector<CounterSampleRow> counter_rows(const ClockMap& clock) const {
+    std::vector<CounterSampleRow> rows;
+    for (int i = 0; !samples_.empty() && i < std::ssize(samples_.front().values); ++i) {
+      const auto has_value = [&](const Sampler::Sample& sample) {
+        return sample.values[i].has_value();
+      };
+      if (std::ranges::none_of(samples_, has_value)) continue;
+      for (const Sampler::Sample& sample : samples_)
+        rows.push_back(
+            {index_, run_.site.first_counter + i, clock.to_run(sample.time), sample.values[i]});
+    }
+    return rows;
+  }
+
+  const RunContext& run_;
+  const Group& world_;
+  int index_;
+  const Phase& phase_;
+  const Arm& arm_;
+  const std::optional<Seat>& seat_;
+  PhaseRow row_;
+  std::unique_ptr<JobPhase> job_;  ///< null where this rank is idle
+  std::vector<Sampler::Sample> samples_;
+};
+
+}  // namespace
+
+void run_phase(const RunContext& run, int index) {
+  if (run.progress != nullptr) run.progress->begin_phase(index);
+  PhaseRunner(run, index).run();
+  if (run.progress != nullptr) run.progress->end_phase();
+}
+
+}  // namespace crosstalk

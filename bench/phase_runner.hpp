@@ -1,0 +1,24 @@
+#pragma once
+
+#include "bench/mpi/clock_sync.hpp"
+#include "bench/progress.hpp"
+#include "bench/seating.hpp"
+#include "record/writer.hpp"
+
+namespace crosstalk {
+
+/// What every phase of a run works with.
+struct RunContext {
+  const Site& site;
+  const Plan& plan;
+  const Seating& seating;
+  const ClockSync& clock;
+  // On rank 0 only:
+  RecordWriter* writer = nullptr;
+  Progress* progress = nullptr;
+};
+
+/// Collective. Connects, checks the payload, measures one window, and puts the phase on disk.
+void run_phase(const RunContext& run, int index);
+
+}  // namespace crosstalk

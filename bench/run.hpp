@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "plan/planner.hpp"
+
+namespace crosstalk {
+
+struct RunRequest {
+  ScenarioRequest scenario;
+  std::filesystem::path output;
+  Existing existing = Existing::keep;
+  std::string fabric;
+  std::string nics;
+  std::string command;  ///< as typed, for the record
+};
+
+/// Runs this process as one rank of a run. Once the record is whole, rank 0 calls `on_recorded`.
+ExitStatus run_scenario(const RunRequest& request, const std::function<void()>& on_recorded);
+
+}  // namespace crosstalk

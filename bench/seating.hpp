@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "bench/memory/buffer.hpp"
+#include "bench/site.hpp"
+#include "plan/plan.hpp"
+
+namespace crosstalk {
+
+/// This rank's place in one arm.
+struct Seat {
+  int job = 0;       ///< in the arm
+  int position = 0;  ///< in the job
+  std::shared_ptr<const Group> members;
+};
+
+/// This rank's place in every arm, and a buffer large enough for all of them.
+struct Seating {
+  std::vector<std::optional<Seat>> by_arm;
+  Buffer buffer{0};
+};
+
+/// Collective. Refuses, before any traffic, a NIC that a transport cannot use and buffers that
+/// cannot fit in memory.
+Seating take_seats(const Site& site, const Plan& plan);
+
+/// A generous guess at the iterations that a rank with this schedule runs in a phase.
+std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule);
+
+}  // namespace crosstalk

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/counters/kernel_counters.hpp"
+#include "bench/host/nics.hpp"
+#include "bench/mpi/group.hpp"
+#include "plan/cluster.hpp"
+
+namespace crosstalk {
+
+/// Where this launch runs, as this rank knows it.
+struct Site {
+  const Group& world;
+  Group host;
+  bool emulated = false;
+  std::string fabric;  ///< its description, or empty
+  Cluster cluster;
+  Nic nic;
+  bool nic_was_chosen = false;  ///< by Crosstalk rather than the user
+  bool has_core = false;        ///< a whole one to itself
+  std::vector<RankRow> ranks;
+  std::vector<CounterRow> counter_rows;    ///< of all hosts; on rank 0 only
+  std::optional<KernelCounters> counters;  ///< on each host's first rank
+  int first_counter = 0;                   ///< this host's first row in `counter_rows`
+
+  /// The ranks that share CPUs and memory. The lab's hosts are all one machine.
+  [[nodiscard]] const Group& machine() const { return emulated ? world : host; }
+};
+
+/// Collective. `nics` and `fabric` are as the user gave them, or empty.
+Site survey_site(const Group& world, std::string nics, std::string fabric);
+
+}  // namespace crosstalk

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace crosstalk {
+
+/// One argument of a command, and where its value goes. A name without a dash is positional.
+struct Argument {
+  std::string names;
+  std::variant<bool*, std::string*, std::vector<std::string>*> target;
+  std::string placeholder;
+  std::string help;
+  bool required = false;
+};
+
+/// A subcommand, described without the parser's library.
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<Argument> arguments;
+  /// Owns what the arguments point to, and gives the exit status.
+  std::function<int()> run;
+};
+
+/// `typed` is the whole command line, for the record.
+Subcommand run_command(const std::string& typed);
+Subcommand report_command();
+Subcommand lab_command();
+
+/// Reads the command line and runs the subcommand that it names.
+int dispatch(const std::vector<std::string>& words);
+
+}  // namespace crosstalk

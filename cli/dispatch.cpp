@@ -1,0 +1,85 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "bench/mpi/launch.hpp"
+#include "cli/command.hpp"
+#include "core/text.hpp"
+#include "lab/lab.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// The words as a shell would need them.
+std::string as_typed(std::vector<std::string> words) {
+  for (std::string& word : words) {
+    if (!word.empty() && word.find_first_of(" \t\n\"'\\$`!*?[](){}<>|&;#~") == std::string::npos)
+      continue;
+    std::string quoted = "'";
+    for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    word = quoted + '\'';
+  }
+  return join(words, " ");
+}
+
+void declare(CLI::App& parser, const Argument& argument) {
+  const auto add = [&]<class Value>(Value* target) {
+    if constexpr (std::is_same_v<Value, bool>) {
+      parser.add_flag(argument.names, *target, argument.help);
+    } else {
+      auto* option = parser.add_option(argument.names, *target, argument.help);
+      option->type_name(argument.placeholder)->required(argument.required);
+      // One value each time it is given, or a repeatable flag would swallow the scenario's name.
+      if (argument.names.starts_with('-')) option->allow_extra_args(false);
+    }
+  };
+  std::visit(add, argument.target);
+}
+
+/// Null when help or the version was asked for, and has been printed.
+const Subcommand* parse(const std::vector<std::string>& words,
+                        const std::vector<Subcommand>& commands) {
+  if (words.size() > 1 && !words[1].starts_with('-')) find_named(commands, "command", words[1]);
+  CLI::App app("Measures what jobs do to each other on a shared network fabric.", "crosstalk");
+  app.set_version_flag("--version", "crosstalk " CROSSTALK_VERSION);
+  app.require_subcommand(1);
+  app.footer(
+      "Example:\n  mpirun -np 8 crosstalk run interference -o run.h5\n"
+      "  crosstalk report run.h5 --html run.html");
+  for (const Subcommand& command : commands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    parser->footer(command.examples);
+    for (const Argument& argument : command.arguments) declare(*parser, argument);
+  }
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend() - 1));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    const auto given = app.get_subcommands();
+    throw InputError("{}; see `crosstalk {}--help`", error.what(),
+                     given.empty() ? "" : given.front()->get_name() + ' ');
+  }
+  return &find_named(commands, "command", app.get_subcommands().front()->get_name());
+}
+
+}  // namespace
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.size() > 3 && words[1] == lab_agent_command)
+    enter_lab_host(words[2], {words.begin() + 3, words.end()});
+  const std::vector<Subcommand> commands{run_command(as_typed(words)), report_command(),
+                                         lab_command()};
+  const Subcommand* command = nullptr;
+  try {
+    command = parse(words, commands);
+  } catch (const InputError& error) {
+    if (!is_launched()) throw;
+    // Every rank has the same complaint, and one should make it.
+    return static_cast<int>(
+        run_as_rank([&](const Group& world) { all_or_none(world, [&] { throw error; }); }));
+  }
+  return command != nullptr ? command->run() : 0;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,59 @@
+#include <memory>
+
+#include "analysis/reports.hpp"
+#include "bench/run.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct Options {
+  RunRequest request;
+  std::string output;
+  bool force = false;
+  bool json = false;
+};
+
+int run(Options& options) {
+  options.request.output = options.output;
+  options.request.existing = options.force ? Existing::replace : Existing::keep;
+  return static_cast<int>(run_scenario(options.request, [&] {
+    const Measurements measurements = read_measurements(RecordReader(options.output));
+    const Summary summary = summarize(measurements);
+    fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
+    print_result(options.json ? json_report(summary) : text_report(summary));
+  }));
+}
+
+}  // namespace
+
+Subcommand run_command(const std::string& typed) {
+  const auto options = std::make_shared<Options>();
+  RunRequest& request = options->request;
+  request.command = typed;
+  return {
+      .name = "run",
+      .summary = "Under mpirun or srun: measure jobs alone and together, and record them",
+      .examples =
+          "Examples:\n"
+          "  mpirun -np 8 crosstalk run interference -o run.h5 --set trials=20\n"
+          "  mpirun -np 8 crosstalk run -o sweep.h5 --job ring-allreduce --compare size=1M,4M,16M\n"
+          "  mpirun -np 8 crosstalk run -o two.h5 --job ring-allreduce,size=4M,ranks=0-3 \\\n"
+          "      --job incast,size=1M,ranks=4-7,background=true",
+      .arguments = {{"scenario", &request.scenario.scenario, "SCENARIO",
+                     "A TOML file, or a shipped scenario: interference, three-jobs"},
+                    {"-o,--output", &options->output, "FILE", "The HDF5 record to write", true},
+                    {"--job", &request.scenario.jobs, "PATTERN,KEY=VALUE,...", "Add a job"},
+                    {"--set", &request.scenario.sets, "KEY=VALUE",
+                     "Set a scenario's key, or a job's as JOB.KEY"},
+                    {"--compare", &request.scenario.compares, "KEY=A,B,...",
+                     "Run an arm for each value"},
+                    {"--fabric", &request.fabric, "FABRIC", "The fabric that the ranks are on"},
+                    {"--nic", &request.nics, "LIST", "Interfaces, in the order of a host's ranks"},
+                    {"--force", &options->force, "", "Replace an existing record"},
+                    {"--json", &options->json, "", "Print the report as JSON"}},
+      .run = [options] { return run(*options); }};
+}
+
+}  // namespace crosstalk

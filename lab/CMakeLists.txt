@@ -1,0 +1,1 @@
+crosstalk_folder(lab USES core placement)
