@@ -180,8 +180,8 @@ void check_nics(const Summary& summary, Findings& findings) {
 
 std::vector<Finding> find_caveats(const Summary& summary) {
   Findings findings;
-  for (const auto check : {check_completeness, check_windows, check_cpu, check_nics, check_line_rate,
-                           check_replication, check_clocks, add_notes})
+  for (const auto check : {check_completeness, check_windows, check_cpu, check_nics,
+                           check_line_rate, check_replication, check_clocks, add_notes})
     check(summary, findings);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;

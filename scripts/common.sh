@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# What the scripts share: installing the distribution's packages, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${CROSSTALK_BUILD:-$root/build}
+
+# shellcheck disable=SC2034  # used by the scripts that source this file
+build_packages=(
+    g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
+    libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev
+)
+
+say() { echo "${0##*/}: $*" >&2; }
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
+
+# Installs those of the named packages that are missing, saying so first.
+install_missing() {
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu, so nothing is installed; it needs the likes of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do is_installed "$package" || missing+=("$package"); done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "packages are missing and there is no sudo; as root, run: apt-get install ${missing[*]}"
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get -qq update >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}" >&2
+}
+
+# Builds one target. Further arguments go to CMake.
+build_target() {
+    local target=$1
+    shift
+    say "building in $build"
+    cmake -S "$root" -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@" >&2
+    cmake --build "$build" --target "$target" --parallel "$(nproc)" >&2
+}

@@ -1,0 +1,156 @@
+#include "analysis/summary.hpp"
+
+#include "analysis/wording.hpp"
+#include "record/writer.hpp"
+#include "support/helpers.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr std::int64_t ms = 1'000'000;
+
+/// Two arms of gpt (ranks 0 and 1) and a background job (ranks 2 and 3), on two hosts.
+class InventedRun : public testing::Test {
+ protected:
+  InventedRun() {
+    header.planned_phases = 100;
+    header.ranks = {{"a", "eth0"}, {"b", "eth0"}, {"a", "eth1"}, {"b", "eth1"}};
+    header.arms = {{"first"}, {"second"}};
+    for (const int arm : {0, 1}) {
+      header.jobs.push_back({.arm = arm,
+                             .name = "gpt",
+                             .size = 1'000'000,
+                             .ranks = "0-1",
+                             .bus_factor = 2,
+                             .work = "w"});
+      header.jobs.push_back({.arm = arm, .name = "bert", .ranks = "2-3", .background = true});
+    }
+    header.counters = {{"a", "eth0", "bytes_out"}, {"a", "", "tcp_retransmits"}};
+  }
+
+  RecordWriter& writer() {
+    if (!writer_) writer_.emplace(folder_ / "run.h5", header, Existing::keep);
+    return *writer_;
+  }
+
+  /// Rank 1 computes for 10 ms and ends each iteration 1 ms after rank 0.
+  void add_phase(int arm, int trial, bool alone, std::int64_t each_ms, int count,
+                 bool starved = false) {
+    const int job = 2 * arm;
+    writer().append(
+        std::vector<PhaseRow>{{arm, trial, "", alone ? std::optional(job) : std::nullopt}});
+    writer().append(std::vector<WindowRow>{{phases_, job, 0, count, 0, starved}});
+    if (!alone) writer().append(std::vector<WindowRow>{{phases_, job + 1}});
+    std::vector<IterationRow> rows;
+    for (const int rank : {0, 1})
+      for (int i = 0; i <= count; ++i) {
+        const std::int64_t start = (i * each_ms + rank) * ms;
+        const bool counted = i < count;
+        rows.push_back({phases_, job, rank, counted, i, start,
+                        start + (counted ? each_ms : 9999) * ms, 10 * ms * rank});
+      }
+    writer().append(rows);
+    writer().commit_phase();
+    ++phases_;
+  }
+
+  const Summary& summary() {
+    run_ = read_measurements(RecordReader(folder_ / "run.h5"));
+    return summary_.emplace(summarize(run_));
+  }
+
+  static bool has_finding(const Summary& summary, std::string_view code) {
+    return std::ranges::count(summary.findings, code, &Finding::code) == 1;
+  }
+
+  RecordHeader header;
+
+ private:
+  ScratchFolder folder_;
+  std::optional<RecordWriter> writer_;
+  int phases_ = 0;
+  Measurements run_;
+  std::optional<Summary> summary_;
+};
+
+TEST_F(InventedRun, AMeanIsTheMeanOfTrialMeans) {
+  add_phase(0, 0, true, 20, 90);
+  add_phase(0, 1, true, 200, 9);
+  const PhaseSummary& alone = summary().arms[0].jobs[0].alone.value();
+  EXPECT_EQ(alone.iterations, 99);
+  EXPECT_TRUE(alone.p99_is_rough());
+  EXPECT_DOUBLE_EQ(alone.figures.value().mean, 0.110);
+  EXPECT_DOUBLE_EQ(alone.figures.value().algorithm_bandwidth.value(), 1e7);
+  EXPECT_DOUBLE_EQ(alone.figures.value().bus_bandwidth.value(), 2e7);
+}
+
+TEST_F(InventedRun, TheAnswerGivesTheSlowdownOverPairedTrials) {
+  for (const int trial : {0, 1, 2}) {
+    add_phase(0, trial, true, 100, 5);
+    add_phase(0, trial, false, 110 + trial, 5);
+  }
+  add_phase(0, 3, true, 900, 5);
+  EXPECT_EQ(answer_sentences(summary()).at(0),
+            "With first, gpt is 11% slower beside bert, 95% interval 9–13%.");
+  EXPECT_TRUE(has_finding(summary(), "incomplete-run"));
+}
+
+TEST_F(InventedRun, GainIsAgainstTheBaselineTogether) {
+  add_phase(0, 0, false, 135, 5);
+  add_phase(1, 0, false, 100, 5);
+  const Summary& result = summary();
+  EXPECT_FALSE(result.arms[0].jobs[0].gain);
+  EXPECT_NEAR(result.arms[1].jobs[0].gain.value().value, 0.35, 1e-12);
+}
+
+TEST_F(InventedRun, ThereIsNoGainBetweenDifferentWork) {
+  header.jobs[2].work = "other";
+  add_phase(0, 0, false, 135, 5);
+  add_phase(1, 0, false, 100, 5);
+  EXPECT_FALSE(summary().arms[1].jobs[0].gain);
+}
+
+TEST_F(InventedRun, AStarvedJobGetsNoFigures) {
+  add_phase(0, 0, true, 100, 5);
+  add_phase(0, 0, false, 30'000, 1, true);
+  const Summary& result = summary();
+  EXPECT_FALSE(result.arms[0].jobs[0].together.value().figures);
+  EXPECT_FALSE(result.arms[0].jobs[0].slowdown);
+  EXPECT_TRUE(has_finding(result, "starved"));
+}
+
+TEST_F(InventedRun, CountersAreOwnedSharedOrAbsent) {
+  writer().append(
+      std::vector<CounterSampleRow>{{0, 0, 0, 50}, {0, 0, 9, 80}, {0, 1, 0, 1}, {0, 1, 9, 3}});
+  add_phase(0, 0, false, 100, 5);
+  writer().append(std::vector<CounterSampleRow>{{1, 0, 0, 80}, {1, 0, 5, 2}, {1, 0, 9, 90}});
+  add_phase(0, 0, true, 100, 5);
+  const JobSummary& gpt = summary().arms[0].jobs[0];
+  const auto& together = gpt.together.value().counters;
+  EXPECT_EQ(together.at("bytes_out").count, 30);
+  EXPECT_FALSE(together.at("bytes_out").shared);
+  EXPECT_TRUE(together.at("tcp_retransmits").shared);
+  EXPECT_EQ(gpt.alone.value().counters.at("bytes_out").count, std::nullopt);
+  EXPECT_THAT(gpt.alone.value().counters.at("bytes_out").absent_because, HasSubstr("reset"));
+}
+
+TEST_F(InventedRun, PayloadThatTheNicDidNotCountIsAFinding) {
+  for (const int phase : {0, 1}) {
+    writer().append(std::vector<FlowRow>{{phase, 0, 0, 1, 1000}});
+    writer().append(
+        std::vector<CounterSampleRow>{{phase, 0, 0, 0}, {phase, 0, 9, phase == 0 ? 5100 : 70}});
+    add_phase(0, phase, true, 100, 5);
+    EXPECT_EQ(has_finding(summary(), "payload-bypassed-nic"), phase == 1);
+  }
+}
+
+TEST_F(InventedRun, ABandwidthAboveTheLinkRateIsAFinding) {
+  header.about = {{"link_rate_bps", "200000000"}};
+  add_phase(0, 0, true, 91, 5);
+  EXPECT_FALSE(has_finding(summary(), "above-line-rate"));
+  add_phase(1, 0, true, 85, 5);
+  EXPECT_TRUE(has_finding(summary(), "above-line-rate"));
+}
+
+}  // namespace
+}  // namespace crosstalk

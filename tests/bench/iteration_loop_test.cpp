@@ -1,0 +1,113 @@
+#include "bench/engine/iteration_loop.hpp"
+
+#include <cstdlib>
+#include <new>
+
+#include "bench/engine/schedule_transfer.hpp"
+#include "support/helpers.hpp"
+
+namespace {
+thread_local std::size_t allocations = 0;
+}  // namespace
+
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  ++allocations;
+  if (void* memory = std::malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+namespace crosstalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+class SoleVoter final : public Ballot {
+ public:
+  void cast(Votes votes) override { votes_ = votes; }
+  std::optional<Votes> result() override { return votes_; }
+
+ private:
+  Votes votes_{};
+};
+
+/// Ends every message at the next poll, unless it is cut.
+class InstantTransport final : public Transport {
+ public:
+  void post(const Post& message) override { posted_.push_back(message.step); }
+  std::span<const StepId> progress(Duration /*patience*/) override {
+    most_in_flight = std::max(most_in_flight, posted_.size());
+    if (is_cut) return {};
+    ended_.clear();
+    std::swap(posted_, ended_);
+    return ended_;
+  }
+  [[nodiscard]] std::vector<Flow> flows() const override { return {}; }
+
+  bool is_cut = false;
+  std::size_t most_in_flight = 0;
+
+ private:
+  Steps posted_;
+  Steps ended_;
+};
+
+class Loop : public testing::Test {
+ protected:
+  /// Gives the number of allocations in the timed iterations.
+  std::size_t run(Seed jitter = Seed(1)) {
+    const RankWork work{job, timing, transfer_, jitter};
+    if (!transport.is_cut) run_checked_transfer(work);
+    log = SampleLog(timing.max_samples);
+    SoleVoter all;
+    SoleVoter members;
+    Window window(timing, Window::Role::measured, &log, now(), {}, all);
+    VoteAfterWindow last(members);
+    const std::size_t before = allocations;
+    run_iterations(work, now(), window, last, log, [](Time) {});
+    return allocations - before;
+  }
+
+  Job job{.name = "ring", .ranks = {10, 11, 12, 13, 14, 15, 16, 17}};
+  Timing timing{.duration = 50ms, .warmup = 0s};
+  InstantTransport transport;
+  SampleLog log{1};
+
+ private:
+  Schedule schedule_ = find_pattern("ring-allreduce").schedule({8, 4 * mebibyte}, 2);
+  Buffer buffer_{schedule_.buffer_size};
+  ScheduleTransfer transfer_{schedule_, buffer_.bytes(), transport};
+};
+
+TEST_F(Loop, AllocatesNothing) {
+  ASSERT_GT(allocations, 0) << "the counter is not in use";
+  EXPECT_EQ(run(), 0);
+  EXPECT_GE(log.completed(), 6);
+}
+
+TEST_F(Loop, KeepsEachChannelWithinTheTransportsDepth) {
+  run();
+  EXPECT_THAT(transport.most_in_flight,
+              AllOf(testing::Gt(Transport::depth), testing::Le(2 * Transport::depth)));
+}
+
+TEST_F(Loop, ComputesForAtLeastItsSeededDraw) {
+  job.compute = 4ms;
+  job.jitter = 3ms;
+  timing.min_iterations = 20;
+  run(Seed(5));
+  for (int i = 0; i < 20; ++i)
+    EXPECT_GE(log.compute_of(i) + 2ns, 1ms + scaled(6ms, Seed(5).with(i).fraction()));
+}
+
+TEST_F(Loop, AStuckTransferFailsAndNamesWhomItWaitsFor) {
+  transport.is_cut = true;
+  timing.timeout = 50ms;
+  EXPECT_THAT([&] { run(); }, testing::ThrowsMessage<RunError>(HasSubstr("for rank 11,13")));
+}
+
+}  // namespace
+}  // namespace crosstalk

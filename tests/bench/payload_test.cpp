@@ -1,0 +1,52 @@
+#include "bench/memory/payload.hpp"
+
+#include "support/helpers.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr Bytes size = 9001;
+
+std::vector<std::byte> filled(const Payload& payload, int rank) {
+  std::vector<std::byte> buffer(size);
+  payload.fill(buffer, rank);
+  return buffer;
+}
+
+TEST(Payload, EveryFlippedByteIsFound) {
+  const Payload payload(Seed(1), 4, 1);
+  auto buffer = filled(payload, 2);
+  const Outcome outcome{{3, size - 3}, 2, 3};
+  ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), std::nullopt);
+  for (Bytes offset = 3; offset < size; ++offset) {
+    const std::byte bit = std::byte{1} << offset % 8;
+    buffer[offset] ^= bit;
+    ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), offset);
+    buffer[offset] ^= bit;
+  }
+}
+
+TEST(Payload, DataFromTheWrongRankOrPlaceIsFound) {
+  const Payload payload(Seed(1), 300, 1);
+  EXPECT_TRUE(payload.first_wrong_byte(filled(payload, 1), {{0, 64}, 257, 0}));
+  EXPECT_TRUE(payload.first_wrong_byte(filled(payload, 1), {{0, 64}, 1, 8}));
+}
+
+TEST(Payload, ASumNeedsEveryRankOnceAndInPlace) {
+  for (const int ranks : {2, 3, 4, 256}) {
+    const Payload payload(Seed(1), ranks, 1);
+    const Outcome whole{{0, size}, Outcome::all_ranks, 0};
+    std::vector<std::byte> sum(size);
+    for (int rank = 0; rank < ranks; ++rank) {
+      ASSERT_TRUE(payload.first_wrong_byte(sum, whole));
+      add_bytes(sum, filled(payload, rank).data());
+    }
+    EXPECT_EQ(payload.first_wrong_byte(sum, whole), std::nullopt);
+    EXPECT_TRUE(payload.first_wrong_byte(sum, {{0, 64}, Outcome::all_ranks, 8}));
+    add_bytes(sum, filled(payload, 1).data());
+    EXPECT_TRUE(payload.first_wrong_byte(sum, whole));
+  }
+}
+
+}  // namespace
+}  // namespace crosstalk

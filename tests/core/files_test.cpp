@@ -1,0 +1,40 @@
+#include "core/files.hpp"
+
+#include "support/helpers.hpp"
+
+namespace crosstalk {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(Files, TextReadsAlikeHoweverItWasSaved) {
+  const ScratchFolder folder;
+  for (const std::string& bytes :
+       {"µ\nb\n"s, "\xef\xbb\xbfµ\r\nb\r\n"s, "µ\rb\r"s, "\xff\xfe\xb5\0\r\0\n\0b\0\n\0"s,
+        "\xfe\xff\0\xb5\0\n\0b\0\n"s}) {
+    folder.write("file", bytes);
+    EXPECT_EQ(read_text_file(folder / "file"), "µ\nb\n");
+  }
+}
+
+TEST(Files, WhatIsNotTextIsRefused) {
+  const ScratchFolder folder;
+  folder.write("binary", "a\0b"s);
+  EXPECT_THAT(refusal([&] { read_text_file(folder / "binary"); }), HasSubstr("not a text file"));
+  EXPECT_THAT(refusal([&] { read_text_file(folder / "absent"); }), HasSubstr("No such file"));
+  EXPECT_THAT(refusal([&] { read_text_file(folder.path()); }), HasSubstr("directory"));
+}
+
+TEST(Files, AnOutputIsReplacedOnlyOnRequest) {
+  const ScratchFolder folder;
+  write_output_file(folder / "out", "first", Existing::keep);
+  EXPECT_THAT(refusal([&] { write_output_file(folder / "out", "second", Existing::keep); }),
+              HasSubstr("--force"));
+  EXPECT_EQ(read_text_file(folder / "out"), "first");
+  write_output_file(folder / "out", "third", Existing::replace);
+  EXPECT_EQ(read_text_file(folder / "out"), "third");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+}  // namespace
+}  // namespace crosstalk

@@ -1,0 +1,67 @@
+#include "record/reader.hpp"
+#include "record/writer.hpp"
+#include "support/helpers.hpp"
+
+namespace crosstalk {
+namespace {
+
+class Record : public testing::Test {
+ protected:
+  RecordWriter begin(Existing existing = Existing::keep) {
+    return {path(), {.planned_phases = 2, .about = {{"note", "µ and \"quotes\""}}}, existing};
+  }
+
+  static void add_phase(RecordWriter& writer, int phase) {
+    writer.append(std::vector<PhaseRow>{{.trial = phase, .kind = "together"}});
+    writer.append(std::vector<CounterSampleRow>{{phase, 0, 1, std::nullopt}, {phase, 0, 2, 0}});
+    writer.commit_phase();
+  }
+
+  [[nodiscard]] std::filesystem::path path() const { return folder_ / "run.h5"; }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_F(Record, IsReadableAfterEveryPhaseAndWholeAtTheEnd) {
+  RecordWriter writer = begin();
+  for (int phase = 0; phase < 2; ++phase) {
+    writer.append(std::vector<IterationRow>(100'000, {.phase = phase}));
+    EXPECT_EQ(RecordReader(path()).read<PhaseRow>().size(), phase);
+    add_phase(writer, phase);
+    EXPECT_EQ(RecordReader(path()).read<IterationRow>().size(), 100'000 * (phase + 1));
+    EXPECT_FALSE(RecordReader(path()).complete());
+  }
+  writer.finish();
+  const RecordReader record(path());
+  EXPECT_TRUE(record.complete());
+  EXPECT_FALSE(std::filesystem::exists(parts_folder(path())));
+  EXPECT_EQ(record.header().fact("note"), "µ and \"quotes\"");
+  EXPECT_EQ(record.read<IterationRow>().back().phase, 1);
+  EXPECT_EQ(record.read<CounterSampleRow>().at(2).value, std::nullopt);
+  EXPECT_EQ(record.read<CounterSampleRow>().at(3).value, 0);
+}
+
+TEST_F(Record, NeverTakesAnotherRunsPhasesForItsOwn) {
+  const std::filesystem::path kept = path().string() + ".kept";
+  {
+    RecordWriter first = begin();
+    add_phase(first, 0);
+    std::filesystem::copy(part_path(path(), 0), kept);
+  }
+  begin(Existing::replace);
+  std::filesystem::copy(kept, part_path(path(), 0));
+  EXPECT_TRUE(RecordReader(path()).read<PhaseRow>().empty());
+}
+
+TEST_F(Record, AnUnfinishedRunIsNotReplacedUnasked) {
+  RecordWriter writer = begin();
+  add_phase(writer, 0);
+  EXPECT_THAT(refusal([&] { begin(); }), HasSubstr("--force"));
+  std::filesystem::remove(path());
+  EXPECT_THAT(refusal([&] { begin(); }), HasSubstr("another run's phases"));
+  EXPECT_TRUE(std::filesystem::exists(part_path(path(), 0)));
+}
+
+}  // namespace
+}  // namespace crosstalk

@@ -1,0 +1,121 @@
+"""Starts the program as its users do."""
+import contextlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CROSSTALK_BUILD", ROOT / "build")).resolve()
+CROSSTALK = str(BUILD / "crosstalk")
+QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
+
+
+def require(is_met, reason):
+    """Skips on a machine that cannot run the test, but never in CI."""
+    if not is_met:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def mpirun(ranks, *options):
+    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", str(ranks),
+            "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+            "--mca", "odls_base_sigkill_timeout", "0", *options]
+
+
+def lab(fabric):
+    return [CROSSTALK, "lab", fabric, "--"]
+
+
+def run_words(*words, jobs=(), output="run.h5", **settings):
+    words = [CROSSTALK, "run", *words, "-o", str(output)]
+    for job in jobs:
+        words += ["--job", job]
+    for key, value in {**QUICK, **settings}.items():
+        if value is not None:
+            words += ["--set", f"{key}={value}"]
+    return words
+
+
+@contextlib.contextmanager
+def started(command, **options):
+    """A process that is ended, by its id, however the test goes."""
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def call(command, status=0, timeout=120, **options):
+    with started(command, **options) as process:
+        output, errors = process.communicate(timeout=timeout)
+    assert process.returncode == status, errors
+    return subprocess.CompletedProcess(command, status, output, errors)
+
+
+def measure(launcher, *words, **settings):
+    """Runs a scenario, and gives its JSON report."""
+    return json.loads(call(launcher + run_words("--json", *words, **settings)).stdout)
+
+
+def report(path="run.h5"):
+    return json.loads(call([CROSSTALK, "report", str(path), "--json"]).stdout)
+
+
+def jobs_of(result, arm=0):
+    return {job["name"]: job for job in result["arms"][arm]["jobs"]}
+
+
+def codes_of(result):
+    return {finding["code"] for finding in result["findings"]}
+
+
+def complaints(errors):
+    return [line for line in errors.splitlines() if line.startswith("crosstalk: error:")]
+
+
+def table(name, path="run.h5"):
+    """A table's columns, with text decoded."""
+    with h5py.File(path) as record:
+        return {column: (data.asstr() if data.dtype.kind == "O" else data)[:]
+                for column, data in record[name].items()}
+
+
+def wait_for(condition, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.005)
+
+
+def read_process_file(pid, name):
+    """Empty once the process has gone."""
+    try:
+        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def descendants(pid):
+    children = [int(child) for child in read_process_file(pid, f"task/{pid}/children").split()]
+    return children + [below for child in children for below in descendants(child)]
+
+
+def rank_pids(launcher_pid):
+    """The launcher's ranks, by rank."""
+    pids = {}
+    for pid in descendants(launcher_pid):
+        for variable in read_process_file(pid, "environ").split("\0"):
+            if variable.startswith("OMPI_COMM_WORLD_RANK="):
+                pids[int(variable.split("=")[1])] = pid
+    return pids
+
+
+def is_alive(pid):
+    return bool(read_process_file(pid, "cmdline"))

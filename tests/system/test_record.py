@@ -1,0 +1,177 @@
+"""The file: what it holds, and what survives."""
+import csv
+import json
+import os
+import random
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import recompute
+from harness import (CROSSTALK, ROOT, call, codes_of, complaints, jobs_of, mpirun, rank_pids,
+                     report, run_words, started, table, wait_for)
+
+FIXTURES = ROOT / "tests/fixtures"
+JOBS = ["ring-allreduce,name=a,size=300k,compute=2ms,jitter=50%,ranks=0-2",
+        "all-to-all,name=b,size=100k,ranks=4,3"]
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    path = tmp_path_factory.mktemp("record") / "run.h5"
+    call(mpirun(6) + run_words("--compare", "transport=tcp,mpi", jobs=JOBS, output=path, trials=4,
+                               counter_interval="20ms"),
+         env={**os.environ, "SECRET_TOKEN": "hunter2", "UCX_TLS": "self"})
+    return path
+
+
+def test_h5py_alone_recomputes_the_report(record):
+    jobs = [job for arm in report(record)["arms"] for job in arm["jobs"]]
+    own = [{kind: recompute.figures(record, row, kind) for kind in ("alone", "together")}
+           for row in range(4)]
+    for row, job in enumerate(jobs):
+        for kind, figures in own[row].items():
+            for key, value in figures.items():
+                assert job[kind][key] == pytest.approx(value, rel=1e-9), (row, kind, key)
+        assert [job["slowdown"]["value"], *job["slowdown"]["ci95"]] == pytest.approx(
+            recompute.ratio(own[row]["together"], own[row]["alone"]), abs=1e-6)
+    for row in (2, 3):
+        assert [jobs[row]["gain"]["value"], *jobs[row]["gain"]["ci95"]] == pytest.approx(
+            recompute.ratio(own[row - 2]["together"], own[row]["together"]) - 1, abs=1e-6)
+    assert jobs[0]["gain"] is None
+
+
+def test_counted_iterations_are_those_that_start_in_the_window(record):
+    rows, phases, windows = (table(name, record) for name in ("iterations", "phases", "windows"))
+    assert len(windows["job"]) == 4 * 2 * 4
+    for phase, job in zip(windows["phase"], windows["job"]):
+        own = (rows["phase"] == phase) & (rows["job"] == job)
+        number, start, end, counted = (rows[column][own].reshape(2 if job % 2 else 3, -1)
+                                       for column in ("iteration", "start_ns", "end_ns", "counted"))
+        assert (number == np.arange(number.shape[1])).all()
+        assert (start[:, 1:] == end[:, :-1]).all()
+        latest = start.max(axis=0)
+        inside = (latest >= phases["open_ns"][phase]) & (latest < phases["close_ns"][phase])
+        assert (counted == inside).all() and inside.sum() >= 5 and not inside[0]
+        # Every job was still running when the last counted iteration of any job ended.
+        last_counted = rows["end_ns"][(rows["phase"] == phase) & (rows["counted"] == 1)].max()
+        assert end.max() > last_counted - 50e6
+    assert 5 not in rows["rank"]
+
+
+def test_counters_share_the_iterations_time_axis(record):
+    rows, samples, counters = (table(name, record)
+                               for name in ("iterations", "counter_samples", "counters"))
+    for phase in np.unique(rows["phase"]):
+        times = samples["time_ns"][samples["phase"] == phase]
+        assert times.min() < rows["start_ns"][rows["phase"] == phase].min()
+        assert times.max() > rows["end_ns"][rows["phase"] == phase].max()
+        assert len(np.unique(times)) > 2
+    assert {"bytes_in", "bytes_out", "drops_in", "drops_out", "tcp_retransmits",
+            "ecn_marks_in"} <= set(counters["meaning"][np.unique(samples["counter"])])
+    alone = jobs_of(report(record))["a"]["alone"]
+    assert alone["counters"]["bytes_out"] > alone["iterations"] * 4 * 300 * 1024
+    assert alone["counters"]["pause_frames_in"] is None
+    assert alone["counters_absent"]["pause_frames_in"]
+
+
+def test_columns_are_plain_compressed_and_have_units(record):
+    with h5py.File(record) as file:
+        assert file.attrs["format_version"] == 1
+        for group in file.values():
+            assert len({column.shape for column in group.values()}) == 1
+            for column in group.values():
+                assert column.ndim == 1 and column.compression == "gzip"
+                assert isinstance(column.attrs["units"], str)
+    assert "DATA {" in call(["h5dump", "-d", "/phases/kind", str(record)]).stdout
+
+
+def test_only_allowed_variables_are_kept(record):
+    about = table("about", record)
+    assert dict(zip(about["key"], about["value"]))["env.UCX_TLS"] == "self"
+    assert b"hunter2" not in record.read_bytes()
+
+
+def test_csv_and_text_agree_with_json(record):
+    job = jobs_of(report(record), arm=1)["b"]
+    rows = list(csv.DictReader(call([CROSSTALK, "report", record, "--csv"]).stdout.splitlines()))
+    assert len(rows) == 8
+    assert [rows[7][key] for key in ("arm", "job", "phase")] == ["transport=mpi", "b", "together"]
+    assert float(rows[7]["p99_s"]) == pytest.approx(job["together"]["p99_s"])
+    assert float(rows[7]["gain_high"]) == pytest.approx(job["gain"]["ci95"][1])
+    assert f"{job['slowdown']['value']:.3f} (" in call([CROSSTALK, "report", record]).stdout
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
+def test_a_truncated_record_is_refused(record, share):
+    Path("cut.h5").write_bytes(record.read_bytes()[:int(record.stat().st_size * share)])
+    refused = call([CROSSTALK, "report", "cut.h5"], status=2)
+    assert refused.stderr.splitlines() == complaints(refused.stderr)
+    assert "cut.h5 is damaged" in refused.stderr and refused.stdout == ""
+
+
+def point_elsewhere(file):
+    del file["phases/arm"]
+    file["phases/arm"] = h5py.ExternalLink("other.h5", "/phases/arm")
+
+
+@pytest.mark.parametrize("damage, expected", [
+    (lambda file: file.attrs.modify("format_version", 99), "use a newer Crosstalk"),
+    (lambda file: file.pop("iterations"), "no table /iterations"),
+    (lambda file: file["iterations/end_ns"].resize((10,)), "not as long"),
+    (lambda file: file["jobs/arm"].write_direct(np.full(4, 7)), "no arm"),
+    (point_elsewhere, "a link to somewhere else"),
+])
+def test_an_altered_record_is_refused(record, damage, expected):
+    shutil.copy(record, "run.h5")
+    with h5py.File("run.h5", "r+") as file:
+        damage(file)
+    assert expected in call([CROSSTALK, "report", "run.h5"], status=2).stderr
+
+
+@pytest.mark.parametrize("attempt", range(12))
+def test_a_killed_rank_loses_no_finished_phase(attempt):
+    # Windows this short put many kills in the middle of writing or merging.
+    draw = random.Random(attempt)
+    command = mpirun(5) + run_words(jobs=JOBS, trials=4, duration="1ms", warmup=0, min_iterations=1)
+    with started(command) as run:
+        wait_for(lambda: Path("run.h5").exists())
+        victim = rank_pids(run.pid)[0 if attempt % 2 else draw.randrange(1, 5)]
+        saved = (line for line in run.stderr if " saved " in line)
+        for _ in range(attempt):
+            next(saved)
+        time.sleep(draw.uniform(0, 0.02))
+        os.kill(victim, signal.SIGKILL)
+        announced = attempt + len(list(saved))
+        run.wait(timeout=30)
+    result = report()
+    assert announced <= result["phases"] <= announced + 1
+    assert result["complete"] == ("incomplete-run" not in codes_of(result))
+    assert result["phases"] == 12 or not result["complete"]
+    finished = sum(job[kind]["trials"] for job in jobs_of(result).values()
+                   for kind in ("alone", "together") if job[kind])
+    assert finished >= result["phases"]
+
+
+def assert_holds(found, kept):
+    """Later releases may add keys, but not lose or change any."""
+    if isinstance(kept, dict):
+        for key in kept:
+            assert_holds(found[key], kept[key])
+    elif isinstance(kept, list):
+        assert len(found) == len(kept)
+        for pair in zip(found, kept):
+            assert_holds(*pair)
+    else:
+        assert found == pytest.approx(kept)
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-1-killed"])
+def test_records_of_every_format_still_open(name):
+    kept = json.loads((FIXTURES / f"{name}.json").read_text())
+    assert_holds(report(FIXTURES / f"{name}.h5"), kept)
