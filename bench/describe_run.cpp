@@ -2,8 +2,6 @@
 
 #include <fmt/chrono.h>
 
-#include <set>
-
 #include "bench/host/machine.hpp"
 #include "core/files.hpp"
 #include "core/lists.hpp"
@@ -39,6 +37,7 @@ std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const std::st
       {"trials", std::to_string(plan.trials)}};
   if (const auto rate = site.cluster.link_rate)
     facts.push_back({"link_rate_bps", fmt::format("{:.0f}", rate->bits_per_second)});
+  facts.insert(facts.end(), site.facts.begin(), site.facts.end());
   for (const char* name : recorded_variables)
     if (const auto value = environment_value(name))
       facts.push_back({fmt::format("env.{}", name), *value});
@@ -68,7 +67,7 @@ JobRow row_of(const Job& job, int arm) {
              .reduce = job.reduce,
              .transport = job.carriage.transport,
              .paths = std::string(name_of(job.carriage.paths)),
-             .memory = "host",
+             .memory = std::string(name_of(job.carriage.memory)),
              .flows = job.carriage.flows,
              .traffic_class = job.carriage.traffic_class,
              .service_level = job.carriage.service_level,
@@ -90,53 +89,21 @@ ArmRow row_of(const Arm& arm) {
           .wait = std::string(name_of(timing.waiting))};
 }
 
-bool uses_transport(const Plan& plan, std::string_view transport) {
-  return std::ranges::any_of(plan.arms, [&](const Arm& arm) {
-    return std::ranges::any_of(arm.jobs,
-                               [&](const Job& job) { return job.carriage.transport == transport; });
-  });
-}
-
 }  // namespace
 
 std::vector<Finding> notes_on(const Site& site, const Plan& plan) {
   std::vector<Finding> notes = plan.notes;
-  std::set<std::string> distinct;
-  for (const RankRow& rank : site.ranks)
-    if (!rank.nic.empty()) distinct.insert(rank.nic);
-  const std::vector<std::string> nics(distinct.begin(), distinct.end());
-
-  if (site.cluster.hosts.size() == 1)
-    notes.push_back(
-        {.code = "one-host",
-         .severity = Severity::warning,
-         .subjects = site.cluster.hosts,
-         .summary =
-             "All ranks are on one host, so this measures its CPUs and memory, and no fabric.",
-         .advice = "Launch on several hosts, or under `crosstalk lab`."});
-  else if (site.nic_was_chosen && !nics.empty())
-    notes.push_back(
-        {.code = "nic-chosen",
-         .subjects = nics,
-         .summary = fmt::format("The NIC is {}, the fastest on its host with an address.",
-                                join(nics, " or ")),
-         .advice = "Use --nic to choose another."});
-  if (site.cluster.hosts.size() > 1 && !site.emulated && uses_transport(plan, "mpi"))
-    notes.push_back({.code = "mpi-chooses-nic",
-                     .subjects = nics,
-                     .summary = "The MPI library picks its own network; for its jobs the NIC only "
-                                "says whose counters are read.",
-                     .advice = "Steer MPI with its own settings, such as UCX_NET_DEVICES."});
+  notes.insert(notes.end(), site.notes.begin(), site.notes.end());
   return notes;
 }
 
 RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inputs,
-                          const std::string& command) {
+                          const SiteCounters& counters, const std::string& command) {
   RecordHeader header{.planned_phases = std::ssize(plan.phases),
                       .emulated = site.emulated,
                       .about = facts_of(site, plan, command),
                       .ranks = site.ranks,
-                      .counters = site.counter_rows};
+                      .counters = counters.rows};
   for (const auto& [name, contents] : inputs.files()) header.inputs.push_back({name, contents});
   for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
     header.arms.push_back(row_of(plan.arms[arm]));

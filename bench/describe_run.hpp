@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "bench/counters/site_counters.hpp"
 #include "bench/site.hpp"
 #include "plan/inputs.hpp"
 #include "plan/plan.hpp"
@@ -13,6 +14,6 @@ namespace crosstalk {
 std::vector<Finding> notes_on(const Site& site, const Plan& plan);
 
 RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inputs,
-                          const std::string& command);
+                          const SiteCounters& counters, const std::string& command);
 
 }  // namespace crosstalk

@@ -25,7 +25,7 @@ JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& se
 JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
                    std::span<std::byte> buffer, const Arm& arm, const Job& job, Seed trial)
     : world_rank_(site.world.rank()),
-      schedule_(job.pattern->schedule(job.workload, seat.position)),
+      schedule_(job.schedule(seat.position)),
       setup_{*seat.members,
              job,
              site.cluster,

@@ -6,6 +6,7 @@
 #include "bench/memory/payload.hpp"
 #include "bench/seating.hpp"
 #include "bench/transports/registry.hpp"
+#include "record/phase_rows.hpp"
 
 namespace crosstalk {
 

@@ -57,7 +57,7 @@ class PhaseRunner {
                        phase_.alone ? 1 : static_cast<int>(arm_.jobs.size()));
     if (leads_job()) feed.speak_for(seat_->job, job_->job().workload.size, job_->log());
     std::optional<Sampler> sampler;
-    if (run_.site.counters) sampler.emplace(*run_.site.counters, arm_.timing.counter_interval);
+    if (run_.counters.own) sampler.emplace(*run_.counters.own, arm_.timing.counter_interval);
     const auto ticks_before = world_.is_first() ? read_cpu_ticks() : std::nullopt;
 
     const Time start = clock.to_local(world_.max(clock.to_run(now()))) +
@@ -123,7 +123,7 @@ class PhaseRunner {
       if (std::ranges::none_of(samples_, has_value)) continue;
       for (const Sampler::Sample& sample : samples_)
         rows.push_back(
-            {index_, run_.site.first_counter + i, clock.to_run(sample.time), sample.values[i]});
+            {index_, run_.counters.first_row + i, clock.to_run(sample.time), sample.values[i]});
     }
     return rows;
   }

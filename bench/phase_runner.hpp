@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bench/counters/site_counters.hpp"
 #include "bench/mpi/clock_sync.hpp"
 #include "bench/progress.hpp"
 #include "bench/seating.hpp"
@@ -12,6 +13,7 @@ struct RunContext {
   const Site& site;
   const Plan& plan;
   const Seating& seating;
+  const SiteCounters& counters;
   const ClockSync& clock;
   // On rank 0 only:
   RecordWriter* writer = nullptr;

@@ -7,6 +7,7 @@
 #include "bench/phase_runner.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "placement/generators.hpp"
 
 namespace crosstalk {
 namespace {
@@ -59,24 +60,34 @@ void announce(const Site& site, const Plan& plan) {
 
 void run_on_rank(const Group& world, const RunRequest& request,
                  const std::function<void()>& on_recorded) {
-  const Site site = survey_site(world, request.nics, request.fabric);
+  Site site = survey_site(world, request.nics, request.fabric);
+  all_or_none(world, [&] {
+    if (!site.fabric.empty())
+      site.cluster.link_rate = generate_fabric(site.fabric).slowest_host_link();
+  });
   Inputs inputs;
   const Plan plan = plan_everywhere(site, request.scenario, inputs);
   const Seating seating = take_seats(site, plan);
+  const SiteCounters counters = survey_counters(site);
 
   std::optional<RecordWriter> writer;
   std::optional<Progress> progress;
   all_or_none(world, [&] {
     if (!world.is_first()) return;
-    writer.emplace(request.output, describe_run(site, plan, inputs, request.command),
+    writer.emplace(request.output, describe_run(site, plan, inputs, counters, request.command),
                    request.existing);
     announce(site, plan);
     progress.emplace(plan);
   });
 
   const ClockSync clock(world, site.host);
-  const RunContext run{
-      site, plan, seating, clock, writer ? &*writer : nullptr, progress ? &*progress : nullptr};
+  const RunContext run{site,
+                       plan,
+                       seating,
+                       counters,
+                       clock,
+                       writer ? &*writer : nullptr,
+                       progress ? &*progress : nullptr};
   for (int phase = 0; phase < std::ssize(plan.phases); ++phase) run_phase(run, phase);
 
   all_or_none(world, [&] {

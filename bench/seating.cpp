@@ -3,6 +3,7 @@
 #include "bench/engine/sample_log.hpp"
 #include "bench/host/machine.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/site_notes.hpp"
 #include "bench/transports/registry.hpp"
 
 namespace crosstalk {
@@ -68,7 +69,7 @@ std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule
   return std::min(static_cast<std::int64_t>(samples) + timing.min_iterations, timing.max_samples);
 }
 
-Seating take_seats(const Site& site, const Plan& plan) {
+Seating take_seats(Site& site, const Plan& plan) {
   Seating seating{join_jobs(site.world, plan)};
   MemoryNeed need;
   all_or_none(site.world, [&] {
@@ -77,7 +78,7 @@ Seating take_seats(const Site& site, const Plan& plan) {
       if (!seat) continue;
       const Job& job = plan.arms[arm].jobs[seat->job];
       located(host_name(), [&] { find_transport(job.carriage.transport).check(site.nic); });
-      const Schedule schedule = job.pattern->schedule(job.workload, seat->position);
+      const Schedule schedule = job.schedule(seat->position);
       const auto samples = likely_samples(job, plan.arms[arm].timing, schedule);
       need.samples = std::max(need.samples, SampleLog::size_for(samples));
       if (schedule.buffer_size >= need.buffer) need = {schedule.buffer_size, need.samples, &job};
@@ -88,6 +89,7 @@ Seating take_seats(const Site& site, const Plan& plan) {
     if (need.largest != nullptr)
       seating.buffer = located(need.largest->size_origin, [&] { return Buffer(need.buffer); });
   });
+  site.notes = notes_on_nics(site, plan);
   return seating;
 }
 

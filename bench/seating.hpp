@@ -25,7 +25,7 @@ struct Seating {
 
 /// Collective. Refuses, before any traffic, a NIC that a transport cannot use and buffers that
 /// cannot fit in memory.
-Seating take_seats(const Site& site, const Plan& plan);
+Seating take_seats(Site& site, const Plan& plan);
 
 /// A generous guess at the iterations that a rank with this schedule runs in a phase.
 std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule);

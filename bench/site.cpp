@@ -10,7 +10,6 @@
 #include "core/environment.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "placement/generators.hpp"
 
 namespace crosstalk {
 namespace {
@@ -48,10 +47,6 @@ void find_link_rate(Site& site) {
   const double own = site.nic.rate.value_or(Rate{}).bits_per_second;
   if (const auto slowest = site.world.min(static_cast<std::int64_t>(own)); slowest > 0)
     site.cluster.link_rate = Rate{static_cast<double>(slowest)};
-  all_or_none(site.world, [&] {
-    if (!site.fabric.empty())
-      site.cluster.link_rate = generate_fabric(site.fabric).slowest_host_link();
-  });
 }
 
 /// Each rank spreads a load of 1 over its CPUs, and has a core if they are not overloaded.
@@ -76,36 +71,6 @@ void describe_ranks(Site& site) {
                           addresses[rank], cores[rank] != 0});
 }
 
-void find_counters(Site& site) {
-  std::vector<std::vector<std::string>> nics_by_host(site.cluster.hosts.size());
-  for (int rank = 0; rank < site.world.size(); ++rank) {
-    auto& nics = nics_by_host[site.cluster.host_of_rank[rank]];
-    const std::string& nic = site.ranks[rank].nic;
-    if (!nic.empty() && std::ranges::find(nics, nic) == nics.end()) nics.push_back(nic);
-  }
-  KernelCounters::Values first_values;
-  if (site.host.is_first()) {
-    site.counters.emplace(nics_by_host[site.cluster.host_of_rank[site.world.rank()]]);
-    first_values = site.counters->read();
-  }
-  const auto counts = site.world.allgather(static_cast<int>(first_values.size()));
-  for (int rank = 0; rank < site.world.rank(); ++rank) site.first_counter += counts[rank];
-
-  if (site.world.is_first())
-    for (std::size_t host = 0; host < nics_by_host.size(); ++host)
-      for (auto& row : KernelCounters(nics_by_host[host]).describe(site.cluster.hosts[host]))
-        site.counter_rows.push_back(std::move(row));
-  auto row = site.counter_rows.begin();
-  site.world.collect(
-      std::ssize(first_values), [&](std::int64_t i) { return first_values[i]; },
-      [&](const KernelCounters::Values& values) {
-        for (const auto& value : values) {
-          if (!value) row->absent_because = KernelCounters::explain_absence(*row);
-          ++row;
-        }
-      });
-}
-
 }  // namespace
 
 Site survey_site(const Group& world, std::string nics, std::string fabric) {
@@ -119,7 +84,6 @@ Site survey_site(const Group& world, std::string nics, std::string fabric) {
   offer_transports(site.cluster, !site.emulated && world.max(has_rdma_device() ? 1 : 0) != 0);
   site.has_core = has_own_core(site.machine());
   describe_ranks(site);
-  find_counters(site);
   return site;
 }
 

@@ -4,10 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "bench/counters/kernel_counters.hpp"
 #include "bench/host/nics.hpp"
 #include "bench/mpi/group.hpp"
+#include "core/finding.hpp"
 #include "plan/cluster.hpp"
+#include "record/plan_rows.hpp"
+#include "record/rank_row.hpp"
 
 namespace crosstalk {
 
@@ -22,9 +24,9 @@ struct Site {
   bool nic_was_chosen = false;  ///< by Crosstalk rather than the user
   bool has_core = false;        ///< a whole one to itself
   std::vector<RankRow> ranks;
-  std::vector<CounterRow> counter_rows;    ///< of all hosts; on rank 0 only
-  std::optional<KernelCounters> counters;  ///< on each host's first rank
-  int first_counter = 0;                   ///< this host's first row in `counter_rows`
+  // For the record, and whole only on rank 0:
+  std::vector<Finding> notes;
+  std::vector<AboutRow> facts;
 
   /// The ranks that share CPUs and memory. The lab's hosts are all one machine.
   [[nodiscard]] const Group& machine() const { return emulated ? world : host; }

@@ -35,6 +35,12 @@ constexpr auto patterns = std::to_array<Pattern>({
      Collective::reduce_scatter},
     {"mpi:allgather", library_allgather, nullptr, all_but_own_share, false, Collective::allgather},
     {"mpi:alltoall", library_alltoall, nullptr, all_but_own_share, false, Collective::alltoall},
+    {"nccl:allreduce", library_allreduce, nullptr, twice_all_but_own_share, true,
+     Collective::allreduce},
+    {"nccl:reduce-scatter", library_reduce_scatter, nullptr, all_but_own_share, true,
+     Collective::reduce_scatter},
+    {"nccl:allgather", library_allgather, nullptr, all_but_own_share, false, Collective::allgather},
+    {"nccl:alltoall", library_alltoall, nullptr, all_but_own_share, false, Collective::alltoall},
 });
 
 }  // namespace

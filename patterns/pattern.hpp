@@ -42,6 +42,8 @@ struct Pattern {
   Collective collective = Collective::none;
 
   [[nodiscard]] bool is_opaque() const { return collective != Collective::none; }
+  /// "mpi" or "nccl", for an opaque pattern.
+  [[nodiscard]] std::string_view library() const { return name.substr(0, name.find(':')); }
 };
 
 std::span<const Pattern> all_patterns();

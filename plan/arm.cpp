@@ -5,8 +5,8 @@
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
-#include "plan/carriage.hpp"
 #include "plan/ranks.hpp"
+#include "plan/resolve_carriage.hpp"
 
 namespace crosstalk {
 namespace {

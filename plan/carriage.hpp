@@ -1,22 +1,41 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
-
-#include "plan/cluster.hpp"
-#include "plan/keys.hpp"
-#include "plan/plan.hpp"
 
 namespace crosstalk {
 
-/// Whether the job leaves its transport to the planner.
-bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
-                             const Pattern& pattern);
+enum class Paths {
+  hash,    ///< each trial draws every flow's entropy
+  native,  ///< whatever the kernel or the library does
+};
+std::string_view name_of(Paths paths);
 
-/// The job's transport and its options. What the transport cannot do is refused, never dropped.
-Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& job,
-                          const Pattern& pattern, const Cluster& cluster);
+enum class Memory {
+  host,
+  cuda,         ///< the NIC reads and writes the GPU's memory
+  cuda_staged,  ///< GPU buffers, copied through pinned host memory
+};
 
-/// Refuses any value of `key` but `only`, which is all that this program can do.
-void require_only_choice(const Settings& settings, const std::string& key, std::string_view only);
+std::string_view name_of(Memory memory);
+
+/// How a job's bytes travel.
+struct Carriage {
+  std::string transport;
+  Paths paths = Paths::native;
+  Memory memory = Memory::host;
+  int flows = 1;
+  std::optional<int> traffic_class;
+  std::optional<int> service_level;
+};
+
+/// What a scenario may ask of a transport.
+struct TransportTraits {
+  std::string_view name;
+  bool owns_flows = false;  ///< it opens its own connections, so it can number and steer them
+  bool sets_traffic_class = false;
+  bool sets_service_level = false;
+};
 
 }  // namespace crosstalk

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "core/units.hpp"
+#include "plan/carriage.hpp"
 
 namespace crosstalk {
-
-/// What a scenario may ask of a transport.
-struct TransportTraits {
-  std::string_view name;
-  bool owns_flows = false;  ///< it opens its own connections, so it can number and steer them
-  bool sets_traffic_class = false;
-  bool sets_service_level = false;
-};
 
 /// What the planner knows of the launch.
 struct Cluster {

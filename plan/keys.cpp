@@ -40,6 +40,8 @@ constexpr auto keys = std::to_array<Key>({
     {"memory", Scope::either},
     {"traffic_class", Scope::either},
     {"service_level", Scope::either},
+    {"gid_index", Scope::either},
+    {"mtu", Scope::either},
     {"name", Scope::job},
     {"pattern", Scope::job},
     {"size", Scope::job, "size"},

@@ -7,23 +7,9 @@
 
 #include "core/finding.hpp"
 #include "patterns/pattern.hpp"
+#include "plan/carriage.hpp"
 
 namespace crosstalk {
-
-enum class Paths {
-  hash,    ///< each trial draws every flow's entropy
-  native,  ///< whatever the kernel or the library does
-};
-std::string_view name_of(Paths paths);
-
-/// How a job's bytes travel.
-struct Carriage {
-  std::string transport;
-  Paths paths = Paths::native;
-  int flows = 1;
-  std::optional<int> traffic_class;
-  std::optional<int> service_level;
-};
 
 struct Job {
   std::string name;
@@ -36,6 +22,11 @@ struct Job {
   bool reduce = false;
   Carriage carriage;
   std::string size_origin;  ///< where to point when the buffers do not fit
+
+  /// The work of the rank at `position` in one iteration.
+  [[nodiscard]] Schedule schedule(int position) const {
+    return pattern->schedule(workload, position);
+  }
 };
 
 enum class Waiting { automatic, poll, sleep };

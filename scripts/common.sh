@@ -7,7 +7,8 @@ build=${CROSSTALK_BUILD:-$root/build}
 # shellcheck disable=SC2034  # used by the scripts that source this file
 build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
-    libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev
+    libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev libmnl-dev
+    libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev
 )
 
 say() { echo "${0##*/}: $*" >&2; }

@@ -60,6 +60,8 @@ std::string host_name() { return system_names().nodename; }
 
 std::string kernel_version() { return system_names().release; }
 
+fs::path sysfs_root() { return environment_value("CROSSTALK_SYSFS").value_or("/sys"); }
+
 std::vector<int> allowed_cpus() {
   cpu_set_t allowed{};
   ::sched_getaffinity(0, sizeof allowed, &allowed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@ namespace crosstalk {
 
 std::string host_name();
 std::string kernel_version();
+
+/// /sys, or the copy of it that CROSSTALK_SYSFS names.
+std::filesystem::path sysfs_root();
 
 /// The CPUs that this thread may run on.
 std::vector<int> allowed_cpus();

@@ -1,4 +1,4 @@
-#include "plan/carriage.hpp"
+#include "plan/resolve_carriage.hpp"
 
 #include <array>
 
@@ -14,6 +14,14 @@ struct NamedPaths {
 constexpr auto path_policies =
     std::to_array<NamedPaths>({{"hash", Paths::hash}, {"native", Paths::native}});
 
+struct NamedMemory {
+  std::string_view name;
+  Memory memory;
+};
+
+constexpr auto memories = std::to_array<NamedMemory>(
+    {{"host", Memory::host}, {"cuda", Memory::cuda}, {"cuda-staged", Memory::cuda_staged}});
+
 TransportTraits choose_transport(const ScenarioSettings& scenario, const JobSettings& job,
                                  const Pattern& pattern, const Cluster& cluster) {
   std::vector<TransportTraits> choices = cluster.transports;
@@ -27,13 +35,17 @@ TransportTraits choose_transport(const ScenarioSettings& scenario, const JobSett
         "{}: {} is the MPI library's own collective, and cannot run over {}; remove "
         "this key",
         job.own.place_of("transport"), pattern.name, asked->name);
-  return find("mpi");
+  return find(pattern.library());
 }
 
 }  // namespace
 
 std::string_view name_of(Paths paths) {
   return path_policies.at(static_cast<std::size_t>(paths)).name;
+}
+
+std::string_view name_of(Memory memory) {
+  return memories.at(static_cast<std::size_t>(memory)).name;
 }
 
 bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,

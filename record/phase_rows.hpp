@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "record/table.hpp"
+
+// What was measured, phase by phase.
+namespace crosstalk {
+
+struct PhaseRow {
+  std::int32_t arm = 0;
+  std::int32_t trial = 0;
+  std::string kind;                 ///< "alone" or "together"
+  std::optional<std::int32_t> job;  ///< the one that ran alone
+  std::int64_t open_ns = 0;
+  std::int64_t close_ns = 0;
+  std::int64_t clock_error_ns = 0;
+  std::optional<double> cpu_busy;  ///< on rank 0's machine
+
+  static constexpr std::string_view table = "phases";
+  static auto columns() {
+    return std::tuple(
+        column("arm", &PhaseRow::arm, "row of /arms"), column("trial", &PhaseRow::trial),
+        column("kind", &PhaseRow::kind), column("job", &PhaseRow::job, "row of /jobs"),
+        column("open_ns", &PhaseRow::open_ns, "ns"), column("close_ns", &PhaseRow::close_ns, "ns"),
+        column("clock_error_ns", &PhaseRow::clock_error_ns, "ns"),
+        column("cpu_busy", &PhaseRow::cpu_busy, "share"));
+  }
+};
+
+/// How one job fared in one phase.
+struct WindowRow {
+  std::int32_t phase = 0;
+  std::int32_t job = 0;
+  std::int64_t start_offset_ns = 0;
+  std::int64_t iterations = 0;  ///< all that each rank ran, warm-up included
+  std::int64_t unrecorded = 0;  ///< of those in the window, how many `max_samples` left out
+  bool starved = false;
+
+  static constexpr std::string_view table = "windows";
+  static auto columns() {
+    return std::tuple(column("phase", &WindowRow::phase, "row of /phases"),
+                      column("job", &WindowRow::job, "row of /jobs"),
+                      column("start_offset_ns", &WindowRow::start_offset_ns, "ns"),
+                      column("iterations", &WindowRow::iterations, "iterations"),
+                      column("unrecorded", &WindowRow::unrecorded, "iterations"),
+                      column("starved", &WindowRow::starved, "flag"));
+  }
+};
+
+/// One iteration of one rank. It starts at the instant that the rank's previous one ends.
+struct IterationRow {
+  std::int32_t phase = 0;
+  std::int32_t job = 0;
+  std::int32_t rank = 0;
+  bool counted = false;
+  std::int64_t iteration = 0;
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+  std::int64_t compute_ns = 0;
+
+  static constexpr std::string_view table = "iterations";
+  static auto columns() {
+    return std::tuple(column("phase", &IterationRow::phase, "row of /phases"),
+                      column("job", &IterationRow::job, "row of /jobs"),
+                      column("rank", &IterationRow::rank, "row of /ranks"),
+                      column("iteration", &IterationRow::iteration),
+                      column("start_ns", &IterationRow::start_ns, "ns"),
+                      column("end_ns", &IterationRow::end_ns, "ns"),
+                      column("compute_ns", &IterationRow::compute_ns, "ns"),
+                      column("counted", &IterationRow::counted, "flag"));
+  }
+};
+
+/// One connection from one rank to another, in one phase.
+struct FlowRow {
+  std::int32_t phase = 0;
+  std::int32_t job = 0;
+  std::int32_t source = 0;
+  std::int32_t destination = 0;
+  std::int64_t bytes = 0;  ///< payload in one iteration
+  std::optional<std::int32_t> source_port;
+  std::optional<std::int32_t> destination_port;
+
+  static constexpr std::string_view table = "flows";
+  static auto columns() {
+    return std::tuple(column("phase", &FlowRow::phase, "row of /phases"),
+                      column("job", &FlowRow::job, "row of /jobs"),
+                      column("source", &FlowRow::source, "row of /ranks"),
+                      column("destination", &FlowRow::destination, "row of /ranks"),
+                      column("bytes", &FlowRow::bytes, "bytes"),
+                      column("source_port", &FlowRow::source_port),
+                      column("destination_port", &FlowRow::destination_port));
+  }
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "record/table.hpp"
+
+// What was asked for, and what the planner made of it.
+namespace crosstalk {
+
+/// A fact about the run: its command, versions, seed or environment.
+struct AboutRow {
+  std::string key;
+  std::string value;
+
+  static constexpr std::string_view table = "about";
+  static auto columns() {
+    return std::tuple(column("key", &AboutRow::key), column("value", &AboutRow::value));
+  }
+};
+
+struct InputRow {
+  std::string name;
+  std::string contents;
+
+  static constexpr std::string_view table = "inputs";
+  static auto columns() {
+    return std::tuple(column("name", &InputRow::name), column("contents", &InputRow::contents));
+  }
+};
+
+struct ArmRow {
+  std::string name;
+  std::int64_t duration_ns = 0;
+  std::int64_t warmup_ns = 0;
+  std::int64_t timeout_ns = 0;
+  std::int64_t counter_interval_ns = 0;
+  std::int64_t min_iterations = 0;
+  std::int64_t max_samples = 0;
+  std::string wait;
+
+  static constexpr std::string_view table = "arms";
+  static auto columns() {
+    return std::tuple(
+        column("name", &ArmRow::name), column("duration_ns", &ArmRow::duration_ns, "ns"),
+        column("warmup_ns", &ArmRow::warmup_ns, "ns"),
+        column("timeout_ns", &ArmRow::timeout_ns, "ns"),
+        column("counter_interval_ns", &ArmRow::counter_interval_ns, "ns"),
+        column("min_iterations", &ArmRow::min_iterations, "iterations"),
+        column("max_samples", &ArmRow::max_samples, "iterations"), column("wait", &ArmRow::wait));
+  }
+};
+
+/// One job in one arm.
+struct JobRow {
+  std::int32_t arm = 0;
+  std::string name;
+  std::string pattern;
+  std::int64_t size = 0;
+  std::string ranks;
+  std::int64_t compute_ns = 0;
+  std::int64_t jitter_ns = 0;
+  bool background = false;
+  bool reduce = false;
+  std::string transport;
+  std::string paths;
+  std::string memory;
+  std::int32_t flows = 1;
+  std::optional<std::int32_t> traffic_class;
+  std::optional<std::int32_t> service_level;
+  std::optional<double> bus_factor;
+  std::string work;  ///< equal for two jobs that do the same work, wherever and however they run
+
+  static constexpr std::string_view table = "jobs";
+  static auto columns() {
+    return std::tuple(
+        column("arm", &JobRow::arm, "row of /arms"), column("name", &JobRow::name),
+        column("pattern", &JobRow::pattern), column("size", &JobRow::size, "bytes"),
+        column("ranks", &JobRow::ranks), column("compute_ns", &JobRow::compute_ns, "ns"),
+        column("jitter_ns", &JobRow::jitter_ns, "ns"),
+        column("background", &JobRow::background, "flag"),
+        column("reduce", &JobRow::reduce, "flag"), column("transport", &JobRow::transport),
+        column("paths", &JobRow::paths), column("memory", &JobRow::memory),
+        column("flows", &JobRow::flows, "flows"), column("traffic_class", &JobRow::traffic_class),
+        column("service_level", &JobRow::service_level), column("bus_factor", &JobRow::bus_factor),
+        column("work", &JobRow::work));
+  }
+};
+
+/// A finding that was made before the first phase.
+struct NoteRow {
+  std::string code;
+  std::string severity;
+  std::string subjects;  ///< one to a line
+  std::string summary;
+  std::string advice;
+
+  static constexpr std::string_view table = "notes";
+  static auto columns() {
+    return std::tuple(column("code", &NoteRow::code), column("severity", &NoteRow::severity),
+                      column("subjects", &NoteRow::subjects), column("summary", &NoteRow::summary),
+                      column("advice", &NoteRow::advice));
+  }
+};
+
+}  // namespace crosstalk

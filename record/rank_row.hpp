@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "record/table.hpp"
+
+namespace crosstalk {
+
+/// Where one rank ran.
+struct RankRow {
+  std::string host;
+  std::string nic;
+  std::string address;
+  bool has_core = false;
+  std::optional<std::string> rdma_device;  ///< the one on `nic`
+  std::optional<std::int32_t> rdma_port;
+
+  static constexpr std::string_view table = "ranks";
+  static auto columns() {
+    return std::tuple(
+        column("host", &RankRow::host), column("nic", &RankRow::nic),
+        column("address", &RankRow::address), column("has_core", &RankRow::has_core, "flag"),
+        column("rdma_device", &RankRow::rdma_device), column("rdma_port", &RankRow::rdma_port));
+  }
+};
+
+}  // namespace crosstalk
