@@ -93,6 +93,7 @@ class IterationLoop {
     if (time < next_tending_) return false;
     next_tending_ = time + tending_interval;
     window_.update(time);
+    if (window_.is_over() && !over_since_) over_since_ = time;
     last_.tend(window_.is_over());
     report_(time);
     return true;
@@ -105,7 +106,9 @@ class IterationLoop {
     if (time < overdue) return;
     // The other jobs may be starving this one. If so it will move once their window is over.
     window_.give_up();
-    const Time relieved = std::max(overdue, window_.close().value_or(overdue));
+    Time relieved = std::max(overdue, window_.close().value_or(overdue));
+    // They hear that it is over in mid-transfer, and have as long as any to finish that.
+    if (over_since_) relieved = std::max(relieved, *over_since_ + work_.timing.timeout);
     if (!work_.has_company || time > relieved + work_.timing.timeout)
       fail_as_stuck(work_, time - since);
   }
@@ -116,6 +119,7 @@ class IterationLoop {
   SampleLog& log_;
   const std::function<void(Time)>& report_;
   Time next_tending_;
+  std::optional<Time> over_since_;
 };
 
 }  // namespace
