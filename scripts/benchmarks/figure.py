@@ -1,0 +1,42 @@
+"""What every case needs: the program, and a figure with its target."""
+import math
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CROSSTALK = str(Path(os.environ.get("CROSSTALK_BUILD", ROOT / "build")).resolve() / "crosstalk")
+MIB = 1 << 20
+
+
+@dataclass
+class Figure:
+    name: str
+    value: float
+    least: float = -math.inf
+    most: float = math.inf
+    spread: str = ""
+
+    def is_met(self) -> bool:
+        return self.least <= self.value <= self.most
+
+    def __str__(self) -> str:
+        target = (f"at least {self.least:g}" if self.most == math.inf else
+                  f"at most {self.most:g}" if self.least == -math.inf else
+                  f"{self.least:g} to {self.most:g}")
+        verdict = "met" if self.is_met() else "MISSED"
+        return f"{self.name:54} {self.value:7.3f}  {self.spread:24} {target:14} {verdict}"
+
+
+def output_of(command: list[str], **variables: str) -> str:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          env={**os.environ, **variables})
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def range_of(values: list[float]) -> str:
+    return f"trials {min(values):.3f} to {max(values):.3f}"
