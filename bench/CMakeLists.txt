@@ -1,4 +1,5 @@
 crosstalk_folder(bench USES core patterns placement plan record PRIVATE MPI::MPI_CXX Threads::Threads)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
-target_link_libraries(crosstalk_bench PRIVATE PkgConfig::mnl)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+target_link_libraries(crosstalk_bench PRIVATE PkgConfig::mnl PkgConfig::hwloc)
 target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}")

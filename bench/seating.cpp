@@ -77,7 +77,10 @@ Seating take_seats(Site& site, const Plan& plan) {
       const auto& seat = seating.by_arm[arm];
       if (!seat) continue;
       const Job& job = plan.arms[arm].jobs[seat->job];
-      located(host_name(), [&] { find_transport(job.carriage.transport).check(site.nic); });
+      located(host_name(), [&] {
+        site.nic.require_working();
+        find_transport(job.carriage.transport).check(site.nic);
+      });
       const Schedule schedule = job.schedule(seat->position);
       const auto samples = likely_samples(job, plan.arms[arm].timing, schedule);
       need.samples = std::max(need.samples, SampleLog::size_for(samples));

@@ -6,6 +6,7 @@
 
 #include "bench/host/machine.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/nic_choice.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/environment.hpp"
 #include "core/files.hpp"
@@ -14,9 +15,13 @@
 namespace crosstalk {
 namespace {
 
+std::string own_setting(std::string given, const char* variable) {
+  return given.empty() ? environment_value(variable).value_or("") : std::move(given);
+}
+
 /// Rank 0's value, since a launcher need not pass the environment on to other hosts.
 std::string shared_setting(const Group& world, std::string given, const char* variable) {
-  if (given.empty()) given = environment_value(variable).value_or("");
+  given = own_setting(std::move(given), variable);
   world.broadcast(given);
   return given;
 }
@@ -29,18 +34,6 @@ void find_hosts(Site& site) {
     if (is_new) site.cluster.hosts.push_back(names[first]);
     site.cluster.host_of_rank.push_back(entry->second);
   }
-}
-
-void assign_nic(Site& site, const std::string& list) {
-  site.nic_was_chosen = list.empty();
-  all_or_none(site.world, [&] {
-    const auto names = split(list, ',');
-    site.nic = located("--nic, on " + host_name(), [&] {
-      return list.empty()
-                 ? choose_nic(list_nics(), site.cluster.hosts.size() == 1)
-                 : find_nic(list_nics(), std::string(names[site.host.rank() % names.size()]));
-    });
-  });
 }
 
 void find_link_rate(Site& site) {
@@ -61,14 +54,43 @@ bool has_own_core(const Group& machine) {
   return mean_load < 1.001;
 }
 
+RankRow own_row(const Site& site) {
+  RankRow row{.nic = site.nic.name,
+              .address = site.nic.address ? site.nic.address->text() : "",
+              .has_core = site.has_core,
+              .numa_node = numa_node_of(allowed_cpus())};
+  if (site.nic.rdma) {
+    row.rdma_device = site.nic.rdma->device;
+    row.rdma_port = site.nic.rdma->number;
+  }
+  if (!site.gpu.pci.empty()) row.gpu = site.gpu.pci;
+  return row;
+}
+
 void describe_ranks(Site& site) {
-  const auto nics = site.world.allgather_text(site.nic.name);
-  const auto addresses =
-      site.world.allgather_text(site.nic.address ? site.nic.address->text() : "");
-  const auto cores = site.world.allgather(static_cast<int>(site.has_core));
+  const RankRow own = own_row(site);
+  site.ranks.resize(site.world.size());
   for (int rank = 0; rank < site.world.size(); ++rank)
-    site.ranks.push_back({site.cluster.hosts[site.cluster.host_of_rank[rank]], nics[rank],
-                          addresses[rank], cores[rank] != 0});
+    site.ranks[rank].host = site.cluster.hosts[site.cluster.host_of_rank[rank]];
+  const auto share_value = [&](auto RankRow::*field) {
+    auto row = site.ranks.begin();
+    for (const auto& value : site.world.allgather(std::array{own.*field})) *row++.*field = value[0];
+  };
+  const auto share_text = [&](auto RankRow::*field) {
+    auto row = site.ranks.begin();
+    for (auto& text :
+         site.world.allgather_text(std::optional<std::string>(own.*field).value_or(""))) {
+      if (!text.empty()) *row.*field = std::move(text);
+      ++row;
+    }
+  };
+  share_text(&RankRow::nic);
+  share_text(&RankRow::address);
+  share_text(&RankRow::rdma_device);
+  share_text(&RankRow::gpu);
+  share_value(&RankRow::has_core);
+  share_value(&RankRow::rdma_port);
+  share_value(&RankRow::numa_node);
 }
 
 }  // namespace
@@ -79,9 +101,13 @@ Site survey_site(const Group& world, std::string nics, std::string fabric) {
             .emulated = !shared_setting(world, "", lab_variable).empty(),
             .fabric = shared_setting(world, std::move(fabric), fabric_variable)};
   find_hosts(site);
-  assign_nic(site, shared_setting(world, std::move(nics), nic_variable));
+  site.gpu = find_gpu(site.host.rank());
+  // Hosts that name their NICs differently may each be given a list of their own.
+  const std::string own_nics = own_setting(std::move(nics), nic_variable);
+  const std::string first_nics = shared_setting(world, own_nics, nic_variable);
+  assign_nic(site, own_nics.empty() ? first_nics : own_nics);
   find_link_rate(site);
-  offer_transports(site.cluster, !site.emulated && world.max(has_rdma_device() ? 1 : 0) != 0);
+  offer_transports(site.cluster, !site.emulated && world.max(site.nic.rdma ? 1 : 0) != 0);
   site.has_core = has_own_core(site.machine());
   describe_ranks(site);
   return site;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/gpu/gpu.hpp"
 #include "bench/host/nics.hpp"
 #include "bench/mpi/group.hpp"
 #include "core/finding.hpp"
@@ -20,6 +21,8 @@ struct Site {
   bool emulated = false;
   std::string fabric;  ///< its description, or empty
   Cluster cluster;
+  std::vector<RdmaPort> rdma_ports;  ///< all of this host's
+  Gpu gpu;
   Nic nic;
   bool nic_was_chosen = false;  ///< by Crosstalk rather than the user
   bool has_core = false;        ///< a whole one to itself

@@ -83,16 +83,25 @@ struct FlowRow {
   std::int64_t bytes = 0;  ///< payload in one iteration
   std::optional<std::int32_t> source_port;
   std::optional<std::int32_t> destination_port;
+  std::optional<bool> through_nic;  ///< false where it stays inside a host
+  // As set on a verbs queue pair:
+  std::optional<std::int32_t> flow_label;
+  std::optional<std::int32_t> path_bits;
+  std::optional<std::int32_t> gid_index;
+  std::optional<std::int32_t> mtu;
 
   static constexpr std::string_view table = "flows";
   static auto columns() {
-    return std::tuple(column("phase", &FlowRow::phase, "row of /phases"),
-                      column("job", &FlowRow::job, "row of /jobs"),
-                      column("source", &FlowRow::source, "row of /ranks"),
-                      column("destination", &FlowRow::destination, "row of /ranks"),
-                      column("bytes", &FlowRow::bytes, "bytes"),
-                      column("source_port", &FlowRow::source_port),
-                      column("destination_port", &FlowRow::destination_port));
+    return std::tuple(
+        column("phase", &FlowRow::phase, "row of /phases"),
+        column("job", &FlowRow::job, "row of /jobs"),
+        column("source", &FlowRow::source, "row of /ranks"),
+        column("destination", &FlowRow::destination, "row of /ranks"),
+        column("bytes", &FlowRow::bytes, "bytes"), column("source_port", &FlowRow::source_port),
+        column("destination_port", &FlowRow::destination_port),
+        column("through_nic", &FlowRow::through_nic, "flag"),
+        column("flow_label", &FlowRow::flow_label), column("path_bits", &FlowRow::path_bits),
+        column("gid_index", &FlowRow::gid_index), column("mtu", &FlowRow::mtu, "bytes"));
   }
 };
 

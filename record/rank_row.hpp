@@ -16,13 +16,16 @@ struct RankRow {
   bool has_core = false;
   std::optional<std::string> rdma_device;  ///< the one on `nic`
   std::optional<std::int32_t> rdma_port;
+  std::optional<std::int32_t> numa_node;  ///< of its cores, where they are all in one
+  std::optional<std::string> gpu;         ///< its PCI address
 
   static constexpr std::string_view table = "ranks";
   static auto columns() {
     return std::tuple(
         column("host", &RankRow::host), column("nic", &RankRow::nic),
         column("address", &RankRow::address), column("has_core", &RankRow::has_core, "flag"),
-        column("rdma_device", &RankRow::rdma_device), column("rdma_port", &RankRow::rdma_port));
+        column("rdma_device", &RankRow::rdma_device), column("rdma_port", &RankRow::rdma_port),
+        column("numa_node", &RankRow::numa_node), column("gpu", &RankRow::gpu));
   }
 };
 

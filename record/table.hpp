@@ -49,11 +49,11 @@ void append_column(Hdf5File& file, const Column<Row, Field>& column, std::span<c
       values[i] = (rows[i].*column.field).value_or(Stored{});
       valid[i] = (rows[i].*column.field).has_value();
     }
-    file.append(path_of(column) + "_valid", "flag", std::move(valid));
+    file.append(path_of(column) + "_valid", "flag", ColumnValues(std::move(valid)));
   } else {
     for (std::size_t i = 0; i < rows.size(); ++i) values[i] = rows[i].*column.field;
   }
-  file.append(path_of(column), std::string(column.units), std::move(values));
+  file.append(path_of(column), std::string(column.units), ColumnValues(std::move(values)));
 }
 
 template <class Stored>

@@ -1,12 +1,18 @@
 #include "bench/host/machine.hpp"
 
+#include <linux/capability.h>
 #include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/files.hpp"
+#include "core/lists.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -62,6 +68,17 @@ std::string kernel_version() { return system_names().release; }
 
 fs::path sysfs_root() { return environment_value("CROSSTALK_SYSFS").value_or("/sys"); }
 
+std::vector<std::string> entries_of(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored))
+    names.push_back(entry.path().filename().string());
+  std::ranges::sort(names, [](const std::string& one, const std::string& other) {
+    return ::strverscmp(one.c_str(), other.c_str()) < 0;
+  });
+  return names;
+}
+
 std::vector<int> allowed_cpus() {
   cpu_set_t allowed{};
   ::sched_getaffinity(0, sizeof allowed, &allowed);
@@ -75,6 +92,30 @@ void unbind_thread() {
   cpu_set_t all{};
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) CPU_SET(cpu, &all);
   ::sched_setaffinity(0, sizeof all, &all);
+}
+
+std::optional<int> numa_node_of(const std::vector<int>& cpus) {
+  const fs::path nodes = "/sys/devices/system/node";
+  for (const std::string& name : entries_of(nodes)) {
+    const std::string list = read_system_file(nodes / name / "cpulist").value_or("");
+    if (!list.empty() && std::ranges::includes(parse_rank_list(list), cpus))
+      return to_integer(name.substr(std::strlen("node")));
+  }
+  return std::nullopt;
+}
+
+std::optional<Bytes> locked_memory_limit() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> held{};
+  ::syscall(SYS_capget, &header, held.data());
+  // Inside a user namespace the capability is held, but lifts no limit.
+  const bool is_exempt =
+      (held[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) != 0 &&
+      numbers_after("/proc/self/uid_map", "0") == std::vector<std::int64_t>{0, 0, UINT32_MAX};
+  rlimit limit{};
+  if (is_exempt || ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return std::nullopt;
+  return limit.rlim_cur;
 }
 
 std::optional<Bytes> available_memory() {

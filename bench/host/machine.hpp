@@ -16,10 +16,19 @@ std::string kernel_version();
 /// /sys, or the copy of it that CROSSTALK_SYSFS names.
 std::filesystem::path sysfs_root();
 
+/// The names in a folder, with numbers in their natural order. None if it cannot be read.
+std::vector<std::string> entries_of(const std::filesystem::path& folder);
+
 /// The CPUs that this thread may run on.
 std::vector<int> allowed_cpus();
 /// Lets this thread leave the core that the launcher bound its rank to.
 void unbind_thread();
+
+/// The NUMA node that holds all of `cpus`, if one does.
+std::optional<int> numa_node_of(const std::vector<int>& cpus);
+
+/// The cap on this process's locked memory, if it has one that binds it.
+std::optional<Bytes> locked_memory_limit();
 
 /// What can still be allocated, within the job's control group if it has a limit.
 std::optional<Bytes> available_memory();

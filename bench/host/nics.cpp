@@ -16,13 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The name of a folder's first entry, or nothing.
-std::string first_entry(const fs::path& folder) {
-  std::error_code ignored;
-  const fs::directory_iterator entry(folder, ignored);
-  return entry == fs::directory_iterator() ? "" : entry->path().filename().string();
-}
-
 Nic describe(const std::string& name, unsigned flags) {
   const fs::path folder = fs::path("/sys/class/net") / name;
   std::error_code ignored;
@@ -31,8 +24,7 @@ Nic describe(const std::string& name, unsigned flags) {
           .is_loopback = (flags & IFF_LOOPBACK) != 0,
           // A bond has no device of its own, and stands for those of its ports.
           .is_physical =
-              fs::exists(folder / "device", ignored) || fs::exists(folder / "bonding", ignored),
-          .rdma_device = first_entry(folder / "device/infiniband")};
+              fs::exists(folder / "device", ignored) || fs::exists(folder / "bonding", ignored)};
   const auto megabits = to_integer(read_system_file(folder / "speed").value_or(""));
   if (megabits > 0) nic.rate = Rate{static_cast<double>(*megabits) * 1e6};
   return nic;
@@ -47,9 +39,40 @@ void offer_address(Nic& nic, const sockaddr* address) {
     nic.address = SocketAddress(*address);
 }
 
+/// DEVICE alone means its first active port.
+std::optional<RdmaPort> find_port(std::string_view name, const std::vector<RdmaPort>& ports) {
+  const auto parts = split(name, ':');
+  std::optional<RdmaPort> found;
+  for (const RdmaPort& port : ports)
+    if (port.device == parts[0] && (parts.size() == 1 || to_integer(parts[1]) == port.number) &&
+        (!found || (!found->is_active() && port.is_active())))
+      found = port;
+  if (!found || parts.size() > 3) return std::nullopt;
+  if (parts.size() == 3) found->named_gid = parse_integer(parts[2], 0, 255);
+  return found;
+}
+
+std::optional<RdmaPort> port_under(const std::string& interface, std::vector<RdmaPort> ports) {
+  for (RdmaPort& port : ports) {
+    if (port.interface != interface &&
+        std::ranges::find(port.gids, interface, &Gid::interface) == port.gids.end())
+      continue;
+    port.interface = interface;
+    return port;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::vector<Nic> list_nics() {
+void Nic::require_working() const {
+  if (!absent_because.empty()) throw InputError("{}", absent_because);
+  if (is_up || name.empty()) return;
+  throw InputError("{} is {}; mend it, leave this host out, or name other NICs with --nic", label(),
+                   rdma ? rdma->state : "down");
+}
+
+std::vector<Nic> list_interfaces() {
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) throw RunError("cannot list the interfaces: {}", errno_text());
   const std::unique_ptr<ifaddrs, decltype(&::freeifaddrs)> owner(first, ::freeifaddrs);
@@ -65,25 +88,37 @@ std::vector<Nic> list_nics() {
   return nics;
 }
 
-bool has_rdma_device() { return !first_entry("/sys/class/infiniband").empty(); }
-
-Nic find_nic(const std::vector<Nic>& nics, const std::string& name) {
-  std::vector<std::string> names;
-  for (const Nic& nic : nics) {
-    names.push_back(nic.name);
-    if (nic.name != name && (name.empty() || nic.rdma_device != name)) continue;
-    if (!nic.is_up) throw InputError("{} is down; bring it up, or choose another", nic.name);
-    return nic;
-  }
-  refuse_unknown("interface", name, names);
+Nic nic_on(const RdmaPort& port, const std::vector<Nic>& interfaces) {
+  const auto interface = std::ranges::find(interfaces, port.interface, &Nic::name);
+  Nic nic = interface != interfaces.end() ? *interface : Nic { .name = port.device };
+  nic.is_up = port.is_active();
+  // A bond's RDMA device states the rate of one of its cables, and its interface the sum.
+  nic.rate = port.is_ethernet && nic.rate ? nic.rate : port.rate;
+  nic.rdma = port;
+  return nic;
 }
 
-Nic choose_nic(const std::vector<Nic>& nics, bool is_single_host) {
+Nic find_nic(std::string_view name, const std::vector<Nic>& interfaces,
+             const std::vector<RdmaPort>& ports) {
+  if (const auto port = find_port(name, ports)) return nic_on(*port, interfaces);
+  std::vector<std::string> names;
+  names.reserve(ports.size() + interfaces.size());
+  for (const RdmaPort& port : ports) names.push_back(port.name());
+  for (const Nic& nic : interfaces) {
+    names.push_back(nic.name);
+    if (nic.name != name) continue;
+    const auto port = port_under(nic.name, ports);
+    return port ? nic_on(*port, interfaces) : nic;
+  }
+  refuse_unknown("NIC", name, names);
+}
+
+Nic choose_interface(const std::vector<Nic>& interfaces, bool is_single_host) {
   const auto merit = [](const Nic& nic) {
     return std::pair(nic.is_physical, nic.rate.value_or(Rate{}).bits_per_second);
   };
   const Nic* best = nullptr;
-  for (const Nic& nic : nics)
+  for (const Nic& nic : interfaces)
     if (nic.is_up && nic.address && nic.is_loopback == is_single_host &&
         (best == nullptr || merit(nic) > merit(*best)))
       best = &nic;

@@ -4,30 +4,39 @@
 #include <string>
 #include <vector>
 
+#include "bench/host/rdma_ports.hpp"
 #include "bench/transports/socket_address.hpp"
 #include "core/units.hpp"
 
 namespace crosstalk {
 
-/// A network interface of this host.
+/// A network interface of this host, an RDMA port, or both.
 struct Nic {
-  std::string name;
+  std::string name;  ///< the interface's, or else the RDMA device's
   std::optional<SocketAddress> address;
   std::optional<Rate> rate;
   bool is_up = false;
   bool is_loopback = false;
   bool is_physical = false;
-  std::string rdma_device;  ///< the one that sits on it, if any
+  std::optional<RdmaPort> rdma;
+  std::string absent_because;  ///< why no NIC could be chosen
+
+  /// As the user would name it.
+  [[nodiscard]] std::string label() const { return rdma ? rdma->name() : name; }
+  /// Refuses a NIC that cannot carry traffic.
+  void require_working() const;
 };
 
-std::vector<Nic> list_nics();
-bool has_rdma_device();
+std::vector<Nic> list_interfaces();
 
-/// The NIC that `name` means: an interface, or the RDMA device on one. It must be up.
-Nic find_nic(const std::vector<Nic>& nics, const std::string& name);
+Nic nic_on(const RdmaPort& port, const std::vector<Nic>& interfaces);
+
+/// The NIC that `name` means: an interface, or DEVICE[:PORT[:GID]].
+Nic find_nic(std::string_view name, const std::vector<Nic>& interfaces,
+             const std::vector<RdmaPort>& ports);
 
 /// Loopback when all ranks are on one host. Otherwise the fastest that has an address, preferring
 /// real hardware; its name is empty where there is none.
-Nic choose_nic(const std::vector<Nic>& nics, bool is_single_host);
+Nic choose_interface(const std::vector<Nic>& interfaces, bool is_single_host);
 
 }  // namespace crosstalk

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+namespace crosstalk {
+
+/// The GPU of one rank.
+struct Gpu {
+  int visible = 0;  ///< how many the rank can see
+  int index = 0;
+  std::string name;
+  std::string pci;
+  std::string absent_because;  ///< cause and mend, where it can see none
+  bool has_dmabuf = false;
+  bool has_peermem = false;
+};
+
+/// A host's ranks take the GPUs that they can see in turn. This puts no load on any.
+Gpu find_gpu(int rank_in_host);
+
+}  // namespace crosstalk

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.hpp"
+
+namespace crosstalk {
+
+/// One of a port's addresses.
+struct Gid {
+  int index = 0;
+  std::array<std::uint8_t, 16> bytes{};
+  bool is_roce_v2 = false;
+  std::string interface;
+
+  [[nodiscard]] bool is_ipv4() const;
+  [[nodiscard]] bool is_link_local() const;
+  [[nodiscard]] std::string text() const;
+};
+
+/// A port of an RDMA device, as sysfs describes it.
+struct RdmaPort {
+  std::string device;
+  int number = 1;
+  std::string driver;
+  std::string pci;        ///< empty for a software device
+  std::string interface;  ///< empty where it has none
+  std::string state;      ///< such as "active", or "down (polling)"
+  bool is_ethernet = false;
+  bool has_rc = true;  ///< false for iWARP and EFA, which cannot connect as InfiniBand does
+  std::optional<Rate> rate;
+  std::vector<Gid> gids;
+  std::optional<int> named_gid;  ///< the index that the user gave with the NIC
+
+  [[nodiscard]] bool is_active() const { return state == "active"; }
+  /// "mlx5_0:1".
+  [[nodiscard]] std::string name() const { return device + ':' + std::to_string(number); }
+  [[nodiscard]] std::filesystem::path device_folder() const;
+  /// Reads the state again.
+  [[nodiscard]] std::string state_now() const;
+};
+
+/// In the order of their numbered names: mlx5_2 before mlx5_10.
+std::vector<RdmaPort> list_rdma_ports();
+
+/// The GID at `index`, or else the port's named one, or else the one that crosses routers: RoCE v2
+/// on the port's interface, IPv4 before IPv6, link-local last.
+const Gid& choose_gid(const RdmaPort& port, std::optional<int> index = std::nullopt);
+
+/// "GID 3 (RoCE v2, 10.0.0.7 on eth2)".
+std::string describe_gid(const RdmaPort& port, const Gid& gid);
+
+}  // namespace crosstalk
