@@ -11,17 +11,18 @@ Subcommand lab_command() {
     Command program;
   };
   const auto options = std::make_shared<Options>();
-  return {.name = "lab",
-          .summary = "Emulate a fabric on this machine, and run any MPI program on it",
-          .examples =
-              "Example:\n"
-              "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps -- \\\n"
-              "      crosstalk run interference -o run.h5",
-          .arguments = {{"fabric", &options->fabric, "FABRIC",
-                         "fat-tree:hosts=N,leaves=N,spines=N,rate=RATE", true},
-                        {"program", &options->program, "PROGRAM ARG",
-                         "After --: what each rank runs", true}},
-          .run = [options] { return run_lab(options->fabric, options->program); }};
+  return {
+      .name = "lab",
+      .summary = "Emulate a fabric on this machine, and run any MPI program on it",
+      .examples =
+          "Example:\n"
+          "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps -- \\\n"
+          "      crosstalk run interference -o run.h5",
+      .arguments = {{"fabric", &options->fabric, "FABRIC",
+                     "A generator, such as rail-only:hosts=4,nics=2,rate=200Mbps, or a file", true},
+                    {"program", &options->program, "PROGRAM ARG", "After --: what each rank runs",
+                     true}},
+      .run = [options] { return run_lab(options->fabric, options->program); }};
 }
 
 }  // namespace crosstalk

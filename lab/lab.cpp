@@ -13,16 +13,15 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "lab/limits.hpp"
 #include "lab/sandbox.hpp"
 #include "lab/wiring.hpp"
-#include "placement/generators.hpp"
+#include "placement/fabric_source.hpp"
 
 namespace crosstalk {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* launcher_name = "crosstalk-lab";
 
 fs::path host_folder(const std::string& host) { return lab_folder / "host" / host; }
 
@@ -52,24 +51,27 @@ void apply(const NamespaceSetup& setup) {
 
 /// The fabric lasts as long as the descriptors that this gives.
 std::vector<Descriptor> build_network(const Fabric& fabric) {
+  const Layout layout(fabric);
   const Descriptor launcher = open_network();
   std::vector<Descriptor> spaces;
   std::vector<std::string> paths;
-  for (std::size_t node = 0; node < fabric.nodes.size(); ++node) {
+  for (int space = 0; space < layout.space_count(); ++space) {
     require_call(::unshare(CLONE_NEWNET) == 0, "make a network namespace");
     paths.push_back(path_of(spaces.emplace_back(open_network())));
   }
   try {
     enter_network(launcher);
-    run_tool({"ip", "-batch", "-"}, cabling_commands(fabric, paths));
-    const auto setups = node_setups(fabric);
-    for (std::size_t node = 0; node < spaces.size(); ++node) {
-      enter_network(spaces[node]);
-      apply(setups[node]);
+    run_tool({"ip", "-batch", "-"}, cabling_commands(fabric, layout, paths));
+    const auto setups = namespace_setups(fabric, layout);
+    for (std::size_t space = 0; space < spaces.size(); ++space) {
+      enter_network(spaces[space]);
+      apply(setups[space]);
     }
   } catch (const RunError& failure) {
-    throw RunError("{}\nThe lab needs the kernel's veth, bridge and sch_tbf modules.",
-                   failure.what());
+    throw RunError(
+        "{}\nThe lab needs the kernel's veth, bridge and sch_tbf modules, and policy routing for "
+        "hosts with several NICs.",
+        failure.what());
   }
   enter_network(launcher);
   return spaces;
@@ -86,10 +88,14 @@ void forget_batch_system() {
 
 Command mpirun_command(const Fabric& fabric, const Command& program) {
   std::vector<std::string> hosts;
-  hosts.reserve(fabric.host_count());
-  for (int host = 0; host < fabric.host_count(); ++host) hosts.push_back(fabric.nodes[host].name);
-  Command command{"mpirun", "--allow-run-as-root", "--bind-to", "none",
-                  "--host", join(hosts, ","),      "-np",       std::to_string(hosts.size())};
+  hosts.reserve(fabric.hosts.size());
+  for (const Fabric::Host& host : fabric.hosts)
+    hosts.push_back(fmt::format("{}:{}", host.name, host.nic_count));
+  Command command{"mpirun",    "--allow-run-as-root",
+                  "--bind-to", "none",
+                  "--map-by",  "slot",
+                  "--host",    join(hosts, ","),
+                  "-np",       std::to_string(fabric.nic_count())};
   const auto parameters = std::to_array<std::pair<std::string, std::string>>({
       {"plm_rsh_agent",
        fmt::format("{} {}", (lab_folder / "crosstalk").string(), lab_agent_command)},
@@ -97,8 +103,16 @@ Command mpirun_command(const Fabric& fabric, const Command& program) {
       {"orte_keep_fqdn_hostnames", "1"},
       {"oob_tcp_if_include", lab_management_nic},
       {"pml", "ob1"},
-      {"btl", "tcp,self"},
-      {"btl_tcp_if_include", lab_data_nic},
+      {"btl", "tcp,vader,self"},
+      {"btl_tcp_port_min_v4", std::to_string(first_mpi_port)},
+      {"btl_tcp_port_range_v4", std::to_string(mpi_port_count)},
+      {"btl_vader_single_copy_mechanism", "none"},
+      // In /dev/shm, the files of a killed rank would outlive the lab.
+      {"btl_vader_backing_directory", lab_folder},
+      {"osc_sm_backing_directory", lab_folder},
+      {"osc_rdma_backing_directory", lab_folder},
+      // The default way of shortening host lists garbles some real names.
+      {"regx", "naive"},
       // Each host believes that it has the machine's cores to itself.
       {"mpi_yield_when_idle", "1"},
       // Each daemon would share its topology at one address, and they sometimes crash doing so.
@@ -106,20 +120,34 @@ Command mpirun_command(const Fabric& fabric, const Command& program) {
   });
   for (const auto& [name, value] : parameters)
     command.insert(command.end(), {"--mca", name, value});
-  command.insert(command.end(), program.begin(), program.end());
+  // Each rank's MPI library gets the rank's own NIC.
+  command.insert(
+      command.end(),
+      {"/bin/sh", "-c",
+       fmt::format(R"(OMPI_MCA_btl_tcp_if_include={}$OMPI_COMM_WORLD_LOCAL_RANK exec "$0" "$@")",
+                   lab_nic_stem),
+       find_program(program.front())});
+  command.insert(command.end(), program.begin() + 1, program.end());
   return command;
 }
 
+std::string nic_list(const Fabric::Host& host) {
+  std::vector<std::string> names(host.nic_count, lab_nic_stem);
+  for (int rail = 0; rail < host.nic_count; ++rail) names[rail] += std::to_string(rail);
+  return join(names, ",");
+}
+
 int run_inside(const Fabric& fabric, const fs::path& self, const Command& program) {
-  take_identity(launcher_name);
-  cover_file("/etc/hosts", hosts_file(fabric, launcher_name));
+  take_identity(lab_launcher_name);
+  cover_file("/etc/hosts", hosts_file(fabric, lab_launcher_name));
   // Open MPI splits the agent's path at spaces and colons, which this one has none of.
   fs::create_symlink(self, lab_folder / "crosstalk");
   const std::vector<Descriptor> spaces = build_network(fabric);
   for (int host = 0; host < fabric.host_count(); ++host) {
-    const fs::path folder = host_folder(fabric.nodes[host].name);
+    const fs::path folder = host_folder(fabric.hosts[host].name);
     fs::create_directories(folder / "tmp");
     fs::create_symlink(path_of(spaces[host]), folder / "net");
+    require_call(write_system_file(folder / "nics", nic_list(fabric.hosts[host])), "list the NICs");
   }
   set_variable("TMPDIR", lab_folder);
   forget_batch_system();
@@ -129,23 +157,7 @@ int run_inside(const Fabric& fabric, const fs::path& self, const Command& progra
   return supervise(launcher);
 }
 
-void check_request(const Fabric& fabric, const Command& program) {
-  constexpr std::size_t most_nodes = 512;
-  constexpr std::size_t most_cables = 4096;
-  constexpr std::size_t longest_name = 63;
-  if (fabric.nodes.size() > most_nodes || fabric.links.size() > most_cables)
-    throw InputError(
-        "the lab builds at most {} hosts and switches, and {} links; this fabric has {} and {}",
-        most_nodes, most_cables, fabric.nodes.size(), fabric.links.size());
-  for (const Fabric::Node& node : fabric.nodes) {
-    const std::string name = lower(node.name);
-    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") != std::string::npos ||
-        name.front() < 'a' || name.size() > longest_name || name == "localhost" ||
-        name == launcher_name)
-      throw InputError(
-          "'{}' cannot name a host; use letters, digits and hyphens, beginning with a letter",
-          node.name);
-  }
+void check_programs(const Command& program) {
   if (find_program(program.front()).empty())
     throw InputError("cannot find the program '{}'; give its path, such as build/crosstalk",
                      program.front());
@@ -155,26 +167,16 @@ void check_request(const Fabric& fabric, const Command& program) {
       throw RunError("the lab needs {}; install the package {}", tool, package);
 }
 
-void warn_of_cpu_limit(const Fabric& fabric) {
-  constexpr double bits_per_core = 1.5e9;
-  const double cores = std::max(std::thread::hardware_concurrency(), 1U);
-  const Rate total{fabric.slowest_host_link().bits_per_second * fabric.host_count()};
-  if (total.bits_per_second > bits_per_core * cores)
-    fmt::print(stderr,
-               "crosstalk: warning: the hosts can send {} in all, and {} forward about {}; "
-               "beyond that the lab measures the CPU. Lower the rate.\n",
-               format_rate(total), counted(static_cast<int>(cores), "core"),
-               format_rate({bits_per_core * cores}));
-}
-
 }  // namespace
 
 int run_lab(const std::string& fabric_text, const Command& program) {
-  const Fabric fabric = generate_fabric(fabric_text);
-  check_request(fabric, program);
-  warn_of_cpu_limit(fabric);
+  const Fabric fabric = load_fabric(fabric_text, read_text_file);
+  check_buildable(fabric);
+  check_programs(program);
+  const int cores = std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+  for (const std::string& warning : lab_warnings(fabric, cores))
+    fmt::print(stderr, "crosstalk: warning: {}\n", warning);
   set_variable(fabric_variable, fabric_text);
-  set_variable(nic_variable, lab_data_nic);
   set_variable(lab_variable, "1");
   const fs::path self = fs::read_symlink("/proc/self/exe");
   return run_sandboxed([&] { return run_inside(fabric, self, program); });
@@ -184,6 +186,7 @@ void enter_lab_host(const std::string& host, const Command& words) {
   enter_network(open_network(host_folder(host) / "net"));
   take_identity(host);
   set_variable("TMPDIR", host_folder(host) / "tmp");
+  set_variable(nic_variable, read_system_file(host_folder(host) / "nics").value_or(""));
   become({"/bin/sh", "-c", join(words, " ")});
 }
 

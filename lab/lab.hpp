@@ -9,7 +9,7 @@ namespace crosstalk {
 /// The hidden command by which `mpirun` enters a host of the lab, in place of ssh.
 inline constexpr const char* lab_agent_command = "lab-agent";
 
-/// Builds the fabric, and runs `program` on it through `mpirun`, one rank on each host. Gives
+/// Builds the fabric, and runs `program` on it through `mpirun`, one rank on each NIC. Gives
 /// `mpirun`'s exit status.
 int run_lab(const std::string& fabric_text, const Command& program);
 

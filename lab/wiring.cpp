@@ -4,24 +4,10 @@
 
 #include <algorithm>
 
+#include "placement/fabric_routes.hpp"
+
 namespace crosstalk {
 namespace {
-
-std::string address(int network, int index) {
-  return fmt::format("198.{}.{}.{}", network, index / 256, index % 256);
-}
-
-/// Each cable is a /31.
-std::string port_address(const Fabric& fabric, int link, int node) {
-  return address(18, 2 * (link + 1) + (node == fabric.links[link].lower ? 0 : 1));
-}
-
-/// The launcher is host -1.
-std::string management_address(int host) { return address(19, host + 2); }
-
-std::string port_name(const Fabric& fabric, int link, int node) {
-  return fabric.nodes[node].is_host ? lab_data_nic : fmt::format("port{}", link);
-}
 
 NamespaceSetup host_setup(int host) {
   return {.settings =
@@ -33,9 +19,8 @@ NamespaceSetup host_setup(int host) {
                                      management_address(host), lab_management_nic)};
 }
 
-NamespaceSetup switch_setup(int node) {
+NamespaceSetup switch_setup(int space) {
   return {.settings = {{"ipv4/ip_forward", "1"},
-                       {"ipv4/conf/all/rp_filter", "0"},
                        {"ipv4/icmp_ratelimit", "0"},
                        {"ipv4/icmp_errors_use_inbound_ifaddr", "1"},
                        // Addresses, protocol and ports. Policy 1 would reuse the sending socket's
@@ -43,84 +28,143 @@ NamespaceSetup switch_setup(int node) {
                        {"ipv4/fib_multipath_hash_policy", "3"},
                        {"ipv4/fib_multipath_hash_fields", "0x37"}},
           // Without it (before Linux 6.11) all switches hash alike, and differently at each boot.
-          .optional_settings = {{"ipv4/fib_multipath_hash_seed", std::to_string(node + 1)}}};
+          .optional_settings = {{"ipv4/fib_multipath_hash_seed", std::to_string(space + 1)}}};
 }
 
-void add_port(NamespaceSetup& setup, const Fabric& fabric, int link, int node) {
+void add_port(NamespaceSetup& setup, const Layout::Port& port, std::optional<Rate> rate) {
   // The bucket must hold a packet and a timer's slack, or the link falls short of its rate.
   constexpr double least_burst = 32 * kibibyte;
   constexpr double burst_seconds = 250e-6;
-  const Rate rate = fabric.links[link].rate;
-  const std::string port = port_name(fabric, link, node);
-  setup.settings.emplace_back(fmt::format("ipv4/conf/{}/rp_filter", port), "0");
-  setup.optional_settings.emplace_back(fmt::format("ipv6/conf/{}/disable_ipv6", port), "1");
-  setup.ip_commands += fmt::format("address add {0}/31 dev {1}\nlink set {1} up\n",
-                                   port_address(fabric, link, node), port);
+  setup.settings.emplace_back(fmt::format("ipv4/conf/{}/rp_filter", port.name), "0");
+  setup.optional_settings.emplace_back(fmt::format("ipv6/conf/{}/disable_ipv6", port.name), "1");
+  setup.ip_commands +=
+      fmt::format("address add {0}/31 dev {1}\nlink set {1} up\n", port.address, port.name);
+  if (!rate) return;
   setup.tc_commands += fmt::format(
-      "qdisc add dev {} root tbf rate {:.0f}bit burst {:.0f} limit 16mb\n", port,
-      rate.bits_per_second, std::max(least_burst, rate.bytes_per_second() * burst_seconds));
+      "qdisc add dev {} root tbf rate {:.0f}bit burst {:.0f} limit 16mb\n", port.name,
+      rate->bits_per_second, std::max(least_burst, rate->bytes_per_second() * burst_seconds));
 }
 
-std::string next_hop(const Fabric& fabric, int link, int node) {
-  return fmt::format("via {} dev {}",
-                     port_address(fabric, link, fabric.links[link].other_end(node)),
-                     port_name(fabric, link, node));
+std::string way(const Layout::Port& from, const Layout::Port& to) {
+  return fmt::format("via {} dev {}", to.address, from.name);
 }
 
-void add_routes_to(std::vector<NamespaceSetup>& setups, const Fabric& fabric, int host, int cable) {
-  // The default congestion control differs between machines.
-  setups[host].ip_commands +=
-      fmt::format("route add 198.18.0.0/16 {} congctl cubic\n", next_hop(fabric, cable, host));
-  const auto next_links = fabric.next_links_towards(host);
-  for (int node = fabric.host_count(); node < std::ssize(fabric.nodes); ++node) {
-    if (next_links[node].empty() || next_links[node].front() == cable) continue;
-    std::string& commands = setups[node].ip_commands;
-    commands += "route add " + port_address(fabric, cable, host);
-    for (const int link : next_links[node]) commands += " nexthop " + next_hop(fabric, link, node);
-    commands += '\n';
+class Router {
+ public:
+  Router(const Fabric& fabric, const Layout& layout) : fabric_(fabric), layout_(layout) {}
+
+  /// For a switch, or a NIC that has a namespace of its own.
+  std::string forwarding(int node) {
+    std::string commands;
+    for (int nic = 0; nic < fabric_.nic_count(); ++nic) {
+      const auto hops = routes_.next_hops(node, nic);
+      if (hops.empty()) continue;
+      commands += "route add " + address_of(nic);
+      for (const auto& hop : hops) {
+        const Layout::Cable& cable = layout_.cables()[hop.link];
+        commands += " nexthop " + (hop.node == fabric_.links[hop.link].upper
+                                       ? way(cable.lower, cable.upper)
+                                       : way(cable.upper, cable.lower));
+      }
+      commands += '\n';
+    }
+    return commands;
   }
-}
+
+  /// A packet leaves by the NIC that has its source address, or not at all.
+  std::string sending(const Fabric::Host& host) {
+    std::string commands;
+    const int end = host.first_nic + host.nic_count;
+    for (int nic = host.first_nic; nic < end; ++nic)
+      commands += route(lab_data_network, nic, fmt::format("metric {}", fabric_.rail_of(nic)));
+    if (host.nic_count == 1) return commands;
+    for (int nic = host.first_nic; nic < end; ++nic) commands += own_table(nic);
+    for (int to = 0; to < fabric_.nic_count(); ++to)
+      if (to < host.first_nic || to >= end) commands += route(address_of(to), nearest(host, to));
+    // MPI needs every pair of ranks connected. Its messages to another rail change NIC in the host.
+    for (const char* port : {"sport", "dport"})
+      commands += fmt::format("rule add priority 200 ipproto 6 {} {}-{} lookup main\n", port,
+                              first_mpi_port, first_mpi_port + mpi_port_count - 1);
+    return commands;
+  }
+
+ private:
+  [[nodiscard]] const std::string& address_of(int nic) const {
+    return layout_.host_cable(nic).lower.address;
+  }
+
+  /// The default congestion control differs between machines.
+  [[nodiscard]] std::string route(std::string_view to, int nic, std::string_view more = "") const {
+    const Layout::Cable& cable = layout_.host_cable(nic);
+    return fmt::format("route add {} {} congctl cubic {}\n", to, way(cable.lower, cable.upper),
+                       more);
+  }
+
+  std::string own_table(int nic) {
+    const std::string table = fmt::format("table {}", 1000 + fabric_.rail_of(nic));
+    std::string commands = fmt::format(
+        "rule add priority 100 from {0} {1}\nrule add priority 300 from {0} to {2} unreachable\n",
+        address_of(nic), table, lab_data_network);
+    for (int to = 0; to < fabric_.nic_count(); ++to)
+      if (fabric_.nics[to].host != fabric_.nics[nic].host && routes_.hops(nic, to))
+        commands += route(address_of(to), nic, table);
+    return commands;
+  }
+
+  /// The NIC for a sender that has chosen none: on the destination's rail, if that reaches it.
+  int nearest(const Fabric::Host& host, int to) {
+    for (int step = 0; step < host.nic_count; ++step) {
+      const int nic = host.first_nic + (fabric_.rail_of(to) + step) % host.nic_count;
+      if (routes_.hops(nic, to)) return nic;
+    }
+    return host.first_nic;
+  }
+
+  const Fabric& fabric_;
+  const Layout& layout_;
+  Routes routes_{fabric_};
+};
 
 }  // namespace
 
-std::string cabling_commands(const Fabric& fabric, const std::vector<std::string>& namespaces) {
+std::string cabling_commands(const Fabric& fabric, const Layout& layout,
+                             const std::vector<std::string>& namespaces) {
   std::string commands =
       fmt::format("link set lo up\nlink add {0} up type bridge\naddress add {1}/16 dev {0}\n",
                   lab_management_nic, management_address(-1));
   for (int host = 0; host < fabric.host_count(); ++host)
     commands += fmt::format("link add host{} master {} up type veth peer name {} netns {}\n", host,
                             lab_management_nic, lab_management_nic, namespaces[host]);
-  for (int link = 0; link < std::ssize(fabric.links); ++link) {
-    // Two segments a packet: larger ones would not fit the token bucket.
-    const auto end_at = [&](int node) {
-      return fmt::format("name {} netns {} mtu 9000 gso_max_size 19000",
-                         port_name(fabric, link, node), namespaces[node]);
-    };
-    commands += fmt::format("link add {} type veth peer {}\n", end_at(fabric.links[link].lower),
-                            end_at(fabric.links[link].upper));
-  }
+  // Two segments a packet: larger ones would not fit the token bucket.
+  const auto end_at = [&](const Layout::Port& port) {
+    return fmt::format("name {} netns {} mtu 9000 gso_max_size 19000", port.name,
+                       namespaces[port.space]);
+  };
+  for (const Layout::Cable& cable : layout.cables())
+    commands +=
+        fmt::format("link add {} type veth peer {}\n", end_at(cable.lower), end_at(cable.upper));
   return commands;
 }
 
-std::vector<NamespaceSetup> node_setups(const Fabric& fabric) {
-  const auto links_at = fabric.links_by_node();
+std::vector<NamespaceSetup> namespace_setups(const Fabric& fabric, const Layout& layout) {
   std::vector<NamespaceSetup> setups;
-  for (int node = 0; node < std::ssize(fabric.nodes); ++node) {
+  for (int space = 0; space < layout.space_count(); ++space) {
     auto& setup =
-        setups.emplace_back(fabric.nodes[node].is_host ? host_setup(node) : switch_setup(node));
+        setups.emplace_back(space < fabric.host_count() ? host_setup(space) : switch_setup(space));
+    setup.settings.emplace_back("ipv4/conf/all/rp_filter", "0");
     setup.ip_commands += "link set lo up\n";
-    for (const int link : links_at[node]) add_port(setup, fabric, link, node);
   }
+  for (const Layout::Cable& cable : layout.cables()) {
+    add_port(setups[cable.lower.space], cable.lower, cable.rate);
+    add_port(setups[cable.upper.space], cable.upper, cable.rate);
+  }
+  Router router(fabric, layout);
   for (int host = 0; host < fabric.host_count(); ++host)
-    add_routes_to(setups, fabric, host, links_at[host].front());
+    setups[host].ip_commands += router.sending(fabric.hosts[host]);
+  for (int node = 0; node < fabric.node_count(); ++node)
+    if (layout.space_of(node) >= fabric.host_count())
+      setups[layout.space_of(node)].ip_commands += router.forwarding(node);
   return setups;
-}
-
-std::string hosts_file(const Fabric& fabric, const std::string& launcher) {
-  std::string text = fmt::format("127.0.0.1 localhost\n{} {}\n", management_address(-1), launcher);
-  for (int host = 0; host < fabric.host_count(); ++host)
-    text += fmt::format("{} {}\n", management_address(host), fabric.nodes[host].name);
-  return text;
 }
 
 }  // namespace crosstalk

@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "placement/fabric.hpp"
+#include "lab/layout.hpp"
 
-// What each network namespace must be told for a fabric to exist. Addresses are from
-// 198.18.0.0/15, which RFC 2544 sets aside for benchmarks.
+// What each network namespace must be told for a fabric to exist.
 namespace crosstalk {
 
-inline constexpr const char* lab_data_nic = "fab0";
-inline constexpr const char* lab_management_nic = "mgmt0";
+/// The TCP ports on which the MPI library listens.
+inline constexpr int first_mpi_port = 1024;
+inline constexpr int mpi_port_count = 4096;
 
 struct NamespaceSetup {
   /// Files under /proc/sys/net, and their values.
@@ -22,13 +22,11 @@ struct NamespaceSetup {
 };
 
 /// The commands, for the launcher's namespace, that make every cable and the management network.
-/// `namespaces` has the path of each node's namespace.
-std::string cabling_commands(const Fabric& fabric, const std::vector<std::string>& namespaces);
+/// `namespaces` has the path of each of the layout's.
+std::string cabling_commands(const Fabric& fabric, const Layout& layout,
+                             const std::vector<std::string>& namespaces);
 
-/// For each node, once the cables exist.
-std::vector<NamespaceSetup> node_setups(const Fabric& fabric);
-
-/// An /etc/hosts that gives each host's name its management address.
-std::string hosts_file(const Fabric& fabric, const std::string& launcher);
+/// For each namespace, once the cables exist.
+std::vector<NamespaceSetup> namespace_setups(const Fabric& fabric, const Layout& layout);
 
 }  // namespace crosstalk

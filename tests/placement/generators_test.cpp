@@ -1,5 +1,6 @@
 #include "placement/generators.hpp"
 
+#include "placement/fabric_routes.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -7,19 +8,18 @@ namespace {
 
 std::vector<std::string> next_hops(const Fabric& fabric, int from, int host) {
   std::vector<std::string> names;
-  const auto next_links = fabric.next_links_towards(host);
-  for (const int link : next_links[from])
-    names.push_back(fabric.nodes[fabric.links[link].other_end(from)].name);
+  Routes routes(fabric);
+  for (const auto& hop : routes.next_hops(from, host)) names.push_back(fabric.node_name(hop.node));
   return names;
 }
 
 TEST(FatTree, HostsFillLeavesInOrderAndEverySpineIsAPath) {
   const Fabric fabric =
       generate_fabric("fat-tree:hosts=8,leaves=2,spines=3,rate=200Mbps,uplink=1Gbps");
-  ASSERT_EQ(fabric.nodes.size(), 13);
+  ASSERT_EQ(fabric.node_count(), 13);
   ASSERT_EQ(fabric.links.size(), 14);
-  EXPECT_EQ(fabric.slowest_host_link().bits_per_second, 200e6);
-  EXPECT_EQ(fabric.links.back().rate.bits_per_second, 1e9);
+  EXPECT_EQ(fabric.slowest_host_link(), Rate{200e6});
+  EXPECT_EQ(fabric.links.back().rate, Rate{1e9});
   EXPECT_THAT(next_hops(fabric, 3, 0), ElementsAre("leaf0"));
   EXPECT_THAT(next_hops(fabric, 4, 0), ElementsAre("leaf1"));
   EXPECT_THAT(next_hops(fabric, 8, 3), ElementsAre("h3"));
@@ -28,8 +28,8 @@ TEST(FatTree, HostsFillLeavesInOrderAndEverySpineIsAPath) {
 
 TEST(FatTree, TakesRealHostNames) {
   const Fabric fabric = generate_fabric("fat-tree:hosts=3,names=n[01,03],x,leaves=1,rate=1Gbps");
-  EXPECT_EQ(fabric.nodes[1].name, "n03");
-  EXPECT_EQ(fabric.nodes[2].name, "x");
+  EXPECT_EQ(fabric.hosts[1].name, "n03");
+  EXPECT_EQ(fabric.hosts[2].name, "x");
 }
 
 TEST(FatTree, AFaultyDescriptionIsNamed) {

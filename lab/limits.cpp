@@ -1,0 +1,87 @@
+#include "lab/limits.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "placement/fabric_routes.hpp"
+
+namespace crosstalk {
+namespace {
+
+void check_size(const Fabric& fabric) {
+  constexpr std::size_t most_boxes = 512;
+  constexpr std::size_t most_nics = 512;
+  constexpr std::size_t most_cables = 4096;
+  const std::size_t boxes = fabric.hosts.size() + fabric.switches.size();
+  if (boxes > most_boxes || fabric.nics.size() > most_nics || fabric.links.size() > most_cables)
+    throw InputError(
+        "the lab builds at most {} hosts and switches, {} NICs and {} links; this fabric has {}, "
+        "{} and {}",
+        most_boxes, most_nics, most_cables, boxes, fabric.nics.size(), fabric.links.size());
+}
+
+void check_host_name(const std::string& given) {
+  constexpr std::size_t longest_name = 63;
+  const std::string name = lower(given);
+  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos ||
+      name.front() < 'a' || name.size() > longest_name || name == "localhost" ||
+      name == lab_launcher_name)
+    throw InputError(
+        "'{}' cannot name a host; use letters, digits and hyphens, beginning with a letter", given);
+}
+
+void check_connected(const Fabric& fabric) {
+  Routes routes(fabric);
+  for (int to = 0; to < fabric.nic_count(); ++to) {
+    if (routes.adjacency().all(to).empty())
+      throw InputError("{} has no cable, so the lab cannot run a rank there", fabric.node_name(to));
+    std::vector<bool> reaches(fabric.hosts.size());
+    for (int from = 0; from < fabric.nic_count(); ++from)
+      if (!routes.path(from, to).empty() || from == to) reaches[fabric.nics[from].host] = true;
+    for (int host = 0; host < fabric.host_count(); ++host)
+      if (!reaches[host])
+        throw InputError(
+            "no NIC of {} has a path to {}, and MPI needs one; give the lab a connected part of "
+            "the fabric",
+            fabric.hosts[host].name, fabric.node_name(to));
+  }
+}
+
+}  // namespace
+
+void check_buildable(const Fabric& fabric) {
+  if (!fabric.torus_shape.empty())
+    throw InputError("the lab builds switched fabrics, and no torus; `fabric` and `plan` take one");
+  if (fabric.forwarding == Forwarding::adaptive)
+    throw InputError("the lab's switches cannot route adaptively; use forwarding=ecmp or static");
+  check_size(fabric);
+  for (const Fabric::Host& host : fabric.hosts) check_host_name(host.name);
+  for (int link = 0; link < std::ssize(fabric.links); ++link)
+    if (!fabric.links[link].rate)
+      throw InputError("the lab needs the rate of link {}; add {}=200Mbps to the fabric",
+                       fabric.link_name(link),
+                       fabric.is_nic(fabric.links[link].lower) ? "rate" : "uplink");
+  check_connected(fabric);
+}
+
+std::vector<std::string> lab_warnings(const Fabric& fabric, int cores) {
+  constexpr double bits_per_core = 1.5e9;
+  std::vector<std::string> warnings;
+  Rate total;
+  for (const Fabric::Link& link : fabric.links)
+    if (fabric.is_nic(link.lower))
+      total.bits_per_second += link.rate.value_or(Rate{}).bits_per_second;
+  if (total.bits_per_second > bits_per_core * cores)
+    warnings.push_back(fmt::format(
+        "the hosts can send {} in all, and {} forward about {}; beyond that the lab measures the "
+        "CPU. Lower the rate, or add scale=0.1% to a file.",
+        format_rate(total), counted(cores, "core"), format_rate({bits_per_core * cores})));
+  if (fabric.forwarding == Forwarding::static_routes && !fabric.has_exact_routes())
+    warnings.emplace_back(
+        "the fabric's routes are static, but no forwarding tables were given, so the lab hashes "
+        "flows over the shortest paths.");
+  return warnings;
+}
+
+}  // namespace crosstalk

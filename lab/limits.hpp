@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "placement/fabric.hpp"
+
+namespace crosstalk {
+
+inline constexpr const char* lab_launcher_name = "crosstalk-lab";
+
+/// Refuses a fabric that the lab cannot build as it is described.
+void check_buildable(const Fabric& fabric);
+
+/// Sentences on where the lab's numbers will differ from this fabric's.
+std::vector<std::string> lab_warnings(const Fabric& fabric, int cores);
+
+}  // namespace crosstalk

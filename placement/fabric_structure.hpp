@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/lists.hpp"
+#include "placement/fabric.hpp"
+
+namespace crosstalk {
+
+inline constexpr std::int64_t most_links = 8 * std::int64_t{most_ranks};
+
+/// Refuses a fabric that is too large. Call it before making the parts.
+void check_fabric_size(std::int64_t nics, std::int64_t links);
+
+/// Works out what follows from the cables: the tiers of switches that have none, each link's lower
+/// end and number among parallel ones, each NIC's leaf and each host's pod.
+void derive_structure(Fabric& fabric);
+
+/// Sets that are joined one pair at a time.
+class DisjointSets {
+ public:
+  explicit DisjointSets(int size);
+  int find(int item);
+  void join(int one, int other) { parents_[find(other)] = find(one); }
+
+ private:
+  std::vector<int> parents_;
+};
+
+}  // namespace crosstalk
