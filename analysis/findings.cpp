@@ -159,20 +159,46 @@ void check_line_rate(const Summary& summary, Findings& findings) {
                              "other links than the NIC's."});
 }
 
+/// Adds a finding about some NICs, if there are any. `{}` in its summary stands for them.
+void add_about_nics(Findings& findings, const std::map<std::string, double>& shares,
+                    Finding finding) {
+  if (shares.empty()) return;
+  const std::string& first = shares.begin()->first;
+  finding.summary = fmt::format(
+      fmt::runtime(finding.summary),
+      shares.size() == 1 ? first : fmt::format("{} NICs, such as {},", shares.size(), first));
+  for (const auto& [nic, share] : shares) finding.subjects.push_back(nic);
+  finding.evidence = shares;
+  findings.push_back(std::move(finding));
+}
+
 void check_nics(const Summary& summary, Findings& findings) {
-  const auto& bypassed = summary.run.bypassed_nics;
-  if (bypassed.empty()) return;
-  Finding finding{
-      .code = "payload-bypassed-nic",
-      .severity = Severity::warning,
-      .summary = fmt::format("{}, such as {}, counted far fewer bytes than the payload, so it went "
-                             "another way or by RDMA, and the counters do not describe it.",
-                             counted(std::ssize(bypassed), "NIC"), bypassed.begin()->first),
-      .advice = "Check which network the transport uses, and name it with --nic."};
-  for (const auto& [nic, share] : bypassed) {
-    finding.subjects.push_back(nic);
-    finding.evidence[nic] = share;
-  }
+  const CounterDoubts& doubts = summary.run.doubts;
+  add_about_nics(findings, doubts.bypassed,
+                 {.code = "payload-bypassed-nic",
+                  .severity = Severity::warning,
+                  .summary = "{} counted far fewer bytes than the payload, so it went another way, "
+                             "and neither the times nor the counters describe that network.",
+                  .advice = "Check which network the transport uses, and name it with --nic."});
+  add_about_nics(findings, doubts.not_rdma,
+                 {.code = "payload-not-rdma",
+                  .severity = Severity::warning,
+                  .summary = "{} carried the payload but counted little of it as RDMA, so the "
+                             "library fell back to TCP.",
+                  .advice = "If RDMA was meant, check the library's choice of transport (UCX_TLS, "
+                            "--mca pml, NCCL_IB_HCA), or use transport=verbs."});
+  add_about_nics(findings, doubts.unconfirmed,
+                 {.code = "payload-unconfirmed",
+                  .summary = "{} gave no count of RDMA traffic, so nothing shows that the payload "
+                             "went that way.",
+                  .advice = "`crosstalk doctor` says why the counters cannot be read."});
+  if (doubts.lost.empty()) return;
+  Finding finding{.code = "counter-lost",
+                  .severity = Severity::warning,
+                  .summary = fmt::format("{} cannot be given for some phases; {}: {}.",
+                                         counted(std::ssize(doubts.lost), "counter"),
+                                         doubts.lost.begin()->first, doubts.lost.begin()->second)};
+  for (const auto& [counter, reason] : doubts.lost) finding.subjects.push_back(counter);
   findings.push_back(std::move(finding));
 }
 

@@ -1,25 +1,38 @@
-#include <nlohmann/json.hpp>
+#include <cmath>
 
+#include "analysis/json.hpp"
 #include "analysis/reports.hpp"
 #include "analysis/wording.hpp"
 
 namespace crosstalk {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json in_gigabytes(std::optional<double> bytes) { return bytes ? Json(*bytes / 1e9) : Json(); }
 
-Json to_json(const std::optional<Estimate>& estimate) {
-  if (!estimate) return nullptr;
-  const auto& ends = estimate->ci95;
-  return {{"value", estimate->value},
-          {"ci95", ends ? Json::array({ends->low, ends->high}) : Json()}};
+/// Without a decimal point where it is whole.
+Json as_count(double count) {
+  constexpr double largest = 9e18;
+  const bool is_whole = count == std::floor(count) && std::abs(count) < largest;
+  return is_whole ? Json(static_cast<std::int64_t>(count)) : Json(count);
+}
+
+void add_counter(Json& json, const std::string& meaning, const CounterTotal& total) {
+  json["counters"][meaning] = total.count ? as_count(*total.count) : Json();
+  if (!total.count) {
+    json["counters_absent"][meaning] = total.absent_because;
+    return;
+  }
+  if (total.shared) json["counters_shared"].push_back(meaning);
+  if (total.is_peak) json["counters_peaks"].push_back(meaning);
+  if (total.most > 0) json["counters_most_at"][meaning] = total.most_at;
+}
+
+Json to_json(const JobTraffic* traffic) {
+  if (traffic == nullptr) return nullptr;
+  return {{"nic_bytes", as_count(traffic->nic_bytes)},
+          {"in_host_bytes", as_count(traffic->in_host_bytes)},
+          {"nics", traffic->nics},
+          {"nics_loaded", traffic->nics_loaded}};
 }
 
 Json to_json(const std::optional<PhaseSummary>& phases) {
@@ -43,18 +56,14 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
             {"counters", Json::object()},
             {"counters_s", phases->counter_s},
             {"counters_shared", Json::array()},
-            {"counters_absent", Json::object()}};
+            {"counters_absent", Json::object()},
+            {"counters_peaks", Json::array()},
+            {"counters_most_at", Json::object()}};
   for (const auto& [number, trial] : phases->trials) {
     const bool has_mean = !trial->sorted_ns.empty() && !trial->window.starved;
     json["trial_means_s"].push_back(has_mean ? Json(trial->mean_s) : Json());
   }
-  for (const auto& [meaning, total] : phases->counters) {
-    json["counters"][meaning] = or_null(total.count);
-    if (!total.count)
-      json["counters_absent"][meaning] = total.absent_because;
-    else if (total.shared)
-      json["counters_shared"].push_back(meaning);
-  }
+  for (const auto& [meaning, total] : phases->counters) add_counter(json, meaning, total);
   return json;
 }
 
@@ -66,19 +75,11 @@ Json to_json(const JobSummary& job) {
           {"transport", job.row->transport},
           {"paths", job.row->paths},
           {"background", job.row->background},
+          {"traffic", to_json(job.traffic)},
           {"alone", to_json(job.alone)},
           {"together", to_json(job.together)},
-          {"slowdown", to_json(job.slowdown)},
-          {"gain", to_json(job.gain)}};
-}
-
-Json to_json(const Finding& finding) {
-  return {{"code", finding.code},
-          {"severity", name_of(finding.severity)},
-          {"subjects", finding.subjects},
-          {"summary", finding.summary},
-          {"advice", finding.advice.empty() ? Json() : Json(finding.advice)},
-          {"evidence", finding.evidence}};
+          {"slowdown", json_of(job.slowdown)},
+          {"gain", json_of(job.gain)}};
 }
 
 }  // namespace
@@ -93,14 +94,13 @@ std::string json_report(const Summary& summary) {
             {"answer", answer_sentences(summary)},
             {"varied", summary.varied},
             {"arms", Json::array()},
-            {"findings", Json::array()}};
+            {"findings", json_of(summary.findings)}};
   for (const ArmSummary& arm : summary.arms) {
     Json jobs = Json::array();
     for (const JobSummary& job : arm.jobs) jobs.push_back(to_json(job));
     json["arms"].push_back({{"name", arm.name}, {"jobs", std::move(jobs)}});
   }
-  for (const Finding& finding : summary.findings) json["findings"].push_back(to_json(finding));
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(json);
 }
 
 }  // namespace crosstalk

@@ -14,13 +14,37 @@ struct Point {
   double y = 0;
 };
 
-/// One kind of counter over a job's NICs and hosts, in one phase.
+/// One kind of counter over a job's NICs and hosts, or over the switches, in one phase.
 struct CounterTotal {
-  std::optional<std::int64_t> count = 0;  ///< from the phase's start to its end
+  std::optional<double> count = 0;  ///< from the phase's start to its end
   std::string absent_because;
   std::string units;
-  bool shared = false;        ///< another running job uses one of those NICs or hosts
-  std::vector<double> rates;  ///< per second, in equal parts of the counted iterations' span
+  bool shared = false;   ///< another running job uses one of those NICs, hosts or switches
+  bool is_peak = false;  ///< of a level, such as a queue's depth: the highest, and not a sum
+  /// Per second, or the highest level, in equal parts of the counted iterations' span.
+  std::vector<double> rates;
+  double most = 0;  ///< the largest part of `count` from one place in one phase
+  std::string most_at;
+
+  /// Takes in another place's or another phase's count. If either is absent, so is the whole.
+  void add(const CounterTotal& part);
+};
+
+/// Where one iteration of a job sends its payload.
+struct JobTraffic {
+  double nic_bytes = 0;
+  double in_host_bytes = 0;
+  int nics = 0;         ///< those of its ranks
+  int nics_loaded = 0;  ///< those that send some of it
+};
+
+/// What the NICs' counters say is wrong, by the place or counter that it concerns.
+struct CounterDoubts {
+  // The share of its ranks' payload that a NIC counted:
+  std::map<std::string, double> bypassed;
+  std::map<std::string, double> not_rdma;
+  std::map<std::string, double> unconfirmed;  ///< its RDMA traffic is not counted anywhere
+  std::map<std::string, std::string> lost;    ///< and why
 };
 
 /// One job in one phase. Only counted iterations are here, and they are the job's: each lasts from
@@ -46,8 +70,8 @@ struct Measurements {
   std::vector<std::vector<int>> job_ranks;
   std::vector<PhaseRow> phases;
   std::vector<std::map<int, JobTrial>> trials;  ///< for each phase, by row of the job
-  /// NICs that sent less than their ranks' payload for other hosts, and the share that they did.
-  std::map<std::string, double> bypassed_nics;
+  std::map<int, JobTraffic> traffic;  ///< by row of the job; the libraries' collectives have none
+  CounterDoubts doubts;
 };
 
 Measurements read_measurements(const RecordReader& record);

@@ -8,27 +8,13 @@
 namespace crosstalk {
 namespace {
 
-void add_counters(PhaseSummary& summary, const JobTrial& trial) {
-  summary.counter_s += trial.counter_s;
-  for (const auto& [meaning, part] : trial.counters) {
-    CounterTotal& total = summary.counters[meaning];
-    total.units = part.units;
-    total.shared |= part.shared;
-    if (total.count && part.count) {
-      *total.count += *part.count;
-    } else if (total.count) {
-      total.count.reset();
-      total.absent_because = part.absent_because;
-    }
-  }
-}
-
 void complete_summary(PhaseSummary& summary, const JobRow& job) {
   std::vector<double> means;
   std::vector<double> transfer_means;
   for (const auto& [number, trial] : summary.trials) {
     summary.starved |= trial->window.starved;
-    add_counters(summary, *trial);
+    summary.counter_s += trial->counter_s;
+    for (const auto& [meaning, part] : trial->counters) summary.counters[meaning].add(part);
     if (trial->sorted_ns.empty()) continue;
     summary.iterations += std::ssize(trial->sorted_ns);
     summary.distribution.add_trial(trial->sorted_ns);
@@ -82,6 +68,7 @@ std::vector<JobSummary> summarize_jobs(const Measurements& run) {
   std::vector<JobSummary> jobs;
   for (std::size_t job = 0; job < run.header.jobs.size(); ++job)
     jobs.push_back({&run.header.jobs[job], &run.job_ranks[job]});
+  for (const auto& [job, traffic] : run.traffic) jobs[job].traffic = &traffic;
   for (std::size_t phase = 0; phase < run.phases.size(); ++phase)
     for (const auto& [job, trial] : run.trials[phase]) {
       auto& summary = run.phases[phase].job ? jobs[job].alone : jobs[job].together;

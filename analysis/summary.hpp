@@ -38,6 +38,7 @@ struct PhaseSummary {
 struct JobSummary {
   const JobRow* row = nullptr;
   const std::vector<int>* ranks = nullptr;
+  const JobTraffic* traffic = nullptr;  ///< null where its flows are not known
   std::optional<PhaseSummary> alone;
   std::optional<PhaseSummary> together;
   std::optional<Estimate> slowdown;

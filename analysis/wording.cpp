@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <set>
-#include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -113,25 +112,6 @@ std::vector<std::string> figure_cells(const PhaseSummary& phases) {
           bandwidth(figures.bus_bandwidth)};
 }
 
-void drop_column(TextTable& table, std::string_view heading) {
-  const auto column = std::ranges::find(table.headings, heading) - table.headings.begin();
-  table.headings.erase(table.headings.begin() + column);
-  for (auto& row : table.rows) row.erase(row.begin() + column);
-  if (std::cmp_less(column, table.label_columns)) --table.label_columns;
-}
-
-std::string counter_cell(const PhaseSummary& phases, const std::string& meaning) {
-  const auto found = phases.counters.find(meaning);
-  if (found == phases.counters.end() || !found->second.count) return "absent";
-  const CounterTotal& total = found->second;
-  const double rate = static_cast<double>(*total.count) / phases.counter_s;
-  const std::string text = total.units == "bytes" ? format_bandwidth(rate)
-                           : *total.count == 0
-                               ? "0"
-                               : fmt::format("{} ({}/s)", *total.count, format_number(rate));
-  return total.shared ? text + ", shared" : text;
-}
-
 }  // namespace
 
 std::vector<std::string> answer_sentences(const Summary& summary) {
@@ -199,34 +179,27 @@ TextTable figures_table(const Summary& summary) {
         any_rough |= phases.figures && phases.p99_is_rough();
       });
     }
-  if (summary.run.header.jobs.size() == summary.arms.size()) drop_column(table, "slowdown (95%)");
+  if (summary.run.header.jobs.size() == summary.arms.size()) table.drop_column("slowdown (95%)");
   if (summary.arms.size() == 1) {
-    drop_column(table, "arm");
-    drop_column(table, "gain (95%)");
+    table.drop_column("arm");
+    table.drop_column("gain (95%)");
   }
   if (any_rough) table.footnotes.emplace_back("~ marks a rough p99, from under 100 iterations.");
   return table;
 }
 
-TextTable counters_table(const JobSummary& job) {
-  TextTable table{.headings = {"counter"}, .label_columns = 1};
-  std::map<std::string, std::string> absent_because;
-  job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
-    table.headings.emplace_back(kind);
-    for (const auto& [meaning, total] : phases.counters)
-      if (std::string& reason = absent_because[meaning]; !total.count)
-        reason = total.absent_because;
-  });
-  std::map<std::string, std::vector<std::string>> meanings_by_reason;
-  for (const auto& entry : absent_because) {
-    auto& row = table.rows.emplace_back(1, entry.first);
-    job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
-      row.push_back(counter_cell(phases, entry.first));
-    });
-    if (!entry.second.empty()) meanings_by_reason[entry.second].push_back(entry.first);
-  }
-  for (const auto& [reason, meanings] : meanings_by_reason)
-    table.footnotes.push_back(fmt::format("{}: {}.", join(meanings), reason));
+TextTable traffic_table(const Summary& summary) {
+  TextTable table{.headings = {"arm", "job", "an iteration's bytes through NICs", "inside hosts",
+                               "NICs loaded"},
+                  .label_columns = 2};
+  const auto size = [](double bytes) { return format_size(static_cast<Bytes>(bytes)); };
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (const JobTraffic* traffic = job.traffic)
+        table.rows.push_back({arm.name, job.row->name, size(traffic->nic_bytes),
+                              size(traffic->in_host_bytes),
+                              fmt::format("{} of {}", traffic->nics_loaded, traffic->nics)});
+  if (summary.arms.size() == 1) table.drop_column("arm");
   return table;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/summary.hpp"
+#include "analysis/text_table.hpp"
 
 // The words and tables that the terminal and HTML reports share.
 namespace crosstalk {
@@ -15,14 +16,8 @@ std::vector<std::string> answer_sentences(const Summary& summary);
 std::string describe_setting(const Summary& summary);
 std::string describe_job(const JobRow& job);
 
-struct TextTable {
-  std::vector<std::string> headings;
-  std::size_t label_columns = 0;  ///< the rest hold figures
-  std::vector<std::vector<std::string>> rows;
-  std::vector<std::string> footnotes;
-};
-
 TextTable figures_table(const Summary& summary);
-TextTable counters_table(const JobSummary& job);
+/// Each job's payload through NICs and inside hosts, and the NICs that it loaded.
+TextTable traffic_table(const Summary& summary);
 
 }  // namespace crosstalk

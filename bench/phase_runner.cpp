@@ -1,6 +1,5 @@
 #include "bench/phase_runner.hpp"
 
-#include "bench/counters/sampler.hpp"
 #include "bench/job_phase.hpp"
 #include "bench/mpi/bandwidth_feed.hpp"
 #include "bench/mpi/group_ballot.hpp"
@@ -56,8 +55,10 @@ class PhaseRunner {
     BandwidthFeed feed(world_, run_.progress,
                        phase_.alone ? 1 : static_cast<int>(arm_.jobs.size()));
     if (leads_job()) feed.speak_for(seat_->job, job_->job().workload.size, job_->log());
-    std::optional<Sampler> sampler;
-    if (run_.counters.own) sampler.emplace(*run_.counters.own, arm_.timing.counter_interval);
+    // Rank 0 may wait long for the switches, and other hosts' counts should not start without it.
+    counters_.start_switches();
+    world_.barrier();
+    counters_.start_own(arm_.timing.counter_interval);
     const auto ticks_before = world_.is_first() ? read_cpu_ticks() : std::nullopt;
 
     const Time start = clock.to_local(world_.max(clock.to_run(now()))) +
@@ -72,8 +73,8 @@ class PhaseRunner {
     // No connection may close, and no counter be read for the last time, while bytes still move.
     world_.barrier();
 
-    if (sampler) samples_ = sampler->stop();
     if (world_.is_first()) row_.cpu_busy = busy_share(ticks_before, read_cpu_ticks());
+    counters_.stop();
     row_.open_ns = clock.to_run(*window.open());
     row_.close_ns = clock.to_run(*window.close());
     if (job_) job_->settle(window);
@@ -93,7 +94,7 @@ class PhaseRunner {
   void save(const ClockMap& clock) {
     save_rows(leads_job() ? std::vector{job_->window_row()} : std::vector<WindowRow>{});
     save_rows(job_ ? job_->flow_rows() : std::vector<FlowRow>{});
-    save_rows(counter_rows(clock));
+    save_rows(counters_.rows(index_, clock));
     save_rows(job_ ? job_->iteration_rows() : 0,
               [&](std::int64_t row) { return job_->iteration_row(row, clock); });
     all_or_none(world_, [&] {
@@ -113,21 +114,6 @@ class PhaseRunner {
     save_rows(std::ssize(rows), [&](std::int64_t row) { return rows[row]; });
   }
 
-  /// Counter by counter. One that was never readable has no rows.
-  [[nodiscard]] std::vector<CounterSampleRow> counter_rows(const ClockMap& clock) const {
-    std::vector<CounterSampleRow> rows;
-    for (int i = 0; !samples_.empty() && i < std::ssize(samples_.front().values); ++i) {
-      const auto has_value = [&](const Sampler::Sample& sample) {
-        return sample.values[i].has_value();
-      };
-      if (std::ranges::none_of(samples_, has_value)) continue;
-      for (const Sampler::Sample& sample : samples_)
-        rows.push_back(
-            {index_, run_.counters.first_row + i, clock.to_run(sample.time), sample.values[i]});
-    }
-    return rows;
-  }
-
   const RunContext& run_;
   const Group& world_;
   int index_;
@@ -136,7 +122,7 @@ class PhaseRunner {
   const std::optional<Seat>& seat_;
   PhaseRow row_;
   std::unique_ptr<JobPhase> job_;  ///< null where this rank is idle
-  std::vector<Sampler::Sample> samples_;
+  PhaseCounters counters_{run_.counters};
 };
 
 }  // namespace

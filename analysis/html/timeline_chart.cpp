@@ -1,8 +1,12 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
 #include <limits>
 
+#include "analysis/counter_tables.hpp"
 #include "analysis/html/charts.hpp"
 #include "analysis/html/svg.hpp"
-#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -60,39 +64,65 @@ void draw_iterations(Svg& svg, Box box, const Axis& time, const std::vector<Stre
 struct CounterPanel {
   std::string meaning;
   std::string units;
+  bool is_peak = false;
   double highest = 0;
 };
 
-/// Counters that moved get a panel each. Those that stayed at zero are only named.
-std::vector<CounterPanel> choose_panels(const std::vector<Stretch>& stretches,
-                                        std::vector<std::string>& quiet) {
+/// Counters that moved get a panel each, pauses and marks first. The table below has the others.
+std::vector<CounterPanel> choose_panels(const std::vector<Stretch>& stretches) {
+  constexpr std::size_t most_panels = 12;
   std::map<std::string, CounterPanel> by_meaning;
   for (const Stretch& stretch : stretches)
     for (const auto& [meaning, total] : stretch.trial->counters)
       if (!total.rates.empty())
         by_meaning[meaning] = {
-            meaning, total.units,
+            meaning, total.units, total.is_peak,
             std::max(by_meaning[meaning].highest, std::ranges::max(total.rates))};
+  const auto highest = [&](const std::string& meaning) {
+    const auto found = by_meaning.find(meaning);
+    return found == by_meaning.end() ? 0 : found->second.highest;
+  };
+  // Up to four counters tell of the same traffic, and the one that saw most of it speaks for all.
+  const auto is_outdone = [&](const std::string& meaning) {
+    const std::string way = meaning.ends_with("_in") ? "in" : "out";
+    if (meaning == "rdma_packets_" + way) return highest("rdma_bytes_" + way) > 0;
+    const std::array rivals{"wire_bytes_" + way, "rdma_bytes_" + way, "bytes_" + way};
+    return std::ranges::count(rivals, meaning) > 0 &&
+           meaning != std::ranges::max(rivals, {}, highest);
+  };
   std::vector<CounterPanel> panels;
-  for (const auto& [meaning, panel] : by_meaning) {
-    if (panel.highest > 0)
+  for (const auto& [meaning, panel] : by_meaning)
+    if (panel.highest > 0 && !is_one_priority(meaning) && !is_outdone(meaning))
       panels.push_back(panel);
-    else
-      quiet.push_back(meaning);
-  }
+  std::ranges::stable_sort(panels, {},
+                           [](const CounterPanel& panel) { return topic_of(panel.meaning); });
+  if (panels.size() > most_panels) panels.resize(most_panels);
   return panels;
 }
 
 Axis rate_axis(const CounterPanel& panel) {
   constexpr int steps = 3;
-  if (panel.units != "bytes") return Axis::linear(panel.units + "/s", 0, panel.highest, 1, steps);
-  const bool is_fast = panel.highest >= 1e9;
-  return Axis::linear(is_fast ? "GB/s" : "MB/s", 0, panel.highest, is_fast ? 1e9 : 1e6, steps);
+  constexpr std::array<std::string_view, 5> prefixes{"", "k", "M", "G", "T"};
+  const bool is_time = panel.units == "us";
+  const auto power = static_cast<std::size_t>(
+      is_time ? 1 : std::clamp(std::log10(panel.highest) / 3, 0.0, prefixes.size() - 1.0));
+  const std::string unit =
+      is_time ? "ms"
+      : panel.units == "bytes"
+          ? fmt::format("{}B", prefixes.at(power))
+          : fmt::format("{}{}{}", prefixes.at(power), power > 0 ? " " : "", panel.units);
+  return Axis::linear(unit + (panel.is_peak ? "" : "/s"), 0, panel.highest,
+                      std::pow(1000.0, static_cast<double>(power)), steps);
+}
+
+std::string caption_of(const CounterPanel& panel) {
+  if (!panel.meaning.starts_with("switch_")) return panel.meaning + ", summed over the job's hosts";
+  return panel.meaning + (panel.is_peak ? ", at the highest port" : ", summed over the switches");
 }
 
 void draw_counter(Svg& svg, Box box, const Axis& time, const std::vector<Stretch>& stretches,
                   const CounterPanel& panel, bool is_lowest) {
-  svg.text({box.left, box.top - 6}, panel.meaning + ", over the job's hosts");
+  svg.text({box.left, box.top - 6}, caption_of(panel));
   Plot plot(svg, box, time, rate_axis(panel), is_lowest);
   for (const Stretch& stretch : stretches) {
     const auto total = stretch.trial->counters.find(panel.meaning);
@@ -118,21 +148,19 @@ std::string timeline_chart(const std::string& title, const JobSummary& job) {
   constexpr double panel_height = 70;
   constexpr double gap = 32;
   const std::vector<Stretch> stretches = lay_out(job);
-  std::vector<std::string> quiet;
-  const std::vector<CounterPanel> panels = choose_panels(stretches, quiet);
+  const std::vector<CounterPanel> panels = choose_panels(stretches);
   const Axis time = Axis::linear("time (s), with this job's windows side by side in the order run",
                                  0, stretches.back().begin + stretches.back().length(), 1, 16);
 
   Box box{left, 56, width, main_height};
   const double bottom = box.bottom() + (gap + panel_height) * static_cast<double>(panels.size());
-  Svg svg(title, left + width + 26, bottom + 68);
+  Svg svg(title, left + width + 26, bottom + 48);
   svg.legend({"alone", "together"}, true);
   draw_iterations(svg, box, time, stretches, panels.empty());
   for (const CounterPanel& panel : panels) {
     box = {left, box.bottom() + gap, width, panel_height};
     draw_counter(svg, box, time, stretches, panel, &panel == &panels.back());
   }
-  if (!quiet.empty()) svg.text({left, bottom + 58}, "Zero throughout: " + join(quiet));
   return svg.markup();
 }
 

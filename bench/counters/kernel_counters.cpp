@@ -14,8 +14,8 @@ namespace {
 struct InterfaceCounter {
   std::string_view meaning;
   std::string_view units;
-  std::string_view label;             ///< as the kernel's sysfs names it
-  std::optional<std::size_t> column;  ///< in `dev`, after the interface's name
+  std::string_view label;  ///< as the kernel's sysfs names it
+  std::size_t column;      ///< in `dev`, after the interface's name
 };
 
 constexpr auto interface_counters = std::to_array<InterfaceCounter>({
@@ -23,8 +23,6 @@ constexpr auto interface_counters = std::to_array<InterfaceCounter>({
     {"bytes_out", "bytes", "tx_bytes", 8},
     {"drops_in", "packets", "rx_dropped", 3},
     {"drops_out", "packets", "tx_dropped", 11},
-    {"pause_frames_in", "frames", "", std::nullopt},
-    {"pause_frames_out", "frames", "", std::nullopt},
 });
 
 struct ProtocolCounter {
@@ -61,30 +59,37 @@ std::optional<std::int64_t> labelled_value(std::string_view text, const Protocol
 
 }  // namespace
 
-std::vector<CounterRow> KernelCounters::describe(const std::string& host) const {
-  std::vector<CounterRow> rows;
-  const auto add = [&](const std::string& nic, const auto& counter, std::string source) {
-    rows.push_back(
-        {host, nic, std::string(counter.meaning), std::move(source), std::string(counter.units)});
+KernelCounters::KernelCounters(std::vector<NicPort> nics, std::filesystem::path folder)
+    : nics_(std::move(nics)), folder_(std::move(folder)) {
+  const Values values = read_files();
+  const auto add = [&](const NicPort& nic, const auto& counter, const std::string& source) {
+    const bool is_there = values[rows().size()].has_value();
+    CounterRow& row = add_row({.nic = nic.name,
+                               .meaning = std::string(counter.meaning),
+                               .source = source,
+                               .units = std::string(counter.units),
+                               .rdma_port = nic.rdma_port});
+    if (is_there) return;
+    row.absent_because = nic.name == nic.rdma_device ? "the RDMA port has no network interface"
+                                                     : source + " cannot be read";
   };
-  for (const std::string& nic : nics_)
+  for (const NicPort& nic : nics_)
     for (const InterfaceCounter& counter : interface_counters)
-      add(nic, counter,
-          counter.column ? fmt::format("{} {}", (folder_ / "dev").string(), counter.label) : "");
+      add(nic, counter, fmt::format("{} {}", (folder_ / "dev").string(), counter.label));
   for (const ProtocolCounter& counter : protocol_counters)
-    add("", counter,
+    add({}, counter,
         fmt::format("{} {}{}", (folder_ / counter.file).string(), counter.section, counter.label));
-  return rows;
 }
 
-KernelCounters::Values KernelCounters::read() const {
+CounterSet::Values KernelCounters::read_files() const {
   Values values;
   const std::string interfaces = read_system_file(folder_ / "dev").value_or("");
-  for (const std::string& nic : nics_) {
-    const auto lines = lines_headed(interfaces, nic + ':');
+  for (const NicPort& nic : nics_) {
+    const auto lines = lines_headed(interfaces, nic.name + ':');
     for (const InterfaceCounter& counter : interface_counters) {
-      const bool is_there = counter.column && !lines.empty() && *counter.column < lines[0].size();
-      values.push_back(is_there ? to_integer(lines[0][*counter.column]) : std::nullopt);
+      const bool is_there =
+          nic.has_interface() && !lines.empty() && counter.column < lines[0].size();
+      values.push_back(is_there ? whole_value(to_integer(lines[0][counter.column])) : std::nullopt);
     }
   }
   std::string_view file;
@@ -92,14 +97,9 @@ KernelCounters::Values KernelCounters::read() const {
   for (const ProtocolCounter& counter : protocol_counters) {
     if (std::exchange(file, counter.file) != counter.file)
       text = read_system_file(folder_ / file).value_or("");
-    values.push_back(labelled_value(text, counter));
+    values.push_back(whole_value(labelled_value(text, counter)));
   }
   return values;
-}
-
-std::string KernelCounters::explain_absence(const CounterRow& counter) {
-  if (counter.source.empty()) return "only the NIC's driver counts it, and that is not read";
-  return fmt::format("{} cannot be read", counter.source);
 }
 
 }  // namespace crosstalk

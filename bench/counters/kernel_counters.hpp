@@ -1,31 +1,23 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "record/rows.hpp"
+#include "bench/counters/counter_set.hpp"
 
 namespace crosstalk {
 
-/// The counters that Linux keeps for a host's interfaces and its TCP stack.
-class KernelCounters {
+/// The counters that Linux keeps for a host's interfaces and its IP stack. RDMA hardware bypasses
+/// them all.
+class KernelCounters : public CounterSet {
  public:
-  using Values = std::vector<std::optional<std::int64_t>>;
+  explicit KernelCounters(std::vector<NicPort> nics, std::filesystem::path folder = "/proc/net");
 
-  KernelCounters(std::vector<std::string> nics, std::filesystem::path folder = "/proc/net")
-      : nics_(std::move(nics)), folder_(std::move(folder)) {}
-
-  /// What each value of `read` means. `absent_because` is left for `explain_absence`.
-  [[nodiscard]] std::vector<CounterRow> describe(const std::string& host) const;
-  [[nodiscard]] Values read() const;
-
-  static std::string explain_absence(const CounterRow& counter);
+  [[nodiscard]] Values read() const override { return read_files(); }
 
  private:
-  std::vector<std::string> nics_;
+  [[nodiscard]] Values read_files() const;
+
+  std::vector<NicPort> nics_;
   std::filesystem::path folder_;
 };
 

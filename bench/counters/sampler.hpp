@@ -1,39 +1,41 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include "bench/counters/kernel_counters.hpp"
+#include "bench/counters/counter_set.hpp"
 #include "bench/ticker.hpp"
 
 namespace crosstalk {
 
-/// Reads a host's counters when it is made, at every interval on a thread of its own, and when it
-/// is stopped.
+using CounterSets = std::vector<std::unique_ptr<CounterSet>>;
+
+/// Reads counters when it is made, at every interval on a thread of its own, and when it is
+/// stopped.
 class Sampler {
  public:
-  struct Sample {
-    Time time;
-    KernelCounters::Values values;
-  };
+  Sampler(const CounterSets& sets, Duration interval);
 
-  Sampler(const KernelCounters& counters, Duration interval)
-      : counters_(counters), samples_{take()}, ticker_(interval, [this, interval] {
-          samples_.push_back(take());
-          return interval;
-        }) {}
+  /// Call it once the traffic has ended. It waits until drivers that refresh their counts slowly
+  /// have caught up, or the end of this phase would be counted in the next.
+  void stop();
 
-  std::vector<Sample> stop() {
-    ticker_.stop();
-    samples_.push_back(take());
-    return std::move(samples_);
-  }
+  /// Counter by counter, numbered from `first_row`. One that was never readable has no rows.
+  void add_rows(std::vector<CounterSampleRow>& rows, int phase, int first_row,
+                const ClockMap& clock) const;
 
  private:
-  [[nodiscard]] Sample take() const { return {now(), counters_.read()}; }
+  struct Reading {
+    Time time;
+    std::optional<CounterValue> value;
+  };
 
-  const KernelCounters& counters_;
-  std::vector<Sample> samples_;
-  Ticker ticker_;
+  /// Each set's time is the middle of its read, less `waited`.
+  void take(Duration waited = Duration::zero());
+
+  const CounterSets& sets_;
+  std::vector<std::vector<Reading>> readings_;
+  std::optional<Ticker> ticker_;
 };
 
 }  // namespace crosstalk

@@ -1,37 +1,138 @@
 #include "bench/counters/site_counters.hpp"
 
+#include <cstring>
+
+#include "bench/counters/kernel_counters.hpp"
+#include "bench/counters/nic_counters.hpp"
+#include "bench/counters/switch_counters.hpp"
+#include "bench/mpi/launch.hpp"
+
 namespace crosstalk {
+namespace {
 
-SiteCounters survey_counters(const Site& site) {
-  SiteCounters found;
-  std::vector<std::vector<std::string>> nics_by_host(site.cluster.hosts.size());
+/// Rows hold text, so they travel as bytes: each column in turn.
+class RowPacker {
+ public:
+  template <class Field>
+  void put(const Field& field) {
+    if constexpr (std::is_same_v<Field, std::string>) {
+      bytes.append(field.c_str()) += '\0';
+    } else if constexpr (std::is_same_v<Field, std::optional<std::string>>) {
+      put(field.value_or(""));
+    } else {
+      bytes.append(reinterpret_cast<const char*>(&field), sizeof field);
+    }
+  }
+
+  template <class Field>
+  void take(Field& field) {
+    const char* const next = bytes.c_str() + taken_;
+    if constexpr (std::is_trivially_copyable_v<Field>) {
+      std::memcpy(&field, next, sizeof field);
+      taken_ += sizeof field;
+    } else {
+      if (*next != '\0') field = std::string(next);
+      taken_ += std::strlen(next) + 1;
+    }
+  }
+
+  [[nodiscard]] bool has_more() const { return taken_ < bytes.size(); }
+
+  std::string bytes;
+
+ private:
+  std::size_t taken_ = 0;
+};
+
+std::vector<CounterRow> collect_rows(const Group& world, const std::vector<CounterRow>& mine) {
+  const auto for_each_field = [](auto& row, auto visit) {
+    std::apply([&](const auto&... each) { (visit(row.*each.field), ...); }, CounterRow::columns());
+  };
+  RowPacker sent;
+  for (const CounterRow& row : mine)
+    for_each_field(row, [&](const auto& field) { sent.put(field); });
+  RowPacker all;
+  world.collect(
+      std::ssize(sent.bytes), [&](std::int64_t i) { return sent.bytes[i]; },
+      [&](const std::vector<char>& batch) { all.bytes.append(batch.data(), batch.size()); });
+  std::vector<CounterRow> rows;
+  while (all.has_more()) for_each_field(rows.emplace_back(), [&](auto& field) { all.take(field); });
+  return rows;
+}
+
+std::vector<NicPort> nics_of_host(const Site& site) {
+  const std::vector<int>& host_of = site.cluster.host_of_rank;
+  std::vector<NicPort> nics;
   for (int rank = 0; rank < site.world.size(); ++rank) {
-    auto& nics = nics_by_host[site.cluster.host_of_rank[rank]];
-    const std::string& nic = site.ranks[rank].nic;
-    if (!nic.empty() && std::ranges::find(nics, nic) == nics.end()) nics.push_back(nic);
+    const RankRow& row = site.ranks[rank];
+    const auto is_same = [&](const NicPort& nic) {
+      return nic.name == row.nic && nic.rdma_port == row.rdma_port;
+    };
+    if (host_of[rank] == host_of[site.world.rank()] && !row.nic.empty() &&
+        std::ranges::none_of(nics, is_same))
+      nics.push_back({row.nic, row.rdma_device, row.rdma_port});
   }
-  KernelCounters::Values first_values;
-  if (site.host.is_first()) {
-    found.own.emplace(nics_by_host[site.cluster.host_of_rank[site.world.rank()]]);
-    first_values = found.own->read();
-  }
-  const auto counts = site.world.allgather(static_cast<int>(first_values.size()));
-  for (int rank = 0; rank < site.world.rank(); ++rank) found.first_row += counts[rank];
+  return nics;
+}
 
-  if (site.world.is_first())
-    for (std::size_t host = 0; host < nics_by_host.size(); ++host)
-      for (auto& row : KernelCounters(nics_by_host[host]).describe(site.cluster.hosts[host]))
-        found.rows.push_back(std::move(row));
-  auto row = found.rows.begin();
-  site.world.collect(
-      std::ssize(first_values), [&](std::int64_t i) { return first_values[i]; },
-      [&](const KernelCounters::Values& values) {
-        for (const auto& value : values) {
-          if (!value) row->absent_because = KernelCounters::explain_absence(*row);
-          ++row;
-        }
-      });
+Duration parse_switch_interval(const SwitchRequest& request) {
+  if (request.interval.empty()) return std::chrono::seconds(1);
+  if (request.command.empty()) throw InputError("it needs --switch-counters COMMAND");
+  const Duration interval = parse_duration(request.interval);
+  if (interval < std::chrono::milliseconds(10)) throw InputError("it must be at least 10ms");
+  return interval;
+}
+
+void add_switches(SiteCounters& counters, const SwitchRequest& request) {
+  counters.switch_interval =
+      located("--switch-interval", [&] { return parse_switch_interval(request); });
+  if (request.command.empty()) return;
+  const auto& set = counters.switches.emplace_back(
+      std::make_unique<SwitchCounters>(request.command, counters.switch_interval));
+  counters.first_switch_row = static_cast<int>(counters.rows.size());
+  counters.rows.insert(counters.rows.end(), set->rows().begin(), set->rows().end());
+}
+
+}  // namespace
+
+SiteCounters survey_counters(const Site& site, const SwitchRequest& switches) {
+  SiteCounters found;
+  if (site.host.is_first()) {
+    const std::vector<NicPort> nics = nics_of_host(site);
+    found.own.push_back(std::make_unique<KernelCounters>(nics));
+    for (const NicPort& nic : nics) found.own.push_back(std::make_unique<NicCounters>(nic));
+  }
+  std::vector<CounterRow> mine;
+  for (const auto& set : found.own)
+    for (const CounterRow& row : set->rows())
+      mine.emplace_back(row).host = site.ranks[site.world.rank()].host;
+  const auto counts = site.world.allgather(static_cast<int>(mine.size()));
+  for (int rank = 0; rank < site.world.rank(); ++rank) found.first_row += counts[rank];
+  found.rows = collect_rows(site.world, mine);
+  all_or_none(site.world, [&] {
+    if (site.world.is_first()) add_switches(found, switches);
+  });
   return found;
+}
+
+void PhaseCounters::start_switches() {
+  if (!counters_.switches.empty()) switches_.emplace(counters_.switches, counters_.switch_interval);
+}
+
+void PhaseCounters::start_own(Duration interval) {
+  if (!counters_.own.empty()) own_.emplace(counters_.own, interval);
+}
+
+void PhaseCounters::stop() {
+  if (own_) own_->stop();
+  if (switches_) switches_->stop();
+}
+
+std::vector<CounterSampleRow> PhaseCounters::rows(int phase, const ClockMap& clock) const {
+  std::vector<CounterSampleRow> rows;
+  if (own_) own_->add_rows(rows, phase, counters_.first_row, clock);
+  if (switches_) switches_->add_rows(rows, phase, counters_.first_switch_row, clock);
+  return rows;
 }
 
 }  // namespace crosstalk

@@ -1,18 +1,40 @@
 #pragma once
 
-#include "bench/counters/kernel_counters.hpp"
+#include "bench/counters/sampler.hpp"
+#include "bench/counters/switch_request.hpp"
 #include "bench/site.hpp"
 
 namespace crosstalk {
 
 /// The counters of a launch, as this rank knows them.
 struct SiteCounters {
-  std::vector<CounterRow> rows;       ///< of all hosts; on rank 0 only
-  std::optional<KernelCounters> own;  ///< on each host's first rank
-  int first_row = 0;                  ///< this host's, in `rows`
+  std::vector<CounterRow> rows;  ///< of all hosts, and then of the switches; on rank 0 only
+  CounterSets own;               ///< on each host's first rank
+  int first_row = 0;             ///< this host's, in `rows`
+  // On rank 0, where they were asked for:
+  CounterSets switches;
+  int first_switch_row = 0;
+  Duration switch_interval{0};
 };
 
-/// Collective.
-SiteCounters survey_counters(const Site& site);
+/// Collective. A switch command that fails is refused here, before any traffic.
+SiteCounters survey_counters(const Site& site, const SwitchRequest& switches = {});
+
+/// Samples this rank's share of a launch's counters through one phase.
+class PhaseCounters {
+ public:
+  explicit PhaseCounters(const SiteCounters& counters) : counters_(counters) {}
+
+  void start_switches();
+  void start_own(Duration interval);
+  void stop();
+  [[nodiscard]] std::vector<CounterSampleRow> rows(int phase, const ClockMap& clock) const;
+
+ private:
+  const SiteCounters& counters_;
+  // Each has a thread, so that a slow switch never delays the NICs' samples.
+  std::optional<Sampler> switches_;
+  std::optional<Sampler> own_;
+};
 
 }  // namespace crosstalk

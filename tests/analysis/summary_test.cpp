@@ -144,6 +144,93 @@ TEST_F(InventedRun, PayloadThatTheNicDidNotCountIsAFinding) {
   }
 }
 
+struct PayloadCase {
+  std::string_view name;
+  std::map<std::string, std::int64_t> counts;  ///< against a payload of 500,000 bytes
+  std::string_view finding;
+  std::string transport = "ucx";
+  bool has_flows = true;
+};
+
+class PayloadOnAnRdmaNic : public InventedRun, public testing::WithParamInterface<PayloadCase> {};
+
+TEST_P(PayloadOnAnRdmaNic, IsJudgedByAllItsCounters) {
+  header.ranks[0].rdma_device = "rdma0";
+  header.jobs[0].transport = GetParam().transport;
+  header.counters.clear();
+  std::vector<CounterSampleRow> samples;
+  for (const auto& [meaning, count] : GetParam().counts) {
+    const auto row = static_cast<int>(header.counters.size());
+    samples.insert(samples.end(), {{0, row, 0, 0}, {0, row, 9, count}});
+    header.counters.push_back({"a", "eth0", meaning});
+  }
+  if (GetParam().has_flows) writer().append(std::vector<FlowRow>{{0, 0, 0, 1, 100'000}});
+  writer().append(samples);
+  add_phase(0, 0, true, 100, 5);
+  std::string found;
+  for (const Finding& finding : summary().findings)
+    if (finding.code.starts_with("payload-")) found += finding.code;
+  EXPECT_EQ(found, GetParam().finding);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    All, PayloadOnAnRdmaNic,
+    testing::Values(
+        PayloadCase{"rdma", {{"bytes_out", 0}, {"rdma_bytes_out", 510'000}}, ""},
+        PayloadCase{"packets", {{"bytes_out", 0}, {"rdma_packets_out", 125}}, ""},
+        PayloadCase{"wire", {{"bytes_out", 0}, {"wire_bytes_out", 530'000}}, ""},
+        PayloadCase{
+            "few_packets", {{"bytes_out", 0}, {"rdma_packets_out", 9}}, "payload-bypassed-nic"},
+        PayloadCase{"idle_wire", {{"wire_bytes_out", 900}}, "payload-bypassed-nic"},
+        PayloadCase{
+            "fell_back", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, "payload-not-rdma"},
+        PayloadCase{"tcp", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, "", "tcp"},
+        PayloadCase{"uncounted", {{"bytes_out", 0}}, "payload-unconfirmed"},
+        PayloadCase{"library", {{"rdma_bytes_out", 5'000'000}}, "", "mpi", false},
+        PayloadCase{
+            "library_elsewhere", {{"rdma_bytes_out", 900}}, "payload-bypassed-nic", "mpi", false}),
+    [](const auto& given) { return std::string(given.param.name); });
+
+TEST_F(InventedRun, BytesInsideHostsAreApartFromTheNics) {
+  header.jobs[0].ranks = "0-3";
+  for (const int phase : {0, 1}) {
+    writer().append(std::vector<PhaseRow>{{0, phase, "", 0}});
+    writer().append(std::vector<WindowRow>{{phase, 0}});
+    writer().append(
+        std::vector<FlowRow>{{phase, 0, 0, 1, 100},
+                             {phase, 0, 0, 3, 20},
+                             {phase, 0, 1, 3, 3},
+                             {.phase = phase, .source = 2, .bytes = 4000, .through_nic = true}});
+    writer().commit_phase();
+  }
+  const JobTraffic& traffic = *summary().arms[0].jobs[0].traffic;
+  EXPECT_EQ(traffic.nic_bytes, 4120);
+  EXPECT_EQ(traffic.in_host_bytes, 3);
+  EXPECT_EQ(traffic.nics_loaded, 2);
+  EXPECT_EQ(traffic.nics, 4);
+}
+
+TEST_F(InventedRun, EachJobGetsItsOwnNicsPausesAndAllTheSwitches) {
+  header.counters = {
+      {.host = "a", .nic = "eth0", .meaning = "pauses", .priority = 3},
+      {.host = "b", .nic = "eth0", .meaning = "pauses", .priority = 3},
+      {.host = "a", .nic = "eth0", .meaning = "pauses", .priority = 4},
+      {.host = "a", .nic = "eth1", .meaning = "pauses", .priority = 3},
+      {.host = "leaf", .nic = "1", .meaning = "depth", .on_switch = true, .gauge = true},
+      {.host = "leaf", .nic = "2", .meaning = "depth", .on_switch = true, .gauge = true}};
+  for (int row = 0; row < 6; ++row)
+    writer().append(std::vector<CounterSampleRow>{{0, row, 0, 0}, {0, row, 9, 1 << row}});
+  add_phase(0, 0, false, 100, 5);
+  const ArmSummary& arm = summary().arms[0];
+  const auto& gpt = arm.jobs[0].together.value().counters;
+  EXPECT_EQ(gpt.at("pauses").count, 7);
+  EXPECT_EQ(gpt.at("pauses").most_at, "a/eth0");
+  EXPECT_EQ(gpt.at("pauses.prio3").count, 3);
+  EXPECT_EQ(arm.jobs[1].together.value().counters.at("pauses").count, 8);
+  EXPECT_EQ(gpt.at("depth").count, 32);
+  EXPECT_TRUE(gpt.at("depth").shared);
+}
+
 TEST_F(InventedRun, ABandwidthAboveTheLinkRateIsAFinding) {
   header.about = {{"link_rate_bps", "200000000"}};
   add_phase(0, 0, true, 91, 5);

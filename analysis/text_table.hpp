@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace crosstalk {
+
+/// A table that can be shown in a terminal or on a page.
+struct TextTable {
+  std::vector<std::string> headings;
+  std::size_t label_columns = 0;  ///< the rest hold figures
+  std::vector<std::vector<std::string>> rows;
+  std::vector<std::string> footnotes;
+
+  void drop_column(std::string_view heading);
+};
+
+/// After an empty line. A table with neither rows nor footnotes gives nothing.
+std::string as_text(const TextTable& table);
+
+/// Without control characters, so that a stranger's record cannot steer the terminal.
+std::string printable(std::string text);
+
+}  // namespace crosstalk

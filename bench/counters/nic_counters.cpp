@@ -1,0 +1,290 @@
+#include "bench/counters/nic_counters.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "bench/counters/kernel_counters.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+namespace fs = std::filesystem;
+using enum CounterSource;
+
+constexpr int priorities = 8;
+
+std::string replaced(std::string_view text, char mark, std::string_view with) {
+  std::string result(text);
+  if (const auto at = result.find(mark); at != std::string::npos) result.replace(at, 1, with);
+  return result;
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+/// A bond or a VLAN counts nothing itself; the interfaces at the bottom of it do.
+void add_physical_ports(const fs::path& folder, const std::string& name, int depth,
+                        std::vector<std::string>& ports) {
+  constexpr std::string_view link = "lower_";
+  constexpr int deepest = 8;
+  bool is_lowest = true;
+  for (const std::string& lower_name : entries_of(folder / name)) {
+    if (!lower_name.starts_with(link) || depth == deepest) continue;
+    is_lowest = false;
+    add_physical_ports(folder, lower_name.substr(link.size()), depth + 1, ports);
+  }
+  if (is_lowest && std::ranges::find(ports, name) == ports.end()) ports.push_back(name);
+}
+
+}  // namespace
+
+/// One look at a NIC, which asks ethtool and DCB at most once for each interface.
+class NicCounters::Snapshot {
+ public:
+  explicit Snapshot(const NicReaders& readers) : readers_(readers) {}
+
+  const std::optional<EthtoolStatistics>& statistics(const std::string& port_name) {
+    const auto [entry, is_new] = statistics_.try_emplace(port_name);
+    if (is_new) entry->second = readers_.ethtool(port_name);
+    return entry->second;
+  }
+
+  const std::optional<DcbState>& pfc(const std::string& port_name) {
+    statistics(port_name);  // mlx5 refreshes DCB's counts only then
+    const auto [entry, is_new] = pfc_.try_emplace(port_name);
+    if (is_new) entry->second = readers_.dcb(port_name);
+    return entry->second;
+  }
+
+  std::optional<CounterValue> value(const Probe& probe) {
+    if (probe.source == ethtool) {
+      const auto& all = statistics(probe.place);
+      return all ? whole_value(all->find(probe.name)) : std::nullopt;
+    }
+    if (probe.source == dcb) {
+      const auto& state = pfc(probe.place);
+      if (!state) return std::nullopt;
+      const auto& counts =
+          probe.name.starts_with("rx") ? state->pauses_received : state->pauses_sent;
+      return whole_value(static_cast<std::int64_t>(counts.at(probe.name.back() - '0')));
+    }
+    return whole_value(
+        to_integer(read_system_file(fs::path(probe.place) / probe.name).value_or("")));
+  }
+
+ private:
+  const NicReaders& readers_;
+  std::map<std::string, std::optional<EthtoolStatistics>> statistics_;
+  std::map<std::string, std::optional<DcbState>> pfc_;
+};
+
+/// Finds out how one NIC spells each meaning, or why it does not.
+class NicCounters::Survey {
+ public:
+  struct Found {
+    Probe probe;
+    CounterRow row;
+  };
+
+  Survey(const NicPort& nic, const NicReaders& readers)
+      : net_(readers.sysfs / "class/net"), snapshot_(readers) {
+    if (nic.rdma_device) {
+      rdma_folder_ = readers.sysfs / "class/infiniband" / *nic.rdma_device / "ports" /
+                     std::to_string(nic.rdma_port.value_or(1));
+      is_infiniband_ = read_system_file(rdma_folder_ / "link_layer") == "InfiniBand";
+    }
+    // An IPoIB interface lists Ethernet's counters too, and leaves them at zero.
+    if (nic.has_interface() && !is_infiniband_) add_physical_ports(net_, nic.name, 0, ports_);
+    std::ranges::sort(ports_);
+  }
+
+  std::vector<Found> find(const Meaning& meaning, std::string_view direction) {
+    unreadable_.clear();
+    for (const Spelling& spelling : meaning.spellings) {
+      std::vector<Found> found;
+      for (const std::string& place : places_of(spelling))
+        for (const auto name : words(spelling.names))
+          add_found(found, spelling, place, replaced(name, '*', direction));
+      if (!found.empty()) return found;
+    }
+    return {};
+  }
+
+  /// Of the meaning that `find` has just failed on.
+  std::string explain_absence(const Meaning& meaning) {
+    if (!unreadable_.empty()) return unreadable_;
+    std::vector<std::string> reasons;
+    for (const Spelling& spelling : meaning.spellings) {
+      std::string reason = explain(spelling.source);
+      if (!reason.empty() && std::ranges::find(reasons, reason) == reasons.end())
+        reasons.push_back(std::move(reason));
+    }
+    if (!reasons.empty()) return join(reasons, ", and ");
+    return is_infiniband_ ? "the port is InfiniBand, which offers no such counter"
+                          : "only InfiniBand ports count it";
+  }
+
+ private:
+  std::vector<std::string> places_of(const Spelling& spelling) {
+    std::vector<std::string> places;
+    if (spelling.source == hw_counters || spelling.source == port || spelling.source == ib_port) {
+      if (!rdma_folder_.empty() && (spelling.source != ib_port || is_infiniband_))
+        places.push_back(folder_of(spelling.source).string());
+      return places;
+    }
+    for (const std::string& name : ports_) {
+      if (spelling.source == interface) {
+        if (is_there(net_ / name / "device")) places.push_back((net_ / name).string());
+      } else if (spelling.source == dcb
+                     ? counts_in_dcb(name)
+                     : spelling.driver.empty() || spelling.driver == driver_of(name)) {
+        places.push_back(name);
+      }
+    }
+    return places;
+  }
+
+  void add_found(std::vector<Found>& found, const Spelling& spelling, const std::string& place,
+                 const std::string& pattern) {
+    const bool has_priorities = pattern.find('#') != std::string::npos;
+    for (int priority = 0; priority < (has_priorities ? priorities : 1); ++priority) {
+      const Probe probe{spelling.source, place, replaced(pattern, '#', std::to_string(priority))};
+      if (!snapshot_.value(probe)) {
+        note_unreadable(probe);
+        continue;
+      }
+      CounterRow row{.source = describe(probe)};
+      if (has_priorities) row.priority = priority;
+      if (spelling.scale != 1) row.scale = spelling.scale;
+      if (spelling.wraps_at != 0) row.wraps_at = spelling.wraps_at;
+      if (spelling.sticks_at != 0) row.sticks_at = spelling.sticks_at;
+      if (const auto refresh = refresh_of(probe)) row.refresh_ns = refresh->count();
+      found.push_back({probe, std::move(row)});
+    }
+  }
+
+  void note_unreadable(const Probe& probe) {
+    const fs::path file = fs::path(probe.place) / probe.name;
+    if (probe.source == ethtool || probe.source == dcb || !is_there(file)) return;
+    const std::string folder = file.parent_path().filename().string();
+    const auto text = read_system_file(file);
+    unreadable_ = text ? fmt::format("its file in {}/ reads '{}'", folder, text->substr(0, 40))
+                       : fmt::format("its file in {}/ cannot be read: {}", folder, errno_text());
+  }
+
+  static std::string describe(const Probe& probe) {
+    if (probe.source == ethtool) return fmt::format("ethtool {} {}", probe.place, probe.name);
+    if (probe.source != dcb) return (fs::path(probe.place) / probe.name).string();
+    return fmt::format("dcb {} {}[{}]", probe.place,
+                       probe.name.starts_with("rx") ? "indications" : "requests",
+                       probe.name.back());
+  }
+
+  std::optional<Duration> refresh_of(const Probe& probe) {
+    using std::chrono::milliseconds;
+    if (probe.source == hw_counters) {
+      constexpr std::int64_t longest = 10'000;  // the kernel's own limit
+      const auto lifespan = snapshot_.value({hw_counters, probe.place, "lifespan"});
+      // bnxt_re's firmware writes its traffic counts once a second.
+      const bool is_slow = is_there(fs::path(probe.place) / "rx_roce_discards") &&
+                           (probe.name.ends_with("x_bytes") || probe.name.ends_with("x_pkts") ||
+                            probe.name.ends_with("_discards"));
+      return milliseconds((lifespan ? std::min(lifespan->whole, longest) : 10) +
+                          (is_slow ? 1000 : 0));
+    }
+    if ((probe.source != ethtool && probe.source != dcb) || driver_of(probe.place) != "bnxt_en")
+      return std::nullopt;
+    return snapshot_.statistics(probe.place).value().refresh.value_or(milliseconds(1000));
+  }
+
+  /// Many drivers report PFC settings over DCB and leave its counts at zero for ever.
+  bool counts_in_dcb(const std::string& name) {
+    constexpr std::array<std::string_view, 3> known{"mlx5_core", "bnxt_en", "ice"};
+    const auto& state = snapshot_.pfc(name);
+    constexpr std::array<std::uint64_t, priorities> none{};
+    return state && (state->pauses_received != none || state->pauses_sent != none ||
+                     std::ranges::find(known, driver_of(name)) != known.end());
+  }
+
+  std::string driver_of(const std::string& name) {
+    const auto& statistics = snapshot_.statistics(name);
+    return statistics ? statistics->driver : "";
+  }
+
+  [[nodiscard]] fs::path folder_of(CounterSource source) const {
+    return rdma_folder_ / (source == hw_counters ? "hw_counters" : "counters");
+  }
+
+  /// Empty where the source does not apply to this kind of port, or another speaks for it.
+  std::string explain(CounterSource source) {
+    if (source == ethtool && !is_infiniband_) {
+      if (ports_.empty()) return "the RDMA port has no network interface";
+      const std::string driver = driver_of(ports_.front());
+      return driver.empty() ? "the interface gives no ethtool statistics"
+                            : fmt::format("{}'s ethtool statistics lack it", driver);
+    }
+    if (source != hw_counters && source != port && (source != ib_port || !is_infiniband_))
+      return "";
+    if (rdma_folder_.empty()) return "the NIC has no RDMA device";
+    if (!is_there(folder_of(hw_counters)) && !is_there(folder_of(port)))
+      return "the RDMA port shows no counters in sysfs, as happens in a container";
+    return "the RDMA driver does not offer it";
+  }
+
+  fs::path net_;
+  fs::path rdma_folder_;
+  bool is_infiniband_ = false;
+  std::vector<std::string> ports_;
+  Snapshot snapshot_;
+  std::string unreadable_;
+};
+
+NicCounters::NicCounters(NicPort nic, NicReaders readers) : readers_(std::move(readers)) {
+  Survey survey(nic, readers_);
+  const auto add = [&](const Meaning& meaning, std::string_view way, std::string_view direction) {
+    const auto add_named = [&](CounterRow row, std::optional<Probe> probe) {
+      row.nic = nic.name;
+      row.rdma_port = nic.rdma_port;
+      row.meaning = replaced(meaning.name, '*', way);
+      row.units = meaning.units;
+      add_row(std::move(row));
+      probes_.push_back(std::move(probe));
+    };
+    const auto found = survey.find(meaning, direction);
+    for (const Survey::Found& each : found) add_named(each.row, each.probe);
+    if (found.empty()) add_named({.absent_because = survey.explain_absence(meaning)}, std::nullopt);
+  };
+  for (const Meaning& meaning : nic_meanings()) {
+    add(meaning, "in", "rx");
+    if (meaning.name.ends_with('*')) add(meaning, "out", "tx");
+  }
+}
+
+CounterSet::Values NicCounters::read() const {
+  Snapshot snapshot(readers_);
+  Values values;
+  values.reserve(probes_.size());
+  for (const auto& probe : probes_) values.push_back(probe ? snapshot.value(*probe) : std::nullopt);
+  return values;
+}
+
+CounterAvailability check_counters(const NicPort& nic) {
+  CounterAvailability availability;
+  const auto add = [&](const CounterSet& counters) {
+    for (const CounterRow& row : counters.rows()) {
+      auto& list =
+          row.absent_because ? availability.absent[*row.absent_because] : availability.readable;
+      if (list.empty() || list.back() != row.meaning) list.push_back(row.meaning);
+    }
+  };
+  add(KernelCounters({nic}));
+  add(NicCounters(nic));
+  return availability;
+}
+
+}  // namespace crosstalk
