@@ -27,6 +27,7 @@ StepId collect_shard(Schedule& schedule, const Workload& work, int rank) {
     schedule.reduce(own, landing.offset, {arrivals.back()});
   }
   const StepId complete = schedule.join(std::move(arrivals));
+  ++schedule.round;
   for (int sender = 0; sender < work.ranks; ++sender)
     if (sender != rank) schedule.signal(sender, {complete});
   schedule.outcomes.push_back({own, Outcome::all_ranks, own.offset});
@@ -52,21 +53,35 @@ Schedule reduce_scatter_incast(const Workload& work, int rank) {
   Schedule schedule = with_landing_places(work, rank);
   Steps previous_turn;
   for (int owner = 0; owner < work.ranks; ++owner) {
+    schedule.round = 2 * owner;
     if (owner == rank) {
       previous_turn = {collect_shard(schedule, work, rank)};
     } else {
       send_shard(schedule, work, rank, owner, previous_turn);
+      ++schedule.round;
       previous_turn = {schedule.await_signal(owner)};
     }
   }
   return schedule;
 }
 
+void add_shard_traffic(Demand& demand, RankSpan group, Bytes size, Bytes repeats) {
+  const int longer = static_cast<int>(size % group.count);
+  const Bytes shard = size / group.count;
+  if (longer > 0)
+    demand.push_back({group, {group.first, longer, group.stride}, (shard + 1) * repeats});
+  demand.push_back(
+      {group, {group.at(longer), group.count - longer, group.stride}, shard * repeats});
+}
+
 Demand shard_to_owner_demand(const Workload& work) {
-  const int longer = static_cast<int>(work.size % work.ranks);
-  const Bytes shard = work.size / work.ranks;
-  return {{{0, work.ranks}, {0, longer}, shard + 1},
-          {{0, work.ranks}, {longer, work.ranks - longer}, shard}};
+  Demand demand;
+  add_shard_traffic(demand, {0, work.ranks}, work.size, 1);
+  return demand;
+}
+
+Demand reduce_scatter_incast_turn(const Workload& work, int owner) {
+  return {{{0, work.ranks}, {owner}, shard_of(work, owner).size}};
 }
 
 }  // namespace crosstalk

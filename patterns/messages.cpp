@@ -32,6 +32,7 @@ void keep_groups_in_step(Schedule& schedule, const Matrix& messages, int ranks, 
   const std::vector<int> leaders = group_leaders(messages, ranks);
   const auto place = std::ranges::find(leaders, rank) - leaders.begin();
   if (place == std::ssize(leaders)) return;
+  schedule.round = 0;
   for (const auto neighbour : {(place + 1) / 2 - 1, 2 * place + 1, 2 * place + 2}) {
     if (neighbour < 0 || neighbour >= std::ssize(leaders)) continue;
     schedule.signal(leaders[neighbour]);
@@ -95,6 +96,14 @@ Matrix pingpong_messages(const Workload& work) {
   return messages;
 }
 
+Demand pingpong_turn(const Workload& work, int turn) {
+  Demand demand;
+  for (const Message& message : pingpong_messages(work))
+    if ((message.source < message.destination) == (turn == 0))
+      demand.push_back({{message.source}, {message.destination}, message.bytes});
+  return demand;
+}
+
 Schedule pingpong(const Workload& work, int rank) {
   const int pairs = work.ranks / 2;
   const Range out{0, work.size};
@@ -102,10 +111,13 @@ Schedule pingpong(const Workload& work, int rank) {
   Schedule schedule{.buffer_size = in.end()};
   if (rank < pairs) {
     schedule.send(rank + pairs, out, in.offset);
+    ++schedule.round;
     schedule.receive(rank + pairs, in);
     schedule.outcomes.push_back({in, rank + pairs, out.offset});
   } else if (rank < 2 * pairs) {
-    schedule.send(rank - pairs, out, in.offset, {schedule.receive(rank - pairs, in)});
+    const StepId arrived = schedule.receive(rank - pairs, in);
+    ++schedule.round;
+    schedule.send(rank - pairs, out, in.offset, {arrived});
     schedule.outcomes.push_back({in, rank - pairs, out.offset});
   }
   keep_groups_in_step(schedule, pingpong_messages(work), work.ranks, rank);
@@ -129,6 +141,7 @@ Schedule send_at_once(const Matrix& messages, int ranks, int rank) {
     }
     schedule.buffer_size += message.bytes;
   }
+  ++schedule.round;
   for (const int target : targets)
     if (!arrival_from.contains(target)) schedule.await_signal(target);
   for (const auto& [source, arrival] : arrival_from)
@@ -137,10 +150,18 @@ Schedule send_at_once(const Matrix& messages, int ranks, int rank) {
   return schedule;
 }
 
-Demand pair_demand(const Matrix& messages) {
+Demand pair_demand(const Matrix& messages, int ranks) {
   Demand demand;
-  for (const Message& message : messages)
+  for (const Message& message : messages) {
     demand.push_back({{message.source}, {message.destination}, message.bytes});
+    demand.push_back({{message.destination}, {message.source}, 0});
+  }
+  const std::vector<int> leaders = group_leaders(messages, ranks);
+  for (std::size_t place = 1; place < leaders.size(); ++place) {
+    const RankSpan parent{leaders[(place - 1) / 2]};
+    demand.push_back({{leaders[place]}, parent, 0});
+    demand.push_back({parent, {leaders[place]}, 0});
+  }
   return demand;
 }
 

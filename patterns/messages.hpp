@@ -17,11 +17,13 @@ Matrix user_matrix(const Workload& work);
 /// of ranks the last has no partner.
 Schedule pingpong(const Workload& work, int rank);
 Matrix pingpong_messages(const Workload& work);
+Demand pingpong_turn(const Workload& work, int turn);
 
 /// Sends every message at once. One that no message answers is acknowledged, or its sender would
 /// be timing a copy into a socket buffer.
 Schedule send_at_once(const Matrix& messages, int ranks, int rank);
-Demand pair_demand(const Matrix& messages);
+/// The messages, and the signals that go with them.
+Demand pair_demand(const Matrix& messages, int ranks);
 
 template <Matrix (*list)(const Workload&)>
 Schedule schedule_of(const Workload& work, int rank) {
@@ -30,7 +32,7 @@ Schedule schedule_of(const Workload& work, int rank) {
 
 template <Matrix (*list)(const Workload&)>
 Demand demand_of(const Workload& work) {
-  return pair_demand(list(work));
+  return pair_demand(list(work), work.ranks);
 }
 
 }  // namespace crosstalk

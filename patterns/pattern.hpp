@@ -20,12 +20,25 @@ struct Message {
 /// At most one message for each ordered pair.
 using Matrix = std::vector<Message>;
 
+/// One dimension of a training job's grid of ranks, and what each group along it does in a step.
+struct Dimension {
+  enum class Kind { ring, chain, all_to_all };
+
+  std::string_view name;
+  Kind kind = Kind::ring;
+  int degree = 1;
+  Bytes size = 0;   ///< a ring's vector, a chain's message, or an all-to-all's send buffer
+  int repeats = 1;  ///< passes round the ring, or exchanges
+};
+
 /// What a pattern is applied to.
 struct Workload {
   int ranks = 0;
   Bytes size = 0;
   Seed seed;
   std::shared_ptr<const Matrix> matrix;
+  int rails = 1;  ///< for `rail-allreduce`: how many consecutive positions share each host
+  std::vector<Dimension> dimensions;  ///< for `training`, innermost first
 };
 
 /// The library call that stands in for a schedule's steps.
@@ -36,10 +49,15 @@ struct Pattern {
   Schedule (*schedule)(const Workload&, int rank) = nullptr;
   /// Null for a library's collective, whose flows are unknown.
   Demand (*demand)(const Workload&) = nullptr;
+  /// How many messages follow one another on the longest chain of an iteration.
+  int (*rounds)(const Workload&) = nullptr;
   /// Bus bandwidth over algorithm bandwidth, as in nccl-tests. Null where it has no counterpart.
   double (*bus_factor)(int ranks) = nullptr;
   bool reduces = false;
   Collective collective = Collective::none;
+  /// For a pattern whose traffic comes in turns: how many, and what each one sends.
+  int (*turns)(const Workload&) = nullptr;
+  Demand (*turn_demand)(const Workload&, int turn) = nullptr;
 
   [[nodiscard]] bool is_opaque() const { return collective != Collective::none; }
   /// "mpi" or "nccl", for an opaque pattern.

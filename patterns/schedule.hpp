@@ -40,6 +40,7 @@ struct Step {
   Range range;
   Bytes other_offset = 0;
   Steps after;  ///< earlier steps that must have ended before this one begins
+  std::uint32_t round = 0;
 
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
 };
@@ -58,10 +59,14 @@ struct Outcome {
 /// Messages between two ranks match in the order in which they are listed. A message of no bytes
 /// is a signal. A schedule must be right both when a send lands at once, as an RDMA write does,
 /// and when it cannot end before its receive has begun.
+///
+/// A message has the same round at both ends, and waits only for steps of earlier rounds. Rounds
+/// are no barriers: they give all ranks one order for messages that come to share a channel.
 struct Schedule {
   Bytes buffer_size = 0;
   std::vector<Step> steps;
   std::vector<Outcome> outcomes;
+  std::uint32_t round = 0;  ///< of the steps that are added next
 
   StepId send(int peer, Range range, Bytes lands_at, Steps after = {}) {
     return add({Step::Kind::send, peer, range, lands_at, std::move(after)});
@@ -78,6 +83,7 @@ struct Schedule {
 
  private:
   StepId add(Step step) {
+    step.round = round;
     steps.push_back(std::move(step));
     return static_cast<StepId>(steps.size() - 1);
   }

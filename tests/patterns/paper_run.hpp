@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <map>
 #include <random>
 #include <stdexcept>
@@ -21,10 +22,14 @@ class PaperRun {
 
   /// Without `moves_data`, sizes may be far beyond memory.
   PaperRun(const Pattern& pattern, const Workload& work, Sends sends, bool moves_data)
+      : PaperRun([&](int rank) { return pattern.schedule(work, rank); }, work, sends, moves_data) {}
+
+  PaperRun(const std::function<Schedule(int)>& schedule_of, const Workload& work, Sends sends,
+           bool moves_data)
       : sends_(sends), moves_data_(moves_data), random_(work.size), ranks_(work.ranks) {
     for (int rank = 0; rank < work.ranks; ++rank) {
       Rank& own = ranks_[rank];
-      own.schedule = pattern.schedule(work, rank);
+      own.schedule = schedule_of(rank);
       own.cells.resize(moves_data ? own.schedule.buffer_size : 0);
       for (Bytes offset = 0; offset < own.cells.size(); ++offset)
         own.cells[offset] = initial(rank, offset);
@@ -77,7 +82,10 @@ class PaperRun {
       const Step& step = at({rank, id});
       if (step.range.end() > own.schedule.buffer_size) throw std::logic_error("outside the buffer");
       own.waits.push_back(step.after.size());
-      for (const StepId earlier : step.after) own.after_end.at(earlier).push_back(id);
+      for (const StepId earlier : step.after) {
+        if (earlier >= id) throw std::logic_error("a step waits for a later one");
+        own.after_end[earlier].push_back(id);
+      }
       if (step.is_message()) {
         const auto [entry, is_first] = latest.try_emplace({step.peer, step.kind}, id);
         if (!is_first) own.after_begin[std::exchange(entry->second, id)].push_back(id);
@@ -127,7 +135,8 @@ class PaperRun {
     if (wire.sends.empty() || wire.receives.empty()) return;
     const Step& send = at(wire.sends.front());
     const Step& receive = at(wire.receives.front());
-    if (send.range.size != receive.range.size || send.other_offset != receive.range.offset)
+    if (send.range.size != receive.range.size || send.other_offset != receive.range.offset ||
+        send.round != receive.round)
       throw std::logic_error("a send and its receive disagree");
     if (sends_ == Sends::wait_for_receive) deliver(wire.sends.front());
     end(wire.receives.front());

@@ -2,6 +2,7 @@
 
 #include "patterns/library.hpp"
 #include "patterns/paper_run.hpp"
+#include "patterns/rail_routing.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -21,8 +22,24 @@ Matrix random_matrix(int ranks, Bytes size) {
   return matrix;
 }
 
+/// The largest divisor of `count` that is at most `most`.
+int divisor(int count, int most) {
+  while (count % most != 0) --most;
+  return most;
+}
+
 Workload workload(int ranks, Bytes size) {
-  return {ranks, size, Seed(7), std::make_shared<Matrix>(random_matrix(ranks, size))};
+  using Kind = Dimension::Kind;
+  const int experts = divisor(ranks, 3);
+  const int stages = divisor(ranks / experts, 3);
+  return {ranks,
+          size,
+          Seed(7),
+          std::make_shared<Matrix>(random_matrix(ranks, size)),
+          divisor(ranks, 4),
+          {{"pp", Kind::chain, stages, size, 3},
+           {"ep", Kind::all_to_all, experts, size, 2},
+           {"dp", Kind::ring, ranks / experts / stages, size, 2}}};
 }
 
 /// What each pattern must move and deliver, stated here without reference to its schedule.
@@ -31,10 +48,24 @@ struct Promise {
   Bytes delivered = 0;  ///< result bytes, over all ranks
 };
 
+Promise promise_of_training(const Workload& work) {
+  Promise promise;
+  for (const Dimension& dimension : work.dimensions) {
+    const Bytes groups = work.ranks / dimension.degree;
+    const Bytes once = groups * (dimension.degree - 1) * dimension.size *
+                       (dimension.kind == Dimension::Kind::chain ? 2 : 1);
+    const bool keeps_own = dimension.kind == Dimension::Kind::ring && dimension.degree > 1;
+    promise.moved += once * dimension.repeats;
+    promise.delivered += once + (keeps_own ? groups * dimension.size : 0);
+  }
+  return promise;
+}
+
 Promise promise_of(std::string_view name, const Workload& work) {
   const Bytes n = work.ranks;
   const Bytes size = work.size;
-  if (name == "ring-allreduce") return {2 * (n - 1) * size, n * size};
+  if (name == "training") return promise_of_training(work);
+  if (name == "ring-allreduce" || name == "rail-allreduce") return {2 * (n - 1) * size, n * size};
   if (name == "ring-allgather") return {(n - 1) * size, n * size};
   if (name == "ring-reduce-scatter" || name == "reduce-scatter-incast")
     return {(n - 1) * size, size};
@@ -48,22 +79,20 @@ Promise promise_of(std::string_view name, const Workload& work) {
   return {moved, moved};
 }
 
-std::map<std::pair<int, int>, Bytes> pairs_of(const Demand& demand) {
+std::map<std::pair<int, int>, Bytes> pairs_of(const Demand& demand, bool with_signals = false) {
   std::map<std::pair<int, int>, Bytes> pairs;
   for (const Traffic& traffic : demand)
-    for (int from = traffic.senders.first; from < traffic.senders.end(); ++from)
-      for (int to = traffic.receivers.first; to < traffic.receivers.end(); ++to)
-        if (from != to && traffic.bytes > 0) pairs[{from, to}] += traffic.bytes;
+    traffic.for_each_pair([&](int from, int to) {
+      if (traffic.bytes > 0 || with_signals) pairs[{from, to}] += traffic.bytes;
+    });
   return pairs;
 }
 
 void expect_promised_traffic(const Pattern& pattern, const Workload& work, const PaperRun& run) {
   ASSERT_EQ(run.unfinished_steps(), 0) << "deadlock";
-  auto moved = run.moved();
-  std::erase_if(moved, [](const auto& pair) { return pair.second == 0; });
-  EXPECT_EQ(moved, pairs_of(pattern.demand(work)));
+  EXPECT_EQ(run.moved(), pairs_of(pattern.demand(work), true));
   Promise found;
-  for (const auto& pair : moved) found.moved += pair.second;
+  for (const auto& pair : run.moved()) found.moved += pair.second;
   for (int rank = 0; rank < work.ranks; ++rank)
     for (const Outcome& outcome : run.schedule(rank).outcomes)
       found.delivered += outcome.range.size;
@@ -98,6 +127,35 @@ class OnPaper : public testing::TestWithParam<std::string_view> {
       if (moves_data) expect_right_cells(pattern, work, run);
     }
   }
+
+  /// Positions are dealt to hosts and rails at random, so that every pattern has to forward.
+  static void check_by_rail(int hosts, int rails, Bytes size) {
+    SCOPED_TRACE(fmt::format("{} hosts, {} rails, {} bytes", hosts, rails, size));
+    const Pattern& pattern = find_pattern(GetParam());
+    const Workload work = workload(hosts * rails, size);
+    std::vector<RailMap::Spot> spots(work.ranks);
+    for (int rank = 0; rank < work.ranks; ++rank) spots[rank] = {rank / rails, rank % rails};
+    shuffle(spots, Seed(size));
+    const RailMap map(spots);
+    const auto direct = [&](int rank) { return pattern.schedule(work, rank); };
+    Bytes between_hosts = 0;
+    for (const auto& [pair, bytes] : pairs_of(pattern.demand(work)))
+      if (spots[pair.first].host != spots[pair.second].host) between_hosts += bytes;
+
+    for (const auto sends : {PaperRun::Sends::land_at_once, PaperRun::Sends::wait_for_receive}) {
+      const PaperRun run([&](int rank) { return route_by_rail(map, direct, rank); }, work, sends,
+                         true);
+      ASSERT_EQ(run.unfinished_steps(), 0) << "deadlock";
+      expect_right_cells(pattern, work, run);
+      Bytes on_rails = 0;
+      for (const auto& [pair, bytes] : run.moved()) {
+        if (spots[pair.first].host == spots[pair.second].host) continue;
+        ASSERT_EQ(spots[pair.first].rail, spots[pair.second].rail);
+        on_rails += bytes;
+      }
+      EXPECT_EQ(on_rails, between_hosts);
+    }
+  }
 };
 
 TEST_P(OnPaper, DeliversTheRightResult) {
@@ -106,6 +164,27 @@ TEST_P(OnPaper, DeliversTheRightResult) {
 }
 
 TEST_P(OnPaper, DeliversTheRightResultInSlices) { check(3, 1'200'007, true); }
+
+TEST_P(OnPaper, DeliversTheRightResultWithoutChangingRails) {
+  for (int hosts = 1; hosts <= 5; ++hosts)
+    for (int rails = 1; rails <= 4; ++rails)
+      for (const int size : {1, 37, 211}) check_by_rail(hosts, rails, size);
+  check_by_rail(2, 2, 1'100'007);
+}
+
+TEST_P(OnPaper, HasTheRoundsAndTurnsThatItClaims) {
+  const Pattern& pattern = find_pattern(GetParam());
+  const Workload work = workload(24, 1000);
+  std::set<std::uint32_t> rounds;
+  for (int rank = 0; rank < work.ranks; ++rank)
+    for (const Step& step : pattern.schedule(work, rank).steps) rounds.insert(step.round);
+  EXPECT_EQ(rounds.size(), pattern.rounds(work));
+  if (pattern.turns == nullptr) return;
+  Demand all_turns;
+  for (int turn = 0; turn < pattern.turns(work); ++turn)
+    for (const Traffic& traffic : pattern.turn_demand(work, turn)) all_turns.push_back(traffic);
+  EXPECT_EQ(pairs_of(all_turns), pairs_of(pattern.demand(work)));
+}
 
 TEST_P(OnPaper, MovesSizesAbove4GiB) {
   for (int ranks = 1; ranks <= most_ranks_on_paper; ++ranks)
@@ -157,6 +236,33 @@ TEST(ReduceScatterIncast, AShardWaitsForTheOwnerOfTheOneBefore) {
     if (step.kind == Step::Kind::send && step.range.size > 0)
       awaited.push_back(step.after.empty() ? -1 : last.steps[step.after[0]].peer);
   EXPECT_THAT(awaited, ElementsAre(-1, 0, 1, 2));
+}
+
+TEST(RailAllreduce, EveryRailCarriesItsShareAndNothingChangesRails) {
+  const Workload work{.ranks = 32, .size = 3200, .rails = 8};
+  int between_hosts = 0;
+  for (const auto& [pair, bytes] : pairs_of(find_pattern("rail-allreduce").demand(work))) {
+    if (pair.first / 8 == pair.second / 8) continue;
+    EXPECT_EQ(pair.second, (pair.first + 8) % 32);
+    EXPECT_EQ(bytes, 2 * 3 * 3200 / 32);
+    ++between_hosts;
+  }
+  EXPECT_EQ(between_hosts, 32);
+}
+
+TEST(RailRouting, AForwarderPassesOnEachChunkAsItArrives) {
+  const Workload work{.ranks = 4, .matrix = std::make_shared<Matrix>(Matrix{{0, 3, 8 * mebibyte}})};
+  const auto direct = [&](int rank) { return find_pattern("matrix").schedule(work, rank); };
+  const Schedule forwarder = route_by_rail(RailMap({{0, 0}, {0, 1}, {1, 0}, {1, 1}}), direct, 1);
+  int chunks = 0;
+  for (const Step& step : forwarder.steps) {
+    if (step.kind != Step::Kind::send || step.range.size == 0) continue;
+    EXPECT_EQ(step.peer, 3);
+    ASSERT_EQ(step.after.size(), 1);
+    EXPECT_EQ(forwarder.steps[step.after[0]].range.size, mebibyte);
+    ++chunks;
+  }
+  EXPECT_EQ(chunks, 8);
 }
 
 TEST(Permutation, DependsOnTheSeed) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "patterns/pattern.hpp"
+
+// One step of a training job. Its ranks form a grid, and the groups along all the grid's
+// dimensions communicate at once. Rings gather in every pass, which moves the bytes of a
+// reduce-scatter too, so that any number of passes can use one buffer.
+namespace crosstalk {
+
+Schedule training(const Workload& work, int rank);
+Demand training_demand(const Workload& work);
+int training_rounds(const Workload& work);
+
+/// The rounds of messages that one dimension's groups go through.
+std::int64_t rounds_of(const Dimension& dimension);
+
+}  // namespace crosstalk
