@@ -68,7 +68,7 @@ void run_on_rank(const Group& world, const RunRequest& request,
   Inputs inputs;
   const Plan plan = plan_everywhere(site, request.scenario, inputs);
   const Seating seating = take_seats(site, plan);
-  const SiteCounters counters = survey_counters(site);
+  const SiteCounters counters = survey_counters(site, request.switches);
 
   std::optional<RecordWriter> writer;
   std::optional<Progress> progress;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "bench/counters/switch_request.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "plan/planner.hpp"
@@ -17,6 +18,7 @@ struct RunRequest {
   std::string fabric;
   std::string nics;
   std::string command;  ///< as typed, for the record
+  SwitchRequest switches;
 };
 
 /// Runs this process as one rank of a run. Once the record is whole, rank 0 calls `on_recorded`.
