@@ -18,14 +18,16 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # Designated initialisers leave defaulted fields out on purpose.
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers)
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+             -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # GCC 12 warns falsely about "text" + std::string
+  list(APPEND warnings -Wno-restrict)  # GCC 12 warns falsely about "text" + std::string
 endif()
 if(CROSSTALK_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND warnings -Werror)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI 3 REQUIRED COMPONENTS CXX)
@@ -38,6 +40,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 
+include(cmake/Optional.cmake)
 include(cmake/Folder.cmake)
 foreach(folder core patterns placement plan record bench analysis lab cli)
   add_subdirectory(${folder})

@@ -42,7 +42,7 @@ class TrafficFold {
     bytes *= static_cast<double>(run_.trials[phase][job].window.iterations);
     std::set<Place> nics;
     for (const int rank : senders) nics.insert(place_of(ranks_[rank]));
-    Payload& payload = payloads[phase][nics];
+    SentPayload& payload = payloads[phase][nics];
     payload.bytes += bytes;
     if (run_.header.jobs[job].transport != "tcp") payload.rdma_bytes += bytes;
     for (const int rank : senders) payload.has_rdma_device |= ranks_[rank].rdma_device.has_value();
@@ -77,7 +77,7 @@ std::optional<double> sum_over(const std::set<Place>& nics, const CountAt& count
   return sum;
 }
 
-void check_payload(const std::set<Place>& nics, const Payload& payload, const CountAt& count_at,
+void check_payload(const std::set<Place>& nics, const SentPayload& payload, const CountAt& count_at,
                    CounterDoubts& doubts) {
   // Libraries may spread a flow over several NICs, so only a large shortfall proves anything.
   constexpr double least_share = 0.25;

@@ -22,12 +22,12 @@ Place place_of(const RankRow& rank);
 Place place_of(const CounterRow& counter);
 
 /// The payload that some NICs must have sent between them in one phase.
-struct Payload {
+struct SentPayload {
   double bytes = 0;
   double rdma_bytes = 0;  ///< of those, the jobs' that did not ask for TCP
   bool has_rdma_device = false;
 };
-using Payloads = std::map<std::set<Place>, Payload>;
+using Payloads = std::map<std::set<Place>, SentPayload>;
 
 /// Fills in each job's traffic from its flows, and gives each phase's payloads.
 std::vector<Payloads> add_traffic(const RecordReader& record, Measurements& run);

@@ -1,5 +1,43 @@
-crosstalk_folder(bench USES core patterns placement plan record PRIVATE MPI::MPI_CXX Threads::Threads)
+set(VERBS_sources transports/verbs/*)
+set(UCX_sources transports/ucx/*)
+set(CUDA_sources gpu/cuda/*)
+set(NCCL_sources transports/nccl/*)
+set(left_out "")
+set(built_in "")
+foreach(name VERBS UCX CUDA NCCL)
+  list(APPEND built_in CROSSTALK_HAS_${name}=${CROSSTALK_HAS_${name}})
+  if(NOT CROSSTALK_HAS_${name})
+    list(APPEND left_out ${${name}_sources})
+  endif()
+endforeach()
+if(CROSSTALK_HAS_CUDA)
+  list(APPEND left_out gpu/without_cuda.cpp)
+endif()
+
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-target_link_libraries(crosstalk_bench PRIVATE PkgConfig::mnl PkgConfig::hwloc)
-target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}")
+crosstalk_folder(bench USES core patterns placement plan record WITHOUT ${left_out}
+                 PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::mnl PkgConfig::hwloc
+                         ${CMAKE_DL_LIBS})
+target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}"
+                                                   ${built_in})
+
+if(CROSSTALK_HAS_VERBS)
+  target_link_libraries(crosstalk_bench PRIVATE PkgConfig::verbs)
+endif()
+if(CROSSTALK_HAS_UCX)
+  target_link_libraries(crosstalk_bench PRIVATE PkgConfig::ucx)
+endif()
+if(CROSSTALK_HAS_CUDA)
+  add_library(crosstalk_kernels STATIC gpu/cuda/kernels.cu)
+  target_include_directories(crosstalk_kernels PRIVATE ${PROJECT_BINARY_DIR}/include/bench
+                                                       ${PROJECT_BINARY_DIR}/include/core)
+  target_compile_options(crosstalk_kernels PRIVATE --expt-relaxed-constexpr)
+  # The static runtime opens the driver only when it is first called.
+  target_link_libraries(crosstalk_bench PRIVATE crosstalk_kernels CUDA::cudart_static)
+endif()
+if(CROSSTALK_HAS_NCCL)
+  target_include_directories(crosstalk_bench SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  set_source_files_properties(transports/nccl/library.cpp PROPERTIES
+                              COMPILE_DEFINITIONS CROSSTALK_NCCL_LIBRARY="${NCCL_LIBRARY}")
+endif()

@@ -2,7 +2,7 @@
 
 #include "bench/engine/schedule_transfer.hpp"
 #include "bench/mpi/group_ballot.hpp"
-#include "bench/mpi/library_transfer.hpp"
+#include "bench/transports/job_transport.hpp"
 #include "core/error.hpp"
 #include "patterns/library.hpp"
 
@@ -17,24 +17,22 @@ bool polls(const Site& site, const Timing& timing) {
 
 }  // namespace
 
-JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
-                   std::span<std::byte> buffer)
-    : JobPhase(site, plan, phase, seat, buffer, arm_of(plan, phase),
-               arm_of(plan, phase).jobs[seat.job], plan.trial_seed(plan.phases[phase].trial)) {}
+JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat)
+    : JobPhase(site, plan, phase, seat, arm_of(plan, phase), arm_of(plan, phase).jobs[seat.job],
+               plan.trial_seed(plan.phases[phase].trial)) {}
 
-JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
-                   std::span<std::byte> buffer, const Arm& arm, const Job& job, Seed trial)
+JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Arm& arm,
+                   const Job& job, Seed trial)
     : world_rank_(site.world.rank()),
       schedule_(job.schedule(seat.position)),
-      setup_{*seat.members,
+      setup_{site,
+             *seat.members,
              job,
-             site.cluster,
-             site.nic,
-             buffer.first(schedule_.buffer_size),
+             *seat.arena,
              channels_of(schedule_),
              trial.with("flows"),
              arm.timing.timeout},
-      transfer_(make_transfer()),
+      transfer_(make_transfer(seat.carrier)),
       work_{job,
             arm.timing,
             *transfer_,
@@ -45,22 +43,27 @@ JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& se
                job.pattern->is_opaque() ? library_word : 1),
       log_(arm.timing.max_samples),
       offset_seed_(trial.with("offset").with(job.name)),
-      flows_(transport_ ? transport_->flows() : std::vector<Flow>{}),
+      flows_(transport_ ? transport_->flows() : std::vector<FlowRow>{}),
       window_row_{.phase = phase, .job = plan.job_row(plan.phases[phase].arm, seat.job)} {
   log_.prepare(likely_samples(job, arm.timing, schedule_));
 }
 
-std::unique_ptr<Transfer> JobPhase::make_transfer() {
-  if (job().pattern->is_opaque())
-    return std::make_unique<LibraryTransfer>(job(), setup_.members, setup_.buffer);
-  transport_ = find_transport(job().carriage.transport).open(setup_);
-  return std::make_unique<ScheduleTransfer>(schedule_, setup_.buffer, *transport_);
+std::unique_ptr<Transfer> JobPhase::make_transfer(Carrier* carrier) {
+  if (job().pattern->is_opaque()) return carrier->open_collective(setup_);
+  transport_ = open_job_transport(setup_, carrier);
+  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *transport_);
+}
+
+void JobPhase::wait_for_members() {
+  setup_.members.barrier([&] { transfer_->advance(Duration::zero()); });
 }
 
 void JobPhase::rehearse() {
-  payload_.fill(setup_.buffer, setup_.members.rank());
+  setup_.arena.fill(payload_, setup_.members.rank(), schedule_.buffer_size);
   setup_.members.barrier();
-  const Duration transfer(setup_.members.max(run_checked_transfer(work_).count()));
+  const Duration own = run_checked_transfer(work_);
+  wait_for_members();
+  const Duration transfer(setup_.members.max(own.count()));
   // Anywhere in the job's own period, so that periodic jobs do not meet the same way every trial.
   if (work_.has_company) start_offset_ = scaled(job().compute + transfer, offset_seed_.fraction());
   window_row_.start_offset_ns = start_offset_.count();
@@ -68,7 +71,7 @@ void JobPhase::rehearse() {
 
 void JobPhase::check_payload() const {
   for (const Outcome& outcome : schedule_.outcomes)
-    if (const auto wrong = payload_.first_wrong_byte(setup_.buffer, outcome))
+    if (const auto wrong = setup_.arena.first_wrong_byte(payload_, outcome))
       throw RunError(
           "job {}: the payload is corrupt: byte {} of {} is wrong at {}; suspect the "
           "NICs, cables or memory on the way",
@@ -88,6 +91,7 @@ void JobPhase::iterate(Time start, Window& window, const std::function<void(Time
   VoteAtCheckpoints at_checkpoints(ballot);
   LastIteration& last = transport_ ? static_cast<LastIteration&>(after_window) : at_checkpoints;
   run_iterations(work_, start, window, last, log_, report);
+  wait_for_members();
 }
 
 void JobPhase::settle(const Window& window) {
@@ -106,12 +110,11 @@ void JobPhase::settle(const Window& window) {
 }
 
 std::vector<FlowRow> JobPhase::flow_rows() const {
-  std::vector<FlowRow> rows;
-  rows.reserve(flows_.size());
-  for (const Flow& flow : flows_)
-    rows.push_back({window_row_.phase, window_row_.job, world_rank_, job().ranks[flow.peer],
-                    static_cast<std::int64_t>(flow.bytes), flow.source_port,
-                    flow.destination_port});
+  std::vector<FlowRow> rows = flows_;
+  for (FlowRow& row : rows) {
+    row.phase = window_row_.phase;
+    row.job = window_row_.job;
+  }
   return rows;
 }
 

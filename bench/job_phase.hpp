@@ -5,7 +5,6 @@
 #include "bench/engine/iteration_loop.hpp"
 #include "bench/memory/payload.hpp"
 #include "bench/seating.hpp"
-#include "bench/transports/registry.hpp"
 #include "record/phase_rows.hpp"
 
 namespace crosstalk {
@@ -15,8 +14,7 @@ namespace crosstalk {
 class JobPhase {
  public:
   /// Connects the job.
-  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
-           std::span<std::byte> buffer);
+  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat);
 
   /// Runs the untimed iteration with a known payload, and draws the job's start offset.
   void rehearse();
@@ -40,9 +38,11 @@ class JobPhase {
   [[nodiscard]] IterationRow iteration_row(std::int64_t row, const ClockMap& clock) const;
 
  private:
-  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
-           std::span<std::byte> buffer, const Arm& arm, const Job& job, Seed trial);
-  std::unique_ptr<Transfer> make_transfer();
+  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Arm& arm,
+           const Job& job, Seed trial);
+  std::unique_ptr<Transfer> make_transfer(Carrier* carrier);
+  /// Collective. No rank stops serving its transport while another may still need it to.
+  void wait_for_members();
 
   int world_rank_;
   Schedule schedule_;
@@ -54,7 +54,7 @@ class JobPhase {
   SampleLog log_;
   Seed offset_seed_;
   Duration start_offset_{0};
-  std::vector<Flow> flows_;
+  std::vector<FlowRow> flows_;
   WindowRow window_row_;
   std::int64_t first_kept_ = 0;
   std::int64_t end_kept_ = 0;

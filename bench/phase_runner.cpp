@@ -40,8 +40,7 @@ class PhaseRunner {
  private:
   void connect_and_check() {
     if (seat_ && phase_.runs(seat_->job)) {
-      job_ = std::make_unique<JobPhase>(run_.site, run_.plan, index_, *seat_,
-                                        run_.seating.buffer.bytes());
+      job_ = std::make_unique<JobPhase>(run_.site, run_.plan, index_, *seat_);
       job_->rehearse();
     }
     all_or_none(world_, [&] {
@@ -129,7 +128,13 @@ class PhaseRunner {
 
 void run_phase(const RunContext& run, int index) {
   if (run.progress != nullptr) run.progress->begin_phase(index);
-  PhaseRunner(run, index).run();
+  try {
+    PhaseRunner(run, index).run();
+  } catch (const RunError& failure) {
+    const std::string state = run.site.nic.fault_now();
+    if (state.empty()) throw;
+    throw RunError("{}. This rank's own {} is now {}", failure.what(), run.site.nic.label(), state);
+  }
   if (run.progress != nullptr) run.progress->end_phase();
 }
 

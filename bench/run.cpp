@@ -60,6 +60,10 @@ void announce(const Site& site, const Plan& plan) {
 
 void run_on_rank(const Group& world, const RunRequest& request,
                  const std::function<void()>& on_recorded) {
+  all_or_none(world, [&] {
+    if (const std::string cause = launch_mismatch(world); !cause.empty())
+      throw InputError("{}", cause);
+  });
   Site site = survey_site(world, request.nics, request.fabric);
   all_or_none(world, [&] {
     if (!site.fabric.empty())

@@ -1,10 +1,15 @@
 #include "bench/seating.hpp"
 
+#include <set>
+
+#include "bench/checks/site_notes.hpp"
 #include "bench/engine/sample_log.hpp"
 #include "bench/host/machine.hpp"
+#include "bench/memory/host_arena.hpp"
 #include "bench/mpi/launch.hpp"
-#include "bench/site_notes.hpp"
+#include "bench/transports/job_transport.hpp"
 #include "bench/transports/registry.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -35,27 +40,102 @@ std::vector<std::optional<Seat>> join_jobs(const Group& world, const Plan& plan)
   return seats;
 }
 
-struct MemoryNeed {
-  Bytes buffer = 0;
-  Bytes samples = 0;
-  const Job* largest = nullptr;
+/// A seat with the job's work on it.
+struct Duty {
+  Seat& seat;
+  const Job& job;
+  const Timing& timing;
 };
 
-void check_memory(const Site& site, const MemoryNeed& need) {
-  std::array total{static_cast<double>(need.buffer + need.samples)};
+std::vector<Duty> duties_of(Seating& seating, const Plan& plan) {
+  std::vector<Duty> duties;
+  for (std::size_t arm = 0; arm < plan.arms.size(); ++arm)
+    if (auto& seat = seating.by_arm[arm])
+      duties.push_back({*seat, plan.arms[arm].jobs[seat->job], plan.arms[arm].timing});
+  return duties;
+}
+
+struct BufferNeed {
+  Bytes size = 1;
+  const Job* largest = nullptr;
+  bool is_shared = false;
+};
+
+struct MemoryNeed {
+  std::map<Memory, BufferNeed> buffers;
+  Bytes samples = 0;
+};
+
+MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties) {
+  MemoryNeed need;
+  for (const auto& [seat, job, timing] : duties) {
+    const Schedule schedule = job.schedule(seat.position);
+    need.samples =
+        std::max(need.samples, SampleLog::size_for(likely_samples(job, timing, schedule)));
+    BufferNeed& buffer = need.buffers[job.carriage.memory];
+    if (buffer.largest == nullptr || schedule.buffer_size > buffer.size) buffer.largest = &job;
+    buffer.size = std::max(buffer.size, schedule.buffer_size);
+    for (const Channel& channel : channels_of(schedule))
+      buffer.is_shared |=
+          shares_memory(site, job) && site.shares_host_with(job.ranks[channel.peer]);
+  }
+  return need;
+}
+
+void check_host_memory(const Site& site, const MemoryNeed& all) {
+  BufferNeed need{.size = 0};
+  std::array total{static_cast<double>(all.samples)};
+  for (const auto& [memory, buffer] : all.buffers) {
+    if (memory == Memory::cuda) continue;
+    total[0] += static_cast<double>(buffer.size);
+    if (buffer.size > need.size) need = buffer;
+  }
   site.machine().sum(total);
-  const auto largest_buffer = site.machine().max(static_cast<std::int64_t>(need.buffer));
+  const auto largest_buffer = site.machine().max(static_cast<std::int64_t>(need.size));
   all_or_none(site.world, [&] {
-    if (need.largest == nullptr || std::cmp_less(need.buffer, largest_buffer)) return;
+    if (need.largest == nullptr || std::cmp_less(need.size, largest_buffer)) return;
     const auto available = available_memory();
     if (available && total[0] > static_cast<double>(*available))
       throw InputError(
           "{}: job {} needs {} on rank {}, and the ranks on {} need {} in all, but "
           "only {} of memory is available; use a smaller size or fewer ranks a host",
-          need.largest->size_origin, need.largest->name, format_size(need.buffer),
-          site.world.rank(), site.emulated ? "this machine" : host_name(),
-          format_size(static_cast<Bytes>(total[0])), format_size(*available));
+          need.largest->size_origin, need.largest->name, format_size(need.size), site.world.rank(),
+          site.emulated ? "this machine" : host_name(), format_size(static_cast<Bytes>(total[0])),
+          format_size(*available));
   });
+}
+
+std::unique_ptr<Arena> make_arena(const Site& site, Memory memory, const BufferNeed& need) {
+  if (memory == Memory::host)
+    return located(need.largest->size_origin,
+                   [&] { return std::make_unique<HostArena>(need.size, need.is_shared); });
+  return located(fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name), [&] {
+    return make_gpu_arena(site.gpu, need.size, memory == Memory::cuda_staged);
+  });
+}
+
+void equip(const Site& site, Seating& seating, const Duty& duty) {
+  const Carriage& carriage = duty.job.carriage;
+  duty.seat.arena = seating.arenas.at(carriage.memory).get();
+  if (!needs_carrier(site, duty.job)) return;
+  auto& carrier = seating.carriers[carriage.transport];
+  if (!carrier) carrier = make_carrier(carriage.transport, site);
+  carrier->prepare(duty.job, *duty.seat.arena);
+  duty.seat.carrier = carrier.get();
+}
+
+/// Gives what the libraries chose, a "transport choice" to a line.
+std::string introduce_members(const Site& site, const std::vector<Duty>& duties) {
+  std::set<std::string> lines;
+  for (const auto& [seat, job, timing] : duties) {
+    if (seat.carrier == nullptr) continue;
+    const TransportSetup setup{
+        site,   *seat.members, job, *seat.arena, channels_of(job.schedule(seat.position)),
+        Seed(), timing.timeout};
+    for (const std::string& choice : seat.carrier->introduce(carriers_share(setup)))
+      lines.insert(job.carriage.transport + ' ' + choice);
+  }
+  return join({lines.begin(), lines.end()}, "\n");
 }
 
 }  // namespace
@@ -71,28 +151,16 @@ std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule
 
 Seating take_seats(Site& site, const Plan& plan) {
   Seating seating{join_jobs(site.world, plan)};
+  const std::vector<Duty> duties = duties_of(seating, plan);
   MemoryNeed need;
+  all_or_none(site.world, [&] { need = find_need(site, duties); });
+  check_host_memory(site, need);
   all_or_none(site.world, [&] {
-    for (std::size_t arm = 0; arm < plan.arms.size(); ++arm) {
-      const auto& seat = seating.by_arm[arm];
-      if (!seat) continue;
-      const Job& job = plan.arms[arm].jobs[seat->job];
-      located(host_name(), [&] {
-        site.nic.require_working();
-        find_transport(job.carriage.transport).check(site.nic);
-      });
-      const Schedule schedule = job.schedule(seat->position);
-      const auto samples = likely_samples(job, plan.arms[arm].timing, schedule);
-      need.samples = std::max(need.samples, SampleLog::size_for(samples));
-      if (schedule.buffer_size >= need.buffer) need = {schedule.buffer_size, need.samples, &job};
-    }
+    for (const auto& [memory, buffer] : need.buffers)
+      seating.arenas[memory] = make_arena(site, memory, buffer);
+    for (const Duty& duty : duties) located(host_name(), [&] { equip(site, seating, duty); });
   });
-  check_memory(site, need);
-  all_or_none(site.world, [&] {
-    if (need.largest != nullptr)
-      seating.buffer = located(need.largest->size_origin, [&] { return Buffer(need.buffer); });
-  });
-  site.notes = notes_on_nics(site, plan);
+  note_site(site, plan, introduce_members(site, duties));
   return seating;
 }
 

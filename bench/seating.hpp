@@ -1,12 +1,12 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "bench/memory/buffer.hpp"
-#include "bench/site.hpp"
-#include "plan/plan.hpp"
+#include "bench/transports/carrier.hpp"
 
 namespace crosstalk {
 
@@ -15,12 +15,16 @@ struct Seat {
   int job = 0;       ///< in the arm
   int position = 0;  ///< in the job
   std::shared_ptr<const Group> members;
+  Arena* arena = nullptr;
+  Carrier* carrier = nullptr;  ///< null where the whole job shares memory
 };
 
-/// This rank's place in every arm, and a buffer large enough for all of them.
+/// This rank's place in every arm, and the buffers and devices that serve all of them.
 struct Seating {
   std::vector<std::optional<Seat>> by_arm;
-  Buffer buffer{0};
+
+  std::map<Memory, std::unique_ptr<Arena>> arenas;
+  std::map<std::string, std::unique_ptr<Carrier>> carriers;  ///< released before their memory
 };
 
 /// Collective. Refuses, before any traffic, a NIC that a transport cannot use and buffers that

@@ -107,7 +107,7 @@ Site survey_site(const Group& world, std::string nics, std::string fabric) {
   const std::string first_nics = shared_setting(world, own_nics, nic_variable);
   assign_nic(site, own_nics.empty() ? first_nics : own_nics);
   find_link_rate(site);
-  offer_transports(site.cluster, !site.emulated && world.max(site.nic.rdma ? 1 : 0) != 0);
+  offer_transports(site);
   site.has_core = has_own_core(site.machine());
   describe_ranks(site);
   return site;

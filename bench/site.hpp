@@ -23,14 +23,25 @@ struct Site {
   Cluster cluster;
   std::vector<RdmaPort> rdma_ports;  ///< all of this host's
   Gpu gpu;
+  std::vector<Nic> host_nics;  ///< those that this host's ranks may take
   Nic nic;
   bool nic_was_chosen = false;  ///< by Crosstalk rather than the user
   bool has_core = false;        ///< a whole one to itself
   std::vector<RankRow> ranks;
   // For the record, and whole only on rank 0:
+  std::string class_origin;  ///< where the default traffic class is from
   std::vector<Finding> notes;
   std::vector<AboutRow> facts;
 
+  [[nodiscard]] bool shares_host_with(int rank) const {
+    return cluster.host_of_rank[rank] == cluster.host_of_rank[world.rank()];
+  }
+  /// Whether `rank` has another RDMA port than this one, so that RDMA between them uses a cable.
+  [[nodiscard]] bool is_across_cable(int rank) const {
+    const RankRow& own = ranks[world.rank()];
+    return !shares_host_with(rank) || ranks[rank].rdma_device != own.rdma_device ||
+           ranks[rank].rdma_port != own.rdma_port;
+  }
   /// The ranks that share CPUs and memory. The lab's hosts are all one machine.
   [[nodiscard]] const Group& machine() const { return emulated ? world : host; }
 };

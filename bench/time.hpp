@@ -16,6 +16,11 @@ inline Time now() { return std::chrono::steady_clock::now(); }
 /// The pause between polls of something that cannot wake a sleeper, such as an MPI request.
 inline void nap() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
+/// Rounded up, for poll and epoll.
+inline int whole_milliseconds(Duration patience) {
+  return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count());
+}
+
 /// One comparison of this rank's clock with the run's, which is rank 0's and starts at 0.
 struct ClockReading {
   Time taken;

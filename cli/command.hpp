@@ -26,9 +26,13 @@ struct Subcommand {
   std::function<int()> run;
 };
 
+inline constexpr const char* nic_help =
+    "Interfaces, or RDMA ports as DEVICE[:PORT[:GID]], in the order of a host's ranks";
+
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);
 Subcommand report_command();
+Subcommand doctor_command();
 Subcommand lab_command();
 
 /// Reads the command line and runs the subcommand that it names.

@@ -50,7 +50,11 @@ Subcommand run_command(const std::string& typed) {
                     {"--compare", &request.scenario.compares, "KEY=A,B,...",
                      "Run an arm for each value"},
                     {"--fabric", &request.fabric, "FABRIC", "The fabric that the ranks are on"},
-                    {"--nic", &request.nics, "LIST", "Interfaces, in the order of a host's ranks"},
+                    {"--nic", &request.nics, "LIST", nic_help},
+                    {"--switch-counters", &request.switches.command, "COMMAND",
+                     "Prints the switches' counters as CSV or Prometheus text"},
+                    {"--switch-interval", &request.switches.interval, "TIME",
+                     "How often to run it"},
                     {"--force", &options->force, "", "Replace an existing record"},
                     {"--json", &options->json, "", "Print the report as JSON"}},
       .run = [options] { return run(*options); }};

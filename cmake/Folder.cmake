@@ -1,11 +1,15 @@
-# Makes the current folder the library crosstalk_NAME, from all its sources.
+# Makes the current folder the library crosstalk_NAME, from all its sources but those that match
+# WITHOUT.
 #
 # The source root is on no include path. Each folder is published through a link of its own, so
 # `#include "plan/plan.hpp"` compiles only in a target that USES plan.
 function(crosstalk_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;PRIVATE;WITHOUT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  foreach(part main.cpp ${folder_WITHOUT})
+    file(GLOB_RECURSE left_out ${part})
+    list(REMOVE_ITEM sources ${left_out} "")
+  endforeach()
   add_library(crosstalk_${name} STATIC ${sources})
 
   set(published ${PROJECT_BINARY_DIR}/include/${name})

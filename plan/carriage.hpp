@@ -28,6 +28,8 @@ struct Carriage {
   int flows = 1;
   std::optional<int> traffic_class;
   std::optional<int> service_level;
+  std::optional<int> gid_index;
+  std::optional<int> mtu;
 };
 
 /// What a scenario may ask of a transport.
@@ -35,7 +37,9 @@ struct TransportTraits {
   std::string_view name;
   bool owns_flows = false;  ///< it opens its own connections, so it can number and steer them
   bool sets_traffic_class = false;
-  bool sets_service_level = false;
+  bool has_rdma_settings = false;  ///< service level, GID and MTU
+  std::optional<int> default_traffic_class;
+  std::optional<int> default_service_level;
 };
 
 }  // namespace crosstalk

@@ -1,6 +1,8 @@
 #include "plan/resolve_carriage.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/text.hpp"
 
@@ -22,20 +24,62 @@ struct NamedMemory {
 constexpr auto memories = std::to_array<NamedMemory>(
     {{"host", Memory::host}, {"cuda", Memory::cuda}, {"cuda-staged", Memory::cuda_staged}});
 
+/// Shared memory has no flows, paths or classes, so a job that sets any means to use the NIC.
+std::string_view automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
+                                     const Cluster& cluster) {
+  const bool means_nic = std::ranges::any_of(
+      std::array{"paths", "flows", "traffic_class", "service_level", "gid_index", "mtu"},
+      [&](const char* key) { return scenario.deciding(job, key).find(key) != nullptr; });
+  const bool has_shm = std::ranges::count(cluster.transports, "shm", &TransportTraits::name) > 0;
+  if (cluster.hosts.size() == 1 && has_shm && !means_nic) return "shm";
+  return cluster.automatic_transport;
+}
+
 TransportTraits choose_transport(const ScenarioSettings& scenario, const JobSettings& job,
                                  const Pattern& pattern, const Cluster& cluster) {
   std::vector<TransportTraits> choices = cluster.transports;
   choices.push_back({"auto"});
   const auto find = [&](std::string_view name) { return find_named(choices, "transport", name); };
-  const auto asked = scenario.deciding(job, "transport").get("transport", find);
-  const bool is_automatic = !asked || asked->name == "auto";
-  if (!pattern.is_opaque()) return is_automatic ? find(cluster.automatic_transport) : *asked;
-  if (!is_automatic && asked->name != "mpi" && job.own.find("transport") != nullptr)
-    throw InputError(
-        "{}: {} is the MPI library's own collective, and cannot run over {}; remove "
-        "this key",
-        job.own.place_of("transport"), pattern.name, asked->name);
-  return find(pattern.library());
+  const auto parse = [&](std::string_view name) {
+    const TransportTraits transport = find(name);
+    if (transport.name == "nccl" && !pattern.is_opaque())
+      throw InputError("NCCL runs only its own collectives; use a pattern such as nccl:allreduce");
+    if (pattern.is_opaque() && transport.name != "auto" && transport.name != pattern.library() &&
+        job.own.find("transport") != nullptr)
+      throw InputError(
+          "{} is the library's own collective, and cannot run over {}; remove this key",
+          pattern.name, transport.name);
+    return transport;
+  };
+  const auto asked = scenario.deciding(job, "transport").get("transport", parse);
+  if (pattern.is_opaque()) return find(pattern.library());
+  return !asked || asked->name == "auto" ? find(automatic_transport(scenario, job, cluster))
+                                         : *asked;
+}
+
+Memory choose_memory(const ScenarioSettings& scenario, const JobSettings& job,
+                     const Pattern& pattern) {
+  const bool is_nccl = pattern.library() == "nccl";
+  const auto parse = [&](std::string_view name) {
+    const Memory memory = find_named(memories, "kind of memory", name).memory;
+    if (is_nccl && memory != Memory::cuda)
+      throw InputError(R"({} runs only on GPU memory; give that job memory = "cuda")",
+                       pattern.name);
+    if (pattern.is_opaque() && memory == Memory::cuda_staged)
+      throw InputError(R"({} is one library call, which cannot be staged; use "host" or "cuda")",
+                       pattern.name);
+    return memory;
+  };
+  return scenario.deciding(job, "memory")
+      .get("memory", parse)
+      .value_or(is_nccl ? Memory::cuda : Memory::host);
+}
+
+int parse_mtu(std::string_view text) {
+  const Bytes mtu = parse_size(text);
+  if (mtu < 256 || mtu > 4096 || !std::has_single_bit(mtu))
+    throw InputError("an RDMA MTU is 256, 512, 1024, 2048 or 4096");
+  return static_cast<int>(mtu);
 }
 
 }  // namespace
@@ -92,14 +136,22 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
     return flows;
   };
 
-  require_only_choice(scenario.deciding(job, "memory"), "memory", "host");
-  return {
+  Carriage carriage{
       .transport = std::string(transport.name),
       .paths =
           get("paths", parse_paths).value_or(transport.owns_flows ? Paths::hash : Paths::native),
+      .memory = choose_memory(scenario, job, pattern),
       .flows = get("flows", parse_flows).value_or(1),
       .traffic_class = get_class("traffic_class", 255, transport.sets_traffic_class),
-      .service_level = get_class("service_level", 15, transport.sets_service_level)};
+      .service_level = get_class("service_level", 15, transport.has_rdma_settings),
+      .gid_index = get_class("gid_index", 255, transport.has_rdma_settings),
+      .mtu = get("mtu", [&](std::string_view text) {
+        require(transport.has_rdma_settings, "set it");
+        return parse_mtu(text);
+      })};
+  if (!carriage.traffic_class) carriage.traffic_class = transport.default_traffic_class;
+  if (!carriage.service_level) carriage.service_level = transport.default_service_level;
+  return carriage;
 }
 
 }  // namespace crosstalk

@@ -10,8 +10,13 @@ build_packages=(
     libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev libmnl-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev
 )
+# shellcheck disable=SC2034
+guest_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers)
 
 say() { echo "${0##*/}: $*" >&2; }
+
+is_debian() { grep -qsx 'ID=debian' /etc/os-release; }
+has_guest_kernel() { is_debian && [[ $(uname -m) == x86_64 ]]; }
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
 

@@ -36,7 +36,10 @@ class IterationLoop {
       const Time computed = computes ? compute(time, iteration) : time;
       if (!may_run(iteration, computed)) break;
       const Time end = transfer(computed);
-      log_.add(end, computed - time);
+      // What the GPU did not time was spent launching and polling, and is no part of the transfer.
+      const Duration moving =
+          std::min(work_.transfer.device_time().value_or(Duration::max()), end - computed);
+      log_.add(end, end - time - moving);
       time = end;
       tend_if_due(time);
     }
@@ -72,6 +75,7 @@ class IterationLoop {
     while (true) {
       if (const auto answer = last_.may_run(iteration, window_.is_over())) return *answer;
       if (!work_.polls) nap();
+      work_.transfer.advance(Duration::zero());
       tend_while_waiting(since);
     }
   }

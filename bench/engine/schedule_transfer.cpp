@@ -3,13 +3,10 @@
 #include <map>
 #include <set>
 
-#include "bench/memory/payload.hpp"
-
 namespace crosstalk {
 
-ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, std::span<std::byte> buffer,
-                                   Transport& transport)
-    : buffer_(buffer),
+ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport)
+    : arena_(arena),
       transport_(transport),
       nodes_(schedule.steps.size()),
       waits_at_start_(nodes_.size()),
@@ -83,9 +80,7 @@ void ScheduleTransfer::run_ready() {
       if (node.next_on_channel != none) release(node.next_on_channel);
       continue;
     }
-    if (node.kind == Step::Kind::reduce && reduce_)
-      add_bytes(buffer_.subspan(node.post.range.offset, node.post.range.size),
-                buffer_.data() + node.post.lands_at);
+    if (node.kind == Step::Kind::reduce && reduce_) arena_.add(node.post.range, node.post.lands_at);
     end(ready_[i]);
   }
   ready_count_ = 0;

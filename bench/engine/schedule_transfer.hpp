@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "bench/engine/transfer.hpp"
+#include "bench/memory/arena.hpp"
 #include "bench/transports/transport.hpp"
 
 namespace crosstalk {
@@ -12,7 +12,7 @@ namespace crosstalk {
 /// Runs a schedule over a transport. Each step begins as soon as those it waits for have ended.
 class ScheduleTransfer final : public Transfer {
  public:
-  ScheduleTransfer(const Schedule& schedule, std::span<std::byte> buffer, Transport& transport);
+  ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport);
 
   void begin(bool reduce) override;
   bool advance(Duration patience) override;
@@ -35,7 +35,7 @@ class ScheduleTransfer final : public Transfer {
   void end(StepId step);
   void run_ready();
 
-  std::span<std::byte> buffer_;
+  Arena& arena_;
   Transport& transport_;
   std::vector<Node> nodes_;
   std::vector<StepId> followers_;  ///< the steps that wait for each node's end, node by node

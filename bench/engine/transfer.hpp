@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/units.hpp"
@@ -17,6 +18,8 @@ class Transfer {
   virtual bool advance(Duration patience) = 0;
   /// The positions in the job whose messages it is waiting for.
   [[nodiscard]] virtual std::vector<int> awaited_peers() const = 0;
+  /// How long the last one took, where a GPU timed it.
+  [[nodiscard]] virtual std::optional<Duration> device_time() const { return std::nullopt; }
 };
 
 }  // namespace crosstalk

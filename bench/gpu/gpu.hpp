@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <string>
+
+#include "bench/memory/arena.hpp"
 
 namespace crosstalk {
 
@@ -17,5 +20,9 @@ struct Gpu {
 
 /// A host's ranks take the GPUs that they can see in turn. This puts no load on any.
 Gpu find_gpu(int rank_in_host);
+
+/// A buffer on `gpu`; if it `is_staged`, with a copy in pinned host memory for the NIC to use.
+/// Refuses where there is no GPU.
+std::unique_ptr<Arena> make_gpu_arena(const Gpu& gpu, Bytes size, bool is_staged);
 
 }  // namespace crosstalk

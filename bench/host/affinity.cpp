@@ -89,7 +89,7 @@ std::string pci_crossing(const std::string& one, const std::string& other) {
   hwloc_obj_t shared = Topology::shared_ancestor(from, to);
   if (shared->type == HWLOC_OBJ_BRIDGE &&
       shared->attr->bridge.upstream_type == HWLOC_OBJ_BRIDGE_PCI)
-    return "a PCIe switch";
+    return across_pcie_switch;
   return topology.socket_side(from) == topology.socket_side(to) ? "the CPU"
                                                                 : "the link between NUMA nodes";
 }

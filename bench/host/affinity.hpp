@@ -16,6 +16,8 @@ struct Whereabouts {
 std::vector<int> nearest_nics(const std::vector<Whereabouts>& ranks,
                               const std::vector<std::string>& nics);
 
+inline constexpr const char* across_pcie_switch = "a PCIe switch";
+
 /// What lies between two PCI devices, in words: "a PCIe switch", "the CPU" or "the link between
 /// NUMA nodes". Empty where either is unknown.
 std::string pci_crossing(const std::string& one, const std::string& other);

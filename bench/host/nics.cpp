@@ -72,6 +72,15 @@ void Nic::require_working() const {
                    rdma ? rdma->state : "down");
 }
 
+std::string Nic::fault_now() const {
+  if (rdma) {
+    std::string state = rdma->state_now();
+    return state == "active" ? "" : state;
+  }
+  const auto state = read_system_file(fs::path("/sys/class/net") / name / "operstate");
+  return state == "down" || state == "lowerlayerdown" ? "down" : "";
+}
+
 std::vector<Nic> list_interfaces() {
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) throw RunError("cannot list the interfaces: {}", errno_text());

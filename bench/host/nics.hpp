@@ -25,6 +25,8 @@ struct Nic {
   [[nodiscard]] std::string label() const { return rdma ? rdma->name() : name; }
   /// Refuses a NIC that cannot carry traffic.
   void require_working() const;
+  /// What is wrong with its link at this moment, such as "down". Empty if nothing is.
+  [[nodiscard]] std::string fault_now() const;
 };
 
 std::vector<Nic> list_interfaces();

@@ -75,6 +75,7 @@ RdmaPort read_port(const std::string& device, int number) {
   port.has_rc = kind == "ca" || kind.empty();
   if (const double gigabits = std::strtod(contents(folder / "rate").c_str(), nullptr); gigabits > 0)
     port.rate = Rate{gigabits * 1e9};
+  port.lmc = static_cast<int>(to_integer(contents(folder / "lid_mask_count")).value_or(0));
   port.gids = read_gids(folder);
   port.interface = find_interface(port);
   return port;

@@ -13,8 +13,10 @@ namespace crosstalk {
 
 /// One of a port's addresses.
 struct Gid {
+  using Address = std::array<std::uint8_t, 16>;
+
   int index = 0;
-  std::array<std::uint8_t, 16> bytes{};
+  Address bytes{};
   bool is_roce_v2 = false;
   std::string interface;
 
@@ -34,6 +36,7 @@ struct RdmaPort {
   bool is_ethernet = false;
   bool has_rc = true;  ///< false for iWARP and EFA, which cannot connect as InfiniBand does
   std::optional<Rate> rate;
+  int lmc = 0;  ///< on InfiniBand, the port has 2^lmc LIDs
   std::vector<Gid> gids;
   std::optional<int> named_gid;  ///< the index that the user gave with the NIC
 

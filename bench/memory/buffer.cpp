@@ -6,9 +6,10 @@
 
 namespace crosstalk {
 
-Buffer::Buffer(Bytes size) : data_(nullptr, Unmap{size}) {
+Buffer::Buffer(Bytes size, int file) : data_(nullptr, Unmap{size}) {
   if (size == 0) return;
-  void* data = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* data = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                      file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
   if (data == MAP_FAILED)
     throw InputError("cannot allocate {}: {}; use a smaller size, or raise `ulimit -v`",
                      format_size(size), errno_text());

@@ -11,7 +11,8 @@ namespace crosstalk {
 /// Page-aligned host memory. A page takes no room until it is written.
 class Buffer {
  public:
-  explicit Buffer(Bytes size);
+  /// Private memory, or else the start of `file`, shared with all who map it.
+  explicit Buffer(Bytes size, int file = -1);
 
   [[nodiscard]] std::span<std::byte> bytes() const {
     return {data_.get(), data_.get_deleter().size};

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "core/random.hpp"
+#include "bench/memory/payload_words.hpp"
 #include "patterns/schedule.hpp"
 
 namespace crosstalk {
@@ -29,24 +29,12 @@ class Payload {
   [[nodiscard]] std::optional<Bytes> first_wrong_byte(std::span<const std::byte> buffer,
                                                       const Outcome& outcome) const;
 
+  /// The words of one rank, or of the sum for `Outcome::all_ranks`.
+  [[nodiscard]] PayloadWords words_of(int rank) const;
+
  private:
-  /// Word i of a buffer is noise(i) × weight + key, lane by lane.
-  struct Source {
-    std::uint64_t weight = 0;
-    std::uint64_t key = 0;
-  };
-
-  [[nodiscard]] Source source_of(int rank) const;
-  [[nodiscard]] std::uint64_t add_lanes(std::uint64_t one, std::uint64_t other) const;
-  template <class Use>
-  void for_each_block(Source source, Range range, Use use) const;
-
-  Seed seed_;
   int ranks_;
-  int lane_bits_;
-  std::uint64_t top_bits_;    ///< of each lane
-  std::uint64_t even_lanes_;  ///< all their bits
-  Source sum_;
+  PayloadWords sum_;
 };
 
 }  // namespace crosstalk

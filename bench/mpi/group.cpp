@@ -22,6 +22,16 @@ std::vector<int> offsets_of(const std::vector<int>& sizes) {
   return offsets;
 }
 
+std::vector<std::string> cut_up(std::string_view joined, const std::vector<int>& sizes) {
+  std::vector<std::string> texts;
+  texts.reserve(sizes.size());
+  for (const int size : sizes) {
+    texts.emplace_back(joined.substr(0, size));
+    joined.remove_prefix(size);
+  }
+  return texts;
+}
+
 }  // namespace
 
 bool has_ended(MPI_Request& request) {
@@ -82,6 +92,12 @@ void Group::barrier() const {
   run_asleep([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
 }
 
+void Group::barrier(const std::function<void()>& meanwhile) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(comm_, &request);
+  for (; !has_ended(request); nap()) meanwhile();
+}
+
 std::int64_t Group::max(std::int64_t value) const {
   run_asleep([&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, comm_, request);
@@ -111,10 +127,34 @@ std::vector<std::string> Group::allgather_text(const std::string& text) const {
     MPI_Iallgatherv(text.data(), sizes[rank_], MPI_CHAR, joined.data(), sizes.data(),
                     offsets.data(), MPI_CHAR, comm_, request);
   });
-  std::vector<std::string> texts(size_);
-  for (int member = 0; member < size_; ++member)
-    texts[member] = joined.substr(offsets[member], sizes[member]);
-  return texts;
+  return cut_up(joined, sizes);
+}
+
+std::vector<std::string> Group::gather_text(const std::string& text) const {
+  const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
+  std::string joined(is_first() ? std::reduce(sizes.begin(), sizes.end()) : 0, '\0');
+  gather_bytes(text.data(), joined.data(), sizes);
+  return is_first() ? cut_up(joined, sizes) : std::vector<std::string>{};
+}
+
+std::map<int, std::string> Group::exchange(const std::map<int, std::string>& texts) const {
+  constexpr int tag = 1;  // the mpi transport has 0
+  std::vector<MPI_Request> sends;
+  sends.reserve(texts.size());
+  for (const auto& [peer, text] : texts)
+    MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, tag, comm_,
+              &sends.emplace_back());
+  std::map<int, std::string> answers;
+  for (const auto& [peer, text] : texts) {
+    MPI_Status status;
+    for (int found = 0; MPI_Iprobe(peer, tag, comm_, &found, &status), found == 0;) nap();
+    int size = 0;
+    MPI_Get_count(&status, MPI_CHAR, &size);
+    MPI_Recv((answers[peer] = std::string(size, '\0')).data(), size, MPI_CHAR, peer, tag, comm_,
+             MPI_STATUS_IGNORE);
+  }
+  for (MPI_Request& send : sends) sleep_until_ended(send);
+  return answers;
 }
 
 void Group::broadcast_bytes(void* data, std::size_t size, int root) const {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -40,11 +42,17 @@ class Group {
   [[nodiscard]] Group split_by_host() const;
 
   void barrier() const;
+  /// Calls `meanwhile` while it waits, for a transport that moves only when it is called.
+  void barrier(const std::function<void()>& meanwhile) const;
   [[nodiscard]] std::int64_t max(std::int64_t value) const;
   [[nodiscard]] std::int64_t min(std::int64_t value) const { return -max(-value); }
   void sum(std::span<double> values) const;
   void broadcast(std::string& text, int root = 0) const;
   [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;
+  /// Empty except on the first rank.
+  [[nodiscard]] std::vector<std::string> gather_text(const std::string& text) const;
+  /// Sends each text to the rank that is its key, which must do likewise, and gives the answers.
+  [[nodiscard]] std::map<int, std::string> exchange(const std::map<int, std::string>& texts) const;
 
   template <class Plain>
   void broadcast_value(Plain& value) const {

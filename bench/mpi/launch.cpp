@@ -5,6 +5,7 @@
 #include "bench/host/machine.hpp"
 #include "bench/mpi/group.hpp"
 #include "core/files.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -19,6 +20,20 @@ struct SharedFailure {
 bool is_launched() {
   return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
                              [](const char* name) { return environment_value(name).has_value(); });
+}
+
+std::string launch_mismatch(const Group& world) {
+  // Slurm's is last: under mpirun it counts the daemons.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const auto started = to_integer(environment_value(name).value_or(""));
+    if (!started) continue;
+    if (*started == world.size()) break;
+    return fmt::format(
+        "the launcher started {} ({}), but MPI joined {}; launch with the mpirun of the MPI that "
+        "this program was built with, or with srun --mpi=pmix",
+        counted(*started, "rank"), name, world.size());
+  }
+  return "";
 }
 
 ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include <string>
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -10,6 +11,9 @@ class Group;
 
 /// Whether this process is one of the ranks that `mpirun` or `srun` started.
 bool is_launched();
+
+/// Cause and mend where the launcher started another number of ranks than MPI joined, or empty.
+std::string launch_mismatch(const Group& world);
 
 /// Starts MPI and runs `body` on this rank. A failure that only this rank knows of is printed with
 /// its rank and host, and aborts the launch, so that no other rank waits for it.

@@ -1,10 +1,15 @@
 #include "bench/transports/mpi_transport.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <map>
 
 #include "bench/mpi/block_type.hpp"
 #include "bench/mpi/group.hpp"
+#include "bench/mpi/library_transfer.hpp"
 #include "bench/time.hpp"
+#include "core/error.hpp"
 
 namespace crosstalk {
 namespace {
@@ -12,7 +17,10 @@ namespace {
 class MpiTransport final : public Transport {
  public:
   explicit MpiTransport(const TransportSetup& setup)
-      : setup_(setup), comm_(setup.members.comm()), indices_(setup.channels.size() * depth) {
+      : setup_(setup),
+        comm_(setup.members.comm()),
+        buffer_(setup.arena.exposed().data()),
+        indices_(setup.channels.size() * depth) {
     requests_.reserve(indices_.size());
     steps_.reserve(indices_.size());
     ended_.reserve(indices_.size());
@@ -20,7 +28,7 @@ class MpiTransport final : public Transport {
 
   void post(const Post& message) override {
     const Channel& channel = setup_.channels[message.channel];
-    std::byte* data = setup_.buffer.data() + message.range.offset;
+    std::byte* data = buffer_ + message.range.offset;
     auto count = static_cast<int>(message.range.size);
     MPI_Datatype type = MPI_BYTE;
     if (const Bytes size = message.range.size; size > BlockType::largest_plain) {
@@ -55,12 +63,7 @@ class MpiTransport final : public Transport {
     return ended_;
   }
 
-  [[nodiscard]] std::vector<Flow> flows() const override {
-    std::vector<Flow> flows;
-    for (const Channel& channel : setup_.channels)
-      if (channel.outgoing) flows.push_back({channel.peer, channel.bytes_on(0, 1)});
-    return flows;
-  }
+  [[nodiscard]] std::vector<FlowRow> flows() const override { return setup_.single_flows(); }
 
  private:
   void collect_ended() {
@@ -79,6 +82,7 @@ class MpiTransport final : public Transport {
 
   const TransportSetup& setup_;
   MPI_Comm comm_;
+  std::byte* buffer_;
   std::vector<int> indices_;
   std::vector<MPI_Request> requests_;
   std::vector<StepId> steps_;  ///< of each request
@@ -86,10 +90,52 @@ class MpiTransport final : public Transport {
   std::map<Bytes, BlockType> large_types_;
 };
 
+/// MPI has no standard way to ask, but Open MPI and MPICH share this extension.
+bool is_cuda_aware() {
+  auto* const ask = reinterpret_cast<int (*)()>(::dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  return ask != nullptr && ask() != 0;
+}
+
+/// Open MPI unloads the plug-ins that it turned down. Those built into it leave no trace.
+std::vector<std::string> loaded_plugins() {
+  std::vector<std::string> names;
+  const auto note = [](dl_phdr_info* library, std::size_t, void* found) {
+    const std::string name = std::filesystem::path(library->dlpi_name).stem().string();
+    for (const char* framework : {"mca_pml_", "mca_btl_", "mca_mtl_"})
+      if (name.starts_with(framework))
+        static_cast<std::vector<std::string>*>(found)->push_back(name.substr(name.find('_') + 1));
+    return 0;
+  };
+  ::dl_iterate_phdr(note, &names);
+  return names;
+}
+
+class MpiCarrier final : public Carrier {
+ public:
+  void prepare(const Job& job, Arena& /*arena*/) override {
+    if (job.carriage.memory == Memory::cuda && !is_cuda_aware())
+      throw InputError("this MPI library cannot use GPU memory; use a CUDA-aware build{}",
+                       job.pattern->is_opaque() ? ", or an nccl: pattern"
+                                                : R"(, another transport, or "cuda-staged")");
+  }
+
+  std::vector<std::string> introduce(const TransportSetup& /*setup*/) override {
+    return loaded_plugins();
+  }
+
+  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
+    return std::make_unique<MpiTransport>(setup);
+  }
+
+  std::unique_ptr<Transfer> open_collective(const TransportSetup& setup) override {
+    return std::make_unique<LibraryTransfer>(setup.job, setup.members, setup.arena.bytes());
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<Transport> open_mpi_transport(const TransportSetup& setup) {
-  return std::make_unique<MpiTransport>(setup);
+std::unique_ptr<Carrier> make_mpi_carrier(const Site& /*site*/) {
+  return std::make_unique<MpiCarrier>();
 }
 
 }  // namespace crosstalk

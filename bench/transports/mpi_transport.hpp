@@ -1,10 +1,11 @@
 #pragma once
 
-#include "bench/transports/registry.hpp"
+#include "bench/transports/carrier.hpp"
 
 namespace crosstalk {
 
-/// Non-blocking sends and receives, over whichever network the MPI library chooses.
-std::unique_ptr<Transport> open_mpi_transport(const TransportSetup& setup);
+/// Non-blocking sends and receives, and the library's own collectives, over whichever network it
+/// chooses.
+std::unique_ptr<Carrier> make_mpi_carrier(const Site& site);
 
 }  // namespace crosstalk

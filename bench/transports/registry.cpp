@@ -2,39 +2,112 @@
 
 #include <array>
 
+#include "bench/host/bonds.hpp"
+#include "bench/mpi/launch.hpp"
 #include "bench/transports/mpi_transport.hpp"
+#include "bench/transports/nccl/nccl_carrier.hpp"
+#include "bench/transports/rdma_rules.hpp"
 #include "bench/transports/tcp_transport.hpp"
+#include "bench/transports/ucx/ucx_transport.hpp"
+#include "bench/transports/verbs/verbs_transport.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
 namespace {
 
+using MakeCarrier = std::unique_ptr<Carrier> (*)(const Site&);
+
+struct TransportKind {
+  TransportTraits traits;
+  MakeCarrier make;  ///< null where it is not built in
+  std::string_view needs;
+};
+
+/// Only a job that spans hosts asks for this.
+std::unique_ptr<Carrier> refuse_shm_between_hosts(const Site& /*site*/) {
+  throw InputError("shm reaches only the ranks of one host, and this job spans several; use auto");
+}
+
 constexpr auto kinds = std::to_array<TransportKind>({
-    {{.name = "mpi"}, [](const Nic&) {}, open_mpi_transport},
-    {{.name = "tcp", .owns_flows = true, .sets_traffic_class = true},
-     check_tcp_nic,
-     open_tcp_transport},
+    {{.name = "verbs", .owns_flows = true, .sets_traffic_class = true, .has_rdma_settings = true},
+     CROSSTALK_HAS_VERBS != 0 ? make_verbs_carrier : nullptr,
+     "rdma-core (libibverbs-dev)"},
+    {{.name = "ucx", .sets_traffic_class = true, .has_rdma_settings = true},
+     CROSSTALK_HAS_UCX != 0 ? make_ucx_carrier : nullptr,
+     "UCX (libucx-dev)"},
+    {{.name = "mpi"}, make_mpi_carrier},
+    {{.name = "tcp", .owns_flows = true, .sets_traffic_class = true}, make_tcp_carrier},
+    {{.name = "shm"}, refuse_shm_between_hosts},
+    {{.name = "nccl"}, CROSSTALK_HAS_NCCL != 0 ? make_nccl_carrier : nullptr, "CUDA and NCCL"},
 });
+
+/// Rank 0's, since switches must see one class from all hosts.
+TrafficClasses agree_on_classes(const Site& site) {
+  TrafficClasses classes;
+  all_or_none(site.world, [&] {
+    if (site.world.is_first() && site.nic.rdma)
+      classes =
+          default_classes(site.nic.rdma->is_ethernet ? read_port_dcb(site.nic.name) : std::nullopt);
+  });
+  site.world.broadcast_value(classes.traffic_class);
+  site.world.broadcast_value(classes.service_level);
+  return classes;
+}
+
+std::pair<std::string, std::string> choose_between_hosts(const Site& site) {
+  const auto on_any_rank = [&](bool is_so) { return site.world.max(is_so ? 1 : 0) != 0; };
+  if (site.emulated) return {"tcp", "the lab's NICs have no RDMA"};
+  if (on_any_rank(site.nic.rdma && !site.nic.rdma->has_rc))
+    return {"mpi", "the NICs are of a kind (EFA or iWARP) that only MPI can drive"};
+  if (on_any_rank(site.nic.rdma.has_value())) return {"verbs", "the NICs have RDMA"};
+  if (!on_any_rank(!site.rdma_ports.empty())) return {"tcp", "no host has an RDMA device"};
+  // Every port is dead. A run over the management network would pass for the fabric's.
+  if (site.nic_was_chosen && site.cluster.hosts.size() > 1) return {"verbs", "the hosts have RDMA"};
+  return {"tcp", "the NICs in use have no RDMA"};
+}
 
 }  // namespace
 
-std::string TransportSetup::describe(int peer) const {
-  const int rank = job.ranks[peer];
-  return fmt::format("rank {} on {}", rank, cluster.hosts[cluster.host_of_rank[rank]]);
+std::unique_ptr<Carrier> make_carrier(std::string_view transport, const Site& site) {
+  const auto name_of = [](const TransportKind& kind) { return kind.traits.name; };
+  const TransportKind& kind = *std::ranges::find(kinds, transport, name_of);
+  if (kind.make == nullptr)
+    throw InputError(
+        "this program was built without {}; install that and build again, or use "
+        "another transport",
+        kind.needs);
+  site.nic.require_working();
+  return kind.make(site);
 }
 
-const TransportKind& find_transport(std::string_view name) {
-  for (const TransportKind& kind : kinds)
-    if (kind.traits.name == name) return kind;
-  throw RunError("there is no transport {}", name);
-}
-
-void offer_transports(Cluster& cluster, bool has_rdma) {
-  for (const TransportKind& kind : kinds) cluster.transports.push_back(kind.traits);
-  cluster.automatic_transport = has_rdma ? "mpi" : "tcp";
+void offer_transports(Site& site) {
+  Cluster& cluster = site.cluster;
+  const TrafficClasses classes = agree_on_classes(site);
+  site.class_origin = classes.origin;
+  for (const TransportKind& kind : kinds) {
+    TransportTraits& traits = cluster.transports.emplace_back(kind.traits);
+    if (!traits.has_rdma_settings) continue;
+    traits.default_traffic_class = classes.traffic_class;
+    traits.default_service_level = classes.service_level;
+  }
+  const auto [transport, reason] = choose_between_hosts(site);
+  cluster.automatic_transport = transport;
   cluster.automatic_transport_reason =
-      has_rdma ? "there are RDMA devices, which MPI can use and tcp cannot"
-               : "no host has an RDMA device";
+      cluster.hosts.size() > 1
+          ? reason
+          : fmt::format(
+                "all ranks are on one host, where auto is shm, or {} for a job that sets "
+                "its flows, paths or classes",
+                transport);
+}
+
+std::optional<int> active_mtu(const RdmaPort& port) {
+  try {
+    if constexpr (CROSSTALK_HAS_VERBS != 0) return active_mtu_of(port);
+  } catch (const InputError&) {
+    // Whoever needs the device will say why it cannot be opened.
+  }
+  return std::nullopt;
 }
 
 }  // namespace crosstalk

@@ -95,7 +95,7 @@ class Connector {
 
   /// Accepted sockets inherit these options, so acknowledgements travel in the job's class too.
   [[nodiscard]] Descriptor open_socket() const {
-    const int family = setup_.nic.address->family();
+    const int family = setup_.site.nic.address->family();
     Descriptor socket(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket) fail_to_open();
     set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
@@ -117,7 +117,7 @@ class Connector {
     for (int draw = 0; draw < most_draws; ++draw) {
       const int drawn = ports.first + static_cast<int>(seed.with(draw).below(ports.count));
       const bool kernel_chooses = setup_.job.carriage.paths == Paths::native;
-      const SocketAddress local = setup_.nic.address->with_port(kernel_chooses ? 0 : drawn);
+      const SocketAddress local = setup_.site.nic.address->with_port(kernel_chooses ? 0 : drawn);
       Descriptor socket = open_socket();
       if (::bind(socket.get(), local.get(), local.size()) == 0 && use(socket)) return socket;
       if (errno != EADDRINUSE && errno != EADDRNOTAVAIL) break;
@@ -125,33 +125,29 @@ class Connector {
     return {};
   }
 
-  [[nodiscard]] Seed own_entropy() const { return setup_.entropy.with(setup_.job.ranks[own_]); }
-
   void listen() {
     listener_ = open_on_drawn_port(
-        listening_ports, own_entropy().with("listen"),
+        listening_ports, setup_.entropy.with(setup_.job.ranks[own_]).with("listen"),
         [](const Descriptor& socket) { return ::listen(socket.get(), SOMAXCONN) == 0; });
     if (!listener_)
-      throw RunError("cannot listen on {} ({}): {}", setup_.nic.name, setup_.nic.address->text(),
-                     errno_text());
+      throw RunError("cannot listen on {} ({}): {}", setup_.site.nic.name,
+                     setup_.site.nic.address->text(), errno_text());
   }
 
   void dial(std::size_t slot) {
     const Channel& channel = channel_at(slot);
     const SocketAddress& remote = listings_[channel.peer].address;
-    const auto& host_of = setup_.cluster.host_of_rank;
-    const int peer_rank = setup_.job.ranks[channel.peer];
-    const bool leaves_host = host_of[peer_rank] != host_of[setup_.job.ranks[own_]];
+    const bool leaves_host = !setup_.is_on_this_host(channel.peer);
     const auto call = [&](const Descriptor& socket) {
       // With several NICs in one subnet, the source address alone does not choose the way out.
       if (leaves_host)
-        ::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, setup_.nic.name.data(),
-                     static_cast<socklen_t>(setup_.nic.name.size()));
+        ::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, setup_.site.nic.name.data(),
+                     static_cast<socklen_t>(setup_.site.nic.name.size()));
       return ::connect(socket.get(), remote.get(), remote.size()) == 0 || errno == EINPROGRESS;
     };
-    const Bytes flow = slot % flows_;
+    const Seed entropy = setup_.flow_entropy(channel.peer, static_cast<int>(slot % flows_));
     Descriptor& socket = sockets_[slot];
-    socket = open_on_drawn_port(source_ports, own_entropy().with(peer_rank).with(flow), call);
+    socket = open_on_drawn_port(source_ports, entropy, call);
     if (!socket) fail_to_reach(channel.peer, errno_text());
     dialling_.push_back(slot);
   }
@@ -199,9 +195,9 @@ class Connector {
 
   [[noreturn]] void fail_to_reach(int peer, const std::string& cause) const {
     throw RunError(
-        "no connection between {} ({}) and {} ({}): {}; choose interfaces that reach "
+        "no connection between {} ({}) and {} at {}: {}; choose interfaces that reach "
         "each other with --nic, and open TCP ports {} to {}",
-        setup_.nic.name, setup_.nic.address->text(), setup_.describe(peer),
+        setup_.site.nic.name, setup_.site.nic.address->text(), setup_.describe(peer),
         listings_[peer].address.text(), cause, listening_ports.first,
         listening_ports.first + listening_ports.count - 1);
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/transports/registry.hpp"
+#include "bench/transports/carrier.hpp"
 #include "core/descriptor.hpp"
 
 namespace crosstalk {

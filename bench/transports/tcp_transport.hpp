@@ -1,13 +1,11 @@
 #pragma once
 
-#include "bench/transports/registry.hpp"
+#include "bench/transports/carrier.hpp"
 
 namespace crosstalk {
 
-void check_tcp_nic(const Nic& nic);
-
 /// Plain sockets. Both ends know every message's size, so the stream carries no headers; a signal
 /// is one byte. With several flows, each message is cut evenly over them.
-std::unique_ptr<Transport> open_tcp_transport(const TransportSetup& setup);
+std::unique_ptr<Carrier> make_tcp_carrier(const Site& site);
 
 }  // namespace crosstalk

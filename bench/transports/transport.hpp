@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "patterns/schedule.hpp"
+#include "record/phase_rows.hpp"
 
 namespace crosstalk {
 
@@ -34,14 +34,6 @@ struct Post {
   Bytes lands_at = 0;  ///< for a send, the offset in the peer's buffer
 };
 
-/// One connection that this rank sends on.
-struct Flow {
-  int peer = 0;
-  Bytes bytes = 0;  ///< payload in one iteration
-  std::optional<int> source_port;
-  std::optional<int> destination_port;
-};
-
 /// Moves one job's bytes for one phase. It is made connected, and allocates nothing once a first
 /// iteration has run. A channel's messages match in the order in which they are posted.
 class Transport {
@@ -55,7 +47,8 @@ class Transport {
   /// The messages that have ended since the last call. With none, it may sleep for `patience`.
   /// A send has ended when its bytes may be overwritten, which need not mean that they arrived.
   virtual std::span<const StepId> progress(Duration patience) = 0;
-  [[nodiscard]] virtual std::vector<Flow> flows() const = 0;
+  /// The connections that this rank sends on, without their phase and job.
+  [[nodiscard]] virtual std::vector<FlowRow> flows() const = 0;
 };
 
 }  // namespace crosstalk

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "bench/engine/schedule_transfer.hpp"
+#include "bench/memory/host_arena.hpp"
 #include "support/helpers.hpp"
 
 namespace {
@@ -45,7 +46,7 @@ class InstantTransport final : public Transport {
     std::swap(posted_, ended_);
     return ended_;
   }
-  [[nodiscard]] std::vector<Flow> flows() const override { return {}; }
+  [[nodiscard]] std::vector<FlowRow> flows() const override { return {}; }
 
   bool is_cut = false;
   std::size_t most_in_flight = 0;
@@ -78,8 +79,8 @@ class Loop : public testing::Test {
 
  private:
   Schedule schedule_ = find_pattern("ring-allreduce").schedule({8, 4 * mebibyte}, 2);
-  Buffer buffer_{schedule_.buffer_size};
-  ScheduleTransfer transfer_{schedule_, buffer_.bytes(), transport};
+  HostArena arena_{schedule_.buffer_size, false};
+  ScheduleTransfer transfer_{schedule_, arena_, transport};
 };
 
 TEST_F(Loop, AllocatesNothing) {

@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CROSSTALK_BUILD", ROOT / "build")).resolve()
 CROSSTALK = str(BUILD / "crosstalk")
 QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
+SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
+             "incast", "all-to-all", "permutation", "pipeline", "pingpong"]
 
 
 def require(is_met, reason):
@@ -74,6 +76,12 @@ def jobs_of(result, arm=0):
 
 def codes_of(result):
     return {finding["code"] for finding in result["findings"]}
+
+
+def assert_every_arm_measured(result, arms, iterations=5):
+    assert result["complete"] and len(result["arms"]) == arms
+    for arm in result["arms"]:
+        assert arm["jobs"][0]["alone"]["iterations"] >= iterations, arm["name"]
 
 
 def complaints(errors):

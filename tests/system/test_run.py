@@ -7,21 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import (BUILD, call, codes_of, complaints, jobs_of, measure, mpirun, rank_pids,
-                     report, run_words, started, table, wait_for)
-
-SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
-             "incast", "all-to-all", "permutation", "pipeline", "pingpong"]
-
-
-def assert_every_arm_measured(result, arms):
-    assert result["complete"] and len(result["arms"]) == arms
-    for arm in result["arms"]:
-        assert arm["jobs"][0]["alone"]["iterations"] >= 5, arm["name"]
+from harness import (BUILD, SCHEDULED, assert_every_arm_measured, call, codes_of, complaints,
+                     jobs_of, measure, mpirun, rank_pids, report, run_words, started, table,
+                     wait_for)
 
 
 @pytest.mark.parametrize("ranks", [2, 5])
-@pytest.mark.parametrize("carriage", ["transport=tcp", "transport=tcp,flows=3", "transport=mpi"])
+@pytest.mark.parametrize("carriage", ["transport=tcp", "transport=tcp,flows=3", "transport=mpi",
+                                      "transport=shm", "transport=ucx"])
 def test_every_pattern_runs_with_a_checked_payload(carriage, ranks):
     result = measure(mpirun(ranks), "--compare", "pattern=" + ",".join(SCHEDULED),
                      "--compare", "size=2,1500007", jobs=[f"name=j,{carriage}"], duration="10ms")
@@ -48,7 +41,7 @@ def test_a_matrix_sends_its_rows_and_is_kept_in_the_record():
     assert list(table("inputs")["contents"]) == [text]
 
 
-@pytest.mark.parametrize("transport", ["tcp", "mpi"])
+@pytest.mark.parametrize("transport", ["tcp", "mpi", "shm"])
 def test_one_message_above_4_gib_arrives_intact(transport):
     available = int(re.search(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[1])
     if available < 10 << 20:

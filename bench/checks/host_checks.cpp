@@ -1,0 +1,79 @@
+#include "bench/checks/host_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bench/host/affinity.hpp"
+#include "bench/host/machine.hpp"
+
+namespace crosstalk {
+namespace {
+
+void check_locked_memory(const Subject& host, const Site& site) {
+  const auto limit = locked_memory_limit();
+  host.state("locked-memory limit", limit ? format_size(*limit) : "none", Severity::warning);
+  if (limit && *limit < gibibyte && !site.rdma_ports.empty())
+    host.find(
+        "memlock-low", Severity::error,
+        fmt::format("locked memory is capped at {}, and RDMA locks every buffer",
+                    format_size(*limit)),
+        "Set `ulimit -l unlimited` on every host; with Slurm, also use srun --propagate=NONE.");
+}
+
+void check_gpus(const Subject& host, const Site& site) {
+  const Gpu& gpu = site.gpu;
+  host.state("number of visible GPUs", std::to_string(gpu.visible), Severity::error);
+  if (gpu.visible == 0) return host.lack("GPU", gpu.absent_because);
+  host.state("GPU", gpu.name, Severity::warning);
+  host.state("GPUDirect RDMA",
+             gpu.has_peermem  ? "nvidia_peermem"
+             : gpu.has_dmabuf ? "dmabuf"
+                              : "off",
+             Severity::warning);
+  if (!gpu.has_peermem && !gpu.has_dmabuf && !site.rdma_ports.empty())
+    host.find("no-gpudirect", Severity::warning, "the NICs cannot reach GPU memory",
+              "Load nvidia_peermem, or use the open NVIDIA driver, which offers dmabuf.");
+}
+
+}  // namespace
+
+void check_host(const Subject& host, const Site& site, const Carriage& carriage) {
+  host.state("transport", carriage.transport);
+  if (carriage.traffic_class) host.state("traffic class", std::to_string(*carriage.traffic_class));
+  if (carriage.service_level) host.state("service level", std::to_string(*carriage.service_level));
+  host.state("kernel", kernel_version(), Severity::warning);
+  host.state("number of ranks", std::to_string(site.host.size()), Severity::warning);
+  host.state("number of RDMA ports", std::to_string(site.rdma_ports.size()), Severity::warning);
+  check_locked_memory(host, site);
+  check_gpus(host, site);
+}
+
+void check_unused_ports(Checkup& checkup, const Site& site) {
+  const bool all_are_dead = std::ranges::none_of(site.rdma_ports, &RdmaPort::is_active);
+  for (const RdmaPort& port : site.rdma_ports) {
+    if (std::ranges::count(site.host_nics, port.name(), &Nic::label) > 0) continue;
+    const Subject subject(checkup, site.ranks[site.world.rank()].host + '/' + port.name());
+    subject.state("state", port.state + ", unused");
+    // Only other hosts can show that a dead port is one that was never meant to have a cable.
+    if (!port.is_active() && site.nic_was_chosen &&
+        (all_are_dead || site.cluster.hosts.size() == 1))
+      subject.find("link-down", all_are_dead ? Severity::error : Severity::warning,
+                   "the port is " + port.state,
+                   "If it should have a cable, see to that and its switch port.");
+  }
+}
+
+void check_gpu_affinity(const Subject& nic, const Site& site) {
+  if (site.gpu.visible == 0 || !site.nic.rdma) return;
+  const std::string crossing = pci_crossing(site.gpu.pci, site.nic.rdma->pci);
+  if (crossing.empty()) return nic.lack("way to its GPU", "hwloc does not list both devices");
+  nic.state("way to its GPU", "through " + crossing, Severity::warning);
+  if (crossing != across_pcie_switch)
+    nic.find("gpu-far", Severity::warning,
+             "the rank's GPU is reached through " + crossing +
+                 ", which can hold GPUDirect below line rate",
+             "Pair each GPU with a NIC on its PCIe switch, with --nic.");
+}
+
+}  // namespace crosstalk

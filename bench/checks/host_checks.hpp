@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bench/checks/subject.hpp"
+#include "bench/site.hpp"
+#include "plan/carriage.hpp"
+
+namespace crosstalk {
+
+/// The host's kernel, locked-memory limit and GPUs, and how a job would travel from it.
+void check_host(const Subject& host, const Site& site, const Carriage& carriage);
+
+/// The RDMA ports that no rank would take.
+void check_unused_ports(Checkup& checkup, const Site& site);
+
+/// What lies between this rank's GPU and its NIC.
+void check_gpu_affinity(const Subject& nic, const Site& site);
+
+}  // namespace crosstalk

@@ -1,0 +1,160 @@
+#include <cuda.h>
+
+#include <map>
+#include <vector>
+
+#include "bench/gpu/cuda/kernels.hpp"
+#include "bench/gpu/cuda/runtime.hpp"
+#include "bench/gpu/gpu.hpp"
+#include "bench/plain_bytes.hpp"
+
+namespace crosstalk {
+namespace {
+
+using DeviceMemory = CudaHandle<void, cudaFree>;
+using PinnedMemory = CudaHandle<void, cudaFreeHost>;
+using MappedMemory = CudaHandle<void, cudaIpcCloseMemHandle>;
+
+/// A dmabuf is whole pages, and smaller allocations share their page and their IPC handle.
+constexpr Bytes gpu_page = 2 * mebibyte;
+
+void* allocate(cudaError_t (*call)(void**, std::size_t), Bytes size, std::string_view where) {
+  void* memory = nullptr;
+  if (const cudaError_t status = call(&memory, size); status != cudaSuccess)
+    throw InputError("cannot allocate {} of {}: {}; use a smaller size", format_size(size), where,
+                     cudaGetErrorString(status));
+  return memory;
+}
+
+class GpuCopyQueue final : public CopyQueue {
+ public:
+  explicit GpuCopyQueue(std::size_t capacity) : events_(capacity) {
+    for (Event& event : events_) event = make_event(cudaEventDisableTiming);
+  }
+
+  void push(std::byte* to, const std::byte* from, Bytes size) override {
+    if (size > 0)
+      check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream_.get()), "copy");
+    check_cuda(cudaEventRecord(events_[pushed_++ % events_.size()].get(), stream_.get()), "copy");
+  }
+
+  std::size_t advance() override {
+    while (ended_ < pushed_ && has_happened(events_[ended_ % events_.size()])) ++ended_;
+    return ended_;
+  }
+
+ private:
+  Stream stream_ = make_stream();
+  std::vector<Event> events_;
+  std::size_t pushed_ = 0;
+  std::size_t ended_ = 0;
+};
+
+/// Each kernel is launched after the CPU has seen the NIC's completion. CUDA orders that launch
+/// after the NIC's writes, so no flush is needed, as it would be for a kernel already running.
+class GpuArena final : public Arena {
+ public:
+  GpuArena(const Gpu& gpu, Bytes size, bool is_staged)
+      : size_((size / gpu_page + 1) * gpu_page),
+        has_dmabuf_(gpu.has_dmabuf && !is_staged),
+        memory_(allocate(cudaMalloc, size_, "GPU memory")),
+        verdict_(allocate(cudaMalloc, sizeof(unsigned long long), "GPU memory")),
+        stage_(is_staged ? allocate(cudaMallocHost, size_, "pinned host memory") : nullptr) {}
+
+  [[nodiscard]] std::span<std::byte> bytes() const override {
+    return {static_cast<std::byte*>(memory_.get()), size_};
+  }
+
+  [[nodiscard]] std::span<std::byte> exposed() const override {
+    return stage_ ? std::span(static_cast<std::byte*>(stage_.get()), size_) : bytes();
+  }
+
+  [[nodiscard]] Descriptor export_dmabuf() const override {
+    auto* const call =
+        driver_function<decltype(cuMemGetHandleForAddressRange)>("cuMemGetHandleForAddressRange");
+    int file = -1;
+    if (!has_dmabuf_ || call == nullptr ||
+        call(&file, reinterpret_cast<CUdeviceptr>(memory_.get()), size_,
+             CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0) != CUDA_SUCCESS)
+      return {};
+    return Descriptor(file);
+  }
+
+  void fill(const Payload& payload, int rank, Bytes size) override {
+    launch_fill(static_cast<std::uint64_t*>(memory_.get()), size / sizeof(std::uint64_t) + 1,
+                payload.words_of(rank), stream_.get());
+    finish("fill the payload");
+  }
+
+  std::optional<Bytes> first_wrong_byte(const Payload& payload, const Outcome& outcome) override {
+    unsigned long long first = outcome.range.size;
+    const auto copy = [&](void* to, const void* from) {
+      check_cuda(cudaMemcpyAsync(to, from, sizeof first, cudaMemcpyDefault, stream_.get()), "copy");
+    };
+    copy(verdict_.get(), &first);
+    launch_check(bytes().data() + outcome.range.offset, outcome.range.size,
+                 payload.words_of(outcome.from), outcome.origin,
+                 static_cast<unsigned long long*>(verdict_.get()), stream_.get());
+    copy(&first, verdict_.get());
+    finish("check the payload");
+    if (first == outcome.range.size) return std::nullopt;
+    return outcome.range.offset + first;
+  }
+
+  void add(Range sum, Bytes addend) override {
+    launch_add(bytes().data() + sum.offset, bytes().data() + addend, sum.size, stream_.get());
+    finish("reduce");
+  }
+
+  std::unique_ptr<CopyQueue> make_copy_queue(std::size_t capacity) override {
+    return std::make_unique<GpuCopyQueue>(capacity);
+  }
+
+  [[nodiscard]] std::string handle() const override {
+    cudaIpcMemHandle_t handle{};
+    check_cuda(cudaIpcGetMemHandle(&handle, memory_.get()), "share its memory");
+    return packed(handle);
+  }
+
+  std::byte* map(const std::string& handle) override {
+    MappedMemory& mapped = mapped_[handle];
+    if (!mapped) {
+      void* memory = nullptr;
+      const cudaError_t status = cudaIpcOpenMemHandle(&memory, unpacked<cudaIpcMemHandle_t>(handle),
+                                                      cudaIpcMemLazyEnablePeerAccess);
+      if (status != cudaSuccess)
+        throw InputError(
+            "CUDA cannot map another rank's GPU: {}; let every rank see all of its host's GPUs, "
+            "and see whether `nvidia-smi topo -p2p w` allows it",
+            cudaGetErrorString(status));
+      mapped.reset(memory);
+    }
+    return static_cast<std::byte*>(mapped.get());
+  }
+
+ private:
+  void finish(std::string_view what) const {
+    check_cuda(cudaGetLastError(), what);
+    check_cuda(cudaStreamSynchronize(stream_.get()), what);
+  }
+
+  Bytes size_;
+  bool has_dmabuf_;
+  DeviceMemory memory_;
+  DeviceMemory verdict_;
+  PinnedMemory stage_;
+  Stream stream_ = make_stream();
+  std::map<std::string, MappedMemory> mapped_;
+};
+
+}  // namespace
+
+std::unique_ptr<Arena> make_gpu_arena(const Gpu& gpu, Bytes size, bool is_staged) {
+  if (gpu.visible == 0) throw InputError("{}", gpu.absent_because);
+  if (const cudaError_t status = cudaSetDevice(gpu.index); status != cudaSuccess)
+    throw InputError("GPU {} cannot be used: {}; see whether another process holds it", gpu.index,
+                     cudaGetErrorString(status));
+  return std::make_unique<GpuArena>(gpu, size, is_staged);
+}
+
+}  // namespace crosstalk

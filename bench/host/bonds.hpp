@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/host/dcb.hpp"
+
+namespace crosstalk {
+
+/// The interfaces that have the cables: those under a bond or a VLAN, or else `interface` itself.
+std::vector<std::string> cabled_interfaces(const std::string& interface);
+
+/// The PFC state of the first of those.
+std::optional<DcbState> read_port_dcb(const std::string& interface);
+
+}  // namespace crosstalk

@@ -1,0 +1,39 @@
+#include "bench/memory/shared_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "core/error.hpp"
+
+namespace crosstalk {
+
+Descriptor create_memory_file(Bytes size) {
+  Descriptor file(::memfd_create("crosstalk", MFD_CLOEXEC));
+  if (!file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0)
+    throw InputError("cannot make {} of shared memory: {}", format_size(size), errno_text());
+  return file;
+}
+
+FileHandle handle_of(const Descriptor& file) {
+  struct stat status {};
+  ::fstat(file.get(), &status);
+  return {::getpid(), file.get(), status.st_ino, static_cast<Bytes>(status.st_size)};
+}
+
+Descriptor open_handle(const FileHandle& handle) {
+  const std::string path = fmt::format("/proc/{}/fd/{}", handle.process, handle.descriptor);
+  struct stat status {};
+  errno = ESRCH;  // in another PID namespace the number may be some other process's
+  Descriptor file;
+  if (::stat(path.c_str(), &status) == 0 && status.st_ino == handle.inode)
+    file = Descriptor(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  if (!file)
+    throw InputError(
+        "cannot open the memory of another rank on this host: {}; run a host's ranks in one "
+        "container, or use --set transport=mpi",
+        errno_text());
+  return file;
+}
+
+}  // namespace crosstalk

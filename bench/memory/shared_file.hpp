@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/descriptor.hpp"
+#include "core/units.hpp"
+
+// Files with no name, which ranks of one host open through /proc. Unlike /dev/shm they have no
+// quota of their own, and a killed run leaves none behind.
+namespace crosstalk {
+
+/// How another process finds an open file. It is plain bytes.
+struct FileHandle {
+  std::int32_t process = 0;
+  std::int32_t descriptor = 0;
+  std::uint64_t inode = 0;
+  Bytes size = 0;
+};
+
+Descriptor create_memory_file(Bytes size);
+FileHandle handle_of(const Descriptor& file);
+Descriptor open_handle(const FileHandle& handle);
+
+}  // namespace crosstalk

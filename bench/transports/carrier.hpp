@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "bench/engine/transfer.hpp"
+#include "bench/memory/arena.hpp"
+#include "bench/site.hpp"
+#include "bench/transports/transport.hpp"
+#include "plan/plan.hpp"
+
+namespace crosstalk {
+
+/// All that a transport is made from. It outlives the transport.
+struct TransportSetup {
+  const Site& site;
+  const Group& members;  ///< the job's ranks, in its order
+  const Job& job;
+  Arena& arena;
+  std::vector<Channel> channels;
+  Seed entropy;  ///< the trial's
+  Duration timeout;
+  int doorbell = -1;  ///< a descriptor that ends a sleep when it is readable
+
+  [[nodiscard]] bool is_on_this_host(int peer) const;
+  /// "rank 3 on node02 (mlx5_0:1)".
+  [[nodiscard]] std::string describe(int peer) const;
+  /// One of the `flows` that an outgoing channel is cut over.
+  [[nodiscard]] FlowRow flow_row(const Channel& channel, int flow = 0, int flows = 1) const;
+  /// One for each outgoing channel.
+  [[nodiscard]] std::vector<FlowRow> single_flows() const;
+  /// Draws for one flow from this rank, the same in every phase of a trial.
+  [[nodiscard]] Seed flow_entropy(int peer, int flow) const {
+    return entropy.with(site.world.rank()).with(job.ranks[peer]).with(flow);
+  }
+};
+
+/// What one kind of transport keeps for a whole run: devices, registered memory, library contexts.
+class Carrier {
+ public:
+  virtual ~Carrier() = default;
+
+  /// Readies this rank for a job, or refuses it, without any traffic.
+  virtual void prepare(const Job& job, Arena& arena) = 0;
+  /// Collective over the job, before the first phase. Makes the connections that phases share, and
+  /// gives the names of what a library chose for them.
+  virtual std::vector<std::string> introduce(const TransportSetup& /*setup*/) { return {}; }
+
+  // Collective over the job, for each phase. A carrier has whichever its jobs need.
+  virtual std::unique_ptr<Transport> open(const TransportSetup& /*setup*/) { return nullptr; }
+  virtual std::unique_ptr<Transfer> open_collective(const TransportSetup& /*setup*/) {
+    return nullptr;
+  }
+};
+
+}  // namespace crosstalk

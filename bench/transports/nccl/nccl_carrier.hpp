@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bench/transports/carrier.hpp"
+
+namespace crosstalk {
+
+/// NCCL's own collectives, each timed by CUDA events. NCCL chooses its NICs and algorithms.
+std::unique_ptr<Carrier> make_nccl_carrier(const Site& site);
+
+/// Such as "2.28.9". Refuses where NCCL cannot be loaded.
+std::string nccl_version();
+
+}  // namespace crosstalk

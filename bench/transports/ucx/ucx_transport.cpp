@@ -1,0 +1,134 @@
+#include "bench/transports/ucx/ucx_transport.hpp"
+
+#include "bench/time.hpp"
+#include "bench/transports/pieces.hpp"
+#include "bench/transports/rdma_rules.hpp"
+#include "bench/transports/ucx/worker.hpp"
+
+namespace crosstalk {
+namespace {
+
+class UcxTransport final : public Transport {
+ public:
+  UcxTransport(const TransportSetup& setup, UcxWorker& worker)
+      : setup_(setup),
+        worker_(worker),
+        buffer_(setup.arena.exposed().data()),
+        pieces_(setup.channels.size(), 1),
+        requests_(setup.channels.size() * depth),
+        posted_(setup.channels.size()) {
+    for (const Channel& channel : setup.channels)
+      endpoints_.push_back(worker.endpoint(setup, channel.peer));
+  }
+
+  void post(const Post& message) override {
+    pieces_.cut(message, [&](int, Range range, Pieces::Whole& whole) {
+      const Channel& channel = setup_.channels[message.channel];
+      Request& request = requests_[message.channel * depth + posted_[message.channel]++ % depth];
+      request = {this, &whole, channel.peer};
+      ucs_status_ptr_t pending = channel.outgoing
+                                     ? send(endpoints_[message.channel], range, request)
+                                     : receive(range, request);
+      if (!UCS_PTR_IS_PTR(pending)) end(request, UCS_PTR_STATUS(pending));
+    });
+  }
+
+  std::span<const StepId> progress(Duration patience) override {
+    if (!worker_.progress() && !pieces_.any_ended() && patience > Duration::zero()) nap();
+    return pieces_.take_ended();
+  }
+
+  [[nodiscard]] std::vector<FlowRow> flows() const override {
+    std::vector<FlowRow> rows = setup_.single_flows();
+    if (setup_.site.nic.rdma)
+      for (FlowRow& row : rows) row.through_nic = setup_.site.is_across_cable(row.destination);
+    return rows;
+  }
+
+ private:
+  struct Request {
+    UcxTransport* transport = nullptr;
+    Pieces::Whole* message = nullptr;
+    int peer = 0;
+  };
+
+  static ucp_request_param_t options_for(Request& request) {
+    return {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+            .user_data = &request};
+  }
+
+  static void on_end(void* pending, ucs_status_t status, void* own) {
+    const auto& request = *static_cast<const Request*>(own);
+    request.transport->end(request, status);
+    ucp_request_free(pending);
+  }
+
+  /// The tag is the sender's rank.
+  ucs_status_ptr_t send(ucp_ep_h endpoint, Range range, Request& request) const {
+    ucp_request_param_t options = options_for(request);
+    options.cb.send = on_end;
+    return ucp_tag_send_nbx(endpoint, buffer_ + range.offset, range.size, setup_.site.world.rank(),
+                            &options);
+  }
+
+  ucs_status_ptr_t receive(Range range, Request& request) const {
+    ucp_request_param_t options = options_for(request);
+    options.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+    options.cb.recv = [](void* pending, ucs_status_t status, const ucp_tag_recv_info_t*,
+                         void* own) { on_end(pending, status, own); };
+    return ucp_tag_recv_nbx(worker_.get(), buffer_ + range.offset, range.size,
+                            setup_.job.ranks[request.peer], ~ucp_tag_t{0}, &options);
+  }
+
+  void end(const Request& request, ucs_status_t status) {
+    if (status == UCS_OK)
+      pieces_.end_piece(*request.message);
+    else
+      worker_.fail(status, setup_.describe(request.peer));
+  }
+
+  const TransportSetup& setup_;
+  UcxWorker& worker_;
+  std::byte* buffer_;
+  Pieces pieces_;
+  std::vector<Request> requests_;
+  std::vector<std::size_t> posted_;  ///< messages so far, for each channel
+  std::vector<ucp_ep_h> endpoints_;
+};
+
+class UcxCarrier final : public Carrier {
+ public:
+  explicit UcxCarrier(const Site& site) : site_(site) {}
+
+  void prepare(const Job& job, Arena& arena) override {
+    const bool is_on_gpu = job.carriage.memory == Memory::cuda;
+    if (site_.nic.rdma) require_lockable(is_on_gpu ? 0 : arena.exposed().size());
+    worker_for(job).register_arena(arena, is_on_gpu);
+  }
+
+  std::vector<std::string> introduce(const TransportSetup& setup) override {
+    return worker_for(setup.job).connect(setup);
+  }
+
+  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
+    return std::make_unique<UcxTransport>(setup, worker_for(setup.job));
+  }
+
+ private:
+  /// A class is a setting of the whole worker, so each has its own.
+  UcxWorker& worker_for(const Job& job) {
+    const UcxSettings settings = ucx_settings_for(site_, job.carriage);
+    return workers_.try_emplace(settings, site_, settings).first->second;
+  }
+
+  const Site& site_;
+  std::map<UcxSettings, UcxWorker> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Carrier> make_ucx_carrier(const Site& site) {
+  return std::make_unique<UcxCarrier>(site);
+}
+
+}  // namespace crosstalk

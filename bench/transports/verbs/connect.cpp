@@ -1,0 +1,249 @@
+#include "bench/transports/verbs/connect.hpp"
+
+#include <cstring>
+#include <map>
+
+#include "bench/plain_bytes.hpp"
+#include "bench/transports/rdma_rules.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// All that the other end needs to connect to a queue pair and write through it.
+struct Endpoint {
+  Gid::Address gid;
+  std::uint64_t address;
+  std::uint32_t key;
+  std::uint32_t number;
+  std::uint32_t largest_write;
+  ibv_mtu mtu;
+  std::uint16_t lid;
+  std::uint8_t lmc;
+  bool is_ethernet;
+};
+
+struct Peer {
+  const Channel* outgoing = nullptr;
+  int receives = 1;
+  int first_pair = 0;
+};
+
+class Connector {
+ public:
+  Connector(const TransportSetup& setup, const VerbsDevice& device)
+      : setup_(setup),
+        carriage_(setup.job.carriage),
+        device_(device),
+        port_(device.port()),
+        gid_(choose_gid(port_, carriage_.gid_index)) {
+    for (const Channel& channel : setup.channels) {
+      Peer& peer = peers_[channel.peer];
+      // A sender is seldom two iterations ahead. Beyond that the NIC holds it back and retries.
+      const auto ahead = std::clamp<std::size_t>(2 * channel.sizes.size(), 16, 1024);
+      if (channel.outgoing)
+        peer.outgoing = &channel;
+      else
+        peer.receives = static_cast<int>(ahead);
+    }
+  }
+
+  VerbsConnections connect() && {
+    create_completion_queue();
+    std::map<int, std::string> offers;
+    for (auto& [position, peer] : peers_) {
+      peer.first_pair = static_cast<int>(made_.pairs.size());
+      for (int flow = 0; flow < carriage_.flows; ++flow)
+        offers[position] += packed(endpoint_of(create_pair(position, peer)));
+    }
+    const auto answers = setup_.members.exchange(offers);
+    for (const auto& [position, peer] : peers_) {
+      for (int flow = 0; flow < carriage_.flows; ++flow)
+        connect_pair(peer, flow, unpacked<Endpoint>(answers.at(position), flow));
+    }
+    for (const Channel& channel : setup_.channels)
+      made_.first_pair.push_back(peers_[channel.peer].first_pair);
+    return std::move(made_);
+  }
+
+ private:
+  void create_completion_queue() {
+    int entries = 1;
+    for (const auto& entry : peers_)
+      entries += carriage_.flows * (entry.second.receives + Transport::depth);
+    made_.wakeups.reset(ibv_create_comp_channel(device_.context()));
+    if (made_.wakeups)
+      made_.completions.reset(
+          ibv_create_cq(device_.context(), entries, nullptr, made_.wakeups.get(), 0));
+    if (!made_.completions) fail_to_make(port_, fmt::format("queue {} completions", entries));
+  }
+
+  /// A power of two, so that a split message stays aligned. The peer's limit may halve it.
+  [[nodiscard]] std::uint32_t largest_write() const {
+    return std::bit_floor(std::min<std::uint32_t>(device_.attributes().max_msg_sz, gibibyte));
+  }
+
+  QueuePair& create_pair(int position, const Peer& peer) {
+    const Bytes largest = peer.outgoing != nullptr ? std::ranges::max(peer.outgoing->sizes) : 0;
+    const Bytes writes = 2 * largest / carriage_.flows / largest_write() + 2;
+    ibv_qp_init_attr wanted{
+        .send_cq = made_.completions.get(),
+        .recv_cq = made_.completions.get(),
+        .cap = {.max_send_wr = static_cast<std::uint32_t>(Transport::depth * writes),
+                .max_recv_wr = static_cast<std::uint32_t>(peer.receives),
+                .max_send_sge = 1,
+                .max_recv_sge = 1},
+        .qp_type = IBV_QPT_RC};
+    QueuePair& pair = made_.pairs.emplace_back();
+    pair.handle.reset(ibv_create_qp(device_.domain(), &wanted));
+    if (!pair.handle) fail_to_make(port_, fmt::format("make queue pair {}", made_.pairs.size()));
+    pair.peer = position;
+    pair.receives = peer.receives;
+    ibv_qp_attr initial{.qp_state = IBV_QPS_INIT,
+                        .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
+                        .port_num = static_cast<std::uint8_t>(port_.number)};
+    modify(pair, initial, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+    post_receives(pair, made_.pairs.size() - 1, pair.receives);
+    return pair;
+  }
+
+  [[nodiscard]] Endpoint endpoint_of(const QueuePair& pair) const {
+    const ibv_port_attr& attributes = device_.attributes();
+    return {.gid = gid_.bytes,
+            .address = reinterpret_cast<std::uintptr_t>(setup_.arena.exposed().data()),
+            .key = device_.region_of(setup_.arena).rkey,
+            .number = pair.handle->qp_num,
+            .largest_write = largest_write(),
+            .mtu = carriage_.mtu
+                       ? static_cast<ibv_mtu>(std::countr_zero<unsigned>(*carriage_.mtu / 128))
+                       : attributes.active_mtu,
+            .lid = attributes.lid,
+            .lmc = attributes.lmc,
+            .is_ethernet = port_.is_ethernet};
+  }
+
+  void connect_pair(const Peer& peer, int flow, const Endpoint& remote) {
+    QueuePair& pair = made_.pairs[peer.first_pair + flow];
+    const Endpoint own = endpoint_of(pair);
+    check_reach(pair.peer, remote);
+    ibv_qp_attr receiving{.qp_state = IBV_QPS_RTR,
+                          .path_mtu = std::min(own.mtu, remote.mtu),
+                          .dest_qp_num = remote.number,
+                          .ah_attr = path_to(pair.peer, flow, remote),
+                          .max_dest_rd_atomic = 1,
+                          .min_rnr_timer = 1};
+    pair.remote_address = remote.address;
+    pair.remote_key = remote.key;
+    pair.mtu = bytes_of(receiving.path_mtu);
+    pair.largest_write = std::min(own.largest_write, remote.largest_write);
+    if (peer.outgoing != nullptr) pair.row = describe_flow(*peer.outgoing, flow, receiving);
+    modify(pair, receiving,
+           IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+               IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+    constexpr std::uint8_t without_end = 7;
+    ibv_qp_attr sending{.qp_state = IBV_QPS_RTS,
+                        .max_rd_atomic = 1,
+                        .timeout = static_cast<std::uint8_t>(ack_timeout_exponent(setup_.timeout)),
+                        .retry_cnt = rdma_retries,
+                        .rnr_retry = without_end};
+    modify(pair, sending,
+           IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
+               IBV_QP_MAX_QP_RD_ATOMIC);
+  }
+
+  void check_reach(int peer, const Endpoint& remote) const {
+    const Gid other{.bytes = remote.gid};
+    if (remote.is_ethernet != port_.is_ethernet)
+      throw InputError(
+          "{} and {} are one on Ethernet and one on InfiniBand; name NICs of one "
+          "fabric with --nic",
+          setup_.describe(setup_.members.rank()), setup_.describe(peer));
+    if (port_.is_ethernet && other.is_ipv4() != gid_.is_ipv4())
+      throw InputError(
+          "{} has the GID {} and {} has {}; give both ports addresses of one IP "
+          "version, or choose with --nic DEVICE:PORT:GID",
+          setup_.describe(setup_.members.rank()), gid_.text(), setup_.describe(peer), other.text());
+  }
+
+  [[nodiscard]] ibv_ah_attr path_to(int peer, int flow, const Endpoint& remote) const {
+    const ibv_port_attr& attributes = device_.attributes();
+    const bool draws = carriage_.paths == Paths::hash;
+    ibv_ah_attr path{.sl = static_cast<std::uint8_t>(carriage_.service_level.value_or(0)),
+                     .port_num = static_cast<std::uint8_t>(port_.number)};
+    if (!port_.is_ethernet) {
+      // Each end checks the other's LID, so both make the same draw.
+      const int own = setup_.site.world.rank();
+      const int other = setup_.job.ranks[peer];
+      const Seed shared = setup_.entropy.with(std::min(own, other)).with(std::max(own, other));
+      const auto lids = std::uint64_t{1} << std::min(attributes.lmc, remote.lmc);
+      path.src_path_bits = draws ? static_cast<std::uint8_t>(shared.with(flow).below(lids)) : 0;
+      path.dlid = static_cast<std::uint16_t>(remote.lid + path.src_path_bits);
+    }
+    const bool same_subnet =
+        std::equal(remote.gid.begin(), remote.gid.begin() + 8, gid_.bytes.begin());
+    if (!port_.is_ethernet && same_subnet && (attributes.flags & IBV_QPF_GRH_REQUIRED) == 0)
+      return path;
+    path.is_global = 1;
+    std::memcpy(path.grh.dgid.raw, remote.gid.data(), remote.gid.size());
+    path.grh.sgid_index = static_cast<std::uint8_t>(gid_.index);
+    path.grh.hop_limit = 255;
+    path.grh.traffic_class = static_cast<std::uint8_t>(carriage_.traffic_class.value_or(0));
+    if (draws) path.grh.flow_label = draw_flow_label(setup_.flow_entropy(peer, flow));
+    return path;
+  }
+
+  [[nodiscard]] FlowRow describe_flow(const Channel& channel, int flow,
+                                      const ibv_qp_attr& settings) const {
+    const ibv_ah_attr& path = settings.ah_attr;
+    FlowRow row = setup_.flow_row(channel, flow, carriage_.flows);
+    row.through_nic = setup_.site.is_across_cable(row.destination);
+    row.mtu = bytes_of(settings.path_mtu);
+    if (!port_.is_ethernet) row.path_bits = path.src_path_bits;
+    if (path.is_global != 0) row.gid_index = gid_.index;
+    if (path.grh.flow_label != 0) row.flow_label = path.grh.flow_label;
+    if (gid_.is_roce_v2) row.destination_port = roce_udp_port;
+    if (gid_.is_roce_v2 && row.flow_label && label_sets_source_port(port_))
+      row.source_port = ibv_flow_label_to_udp_sport(path.grh.flow_label);
+    return row;
+  }
+
+  void modify(const QueuePair& pair, ibv_qp_attr& attributes, int mask) const {
+    const int error = ibv_modify_qp(pair.handle.get(), &attributes, IBV_QP_STATE | mask);
+    if (error == 0) return;
+    // On RoCE the kernel looks up the route and the next hop's MAC address here.
+    const bool is_unreachable = error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH;
+    throw RunError(
+        "no connection between {} and {} from {}: {}{}", setup_.describe(setup_.members.rank()),
+        setup_.describe(pair.peer), describe_gid(port_, gid_), errno_text(error),
+        is_unreachable ? "; a link is down, or there is no IP route between these ports" : "");
+  }
+
+  const TransportSetup& setup_;
+  const Carriage& carriage_;
+  const VerbsDevice& device_;
+  const RdmaPort& port_;
+  const Gid& gid_;
+  std::map<int, Peer> peers_;
+  VerbsConnections made_;
+};
+
+}  // namespace
+
+VerbsConnections connect_verbs(const TransportSetup& setup, const VerbsDevice& device) {
+  return Connector(setup, device).connect();
+}
+
+void post_receives(const QueuePair& pair, std::uint64_t index, int count) {
+  std::array<ibv_recv_wr, 32> requests;
+  while (count > 0) {
+    const int batch = std::min<int>(count, requests.size());
+    for (int i = 0; i < batch; ++i)
+      requests[i] = {.wr_id = index << 32, .next = i + 1 < batch ? &requests[i + 1] : nullptr};
+    ibv_recv_wr* refused = nullptr;
+    if (const int error = ibv_post_recv(pair.handle.get(), requests.data(), &refused))
+      throw RunError("cannot post a receive: {}", errno_text(error));
+    count -= batch;
+  }
+}
+
+}  // namespace crosstalk

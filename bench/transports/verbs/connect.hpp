@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/transports/carrier.hpp"
+#include "bench/transports/verbs/device.hpp"
+
+namespace crosstalk {
+
+/// A connected RC queue pair. It carries one flow each way between two ranks.
+struct QueuePair {
+  VerbsHandle<ibv_qp, ibv_destroy_qp> handle;
+  int peer = 0;
+  int receives = 0;  ///< how many to keep posted
+  std::uint64_t remote_address = 0;
+  std::uint32_t remote_key = 0;
+  Bytes mtu = 0;
+  Bytes largest_write = 0;
+  std::optional<FlowRow> row;  ///< if this rank sends on it
+};
+
+/// A job's queue pairs on this rank, and the one queue that they complete on.
+struct VerbsConnections {
+  VerbsHandle<ibv_comp_channel, ibv_destroy_comp_channel> wakeups;
+  VerbsHandle<ibv_cq, ibv_destroy_cq> completions;
+  std::vector<QueuePair> pairs;
+  std::vector<int> first_pair;  ///< for each channel; those of its other flows follow
+};
+
+/// Collective over the ranks that the channels name. `wr_id` 32 bits up is the index of the pair.
+VerbsConnections connect_verbs(const TransportSetup& setup, const VerbsDevice& device);
+
+/// Adds `count` receives, which carry nothing but a write's immediate value.
+void post_receives(const QueuePair& pair, std::uint64_t index, int count);
+
+}  // namespace crosstalk

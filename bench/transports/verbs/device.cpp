@@ -1,0 +1,62 @@
+#include "bench/transports/verbs/device.hpp"
+
+#include "bench/transports/rdma_rules.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+ibv_context* open_device(const RdmaPort& port) {
+  int count = 0;
+  const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> devices(
+      ibv_get_device_list(&count), ibv_free_device_list);
+  for (int i = 0; i < count; ++i) {
+    if (port.device != ibv_get_device_name(devices.get()[i])) continue;
+    if (ibv_context* context = ibv_open_device(devices.get()[i])) return context;
+    throw InputError("cannot open {}: {}; see whether you may use the files in /dev/infiniband",
+                     port.device, errno_text());
+  }
+  throw InputError(
+      "the kernel has {}, but libibverbs does not list it; install its provider "
+      "(ibverbs-providers), load ib_uverbs, and in a container pass in /dev/infiniband",
+      port.device);
+}
+
+}  // namespace
+
+void fail_to_make(const RdmaPort& port, std::string_view what) {
+  const int error = errno;
+  throw InputError("{} cannot {}: {}{}", port.name(), what, errno_text(error),
+                   error == ENOMEM || error == EPERM ? locked_memory_advice() : "");
+}
+
+VerbsDevice::VerbsDevice(const RdmaPort& port) : port_(port), context_(open_device(port)) {
+  errno = ibv_query_port(context(), static_cast<std::uint8_t>(port.number), &attributes_);
+  if (errno != 0) fail_to_make(port, "be queried");
+  domain_.reset(ibv_alloc_pd(context()));
+  if (!domain_) fail_to_make(port, "make a protection domain");
+}
+
+void VerbsDevice::register_arena(const Arena& arena, const Gpu* gpu) {
+  // Relaxed ordering is needed for line rate on many CPUs. A kernel that lacks it ignores it.
+  constexpr int access =
+      IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_RELAXED_ORDERING;
+  auto& region = regions_[&arena];
+  if (region) return;
+  const std::span<std::byte> memory = arena.exposed();
+  const auto address = reinterpret_cast<std::uintptr_t>(memory.data());
+  require_lockable(gpu != nullptr ? 0 : memory.size());
+  if (const Descriptor dmabuf = arena.export_dmabuf())
+    region.reset(ibv_reg_dmabuf_mr(domain(), 0, memory.size(), address, dmabuf.get(), access));
+  if (!region)
+    region.reset(ibv_reg_mr_iova2(domain(), memory.data(), memory.size(), address, access));
+  if (region) return;
+  if (gpu == nullptr) fail_to_make(port_, "register " + format_size(memory.size()));
+  throw InputError(
+      "{} cannot register GPU memory: {}; the GPU {} dmabuf, and nvidia_peermem is {}loaded. Set "
+      R"(up GPUDirect RDMA, or use memory = "cuda-staged" to copy through the host)",
+      port_.name(), errno_text(), gpu->has_dmabuf ? "offers" : "offers no",
+      gpu->has_peermem ? "" : "not ");
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <map>
+#include <memory>
+
+#include "bench/gpu/gpu.hpp"
+#include "bench/host/rdma_ports.hpp"
+
+namespace crosstalk {
+
+template <class Object, int (*release)(Object*)>
+struct VerbsRelease {
+  void operator()(Object* object) const noexcept { release(object); }
+};
+template <class Object, int (*release)(Object*)>
+using VerbsHandle = std::unique_ptr<Object, VerbsRelease<Object, release>>;
+
+/// Fails with the reason in `errno`, and with advice where that is a lack of locked memory.
+[[noreturn]] void fail_to_make(const RdmaPort& port, std::string_view what);
+
+constexpr int bytes_of(ibv_mtu mtu) { return 128 << mtu; }
+
+/// An open RDMA port, and the memory that is registered with it.
+class VerbsDevice {
+ public:
+  explicit VerbsDevice(const RdmaPort& port);
+
+  [[nodiscard]] const RdmaPort& port() const { return port_; }
+  [[nodiscard]] const ibv_port_attr& attributes() const { return attributes_; }
+  [[nodiscard]] ibv_context* context() const { return context_.get(); }
+  [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
+
+  /// Registers what the arena exposes, unless that is done. `gpu` is null for host memory.
+  void register_arena(const Arena& arena, const Gpu* gpu);
+  [[nodiscard]] const ibv_mr& region_of(const Arena& arena) const { return *regions_.at(&arena); }
+
+ private:
+  RdmaPort port_;
+  VerbsHandle<ibv_context, ibv_close_device> context_;
+  ibv_port_attr attributes_{};
+  VerbsHandle<ibv_pd, ibv_dealloc_pd> domain_;
+  std::map<const Arena*, VerbsHandle<ibv_mr, ibv_dereg_mr>> regions_;
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,217 @@
+#include "bench/transports/verbs/verbs_transport.hpp"
+
+#include <poll.h>
+
+#include "bench/fifo.hpp"
+#include "bench/time.hpp"
+#include "bench/transports/pieces.hpp"
+#include "bench/transports/rdma_rules.hpp"
+#include "bench/transports/verbs/completion_error.hpp"
+#include "bench/transports/verbs/connect.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct Write {
+  Range range;
+  Bytes lands_at = 0;
+  Pieces::Whole* message = nullptr;
+};
+
+/// The traffic of one queue pair.
+struct Lane {
+  Fifo<Write> writes{Transport::depth};
+  std::size_t posted = 0;  ///< of all writes so far, those that the NIC has been given
+  Fifo<Pieces::Whole*> awaited{Transport::depth};
+  std::size_t arrived = 0;  ///< may run ahead of the receives: a write needs none to land
+  int spent_receives = 0;
+};
+
+class VerbsTransport final : public Transport {
+ public:
+  VerbsTransport(const TransportSetup& setup, const VerbsDevice& device)
+      : setup_(setup),
+        connections_(connect_verbs(setup, device)),
+        address_(reinterpret_cast<std::uintptr_t>(setup.arena.exposed().data())),
+        key_(device.region_of(setup.arena).lkey),
+        pieces_(setup.channels.size(), setup.job.carriage.flows),
+        lanes_(connections_.pairs.size()) {
+    unposted_.reserve(lanes_.size());
+  }
+
+  void post(const Post& message) override {
+    const bool is_outgoing = setup_.channels[message.channel].outgoing;
+    pieces_.cut(message, [&](int flow, Range part, Pieces::Whole& whole) {
+      const int index = connections_.first_pair[message.channel] + flow;
+      Lane& lane = lanes_[index];
+      if (is_outgoing) {
+        if (lane.posted == lane.writes.pushed()) unposted_.push_back(index);
+        lane.writes.push({part, message.lands_at + part.offset - message.range.offset, &whole});
+      } else {
+        lane.awaited.push(&whole);
+        match_arrivals(lane);
+      }
+    });
+  }
+
+  std::span<const StepId> progress(Duration patience) override {
+    for (const int index : unposted_) post_writes(index);
+    unposted_.clear();
+    if (poll() == 0 && !pieces_.any_ended() && patience > Duration::zero()) sleep(patience);
+    return pieces_.take_ended();
+  }
+
+  [[nodiscard]] std::vector<FlowRow> flows() const override {
+    std::vector<FlowRow> rows;
+    for (const QueuePair& pair : connections_.pairs)
+      if (pair.row) rows.push_back(*pair.row);
+    return rows;
+  }
+
+ private:
+  /// One call to the NIC for all that the lane has gathered.
+  void post_writes(int index) {
+    constexpr std::size_t writes_per_signal = 4;
+    Lane& lane = lanes_[index];
+    const QueuePair& pair = connections_.pairs[index];
+    while (lane.posted < lane.writes.pushed()) {
+      Write write = lane.writes.at(lane.posted++);
+      const auto id = static_cast<std::uint64_t>(index) << 32 | (lane.posted & UINT32_MAX);
+      // One packet cannot be spread over paths, so it carries its own notice.
+      if (write.range.size > pair.mtu)
+        while (write.range.size > 0) add_request(pair, id, IBV_WR_RDMA_WRITE, write);
+      ibv_send_wr& notice = add_request(pair, id, IBV_WR_RDMA_WRITE_WITH_IMM, write);
+      if (lane.posted == lane.writes.pushed() || lane.posted % writes_per_signal == 0)
+        notice.send_flags = IBV_SEND_SIGNALED;
+    }
+    ring(pair);
+  }
+
+  /// Takes as much off the front of `write` as one request can hold.
+  ibv_send_wr& add_request(const QueuePair& pair, std::uint64_t id, ibv_wr_opcode opcode,
+                           Write& write) {
+    if (batched_ == requests_.size()) ring(pair);
+    const Bytes size = std::min(write.range.size, pair.largest_write);
+    ibv_sge& source = sources_[batched_];
+    source = {address_ + write.range.offset, static_cast<std::uint32_t>(size), key_};
+    ibv_send_wr& request = requests_[batched_];
+    request = {.wr_id = id, .sg_list = &source, .num_sge = size > 0 ? 1 : 0, .opcode = opcode};
+    // Some NICs check even an empty write's address, and the end of the buffer is outside it.
+    request.wr.rdma = {pair.remote_address + (size > 0 ? write.lands_at : 0), pair.remote_key};
+    if (batched_++ > 0) requests_[batched_ - 2].next = &request;
+    write.range = {write.range.offset + size, write.range.size - size};
+    write.lands_at += size;
+    return request;
+  }
+
+  void ring(const QueuePair& pair) {
+    ibv_send_wr* refused = nullptr;
+    if (const int error = ibv_post_send(pair.handle.get(), requests_.data(), &refused)) {
+      poll();  // a failed completion, if there is one, says more
+      throw RunError("cannot send to {}: {}", setup_.describe(pair.peer), errno_text(error));
+    }
+    batched_ = 0;
+  }
+
+  int poll() {
+    const int count = ibv_poll_cq(connections_.completions.get(),
+                                  static_cast<int>(completions_.size()), completions_.data());
+    if (count < 0) throw RunError("{} cannot be polled", setup_.site.nic.label());
+    for (int i = 0; i < count; ++i) complete(completions_[i]);
+    return count;
+  }
+
+  void complete(const ibv_wc& completion) {
+    const std::uint64_t index = completion.wr_id >> 32;
+    const QueuePair& pair = connections_.pairs[index];
+    Lane& lane = lanes_[index];
+    if (completion.status != IBV_WC_SUCCESS)
+      throw RunError("{}",
+                     explain_completion(completion, setup_.describe(setup_.members.rank()),
+                                        setup_.describe(pair.peer), lane.writes.popped() > 0));
+    if ((completion.opcode & IBV_WC_RECV) == 0) {
+      // It also stands for the unsignalled writes before it.
+      while (((lane.writes.popped() ^ completion.wr_id) & UINT32_MAX) != 0)
+        pieces_.end_piece(*lane.writes.pop().message);
+      return;
+    }
+    ++lane.arrived;
+    match_arrivals(lane);
+    if (++lane.spent_receives >= pair.receives / 4)
+      post_receives(pair, index, std::exchange(lane.spent_receives, 0));
+  }
+
+  void match_arrivals(Lane& lane) {
+    while (!lane.awaited.empty() && lane.awaited.popped() < lane.arrived)
+      pieces_.end_piece(*lane.awaited.pop());
+  }
+
+  void sleep(Duration patience) {
+    if (!std::exchange(is_armed_, true)) {
+      ibv_req_notify_cq(connections_.completions.get(), 0);
+      if (poll() > 0) return;  // it came before the request, and will raise no event
+    }
+    std::array<pollfd, 2> watched{{{connections_.wakeups->fd, POLLIN}, {setup_.doorbell, POLLIN}}};
+    ::poll(watched.data(), watched.size(), whole_milliseconds(patience));
+    ibv_cq* queue = nullptr;
+    void* context = nullptr;
+    if (watched[0].revents != 0 &&
+        ibv_get_cq_event(connections_.wakeups.get(), &queue, &context) == 0) {
+      ibv_ack_cq_events(queue, 1);
+      is_armed_ = false;
+    }
+    poll();
+  }
+
+  const TransportSetup& setup_;
+  VerbsConnections connections_;
+  std::uint64_t address_;
+  std::uint32_t key_;
+  Pieces pieces_;
+  std::vector<Lane> lanes_;
+  std::vector<int> unposted_;  ///< lanes with writes that the NIC has not been given
+  std::array<ibv_send_wr, 2 * std::size_t{depth}> requests_{};
+  std::array<ibv_sge, 2 * std::size_t{depth}> sources_{};
+  std::size_t batched_ = 0;
+  std::array<ibv_wc, 64> completions_{};
+  bool is_armed_ = false;
+};
+
+class VerbsCarrier final : public Carrier {
+ public:
+  VerbsCarrier(const RdmaPort& port, const Gpu& gpu) : device_(port), gpu_(gpu) {}
+
+  void prepare(const Job& job, Arena& arena) override {
+    choose_gid(device_.port(), job.carriage.gid_index);
+    const int largest = bytes_of(device_.attributes().active_mtu);
+    if (job.carriage.mtu > largest)
+      throw InputError("mtu = {} is above the {} of {}; lower it, or raise the port's MTU",
+                       *job.carriage.mtu, largest, device_.port().name());
+    device_.register_arena(arena, job.carriage.memory == Memory::cuda ? &gpu_ : nullptr);
+  }
+
+  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
+    return std::make_unique<VerbsTransport>(setup, device_);
+  }
+
+ private:
+  VerbsDevice device_;
+  const Gpu& gpu_;
+};
+
+}  // namespace
+
+std::unique_ptr<Carrier> make_verbs_carrier(const Site& site) {
+  const RdmaPort& port = require_rdma_port("verbs", site.nic.rdma, site.rdma_ports);
+  if (!port.has_rc)
+    throw InputError("{} has no InfiniBand-style RC connections; use --set transport=mpi",
+                     port.name());
+  return std::make_unique<VerbsCarrier>(port, site.gpu);
+}
+
+int active_mtu_of(const RdmaPort& port) {
+  return bytes_of(VerbsDevice(port).attributes().active_mtu);
+}
+
+}  // namespace crosstalk

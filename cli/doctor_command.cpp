@@ -1,0 +1,30 @@
+#include <memory>
+
+#include "analysis/checkup_report.hpp"
+#include "bench/checks/doctor.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+
+namespace crosstalk {
+
+Subcommand doctor_command() {
+  struct Options {
+    DoctorRequest request;
+    bool json = false;
+  };
+  const auto options = std::make_shared<Options>();
+  return {.name = "doctor",
+          .summary = "Check this host, or under mpirun all hosts, before a run",
+          .examples = "Example:\n  mpirun -np 16 crosstalk doctor --set memory=cuda",
+          .arguments = {{"--nic", &options->request.nics, "LIST", nic_help},
+                        {"--set", &options->request.sets, "KEY=VALUE",
+                         "A setting that the run will have"},
+                        {"--json", &options->json, "", "Print JSON"}},
+          .run = [options] {
+            return static_cast<int>(run_doctor(options->request, [&](const Checkup& checkup) {
+              print_result(options->json ? checkup_json(checkup) : checkup_text(checkup));
+            }));
+          }};
+}
+
+}  // namespace crosstalk

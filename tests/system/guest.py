@@ -1,0 +1,44 @@
+"""One Soft-RoCE guest for many tests, since booting it takes as long as most of them."""
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from harness import ROOT, mpirun
+
+DEVICES = ["rxe0", "rxe1", "rxe2", "rxe3"]
+COMMAND = [str(ROOT / "scripts/rxe-guest"), "bash"]
+ENVIRONMENT = {**os.environ, "RXE_DEVICES": str(len(DEVICES)), "RXE_TIMEOUT": "3000"}
+
+
+class Guest:
+    def __init__(self, process):
+        self.process = process
+
+    def is_up(self):
+        return self.ask("echo up") == "up"
+
+    def ask(self, line):
+        try:
+            print(line, file=self.process.stdin, flush=True)
+        except BrokenPipeError:
+            return ""
+        return self.process.stdout.readline().strip()
+
+    def call(self, command, status=0):
+        """Runs a shell script, or a list of words, in the test's folder."""
+        Path("script").write_text(command if isinstance(command, str) else shlex.join(command))
+        answer = self.ask(f"cd {shlex.quote(os.getcwd())}; "
+                          "timeout 400 bash -e script </dev/null >out 2>err; echo $?")
+        output, errors = Path("out").read_text(), Path("err").read_text()
+        assert answer == str(status), errors
+        return subprocess.CompletedProcess(command, status, output, errors)
+
+
+def on_devices(words, ranks=len(DEVICES)):
+    """A launch with one device for each rank."""
+    return mpirun(ranks, "--bind-to", "none") + words + ["--nic", ",".join(DEVICES[:ranks])]
+
+
+def at_switch(command):
+    return f"ip netns exec switch {command}\n"
