@@ -133,7 +133,9 @@ void run_phase(const RunContext& run, int index) {
   } catch (const RunError& failure) {
     const std::string state = run.site.nic.fault_now();
     if (state.empty()) throw;
-    throw RunError("{}. This rank's own {} is now {}", failure.what(), run.site.nic.label(), state);
+    throw RunError(
+        "the link of {} is {}; see to its cable and its switch port. What failed first: {}",
+        run.site.nic.label(), state, failure.what());
   }
   if (run.progress != nullptr) run.progress->end_phase();
 }

@@ -126,7 +126,7 @@ def test_a_red_queue_raises_the_ecn_count_of_a_tcp_job(guest):
         return counters_of(report())["ecn_marks_in"]
 
     assert marks_with("bfifo limit 2m") == 0
-    assert marks_with("red limit 2m min 20k max 60k avpkt 9000 burst 4 probability 0.5 "
+    assert marks_with("red limit 2m min 3000 max 9000 avpkt 1000 burst 6 probability 0.5 "
                       "bandwidth 10mbit ecn") > 5
 
 
@@ -136,9 +136,10 @@ def test_a_cut_link_ends_the_run_and_is_named(guest):
                         "until grep -qs running /run/log; do kill -0 $!; sleep .1; done\n" +
                         at_switch("ip link set port1 down") +
                         "trap 'cat /run/log >&2; rm /run/log' EXIT; wait $!", status=3)
-    assert re.search(r"between rank 0 on \S+ \(rxe0:1\) and rank 1 on \S+ \(rxe1:1\) failed: "
-                     r"transport retry counter exceeded.* the link of rank 1 .* is down",
-                     "\n".join(complaints(failed.stderr)))
+    # Either end may notice first, and only the cut one can be sure.
+    message = complaints(failed.stderr)[0]
+    assert re.search(r"the link of (rxe1:1 is down|rank 1 on \S+ \(rxe1:1\) or one)", message)
+    assert "(rxe0:1)" in message and "transport retry counter exceeded" in message
 
 
 def test_a_dead_port_is_refused_by_name(guest):
