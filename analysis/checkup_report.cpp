@@ -31,14 +31,12 @@ std::string checkup_text(const Checkup& checkup) {
     sections[entry->second] += line;
   }
 
-  std::string text = join(sections, "") + '\n';
-  for (const Finding& finding : checkup.findings) text += format_finding(finding) + '\n';
   const auto count = [&](Severity severity) {
     return counted(std::ranges::count(checkup.findings, severity, &Finding::severity),
                    name_of(severity));
   };
-  return printable(
-      fmt::format("{}{} and {}.\n", text, count(Severity::error), count(Severity::warning)));
+  return text_page({}, join(sections, ""), checkup.findings) +
+         fmt::format("\n{} and {}.\n", count(Severity::error), count(Severity::warning));
 }
 
 std::string checkup_json(const Checkup& checkup) {

@@ -125,6 +125,7 @@ TextTable counted_events_table(const Summary& summary) {
       }
     }
   if (summary.arms.size() == 1) table.drop_column("arm");
+  if (summary.run.header.jobs.size() == summary.arms.size()) table.drop_column("together");
   if (!read.empty() || !absent.empty())
     table.footnotes.push_back(fmt::format(
         "{} counter of pauses, marks or losses moved{}.", table.rows.empty() ? "No" : "No other",

@@ -36,18 +36,21 @@ std::string csv_report(const Summary& summary) {
   std::string text =
       "arm,job,phase,pattern,size,ranks,transport,iterations,mean_s,p50_s,p99_s,algbw_GBps,"
       "busbw_GBps,slowdown,slowdown_low,slowdown_high,gain,gain_low,gain_high,p99_rough,emulated,"
-      "complete,nic_bytes,in_host_bytes,nics,nics_loaded\n";
+      "complete,nic_bytes,in_host_bytes,nics,nics_loaded,imported,expected_s\n";
   for (const ArmSummary& arm : summary.arms)
     for (const JobSummary& job : arm.jobs)
       job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
         const bool is_together = kind == "together";
         text += fmt::format(
-            "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", csv_text_cell(arm.name),
+            "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", csv_text_cell(arm.name),
             csv_text_cell(job.row->name), kind, csv_text_cell(job.row->pattern), job.row->size,
-            job.ranks->size(), csv_text_cell(job.row->transport), phases.iterations,
+            knows_ranks(summary.run.header) ? std::to_string(job.ranks->size()) : "",
+            csv_text_cell(job.row->transport),
+            phases.figures && phases.iterations == 0 ? "" : std::to_string(phases.iterations),
             figure_cells(phases.figures), estimate_cells(job.slowdown, is_together),
             estimate_cells(job.gain, is_together || !job.together), phases.p99_is_rough(),
-            summary.run.header.emulated, summary.run.complete, traffic_cells(job.traffic));
+            summary.run.header.emulated, summary.run.complete, traffic_cells(job.traffic),
+            summary.run.is_imported(), cell(phases.expected));
       });
   return text;
 }

@@ -38,10 +38,10 @@ Json to_json(const JobTraffic* traffic) {
 Json to_json(const std::optional<PhaseSummary>& phases) {
   if (!phases) return nullptr;
   const auto& figures = phases->figures;
-  const auto figure = [&](double Figures::*field) {
-    return figures ? Json(*figures.*field) : Json();
+  const auto figure = [&](auto Figures::*field) {
+    return figures ? or_null<double>(*figures.*field) : Json();
   };
-  Json json{{"iterations", phases->iterations},
+  Json json{{"iterations", figures && phases->iterations == 0 ? Json() : Json(phases->iterations)},
             {"trials", phases->trials.size()},
             {"starved", phases->starved},
             {"mean_s", figure(&Figures::mean)},
@@ -49,7 +49,7 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
             {"p99_s", figure(&Figures::p99)},
             {"p99_rough", phases->p99_is_rough()},
             {"transfer_s", figure(&Figures::mean_transfer)},
-            {"expected_s", nullptr},
+            {"expected_s", or_null(phases->expected)},
             {"algbw_GBps", figures ? in_gigabytes(figures->algorithm_bandwidth) : Json()},
             {"busbw_GBps", figures ? in_gigabytes(figures->bus_bandwidth) : Json()},
             {"trial_means_s", Json::array()},
@@ -60,21 +60,25 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
             {"counters_peaks", Json::array()},
             {"counters_most_at", Json::object()}};
   for (const auto& [number, trial] : phases->trials) {
-    const bool has_mean = !trial->sorted_ns.empty() && !trial->window.starved;
+    const bool has_mean = trial->has_mean() && !trial->window.starved;
     json["trial_means_s"].push_back(has_mean ? Json(trial->mean_s) : Json());
   }
   for (const auto& [meaning, total] : phases->counters) add_counter(json, meaning, total);
   return json;
 }
 
-Json to_json(const JobSummary& job) {
+Json to_json(const JobSummary& job, const RecordHeader& header) {
   return {{"name", job.row->name},
           {"pattern", job.row->pattern},
           {"size", job.row->size},
-          {"ranks", *job.ranks},
+          {"ranks", knows_ranks(header) ? Json(*job.ranks) : Json()},
           {"transport", job.row->transport},
           {"paths", job.row->paths},
           {"background", job.row->background},
+          {"placement", or_null(job.row->placement)},
+          {"routing", or_null(job.row->routing)},
+          {"paths_known", or_null(job.row->paths_known)},
+          {"in_host_rate_bps", or_null(job.row->in_host_rate_bps)},
           {"traffic", to_json(job.traffic)},
           {"alone", to_json(job.alone)},
           {"together", to_json(job.together)},
@@ -89,6 +93,7 @@ std::string json_report(const Summary& summary) {
   Json json{{"complete", run.complete},
             {"transport", summary.transport},
             {"emulated", run.header.emulated},
+            {"imported", run.is_imported()},
             {"phases", run.phases.size()},
             {"planned_phases", run.header.planned_phases},
             {"answer", answer_sentences(summary)},
@@ -97,7 +102,7 @@ std::string json_report(const Summary& summary) {
             {"findings", json_of(summary.findings)}};
   for (const ArmSummary& arm : summary.arms) {
     Json jobs = Json::array();
-    for (const JobSummary& job : arm.jobs) jobs.push_back(to_json(job));
+    for (const JobSummary& job : arm.jobs) jobs.push_back(to_json(job, run.header));
     json["arms"].push_back({{"name", arm.name}, {"jobs", std::move(jobs)}});
   }
   return json_text(json);

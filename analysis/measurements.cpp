@@ -136,7 +136,11 @@ void read_phases(const RecordReader& record, Measurements& run) {
   record.scan<WindowRow>([&](const WindowRow& window) {
     record.require(is_row_of(window.phase, run.phases) && is_row_of(window.job, run.header.jobs),
                    "a window belongs to no phase or no job");
-    run.trials[window.phase][window.job].window = window;
+    JobTrial& trial = run.trials[window.phase][window.job];
+    trial.window = window;
+    if (!window.average_ns) return;
+    record.require(*window.average_ns > 0 && *window.average_ns < 1e18, "an average is impossible");
+    trial.mean_s = trial.mean_transfer_s = *window.average_ns * 1e-9;
   });
 }
 

@@ -60,6 +60,8 @@ struct JobTrial {
   std::vector<double> rank_transfer_s;  ///< each rank's own mean, in the job's order
   std::map<std::string, CounterTotal> counters;
   double counter_s = 0;  ///< the time that the counters cover
+
+  [[nodiscard]] bool has_mean() const { return !sorted_ns.empty() || window.average_ns; }
 };
 
 /// A record, boiled down to what reports need.
@@ -72,7 +74,17 @@ struct Measurements {
   std::vector<std::map<int, JobTrial>> trials;  ///< for each phase, by row of the job
   std::map<int, JobTraffic> traffic;  ///< by row of the job; the libraries' collectives have none
   CounterDoubts doubts;
+
+  /// From another benchmark's log, which gives only averages.
+  [[nodiscard]] bool is_imported() const { return !header.fact("imported").empty(); }
+  /// "measured", "emulated" or "imported".
+  [[nodiscard]] std::string_view origin() const {
+    return is_imported() ? "imported" : header.emulated ? "emulated" : "measured";
+  }
 };
+
+/// Some logs do not say how many ranks ran, and their records hold one that stands for all.
+inline bool knows_ranks(const RecordHeader& header) { return header.fact("ranks") != "unknown"; }
 
 Measurements read_measurements(const RecordReader& record);
 

@@ -22,6 +22,32 @@ Estimate paired_ratio(std::span<const double> top, std::span<const double> botto
   return {ratio, Interval{ratio - reach, ratio + reach}};
 }
 
+Estimate independent_ratio(std::span<const double> top, std::span<const double> bottom) {
+  const double ratio = mean_of(top) / mean_of(bottom);
+  if (top.size() < 3 || bottom.size() < 3) return {ratio};
+  double variance = 0;
+  double spread_of_variance = 0;
+  for (const auto values : {top, bottom}) {
+    const auto trials = static_cast<double>(values.size());
+    const double mean = mean_of(values);
+    double squares = 0;
+    for (const double value : values) squares += std::pow(value / mean - 1, 2);
+    const double part = squares / (trials - 1) / trials;
+    variance += part;
+    spread_of_variance += part * part / (trials - 1);
+  }
+  if (!(spread_of_variance > 0)) return {ratio, Interval{ratio, ratio}};
+  const boost::math::students_t spread(variance * variance / spread_of_variance);
+  const double reach = std::exp(quantile(spread, 0.975) * std::sqrt(variance));
+  return {ratio, Interval{ratio / reach, ratio * reach}};
+}
+
+Estimate less_one(Estimate ratio) {
+  ratio.value -= 1;
+  if (ratio.ci95) ratio.ci95 = Interval{ratio.ci95->low - 1, ratio.ci95->high - 1};
+  return ratio;
+}
+
 double Distribution::share_up_to(std::int64_t ns) const {
   double share = 0;
   for (const auto times : trials_)

@@ -24,6 +24,13 @@ double mean_of(std::span<const double> values);
 /// t on the pairs' residuals from that ratio.
 Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom);
 
+/// The same where the trials of the two have nothing to do with each other. The interval is Welch's
+/// t on the ratio's logarithm.
+Estimate independent_ratio(std::span<const double> top, std::span<const double> bottom);
+
+/// A ratio as a change, whose zero means none.
+Estimate less_one(Estimate ratio);
+
 /// Times from several trials, each trial weighing the same however many it has. Pooling would
 /// favour the fast trials.
 class Distribution {

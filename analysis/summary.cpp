@@ -8,24 +8,32 @@
 namespace crosstalk {
 namespace {
 
-void complete_summary(PhaseSummary& summary, const JobRow& job) {
-  std::vector<double> means;
+void complete_summary(PhaseSummary& summary, const JobRow& job, std::optional<double> expected) {
+  summary.expected = expected;
+  std::vector<double>& means = summary.trial_means;
+  bool has_times = false;
   std::vector<double> transfer_means;
   for (const auto& [number, trial] : summary.trials) {
     summary.starved |= trial->window.starved;
     summary.counter_s += trial->counter_s;
     for (const auto& [meaning, part] : trial->counters) summary.counters[meaning].add(part);
-    if (trial->sorted_ns.empty()) continue;
-    summary.iterations += std::ssize(trial->sorted_ns);
-    summary.distribution.add_trial(trial->sorted_ns);
+    if (!trial->has_mean()) continue;
+    if (trial->sorted_ns.empty()) {
+      summary.iterations += std::clamp<std::int64_t>(trial->window.iterations, 0, INT32_MAX);
+    } else {
+      summary.iterations += std::ssize(trial->sorted_ns);
+      summary.distribution.add_trial(trial->sorted_ns);
+      has_times = true;
+    }
     means.push_back(trial->mean_s);
     transfer_means.push_back(trial->mean_transfer_s);
   }
   if (summary.starved || means.empty()) return;
-  Figures figures{.mean = mean_of(means),
-                  .p50 = static_cast<double>(summary.distribution.quantile(0.5)) * 1e-9,
-                  .p99 = static_cast<double>(summary.distribution.quantile(0.99)) * 1e-9,
-                  .mean_transfer = mean_of(transfer_means)};
+  Figures figures{.mean = mean_of(means), .mean_transfer = mean_of(transfer_means)};
+  if (has_times) {
+    figures.p50 = static_cast<double>(summary.distribution.quantile(0.5)) * 1e-9;
+    figures.p99 = static_cast<double>(summary.distribution.quantile(0.99)) * 1e-9;
+  }
   if (figures.mean_transfer > 0) {
     figures.algorithm_bandwidth = static_cast<double>(job.size) / figures.mean_transfer;
     if (job.bus_factor) figures.bus_bandwidth = *figures.algorithm_bandwidth * *job.bus_factor;
@@ -54,14 +62,12 @@ std::optional<Estimate> gain_of(const JobSummary& job, const ArmSummary& baselin
   const auto base = std::ranges::find_if(baseline.jobs, [&](const JobSummary& other) {
     return other.row->name == job.row->name && other.row->work == job.row->work;
   });
-  if (base == baseline.jobs.end()) return std::nullopt;
+  if (base == baseline.jobs.end() || hides_wiring(*base->row, *job.row)) return std::nullopt;
   const bool has_together = baseline.jobs.size() > 1 || job.row->background;
-  auto gain =
+  const auto gain =
       has_together ? ratio_of(base->together, job.together) : ratio_of(base->alone, job.alone);
   if (!gain) return std::nullopt;
-  gain->value -= 1;
-  if (gain->ci95) gain->ci95 = Interval{gain->ci95->low - 1, gain->ci95->high - 1};
-  return gain;
+  return less_one(*gain);
 }
 
 std::vector<JobSummary> summarize_jobs(const Measurements& run) {
@@ -76,16 +82,18 @@ std::vector<JobSummary> summarize_jobs(const Measurements& run) {
       summary->trials[run.phases[phase].trial] = &trial;
     }
   for (JobSummary& job : jobs) {
-    if (job.alone) complete_summary(*job.alone, *job.row);
-    if (job.together) complete_summary(*job.together, *job.row);
+    if (job.alone) complete_summary(*job.alone, *job.row, job.row->expected_alone_s);
+    if (job.together) complete_summary(*job.together, *job.row, job.row->expected_together_s);
     job.slowdown = ratio_of(job.together, job.alone);
   }
   return jobs;
 }
 
-std::vector<std::string> what_varied(const RecordHeader& header) {
+std::vector<std::string> what_varied(const Measurements& run) {
+  const RecordHeader& header = run.header;
   const auto any_job = [&](auto test) { return std::ranges::any_of(header.jobs, test); };
   std::vector<std::string> varied;
+  if (run.is_imported()) return varied;
   if (any_job([](const JobRow& job) { return job.paths == "hash"; }))
     varied.emplace_back("flow entropy");
   if (header.jobs.size() > header.arms.size()) varied.emplace_back("start offsets");
@@ -97,8 +105,13 @@ std::vector<std::string> what_varied(const RecordHeader& header) {
 
 }  // namespace
 
+bool hides_wiring(const JobRow& one, const JobRow& other, bool fabrics_differ) {
+  return (fabrics_differ || one.routing != other.routing) &&
+         (one.host_copy_limited.value_or(false) || other.host_copy_limited.value_or(false));
+}
+
 Summary summarize(const Measurements& run) {
-  Summary summary{.run = run, .varied = what_varied(run.header)};
+  Summary summary{.run = run, .varied = what_varied(run)};
   for (const ArmRow& arm : run.header.arms) summary.arms.push_back({arm.name});
   std::set<std::string> transports;
   for (JobSummary& job : summarize_jobs(run)) {

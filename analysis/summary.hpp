@@ -14,8 +14,8 @@ namespace crosstalk {
 /// A job's iteration times, in seconds, and its bandwidths, in bytes a second.
 struct Figures {
   double mean = 0;
-  double p50 = 0;
-  double p99 = 0;
+  std::optional<double> p50;  ///< absent where only averages are known
+  std::optional<double> p99;
   double mean_transfer = 0;
   std::optional<double> algorithm_bandwidth;
   std::optional<double> bus_bandwidth;
@@ -28,11 +28,14 @@ struct PhaseSummary {
   bool starved = false;
   /// Absent when no iteration counted, or the job was starved: its times are then lower bounds.
   std::optional<Figures> figures;
+  std::optional<double> expected;  ///< the mean that the plan predicted
+  std::vector<double> trial_means;
   Distribution distribution;
   std::map<std::string, CounterTotal> counters;
   double counter_s = 0;
 
-  [[nodiscard]] bool p99_is_rough() const { return iterations < 100; }
+  [[nodiscard]] bool has_distribution() const { return figures && figures->p50; }
+  [[nodiscard]] bool p99_is_rough() const { return iterations < 100 && (!figures || figures->p99); }
 };
 
 struct JobSummary {
@@ -65,6 +68,10 @@ struct Summary {
   std::vector<std::string> varied;  ///< what each trial drew anew
   std::vector<Finding> findings;
 };
+
+/// Whether the two differ in wiring and copying through host memory limits either, so that
+/// the ratio of their times would be the hosts' and not the wiring's.
+bool hides_wiring(const JobRow& one, const JobRow& other, bool fabrics_differ = false);
 
 Summary summarize(const Measurements& run);
 

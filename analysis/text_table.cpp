@@ -40,6 +40,16 @@ std::string as_text(const TextTable& table) {
   return text.empty() ? text : '\n' + text;
 }
 
+std::string text_page(const std::vector<std::string>& answer, const std::string& body,
+                      const std::vector<Finding>& findings) {
+  std::string text;
+  for (const std::string& sentence : answer) text += sentence + '\n';
+  text += body;
+  if (!findings.empty()) text += '\n';
+  for (const Finding& finding : findings) text += format_finding(finding) + '\n';
+  return printable(std::move(text));
+}
+
 std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](char byte) { return (byte & 0xe0) == 0 && byte != '\n'; }, '?');

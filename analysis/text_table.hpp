@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "core/finding.hpp"
 
 namespace crosstalk {
 
@@ -18,6 +19,10 @@ struct TextTable {
 
 /// After an empty line. A table with neither rows nor footnotes gives nothing.
 std::string as_text(const TextTable& table);
+
+/// The answer a sentence to a line, then `body`, then the findings; all of it `printable`.
+std::string text_page(const std::vector<std::string>& answer, const std::string& body,
+                      const std::vector<Finding>& findings);
 
 /// Without control characters, so that a stranger's record cannot steer the terminal.
 std::string printable(std::string text);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/sweeps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -18,33 +19,6 @@ std::string percent(double change, bool is_fine) {
   return fmt::format("{:.{}f}", 100 * change, is_fine ? 1 : 0);
 }
 
-std::string signed_percent(double change) { return fmt::format("{:+.1f}%", 100 * change); }
-
-struct ChangeWords {
-  std::string_view more;
-  std::string_view less;
-  std::string_view unclear;
-};
-
-/// "is 11% slower beside bert, 95% interval 9–13%", for a change whose zero means none.
-std::string describe_change(const Estimate& change, const ChangeWords& words,
-                            std::string_view context) {
-  if (change.ci95 && change.ci95->low <= 0 && change.ci95->high >= 0)
-    return fmt::format("shows no clear {} {}: {}, 95% interval {} to {}", words.unclear, context,
-                       signed_percent(change.value), signed_percent(change.ci95->low),
-                       signed_percent(change.ci95->high));
-  const bool is_fine =
-      std::abs(change.value) < 0.05 || (change.ci95 && change.ci95->high - change.ci95->low < 0.02);
-  const std::string size = fmt::format("is {}% {} {}", percent(std::abs(change.value), is_fine),
-                                       change.value < 0 ? words.less : words.more, context);
-  if (!change.ci95) return size + ", from too few trials for an interval";
-  const double one_end = std::abs(change.ci95->low);
-  const double other_end = std::abs(change.ci95->high);
-  return fmt::format("{}, 95% interval {}–{}%", size,
-                     percent(std::min(one_end, other_end), is_fine),
-                     percent(std::max(one_end, other_end), is_fine));
-}
-
 std::string beside(const ArmSummary& arm, const JobSummary& job) {
   if (arm.jobs.size() > 3) return fmt::format("beside {} other jobs", arm.jobs.size() - 1);
   std::vector<std::string> others;
@@ -55,11 +29,9 @@ std::string beside(const ArmSummary& arm, const JobSummary& job) {
 
 std::optional<std::string> describe_result(const ArmSummary& arm, const JobSummary& job) {
   if (job.together && job.together->starved) return "is starved " + beside(arm, job);
-  if (job.slowdown) {
-    Estimate change{job.slowdown->value - 1};
-    if (const auto& ends = job.slowdown->ci95) change.ci95 = {ends->low - 1, ends->high - 1};
-    return describe_change(change, {"slower", "faster", "slowdown"}, beside(arm, job));
-  }
+  if (job.slowdown)
+    return describe_change(less_one(*job.slowdown), {"slower", "faster", "slowdown"},
+                           beside(arm, job));
   const auto& phases = job.alone ? job.alone : job.together;
   if (!phases || !phases->figures) return std::nullopt;
   std::string text = fmt::format("takes {} an iteration {}", format_seconds(phases->figures->mean),
@@ -86,6 +58,65 @@ std::optional<std::string> describe_gain(const Summary& summary, const std::stri
       fmt::format("with {} against {}", chosen->name, summary.arms.front().name));
 }
 
+/// For each job of a log's size sweep, its best bandwidth.
+std::vector<std::string> describe_peaks(const Summary& summary) {
+  std::vector<std::string> sentences;
+  for (const Sweep& sweep : size_sweeps(summary)) {
+    const SweepPoint& peak = *std::ranges::max_element(sweep.points, {}, &SweepPoint::bandwidth);
+    const Figures& figures = *peak.figures;
+    sentences.push_back(
+        peak.bandwidth() > 0
+            ? fmt::format("{} reaches {} {} at {}, by the log's averages.", sweep.name,
+                          figures.bus_bandwidth ? "a bus bandwidth of" : "a bandwidth of",
+                          format_bandwidth(peak.bandwidth()), format_size(peak.job->row->size))
+            : fmt::format("{} takes {}, by the log's average.", sweep.name,
+                          format_seconds(figures.mean)));
+  }
+  if (sentences.empty()) sentences.emplace_back("The log gave no times.");
+  return sentences;
+}
+
+std::vector<std::string> figure_cells(const PhaseSummary& phases) {
+  if (!phases.figures) {
+    std::vector<std::string> cells(7, std::string(no_value));
+    cells.front() = phases.starved ? "starved" : "0";
+    return cells;
+  }
+  const auto bandwidth = [](std::optional<double> value) {
+    return value ? format_bandwidth(*value) : std::string(no_value);
+  };
+  const Figures& figures = *phases.figures;
+  return {phases.iterations > 0 ? std::to_string(phases.iterations) : std::string(no_value),
+          format_seconds(figures.mean),
+          format_time(phases.expected),
+          format_time(figures.p50),
+          (phases.p99_is_rough() ? "~" : "") + format_time(figures.p99),
+          bandwidth(figures.algorithm_bandwidth),
+          bandwidth(figures.bus_bandwidth)};
+}
+
+}  // namespace
+
+std::string signed_percent(double change) { return fmt::format("{:+.1f}%", 100 * change); }
+
+std::string describe_change(const Estimate& change, const ChangeWords& words,
+                            std::string_view context) {
+  if (change.ci95 && change.ci95->low <= 0 && change.ci95->high >= 0)
+    return fmt::format("shows no clear {} {}: {}, 95% interval {} to {}", words.unclear, context,
+                       signed_percent(change.value), signed_percent(change.ci95->low),
+                       signed_percent(change.ci95->high));
+  const bool is_fine =
+      std::abs(change.value) < 0.05 || (change.ci95 && change.ci95->high - change.ci95->low < 0.02);
+  const std::string size = fmt::format("is {}% {} {}", percent(std::abs(change.value), is_fine),
+                                       change.value < 0 ? words.less : words.more, context);
+  if (!change.ci95) return size + ", from too few trials for an interval";
+  const double one_end = std::abs(change.ci95->low);
+  const double other_end = std::abs(change.ci95->high);
+  return fmt::format("{}, 95% interval {}–{}%", size,
+                     percent(std::min(one_end, other_end), is_fine),
+                     percent(std::max(one_end, other_end), is_fine));
+}
+
 std::string format_estimate(const std::optional<Estimate>& estimate,
                             std::string (*format)(double)) {
   if (!estimate) return std::string(no_value);
@@ -94,27 +125,12 @@ std::string format_estimate(const std::optional<Estimate>& estimate,
                      format(estimate->ci95->high));
 }
 
-std::vector<std::string> figure_cells(const PhaseSummary& phases) {
-  if (!phases.figures) {
-    std::vector<std::string> cells(6, std::string(no_value));
-    cells.front() = phases.starved ? "starved" : "0";
-    return cells;
-  }
-  const auto bandwidth = [](std::optional<double> value) {
-    return value ? format_bandwidth(*value) : std::string(no_value);
-  };
-  const Figures& figures = *phases.figures;
-  return {std::to_string(phases.iterations),
-          format_seconds(figures.mean),
-          format_seconds(figures.p50),
-          (phases.p99_is_rough() ? "~" : "") + format_seconds(figures.p99),
-          bandwidth(figures.algorithm_bandwidth),
-          bandwidth(figures.bus_bandwidth)};
+std::string format_time(std::optional<double> time) {
+  return time ? format_seconds(*time) : std::string(no_value);
 }
 
-}  // namespace
-
 std::vector<std::string> answer_sentences(const Summary& summary) {
+  if (summary.run.is_imported()) return describe_peaks(summary);
   constexpr std::size_t most_sentences = 6;
   const ArmSummary& baseline = summary.arms.front();
   const bool any_measured = std::ranges::any_of(
@@ -143,6 +159,9 @@ std::string describe_setting(const Summary& summary) {
   const RecordHeader& header = summary.run.header;
   std::set<std::string_view> hosts;
   for (const RankRow& rank : header.ranks) hosts.insert(rank.host);
+  if (summary.run.is_imported())
+    return fmt::format("Imported from {}, a log of {}. Every time is an average.",
+                       header.fact("log"), header.fact("imported"));
   const std::string fabric = header.fact("fabric");
   const std::string trials = header.fact("trials");
   return fmt::format(
@@ -163,10 +182,11 @@ std::string describe_job(const JobRow& job) {
 }
 
 TextTable figures_table(const Summary& summary) {
-  TextTable table{.headings = {"arm", "job", "phase", "iterations", "mean", "p50", "p99", "algbw",
-                               "busbw", "slowdown (95%)", "gain (95%)"},
+  TextTable table{.headings = {"arm", "job", "phase", "iterations", "mean", "expected", "p50",
+                               "p99", "algbw", "busbw", "slowdown (95%)", "gain (95%)"},
                   .label_columns = 3};
   bool any_rough = false;
+  bool any_gain = false;
   for (const ArmSummary& arm : summary.arms)
     for (const JobSummary& job : arm.jobs) {
       job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
@@ -176,14 +196,19 @@ TextTable figures_table(const Summary& summary) {
         const auto times = [](double value) { return fmt::format("{:.3f}", value); };
         row.push_back(kind == "together" ? format_estimate(job.slowdown, times) : "");
         row.push_back(is_last ? format_estimate(job.gain, signed_percent) : "");
+        any_gain |= job.gain.has_value();
         any_rough |= phases.figures && phases.p99_is_rough();
       });
     }
-  if (summary.run.header.jobs.size() == summary.arms.size()) table.drop_column("slowdown (95%)");
-  if (summary.arms.size() == 1) {
-    table.drop_column("arm");
-    table.drop_column("gain (95%)");
-  }
+  if (summary.run.header.jobs.size() == summary.arms.size() || summary.run.is_imported())
+    table.drop_column("slowdown (95%)");
+  if (summary.arms.size() == 1) table.drop_column("arm");
+  if (std::ranges::none_of(summary.run.header.jobs,
+                           [](const JobRow& job) { return job.expected_alone_s.has_value(); }))
+    table.drop_column("expected");
+  if (!any_gain) table.drop_column("gain (95%)");
+  if (summary.run.is_imported())
+    for (const auto* heading : {"phase", "p50", "p99"}) table.drop_column(heading);
   if (any_rough) table.footnotes.emplace_back("~ marks a rough p99, from under 100 iterations.");
   return table;
 }

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "bench/host/machine.hpp"
+#include "core/csv.hpp"
 #include "core/files.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
@@ -48,6 +49,10 @@ std::string work_of(const Job& job) {
   std::string work = fmt::format("{}, {} ranks, {} bytes, compute {}±{} ns{}", job.pattern->name,
                                  job.workload.ranks, job.workload.size, job.compute.count(),
                                  job.jitter.count(), job.reduce ? ", reducing" : "");
+  for (const Dimension& dimension : job.workload.dimensions)
+    if (dimension.degree > 1)
+      work += fmt::format(", {} {} of {} bytes {} times", dimension.name, dimension.degree,
+                          dimension.size, dimension.repeats);
   if (!job.workload.matrix) return work;
   Seed digest;
   for (const Message& message : *job.workload.matrix)
@@ -71,10 +76,44 @@ JobRow row_of(const Job& job, int arm) {
              .flows = job.carriage.flows,
              .traffic_class = job.carriage.traffic_class,
              .service_level = job.carriage.service_level,
-             .work = work_of(job)};
+             .work = work_of(job),
+             .placement = job.placement,
+             .routing = job.rails ? "rail" : "direct"};
   if (job.pattern->bus_factor != nullptr)
     row.bus_factor = job.pattern->bus_factor(job.workload.ranks);
   return row;
+}
+
+std::string link_loads_csv(const LinkLoads& links, const Fabric& fabric) {
+  std::map<int, std::array<double, 2>> bytes_by_link;
+  for (const LinkLoad& load : links.loads)
+    bytes_by_link[load.direction / 2].at(load.direction % 2) = load.bytes;
+  std::string text = "link,name,up_bytes,down_bytes\n";
+  for (const auto& [link, bytes] : bytes_by_link)
+    text += fmt::format("{},{},{:.0f},{:.0f}\n", link, csv_text_cell(fabric.link_name(link)),
+                        bytes[0], bytes[1]);
+  return text;
+}
+
+void add_forecast(JobRow& row, const JobForecast& forecast, const Fabric* fabric) {
+  if (forecast.in_host_rate) {
+    row.in_host_rate_bps = forecast.in_host_rate->bits_per_second;
+    row.host_copy_limited = forecast.host_copy_limited;
+  }
+  if (forecast.expected) {
+    row.expected_alone_s = forecast.expected->alone_s;
+    row.expected_together_s = forecast.expected->together_s;
+  } else {
+    row.expected_absent_because = forecast.absent_because;
+  }
+  if (!forecast.footprint) return;
+  row.nics_loaded = forecast.footprint->nics_loaded;
+  row.bytes_leaving_host = static_cast<std::int64_t>(forecast.footprint->host.bytes);
+  if (fabric == nullptr) return;
+  row.bytes_leaving_leaf = static_cast<std::int64_t>(forecast.footprint->leaf.bytes);
+  row.bytes_leaving_pod = static_cast<std::int64_t>(forecast.footprint->pod.bytes);
+  row.paths_known = forecast.links.paths_known;
+  row.link_loads = link_loads_csv(forecast.links, *fabric);
 }
 
 ArmRow row_of(const Arm& arm) {
@@ -97,8 +136,9 @@ std::vector<Finding> notes_on(const Site& site, const Plan& plan) {
   return notes;
 }
 
-RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inputs,
-                          const SiteCounters& counters, const std::string& command) {
+RecordHeader describe_run(const Site& site, const Plan& plan, const Forecast& forecast,
+                          const Inputs& inputs, const SiteCounters& counters,
+                          const std::string& command) {
   RecordHeader header{.planned_phases = std::ssize(plan.phases),
                       .emulated = site.emulated,
                       .about = facts_of(site, plan, command),
@@ -107,7 +147,10 @@ RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inpu
   for (const auto& [name, contents] : inputs.files()) header.inputs.push_back({name, contents});
   for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
     header.arms.push_back(row_of(plan.arms[arm]));
-    for (const Job& job : plan.arms[arm].jobs) header.jobs.push_back(row_of(job, arm));
+    for (std::size_t job = 0; job < plan.arms[arm].jobs.size(); ++job) {
+      JobRow& row = header.jobs.emplace_back(row_of(plan.arms[arm].jobs[job], arm));
+      add_forecast(row, forecast.arms[arm].jobs[job], site.cluster.fabric.get());
+    }
   }
   for (const Finding& note : notes_on(site, plan))
     header.notes.push_back({note.code, std::string(name_of(note.severity)),

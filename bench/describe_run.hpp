@@ -4,6 +4,7 @@
 
 #include "bench/counters/site_counters.hpp"
 #include "bench/site.hpp"
+#include "plan/forecast.hpp"
 #include "plan/inputs.hpp"
 #include "plan/plan.hpp"
 #include "record/header.hpp"
@@ -13,7 +14,8 @@ namespace crosstalk {
 /// What the user should know about the choices made for this run, the planner's included.
 std::vector<Finding> notes_on(const Site& site, const Plan& plan);
 
-RecordHeader describe_run(const Site& site, const Plan& plan, const Inputs& inputs,
-                          const SiteCounters& counters, const std::string& command);
+RecordHeader describe_run(const Site& site, const Plan& plan, const Forecast& forecast,
+                          const Inputs& inputs, const SiteCounters& counters,
+                          const std::string& command);
 
 }  // namespace crosstalk

@@ -2,42 +2,16 @@
 
 #include <cstdio>
 
+#include "bench/conditions.hpp"
 #include "bench/describe_run.hpp"
 #include "bench/mpi/launch.hpp"
 #include "bench/phase_runner.hpp"
+#include "bench/site_fabric.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
-#include "placement/generators.hpp"
 
 namespace crosstalk {
 namespace {
-
-void broadcast_inputs(const Group& world, Inputs& inputs) {
-  std::size_t count = inputs.files().size();
-  world.broadcast_value(count);
-  const Inputs::Files files = inputs.files();
-  for (auto file = files.begin(); count > 0; --count) {
-    std::pair<std::string, std::string> entry;
-    if (world.is_first()) entry = *file++;
-    world.broadcast(entry.first);
-    world.broadcast(entry.second);
-    inputs.keep(entry.first, std::move(entry.second));
-  }
-}
-
-/// Only rank 0 reads files. The others plan from its copies.
-Plan plan_everywhere(const Site& site, const ScenarioRequest& request, Inputs& inputs) {
-  Plan plan;
-  const auto plan_on = [&](bool is_first) {
-    all_or_none(site.world, [&] {
-      if (site.world.is_first() == is_first) plan = make_plan(request, site.cluster, inputs);
-    });
-  };
-  plan_on(true);
-  broadcast_inputs(site.world, inputs);
-  plan_on(false);
-  return plan;
-}
 
 void announce(const Site& site, const Plan& plan) {
   constexpr std::size_t longest_list = 60;
@@ -65,26 +39,30 @@ void run_on_rank(const Group& world, const RunRequest& request,
       throw InputError("{}", cause);
   });
   Site site = survey_site(world, request.nics, request.fabric);
-  all_or_none(world, [&] {
-    if (!site.fabric.empty())
-      site.cluster.link_rate = generate_fabric(site.fabric).slowest_host_link();
-  });
   Inputs inputs;
-  const Plan plan = plan_everywhere(site, request.scenario, inputs);
+  const std::vector<Finding> fabric_notes = find_ranks_in_fabric(site, inputs);
+  Plan plan;
+  on_first_then_others(world, inputs,
+                       [&] { plan = make_plan(request.scenario, site.cluster, inputs); });
+  plan.notes.insert(plan.notes.begin(), fabric_notes.begin(), fabric_notes.end());
   const Seating seating = take_seats(site, plan);
   const SiteCounters counters = survey_counters(site, request.switches);
+  const ClockSync clock(world, site.host);
+  const Conditions conditions = survey_conditions(site, plan, seating, clock);
 
   std::optional<RecordWriter> writer;
   std::optional<Progress> progress;
   all_or_none(world, [&] {
     if (!world.is_first()) return;
-    writer.emplace(request.output, describe_run(site, plan, inputs, counters, request.command),
+    const Forecast expected = forecast(plan, site.cluster, conditions);
+    plan.notes.insert(plan.notes.end(), expected.findings.begin(), expected.findings.end());
+    writer.emplace(request.output,
+                   describe_run(site, plan, expected, inputs, counters, request.command),
                    request.existing);
     announce(site, plan);
     progress.emplace(plan);
   });
 
-  const ClockSync clock(world, site.host);
   const RunContext run{site,
                        plan,
                        seating,

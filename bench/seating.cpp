@@ -75,9 +75,8 @@ MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties) {
     BufferNeed& buffer = need.buffers[job.carriage.memory];
     if (buffer.largest == nullptr || schedule.buffer_size > buffer.size) buffer.largest = &job;
     buffer.size = std::max(buffer.size, schedule.buffer_size);
-    for (const Channel& channel : channels_of(schedule))
-      buffer.is_shared |=
-          shares_memory(site, job) && site.shares_host_with(job.ranks[channel.peer]);
+    const auto is_here = [&](int rank) { return site.shares_host_with(rank); };
+    buffer.is_shared |= shares_memory(site, job) && std::ranges::count_if(job.ranks, is_here) > 1;
   }
   return need;
 }

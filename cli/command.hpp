@@ -31,9 +31,13 @@ inline constexpr const char* nic_help =
 
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);
+Subcommand plan_command();
 Subcommand report_command();
 Subcommand doctor_command();
+Subcommand compare_command();
+Subcommand import_command();
 Subcommand lab_command();
+Subcommand fabric_command();
 
 /// Reads the command line and runs the subcommand that it names.
 int dispatch(const std::vector<std::string>& words);

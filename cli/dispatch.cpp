@@ -68,8 +68,14 @@ const Subcommand* parse(const std::vector<std::string>& words,
 int dispatch(const std::vector<std::string>& words) {
   if (words.size() > 3 && words[1] == lab_agent_command)
     enter_lab_host(words[2], {words.begin() + 3, words.end()});
-  const std::vector<Subcommand> commands{run_command(as_typed(words)), doctor_command(),
-                                         report_command(), lab_command()};
+  const std::vector<Subcommand> commands{run_command(as_typed(words)),
+                                         doctor_command(),
+                                         plan_command(),
+                                         fabric_command(),
+                                         report_command(),
+                                         compare_command(),
+                                         import_command(),
+                                         lab_command()};
   const Subcommand* command = nullptr;
   try {
     command = parse(words, commands);

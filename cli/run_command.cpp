@@ -42,7 +42,7 @@ Subcommand run_command(const std::string& typed) {
           "  mpirun -np 8 crosstalk run -o two.h5 --job ring-allreduce,size=4M,ranks=0-3 \\\n"
           "      --job incast,size=1M,ranks=4-7,background=true",
       .arguments = {{"scenario", &request.scenario.scenario, "SCENARIO",
-                     "A TOML file, or a shipped scenario: interference, three-jobs"},
+                     "A TOML file, or a shipped scenario such as interference"},
                     {"-o,--output", &options->output, "FILE", "The HDF5 record to write", true},
                     {"--job", &request.scenario.jobs, "PATTERN,KEY=VALUE,...", "Add a job"},
                     {"--set", &request.scenario.sets, "KEY=VALUE",

@@ -55,6 +55,7 @@ void check_buildable(const Fabric& fabric) {
     throw InputError("the lab builds switched fabrics, and no torus; `fabric` and `plan` take one");
   if (fabric.forwarding == Forwarding::adaptive)
     throw InputError("the lab's switches cannot route adaptively; use forwarding=ecmp or static");
+  if (fabric.hosts.empty()) throw InputError("the fabric has no hosts to run ranks on");
   check_size(fabric);
   for (const Fabric::Host& host : fabric.hosts) check_host_name(host.name);
   for (int link = 0; link < std::ssize(fabric.links); ++link)

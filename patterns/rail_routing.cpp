@@ -169,11 +169,8 @@ class Rewriter {
 }  // namespace
 
 RailMap::RailMap(std::vector<Spot> spots) : spots_(std::move(spots)) {
-  for (int position = 0; position < std::ssize(spots_); ++position) {
-    const std::size_t host = spots_[position].host;
-    if (host >= by_host_.size()) by_host_.resize(host + 1);
-    by_host_[host].push_back(position);
-  }
+  for (int position = 0; position < std::ssize(spots_); ++position)
+    by_host_[spots_[position].host].push_back(position);
 }
 
 std::optional<int> RailMap::sender_on(int rail, int source) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -21,7 +22,7 @@ class RailMap {
   [[nodiscard]] Spot spot(int position) const { return spots_[position]; }
   /// The job's positions on the host of `position`, rising.
   [[nodiscard]] const std::vector<int>& host_mates(int position) const {
-    return by_host_[spots_[position].host];
+    return by_host_.at(spots_[position].host);
   }
   /// Who sends on `rail` for `source`: itself where it is on that rail, or else a rank of its
   /// host. Nothing where the job has none there.
@@ -31,7 +32,7 @@ class RailMap {
 
  private:
   std::vector<Spot> spots_;
-  std::vector<std::vector<int>> by_host_;
+  std::map<int, std::vector<int>> by_host_;
 };
 
 /// The schedule of `position` when no message may change rails in the fabric. One that would goes

@@ -109,16 +109,12 @@ Demand training_demand(const Workload& work) {
   return demand;
 }
 
-std::int64_t rounds_of(const Dimension& dimension) {
-  if (dimension.degree == 1) return 0;
-  return std::int64_t{dimension.repeats} *
-         (dimension.kind == Kind::ring ? dimension.degree - 1 : 1);
-}
-
 int training_rounds(const Workload& work) {
-  std::int64_t most = 0;
-  for (const Dimension& dimension : work.dimensions) most = std::max(most, rounds_of(dimension));
-  return static_cast<int>(most);
+  int most = 0;
+  for_each_group_of(work, 0, [&](const Dimension& dimension, RankSpan group) {
+    most = std::max(most, dimension.repeats * (dimension.kind == Kind::ring ? group.count - 1 : 1));
+  });
+  return most;
 }
 
 }  // namespace crosstalk

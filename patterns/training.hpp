@@ -11,7 +11,4 @@ Schedule training(const Workload& work, int rank);
 Demand training_demand(const Workload& work);
 int training_rounds(const Workload& work);
 
-/// The rounds of messages that one dimension's groups go through.
-std::int64_t rounds_of(const Dimension& dimension);
-
 }  // namespace crosstalk

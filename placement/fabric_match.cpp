@@ -113,6 +113,7 @@ class Matcher {
 std::vector<int> match_ranks(const Fabric& fabric, std::span<const LaunchedRank> ranks) {
   std::map<std::string_view, std::vector<const LaunchedRank*>> by_host;
   for (const LaunchedRank& rank : ranks) by_host[rank.host].push_back(&rank);
+  if (fabric.hosts.empty()) throw InputError("the fabric has no hosts");
   const Matcher matcher(fabric);
   std::vector<int> nics(ranks.size());
   for (const auto& [host, own] : by_host) {

@@ -8,6 +8,7 @@
 namespace crosstalk {
 
 inline constexpr std::int64_t most_links = 8 * std::int64_t{most_ranks};
+inline constexpr int most_tiers = 32;
 
 /// Refuses a fabric that is too large. Call it before making the parts.
 void check_fabric_size(std::int64_t nics, std::int64_t links);

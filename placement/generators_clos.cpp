@@ -93,7 +93,10 @@ void size_by_counts(Shape& shape, const Parameters& parameters) {
   const Count cables = parameters.count_or("cables", 1);
   size_leaves(shape, parameters, pods);
   if (pods == 1) parameters.forbid({"cores"}, "without pods=");
-  if (shape.leaves == 1 && (!parameters.has("spines") || parameters.count("spines", 0) == 0)) {
+  // The leaves of one segment need no spines, since its hosts can change rail themselves.
+  if (parameters.has("spines")
+          ? shape.leaves == shape.leaves_per_segment && parameters.count("spines", 0) == 0
+          : shape.leaves == 1) {
     parameters.forbid({"oversubscription", "cables"}, "where there are no spines");
     return;
   }

@@ -1,20 +1,18 @@
 #include "plan/arm.hpp"
 
 #include <array>
+#include <map>
 
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
 #include "plan/ranks.hpp"
 #include "plan/resolve_carriage.hpp"
+#include "plan/routing.hpp"
+#include "plan/training_job.hpp"
 
 namespace crosstalk {
 namespace {
-
-void note_once(ArmContext& context, Finding note) {
-  if (std::ranges::find(context.notes, note.summary, &Finding::summary) == context.notes.end())
-    context.notes.push_back(std::move(note));
-}
 
 Duration parse_positive_duration(std::string_view text) {
   const Duration duration = parse_duration(text);
@@ -60,11 +58,11 @@ Rate link_rate(const Settings& top, ArmContext& context) {
   if (const auto given = top.get("link_rate", parse_rate)) return *given;
   if (context.cluster.link_rate) return *context.cluster.link_rate;
   constexpr Rate assumed{10e9};
-  note_once(context, {.code = "link-rate-assumed",
-                      .summary = fmt::format("The NICs state no rate, so link_time was turned into "
-                                             "sizes at {}.",
-                                             format_rate(assumed)),
-                      .advice = "Set link_rate to choose another."});
+  context.note({.code = "link-rate-assumed",
+                .summary = fmt::format("The NICs state no rate, so link_time was turned into "
+                                       "sizes at {}.",
+                                       format_rate(assumed)),
+                .advice = "Set link_rate to choose another."});
   return assumed;
 }
 
@@ -134,28 +132,99 @@ void resolve_work(Job& job, const Settings& own) {
   job.reduce = own.get("reduce", parse_reduce).value_or(job.reduce);
 }
 
-Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
-                const ScenarioSettings& scenario, ArmContext& context) {
-  const auto pattern =
-      settings.own.get("pattern", [](std::string_view name) { return &find_pattern(name); });
-  if (!pattern)
+/// The job's ranks host by host, in the order of each host's first, and then by rail.
+std::vector<std::vector<int>> by_host(const std::vector<int>& ranks, const ArmContext& context) {
+  std::map<int, std::size_t> places;
+  std::vector<std::vector<int>> hosts;
+  for (const int rank : ranks) {
+    const auto [place, is_new] = places.emplace(context.locations[rank].host, hosts.size());
+    if (is_new) hosts.emplace_back();
+    hosts[place->second].push_back(rank);
+  }
+  for (std::vector<int>& host : hosts)
+    std::ranges::stable_sort(host, {}, [&](int rank) { return context.locations[rank].rail; });
+  return hosts;
+}
+
+/// `allreduce` is whichever of the two loads every NIC.
+void resolve_pattern(Job& job, const JobSettings& settings, const ArmContext& context) {
+  const auto hosts = by_host(job.ranks, context);
+  const auto odd_host = std::ranges::find_if(
+      hosts, [&](const auto& host) { return host.size() != hosts.front().size(); });
+  const auto find = [&](std::string_view name) {
+    if (lower(trim(name)) != "allreduce") return &find_pattern(name);
+    const bool has_rails =
+        hosts.size() > 1 && odd_host == hosts.end() &&
+        count_distinct(locations_of(hosts.front(), context.locations), &Location::nic) > 1;
+    return &find_pattern(has_rails ? "rail-allreduce" : "ring-allreduce");
+  };
+  job.pattern = settings.own.get("pattern", find).value_or(nullptr);
+  if (job.pattern == nullptr)
     throw InputError(R"({}: this job has no pattern; add one, such as pattern = "ring-allreduce")",
                      settings.origin);
-  Job job{.name = settings.name, .pattern = *pattern, .ranks = std::move(ranks)};
+  if (job.pattern->name != "rail-allreduce") return;
+  const auto name_of_host = [&](const std::vector<int>& host) {
+    return context.cluster.hosts[context.locations[host.front()].host];
+  };
+  if (odd_host != hosts.end())
+    throw InputError(
+        "{}: rail-allreduce needs as many ranks on each host, and job {} has {} on {} and {} on "
+        "{}; "
+        "give it whole hosts",
+        settings.origin, job.name, hosts.front().size(), name_of_host(hosts.front()),
+        odd_host->size(), name_of_host(*odd_host));
+  job.workload.rails = static_cast<int>(hosts.front().size());
+  job.ranks.clear();
+  for (const std::vector<int>& host : hosts)
+    job.ranks.insert(job.ranks.end(), host.begin(), host.end());
+}
+
+void resolve_model(Job& job, const JobSettings& settings, ArmContext& context) {
+  for (const char* key : {"size", "link_time", "matrix"})
+    if (settings.own.find(key) != nullptr)
+      throw InputError("{}: a training job takes its sizes from its model; set scale instead",
+                       settings.own.place_of(key));
+  job.size_origin =
+      settings.own.find("scale") != nullptr ? settings.own.place_of("scale") : settings.origin;
+  const auto ranks_per_host = static_cast<int>(by_host(job.ranks, context).front().size());
+  if (auto note = resolve_training(job.workload, settings, ranks_per_host))
+    context.note(std::move(*note));
+}
+
+/// Who sends what to whom.
+Job resolve_traffic(const JobSettings& settings, std::vector<int> ranks, const Settings& top,
+                    ArmContext& context) {
+  Job job{.name = settings.name, .ranks = std::move(ranks), .placement = placement_name(settings)};
   job.workload = {.ranks = static_cast<int>(job.ranks.size()), .seed = context.seed.with(job.name)};
-  resolve_size(job, settings, scenario.top(), context);
+  resolve_pattern(job, settings, context);
+  settings.own.check_keys_are_for(job.pattern->name);
+  if (job.pattern->name == "training")
+    resolve_model(job, settings, context);
+  else
+    resolve_size(job, settings, top, context);
+  return job;
+}
+
+Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
+                const ScenarioSettings& scenario, ArmContext& context) {
+  Job job = resolve_traffic(settings, std::move(ranks), scenario.top(), context);
+  resolve_routing(job, settings, scenario.top(), context);
   resolve_work(job, settings.own);
   job.carriage = resolve_carriage(scenario, settings, *job.pattern, context.cluster);
   if (has_automatic_transport(scenario, settings, *job.pattern))
-    note_once(context,
-              {.code = "transport-chosen",
-               .subjects = {job.carriage.transport},
-               .summary = fmt::format("The transport is {}, because {}.", job.carriage.transport,
-                                      context.cluster.automatic_transport_reason)});
+    context.note({.code = "transport-chosen",
+                  .subjects = {job.carriage.transport},
+                  .summary = fmt::format("The transport is {}, because {}.", job.carriage.transport,
+                                         context.cluster.automatic_transport_reason)});
   return job;
 }
 
 }  // namespace
+
+void ArmContext::note(Finding finding) {
+  if (std::ranges::find(notes, finding.summary, &Finding::summary) == notes.end())
+    notes.push_back(std::move(finding));
+}
 
 std::string_view name_of(Waiting waiting) {
   return ways_to_wait.at(static_cast<std::size_t>(waiting)).name;
@@ -164,11 +233,16 @@ std::string_view name_of(Waiting waiting) {
 Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context) {
   const Settings& top = scenario.top();
   require_only_choice(top, "priority", "none");
-  require_only_choice(top, "routing", "direct");
   top.get("link_rate", parse_rate);  // checked even where no job needs it
 
-  Arm arm{.name = std::move(name), .timing = resolve_timing(top)};
-  auto ranks = assign_ranks(scenario.jobs(), context.cluster);
+  Arm arm{.name = std::move(name),
+          .timing = resolve_timing(top),
+          .step_latency = top.get("step_latency", parse_duration)};
+  const auto draft = [&](const JobSettings& job, std::vector<int> ranks) {
+    return resolve_traffic(job, std::move(ranks), top, context);
+  };
+  auto ranks =
+      assign_ranks(scenario.jobs(), context.cluster, context.locations, context.seed, draft);
   for (std::size_t i = 0; i < ranks.size(); ++i)
     arm.jobs.push_back(resolve_job(scenario.jobs()[i], std::move(ranks[i]), scenario, context));
   return arm;

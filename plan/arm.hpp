@@ -2,12 +2,15 @@
 
 #include <filesystem>
 
+#include "placement/locations.hpp"
 #include "plan/cluster.hpp"
 #include "plan/inputs.hpp"
 #include "plan/keys.hpp"
 #include "plan/plan.hpp"
 
 namespace crosstalk {
+
+class Reachability;
 
 /// What all the arms of one plan are made from, and where they leave their notes.
 struct ArmContext {
@@ -16,6 +19,12 @@ struct ArmContext {
   std::filesystem::path scenario_folder;
   Seed seed;
   std::vector<Finding>& notes;
+  std::vector<Location> locations =
+      locate_ranks(cluster.fabric.get(), cluster.host_of_rank, cluster.nic_of_rank);
+  std::shared_ptr<const Reachability> reachability;  ///< made when first needed
+
+  /// Adds a note, unless another arm has.
+  void note(Finding finding);
 };
 
 /// Checks every value of one arm's settings, and resolves them for the cluster.

@@ -18,8 +18,11 @@ enum class Scope {
 struct Key {
   std::string_view name;
   Scope scope;
-  std::string_view says{};  ///< keys that say the same thing exclude each other
+  std::string_view says{};     ///< keys that say the same thing exclude each other
+  std::string_view pattern{};  ///< the only one that reads it
 };
+
+constexpr Key training_key(std::string_view name) { return {name, Scope::job, "", "training"}; }
 
 constexpr auto keys = std::to_array<Key>({
     {"trials", Scope::scenario},
@@ -32,6 +35,7 @@ constexpr auto keys = std::to_array<Key>({
     {"counter_interval", Scope::scenario},
     {"wait", Scope::scenario},
     {"link_rate", Scope::scenario},
+    {"step_latency", Scope::scenario},
     {"priority", Scope::scenario},
     {"routing", Scope::scenario},
     {"transport", Scope::either},
@@ -55,6 +59,26 @@ constexpr auto keys = std::to_array<Key>({
     {"jitter", Scope::job},
     {"background", Scope::job},
     {"reduce", Scope::job},
+    training_key("tp"),
+    training_key("cp"),
+    training_key("ep"),
+    training_key("pp"),
+    training_key("dp"),
+    training_key("order"),
+    training_key("parameters"),
+    training_key("value_bytes"),
+    training_key("layers"),
+    training_key("hidden"),
+    training_key("kv_hidden"),
+    training_key("sequence"),
+    training_key("microbatches"),
+    training_key("top_k"),
+    training_key("scale"),
+    training_key("tp_size"),
+    training_key("cp_size"),
+    training_key("ep_size"),
+    training_key("pp_size"),
+    training_key("dp_size"),
 });
 
 const Key& find_key(std::string_view name, std::string_view origin) {
@@ -102,6 +126,12 @@ void Settings::add(const Setting& setting) {
 const Setting* Settings::find(const std::string& key) const {
   const auto found = by_key_.find(key);
   return found == by_key_.end() ? nullptr : &found->second;
+}
+
+void Settings::check_keys_are_for(std::string_view pattern) const {
+  for (const auto& [name, setting] : by_key_)
+    if (const auto only = find_key(name, setting.origin).pattern; !only.empty() && only != pattern)
+      throw InputError(R"({}: only pattern = "{}" reads this key)", place_of(name), only);
 }
 
 std::string Settings::place_of(const std::string& key) const {

@@ -28,6 +28,9 @@ class Settings {
     return located(place_of(key), [&] { return parse(setting->value); });
   }
 
+  /// Refuses a key that only another pattern reads.
+  void check_keys_are_for(std::string_view pattern) const;
+
   /// "run.toml:7: size", for a key that is set.
   [[nodiscard]] std::string place_of(const std::string& key) const;
 

@@ -11,6 +11,8 @@
 
 namespace crosstalk {
 
+class RailMap;
+
 struct Job {
   std::string name;
   const Pattern* pattern = nullptr;
@@ -21,12 +23,12 @@ struct Job {
   bool background = false;
   bool reduce = false;
   Carriage carriage;
-  std::string size_origin;  ///< where to point when the buffers do not fit
+  std::string size_origin;               ///< where to point when the buffers do not fit
+  std::optional<std::string> placement;  ///< absent where the scenario names the ranks
+  std::shared_ptr<const RailMap> rails;  ///< set where traffic changes rails only inside a host
 
   /// The work of the rank at `position` in one iteration.
-  [[nodiscard]] Schedule schedule(int position) const {
-    return pattern->schedule(workload, position);
-  }
+  [[nodiscard]] Schedule schedule(int position) const;
 };
 
 enum class Waiting { automatic, poll, sleep };
@@ -47,6 +49,7 @@ struct Arm {
   std::string name;
   Timing timing;
   std::vector<Job> jobs;
+  std::optional<Duration> step_latency;  ///< for expected times, in place of the transport's usual
 };
 
 struct Phase {

@@ -1,38 +1,51 @@
 #include "plan/ranks.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numeric>
+#include <tuple>
 
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "placement/min_cut.hpp"
+#include "placement/placements.hpp"
+#include "plan/training_job.hpp"
 
 namespace crosstalk {
 namespace {
 
 constexpr int smallest_job = 2;
 
-/// Ranks that are handed out together: a host's, or a single one.
-using Units = std::vector<std::vector<int>>;
+const Placement& placement_of(const JobSettings& job) {
+  const auto find = [](std::string_view name) { return &find_placement(name); };
+  return *job.own.get("placement", find).value_or(&find_placement("packed"));
+}
 
-struct Placement {
-  std::string_view name;
-  /// Which of the `free` units is the `index`th of the `wanted`.
-  std::size_t (*pick)(std::size_t index, std::size_t wanted, std::size_t free);
-};
-
-constexpr auto placements = std::to_array<Placement>({
-    {"packed", [](std::size_t index, std::size_t, std::size_t) { return index; }},
-    {"spread", [](std::size_t index, std::size_t wanted,
-                  std::size_t free) { return (2 * index + 1) * free / (2 * wanted); }},
-});
+/// Pod by pod, rack by rack and host by host, so that a ring leaves each of them once however the
+/// launcher dealt the ranks.
+std::vector<int> in_fabric_order(std::span<const Location> locations) {
+  std::vector<int> ranks(locations.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::ranges::stable_sort(ranks, {}, [&](int rank) {
+    const Location& at = locations[rank];
+    return std::tuple(at.pod, at.rack, at.nic - at.rail, at.host, at.rail);
+  });
+  return ranks;
+}
 
 class RankPool {
  public:
-  RankPool(const std::vector<JobSettings>& jobs, const Cluster& cluster)
-      : jobs_(jobs), cluster_(cluster), owner_(cluster.ranks()), by_host_(cluster.hosts.size()) {
-    for (int rank = 0; rank < cluster.ranks(); ++rank)
-      by_host_[cluster.host_of_rank[rank]].push_back(rank);
+  RankPool(const std::vector<JobSettings>& jobs, const Cluster& cluster,
+           std::span<const Location> locations, Seed seed, const DraftJob& draft)
+      : jobs_(jobs),
+        cluster_(cluster),
+        locations_(locations),
+        seed_(seed),
+        draft_(draft),
+        order_(in_fabric_order(locations)),
+        owner_(cluster.ranks()),
+        by_host_(cluster.hosts.size()) {
+    for (const int rank : order_) by_host_[cluster.host_of_rank[rank]].push_back(rank);
     for (std::size_t host = 0; host < cluster.hosts.size(); ++host)
       by_short_name_.emplace(short_name(cluster.hosts[host]), host);
     // Jobs that shared a host would share its NIC, and the fabric would not be what was measured.
@@ -62,24 +75,35 @@ class RankPool {
   }
 
   [[nodiscard]] int equal_share(int sharers) const {
-    const int free = static_cast<int>(std::ranges::count(owner_, nullptr));
+    const int free = free_ranks();
     const int whole_units = free / share_unit_ / sharers * share_unit_;
     return std::max(sharers > 1 && whole_units > 0 ? whole_units : free / sharers, smallest_job);
   }
 
-  std::vector<int> take_some(const JobSettings& job, int count, const Placement& placement) {
-    Units units = free_hosts();
-    if (count % share_unit_ != 0 || std::ssize(units) * share_unit_ < count) units = free_ranks();
-    if (units.empty() || std::ssize(units) * std::ssize(units.front()) < count)
+  /// Unless `is_exact`, a placement that has room for fewer may give fewer.
+  std::vector<int> take_some(const JobSettings& job, int count, bool is_exact) {
+    const Placement& placement = placement_of(job);
+    if (placement.needs_fabric && !cluster_.fabric)
+      throw InputError("placement {} needs to know the racks; give --fabric", placement.name);
+    int unit = count % share_unit_ == 0 && placement.name != "rail" ? share_unit_ : 1;
+    if (std::ssize(free_units(unit)) * unit < count) unit = 1;
+    const Vacancies offer{locations_, free_units(unit), static_cast<std::size_t>(count / unit),
+                          seed_.with("placement").with(job.name)};
+    if (offer.free.size() < offer.wanted)
       throw InputError("job {} needs {}, but {} of the {} launched are free; launch more{}",
-                       job.name, counted(count, "rank"), units.size(), cluster_.ranks(),
+                       job.name, counted(count, "rank"), offer.free.size(), cluster_.ranks(),
                        launch_hint());
-    const std::size_t wanted = count / units.front().size();
-    std::vector<int> ranks;
-    for (std::size_t index = 0; index < wanted; ++index)
-      for (const int rank : units[placement.pick(index, wanted, units.size())])
-        ranks.push_back(rank);
+    std::vector<int> ranks = with_mates(placement.choose(offer), unit);
+    if (std::ssize(ranks) < (is_exact ? count : smallest_job))
+      throw InputError(
+          "job {} needs {}, but there is room for {} {}; use another count or placement", job.name,
+          counted(is_exact ? count : smallest_job, "rank"), ranks.size(), placement.limit);
+    if (placement.name == "min-cut") ranks = cut_least(job, with_mates(offer.free, unit), ranks);
     return take(job, ranks);
+  }
+
+  [[nodiscard]] int free_ranks() const {
+    return static_cast<int>(std::ranges::count(owner_, nullptr));
   }
 
  private:
@@ -107,22 +131,39 @@ class RankPool {
     return matches.front();
   }
 
-  [[nodiscard]] Units free_hosts() const {
-    if (share_unit_ == 1) return free_ranks();
-    Units units;
-    for (const std::vector<int>& ranks : by_host_)
-      if (std::ranges::none_of(ranks, [&](int rank) { return owner_[rank]; }))
-        units.push_back(ranks);
+  /// The free ranks, or where `unit` is a host's ranks, the first of each host that is all free.
+  [[nodiscard]] std::vector<int> free_units(int unit) const {
+    const auto is_free = [&](int rank) { return owner_[rank] == nullptr; };
+    std::vector<int> units;
+    for (auto first = order_.begin(); first != order_.end(); first += unit)
+      if (std::all_of(first, first + unit, is_free)) units.push_back(*first);
     return units;
   }
 
-  /// Host by host, so that a ring leaves each host once however the launcher dealt the ranks.
-  [[nodiscard]] Units free_ranks() const {
-    Units units;
-    for (const std::vector<int>& ranks : by_host_)
-      for (const int rank : ranks)
-        if (owner_[rank] == nullptr) units.push_back({rank});
-    return units;
+  [[nodiscard]] std::vector<int> with_mates(const std::vector<int>& units, int unit) const {
+    if (unit == 1) return units;
+    std::vector<int> ranks;
+    for (const int first : units)
+      for (const int rank : by_host_[cluster_.host_of_rank[first]]) ranks.push_back(rank);
+    return ranks;
+  }
+
+  [[nodiscard]] std::vector<int> cut_least(const JobSettings& settings,
+                                           const std::vector<int>& free,
+                                           const std::vector<int>& packed) const {
+    const Job job = draft_(settings, packed);
+    if (job.pattern->is_opaque())
+      throw InputError("min-cut needs the job's flows, and {} chooses its own; use packed",
+                       job.pattern->name);
+    std::vector<int> ranks =
+        place_by_min_cut(job.pattern->demand(job.workload), locations_, free, job.ranks);
+    // The positions that rail-allreduce keeps on one host must stay together.
+    const int rails = job.workload.rails;
+    const auto hosts = group_by(ranks, locations_, &Location::host);
+    const bool keeps_hosts =
+        std::ranges::all_of(hosts, [&](const auto& host) { return std::ssize(host) == rails; }) &&
+        count_distinct(locations_of(ranks, locations_), &Location::host) == std::ssize(hosts);
+    return job.pattern->name != "rail-allreduce" || keeps_hosts ? ranks : packed;
   }
 
   std::vector<int> take(const JobSettings& job, std::vector<int> ranks) {
@@ -145,16 +186,15 @@ class RankPool {
 
   const std::vector<JobSettings>& jobs_;
   const Cluster& cluster_;
+  std::span<const Location> locations_;
+  Seed seed_;
+  const DraftJob& draft_;
+  std::vector<int> order_;
   std::vector<const JobSettings*> owner_;
-  Units by_host_;
+  std::vector<std::vector<int>> by_host_;
   std::multimap<std::string, std::size_t> by_short_name_;
   int share_unit_ = 1;  ///< shares are rounded to this many ranks
 };
-
-Placement placement_of(const JobSettings& job) {
-  const auto find = [](std::string_view name) { return find_named(placements, "placement", name); };
-  return job.own.get("placement", find).value_or(placements.front());
-}
 
 std::vector<int> take_named_ranks(RankPool& pool, const JobSettings& job) {
   auto ranks =
@@ -168,31 +208,42 @@ std::vector<int> take_named_ranks(RankPool& pool, const JobSettings& job) {
 }
 
 std::vector<int> take_counted_ranks(RankPool& pool, const JobSettings& job) {
-  const Placement placement = placement_of(job);
   const auto take = [&](std::string_view count) {
-    return pool.take_some(job, pool.parse_count(count), placement);
+    return pool.take_some(job, pool.parse_count(count), true);
   };
   return job.own.get("count", take).value_or(std::vector<int>{});
 }
 
+/// A job on a rail takes all of it, and a training job no more than its degrees can use.
+std::vector<int> take_share(RankPool& pool, const JobSettings& job, int sharers) {
+  const int share = placement_of(job).name == "rail" ? std::max(pool.free_ranks(), smallest_job)
+                                                     : pool.equal_share(sharers);
+  const int count = std::min(share, full_rank_count(job).value_or(share));
+  return located(job.origin, [&] { return pool.take_some(job, count, false); });
+}
+
 }  // namespace
 
+std::optional<std::string> placement_name(const JobSettings& job) {
+  if (job.own.find("ranks") != nullptr || job.own.find("hosts") != nullptr) return std::nullopt;
+  return std::string(placement_of(job).name);
+}
+
 std::vector<std::vector<int>> assign_ranks(const std::vector<JobSettings>& jobs,
-                                           const Cluster& cluster) {
-  RankPool pool(jobs, cluster);
+                                           const Cluster& cluster,
+                                           std::span<const Location> locations, Seed seed,
+                                           const DraftJob& draft) {
+  // What is wrong with a job is said now, so that no other key's place is put before it.
+  for (const JobSettings& job : jobs) placement_of(job);
+  RankPool pool(jobs, cluster, locations, seed, draft);
   std::vector<std::vector<int>> assigned(jobs.size());
   for (const auto take : {take_named_ranks, take_counted_ranks})
     for (std::size_t i = 0; i < jobs.size(); ++i)
       if (assigned[i].empty()) assigned[i] = take(pool, jobs[i]);
 
   auto sharers = static_cast<int>(std::ranges::count(assigned, std::vector<int>{}));
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (!assigned[i].empty()) continue;
-    const Placement placement = placement_of(jobs[i]);
-    assigned[i] = located(jobs[i].origin, [&] {
-      return pool.take_some(jobs[i], pool.equal_share(sharers--), placement);
-    });
-  }
+  for (std::size_t i = 0; i < jobs.size(); ++i)
+    if (assigned[i].empty()) assigned[i] = take_share(pool, jobs[i], sharers--);
   return assigned;
 }
 

@@ -38,6 +38,7 @@ struct WindowRow {
   std::int64_t iterations = 0;  ///< all that each rank ran, warm-up included
   std::int64_t unrecorded = 0;  ///< of those in the window, how many `max_samples` left out
   bool starved = false;
+  std::optional<double> average_ns;  ///< an imported log's mean time; it has no /iterations
 
   static constexpr std::string_view table = "windows";
   static auto columns() {
@@ -46,7 +47,8 @@ struct WindowRow {
                       column("start_offset_ns", &WindowRow::start_offset_ns, "ns"),
                       column("iterations", &WindowRow::iterations, "iterations"),
                       column("unrecorded", &WindowRow::unrecorded, "iterations"),
-                      column("starved", &WindowRow::starved, "flag"));
+                      column("starved", &WindowRow::starved, "flag"),
+                      column("average_ns", &WindowRow::average_ns, "ns"));
   }
 };
 

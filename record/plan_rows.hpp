@@ -71,6 +71,19 @@ struct JobRow {
   std::optional<std::int32_t> service_level;
   std::optional<double> bus_factor;
   std::string work;  ///< equal for two jobs that do the same work, wherever and however they run
+  std::optional<std::string> placement;  ///< absent where the scenario names the ranks
+  std::optional<std::string> routing;
+  std::optional<double> expected_alone_s;  ///< a whole iteration, compute included
+  std::optional<double> expected_together_s;
+  std::optional<std::string> expected_absent_because;
+  std::optional<bool> paths_known;          ///< false where loads and times take a hash as even
+  std::optional<std::int32_t> nics_loaded;  ///< those that send payload
+  std::optional<std::int64_t> bytes_leaving_host;
+  std::optional<std::int64_t> bytes_leaving_leaf;
+  std::optional<std::int64_t> bytes_leaving_pod;
+  std::optional<std::string> link_loads;   ///< CSV: link, name, up_bytes, down_bytes
+  std::optional<double> in_host_rate_bps;  ///< from each rank
+  std::optional<bool> host_copy_limited;
 
   static constexpr std::string_view table = "jobs";
   static auto columns() {
@@ -84,7 +97,19 @@ struct JobRow {
         column("paths", &JobRow::paths), column("memory", &JobRow::memory),
         column("flows", &JobRow::flows, "flows"), column("traffic_class", &JobRow::traffic_class),
         column("service_level", &JobRow::service_level), column("bus_factor", &JobRow::bus_factor),
-        column("work", &JobRow::work));
+        column("work", &JobRow::work), column("placement", &JobRow::placement),
+        column("routing", &JobRow::routing),
+        column("expected_alone_s", &JobRow::expected_alone_s, "s"),
+        column("expected_together_s", &JobRow::expected_together_s, "s"),
+        column("expected_absent_because", &JobRow::expected_absent_because),
+        column("paths_known", &JobRow::paths_known, "flag"),
+        column("nics_loaded", &JobRow::nics_loaded, "NICs"),
+        column("bytes_leaving_host", &JobRow::bytes_leaving_host, "bytes"),
+        column("bytes_leaving_leaf", &JobRow::bytes_leaving_leaf, "bytes"),
+        column("bytes_leaving_pod", &JobRow::bytes_leaving_pod, "bytes"),
+        column("link_loads", &JobRow::link_loads),
+        column("in_host_rate_bps", &JobRow::in_host_rate_bps, "b/s"),
+        column("host_copy_limited", &JobRow::host_copy_limited, "flag"));
   }
 };
 

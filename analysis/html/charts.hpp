@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/summary.hpp"
+#include "analysis/sweeps.hpp"
 
 // Each gives an SVG element. Those for a job need it to have at least one counted iteration.
 namespace crosstalk {
@@ -13,6 +13,13 @@ struct Curve {
   const Distribution* distribution = nullptr;  ///< null keeps its style from the next curve
 };
 
+inline Curve curve_of(std::string name, const std::optional<PhaseSummary>& phases) {
+  return {std::move(name), phases && phases->has_distribution() ? &phases->distribution : nullptr};
+}
+inline bool has_times(const Curve& curve) { return curve.distribution != nullptr; }
+
+/// Bandwidth against size, with a line for each sweep.
+std::string sweep_chart(const std::string& title, const std::vector<Sweep>& sweeps);
 std::string cdf_chart(const std::string& title, const std::vector<Curve>& curves);
 /// Iteration times over time, and the job's counters beneath on the same axis.
 std::string timeline_chart(const std::string& title, const JobSummary& job);

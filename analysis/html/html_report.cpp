@@ -1,24 +1,23 @@
 #include <fmt/core.h>
 
 #include "analysis/counter_tables.hpp"
+#include "analysis/fabric/drawing.hpp"
 #include "analysis/html/charts.hpp"
 #include "analysis/html/page.hpp"
 #include "analysis/html/svg.hpp"
+#include "analysis/recorded_fabric.hpp"
 #include "analysis/reports.hpp"
 #include "analysis/wording.hpp"
+#include "core/error.hpp"
 
 namespace crosstalk {
 namespace {
 
-Curve curve_of(std::string name, const std::optional<PhaseSummary>& phases) {
-  return {std::move(name), phases && phases->figures ? &phases->distribution : nullptr};
-}
-
-bool has_times(const Curve& curve) { return curve.distribution != nullptr; }
-
-/// A saved chart travels alone, so its title says when its figures are emulated.
+/// A saved chart travels alone, so its title says when its figures are emulated or imported.
 std::string chart_title(const Summary& summary, std::string_view subject, std::string_view what) {
-  return fmt::format("{}: {}{}", subject, what, summary.run.header.emulated ? " (emulated)" : "");
+  const std::string_view origin = summary.run.origin();
+  return fmt::format("{}: {}{}", subject, what,
+                     origin == "measured" ? "" : fmt::format(" ({})", origin));
 }
 
 std::string job_section(const Summary& summary, const ArmSummary& arm, const JobSummary& job) {
@@ -53,7 +52,39 @@ std::string arms_section(const Summary& summary) {
                                 base.together ? "together, arm by arm" : "alone, arm by arm"),
                     curves));
   }
-  return element("h2", "Arms compared") + R"(<div class="charts">)" + charts + "</div>\n";
+  return charts_section("Arms compared", charts);
+}
+
+std::string sweeps_section(const Summary& summary) {
+  std::map<std::string, std::vector<Sweep>> by_pattern;
+  for (Sweep& sweep : size_sweeps(summary))
+    if (is_drawable(sweep))
+      by_pattern[sweep.points.front().job->row->pattern].push_back(std::move(sweep));
+  std::string charts;
+  for (const auto& [pattern, sweeps] : by_pattern)
+    charts += figure(sweep_chart(chart_title(summary, pattern, "bandwidth by size"), sweeps));
+  return charts_section("Sizes compared", charts);
+}
+
+std::string fabric_section(const Summary& summary) {
+  constexpr std::size_t most_drawings = 6;
+  std::optional<Fabric> fabric;
+  try {
+    fabric = recorded_fabric(summary.run.header);
+  } catch (const InputError& error) {
+    return element("p", fmt::format("There is no drawing: {}.", error.what()), "aside");
+  }
+  if (!fabric) return "";
+  std::string drawings;
+  for (std::size_t arm = 0; arm < std::min(summary.arms.size(), most_drawings); ++arm)
+    if (const auto use = link_use(*fabric, summary.arms[arm]); !use.empty())
+      drawings += figure(draw_fabric(
+          *fabric,
+          chart_title(summary, summary.arms.size() > 1 ? summary.arms[arm].name : "All jobs",
+                      "planned link loads at the measured pace"),
+          use));
+  if (drawings.empty()) drawings = figure(draw_fabric(*fabric, summary.run.header.fact("fabric")));
+  return charts_section("The fabric", drawings);
 }
 
 std::string about_section(const RecordHeader& header) {
@@ -77,10 +108,12 @@ std::string about_section(const RecordHeader& header) {
 std::string html_report(const Summary& summary) {
   std::string html = element("p", describe_setting(summary), "aside");
   html += as_html(figures_table(summary)) + as_html(traffic_table(summary)) +
-          as_html(summary.findings) + arms_section(summary);
+          as_html(summary.findings) + sweeps_section(summary) + arms_section(summary);
   for (const ArmSummary& arm : summary.arms)
-    for (const JobSummary& job : arm.jobs) html += job_section(summary, arm, job);
-  return whole_page(answer_sentences(summary), html + about_section(summary.run.header));
+    for (const JobSummary& job : arm.jobs)
+      if (!summary.run.is_imported()) html += job_section(summary, arm, job);
+  return whole_page(answer_sentences(summary),
+                    html + fabric_section(summary) + about_section(summary.run.header));
 }
 
 }  // namespace crosstalk

@@ -62,6 +62,11 @@ std::string figure(const std::string& svg) {
   return "<figure>" + svg + "<button type=\"button\">Save as SVG</button></figure>\n";
 }
 
+std::string charts_section(std::string_view heading, const std::string& figures) {
+  if (figures.empty()) return "";
+  return element("h2", heading) + R"(<div class="charts">)" + figures + "</div>\n";
+}
+
 std::string as_html(const TextTable& table) {
   std::string footnotes;
   for (const std::string& footnote : table.footnotes) footnotes += element("p", footnote, "aside");

@@ -13,6 +13,8 @@ namespace crosstalk {
 std::string element(std::string_view tag, std::string_view text, std::string_view style = "");
 /// A chart with its button for saving.
 std::string figure(const std::string& svg);
+/// Nothing where there are no `figures`.
+std::string charts_section(std::string_view heading, const std::string& figures);
 std::string as_html(const TextTable& table);
 std::string as_html(const std::vector<Finding>& findings);
 

@@ -5,6 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/units.hpp"
+
 namespace crosstalk {
 namespace {
 
@@ -69,7 +71,22 @@ Axis Axis::for_times(std::string_view title, double low, double high, bool from_
   return axis;
 }
 
-std::string Axis::label(double value) const { return fmt::format("{:.6g}", value / unit_); }
+Axis Axis::for_sizes(double low, double high) {
+  constexpr double most_steps = 6;
+  Axis axis;
+  axis.title_ = "size (log scale)";
+  axis.is_logarithmic_ = axis.is_size_ = true;
+  const double first = std::floor(std::log2(low));
+  const double step = std::max(1.0, std::ceil((std::log2(high) - first) / most_steps));
+  axis.ticks_ = {std::exp2(first), std::exp2(first + step)};
+  while (axis.ticks_.back() < high) axis.ticks_.push_back(axis.ticks_.back() * std::exp2(step));
+  return axis;
+}
+
+std::string Axis::label(double value) const {
+  if (is_size_) return format_size(static_cast<Bytes>(std::min(value, 1e18)));
+  return fmt::format("{:.6g}", value / unit_);
+}
 
 double Axis::place(double value) const {
   if (is_logarithmic_)

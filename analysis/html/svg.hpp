@@ -28,6 +28,8 @@ class Axis {
   static Axis linear(std::string title, double low, double high, double unit = 1, int steps = 5);
   /// For seconds: picks the unit, and goes logarithmic where a tail would flatten the rest.
   static Axis for_times(std::string_view title, double low, double high, bool from_zero);
+  /// For bytes, from 1 up: logarithmic, with ticks at powers of two.
+  static Axis for_sizes(double low, double high);
 
   [[nodiscard]] const std::string& title() const { return title_; }
   [[nodiscard]] const std::vector<double>& ticks() const { return ticks_; }
@@ -40,6 +42,7 @@ class Axis {
   std::vector<double> ticks_;
   double unit_ = 1;
   bool is_logarithmic_ = false;
+  bool is_size_ = false;
 };
 
 struct Box {

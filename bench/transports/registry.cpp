@@ -4,6 +4,7 @@
 
 #include "bench/host/bonds.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/transports/all_transports.hpp"
 #include "bench/transports/mpi_transport.hpp"
 #include "bench/transports/nccl/nccl_carrier.hpp"
 #include "bench/transports/rdma_rules.hpp"
@@ -80,12 +81,18 @@ std::unique_ptr<Carrier> make_carrier(std::string_view transport, const Site& si
   return kind.make(site);
 }
 
+std::vector<TransportTraits> all_transports() {
+  std::vector<TransportTraits> all(kinds.size());
+  std::ranges::transform(kinds, all.begin(), &TransportKind::traits);
+  return all;
+}
+
 void offer_transports(Site& site) {
   Cluster& cluster = site.cluster;
   const TrafficClasses classes = agree_on_classes(site);
   site.class_origin = classes.origin;
-  for (const TransportKind& kind : kinds) {
-    TransportTraits& traits = cluster.transports.emplace_back(kind.traits);
+  cluster.transports = all_transports();
+  for (TransportTraits& traits : cluster.transports) {
     if (!traits.has_rdma_settings) continue;
     traits.default_traffic_class = classes.traffic_class;
     traits.default_service_level = classes.service_level;

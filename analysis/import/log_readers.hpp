@@ -1,0 +1,37 @@
+#pragma once
+
+#include "analysis/import/import.hpp"
+
+// What the readers of the logs' formats share.
+namespace crosstalk {
+
+/// Each adds its runs and notes to `log`. The lines have lost their launcher's prefixes.
+void read_nccl_text(const std::vector<std::string_view>& lines, const ImportHints& hints,
+                    ImportedLog& log);
+void read_nccl_json(std::string_view text, const ImportHints& hints, ImportedLog& log);
+void read_osu(const std::vector<std::string_view>& lines, const ImportHints& hints,
+              ImportedLog& log);
+
+/// One run of nccl-tests, in either format.
+struct NcclRun {
+  std::string origin;   ///< the file, and the line where it begins
+  std::string program;  ///< empty where the log does not say
+  std::vector<std::string> hosts;
+  std::vector<LoggedTime> times;
+  double best_algbw = 0;
+  double best_busbw = 0;  ///< on the same row
+  bool has_wrong_values = false;
+  bool is_finished = false;
+  std::string failure;
+
+  void add_bandwidths(double algbw, double busbw);
+};
+/// Settles its collective, and notes what went wrong in it.
+void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log);
+
+/// A finite number that is not negative, and nothing else.
+std::optional<double> to_amount(std::string_view text);
+void note_skipped_row(ImportedLog& log, std::size_t line);
+void note_wrong_values(ImportedLog& log, const std::string& origin);
+
+}  // namespace crosstalk

@@ -1,0 +1,77 @@
+#include <cmath>
+
+#include "analysis/import/collectives.hpp"
+#include "analysis/import/log_readers.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+void note_faults(const NcclRun& run, ImportedLog& log) {
+  if (!run.failure.empty())
+    log.notes.push_back({"log-run-failed",
+                         Severity::error,
+                         {run.origin},
+                         fmt::format("The run at {} failed: {}", run.origin, run.failure)});
+  else if (!run.is_finished)
+    log.notes.push_back(
+        {"log-cut-short",
+         Severity::warning,
+         {run.origin},
+         fmt::format(
+             "The run at {} stops before its last lines, so it hung, was killed or was cut off.",
+             run.origin)});
+  if (run.has_wrong_values) note_wrong_values(log, run.origin);
+}
+
+}  // namespace
+
+void NcclRun::add_bandwidths(double algbw, double busbw) {
+  if (algbw <= best_algbw) return;
+  best_algbw = algbw;
+  best_busbw = busbw;
+}
+
+void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log) {
+  note_faults(run, log);
+  if (run.times.empty()) return;
+  if (run.hosts.empty()) run.hosts.resize(hints.ranks.value_or(0));
+  if (run.hosts.empty())
+    throw InputError("{}: the log does not list its ranks; give --ranks N", run.origin);
+  const auto ranks = static_cast<int>(run.hosts.size());
+  if (hints.ranks.value_or(ranks) != ranks)
+    throw InputError("{}: the log lists {} ranks; leave out --ranks", run.origin, ranks);
+
+  // The two bandwidths are printed to two decimals, or to fewer from 1,000 up.
+  const bool has_ratio = run.best_algbw > 0;
+  const double ratio = has_ratio ? run.best_busbw / run.best_algbw : 0;
+  const double tolerance = has_ratio ? 0.002 + 0.016 / run.best_algbw : HUGE_VAL;
+  const std::string fitting = collectives_with_factor(ratio, tolerance, ranks);
+  const std::string clue = fitting.empty() ? "" : "; its bandwidths fit " + fitting;
+  if (run.program.empty() && hints.pattern.empty())
+    throw InputError("{}: the log does not name its collective{}. Name it with --pattern",
+                     run.origin, clue);
+  const LoggedCollective* given = hints.pattern.empty() ? nullptr : located("--pattern", [&] {
+    return &collective_named(hints.pattern);
+  });
+  const LoggedCollective* collective = run.program.empty() ? given : find_collective(run.program);
+  if (given != nullptr && given != collective)
+    throw InputError("{}: the log is of {}, not {}; leave out --pattern", run.origin, run.program,
+                     given->name);
+
+  LoggedRun logged{.pattern = "nccl:" + (collective != nullptr
+                                             ? std::string(collective->name)
+                                             : run.program.substr(0, run.program.find("_perf"))),
+                   .hosts = std::move(run.hosts),
+                   .times = std::move(run.times)};
+  if (collective != nullptr && std::abs(collective->bus_factor(ranks) - ratio) <= tolerance)
+    logged.bus_factor = collective->bus_factor(ranks);
+  else if (run.program.empty())
+    throw InputError("{}: the log cannot be of {} on {} ranks{}", run.origin, hints.pattern, ranks,
+                     clue);
+  else if (has_ratio)
+    logged.bus_factor = ratio;
+  log.runs.push_back(std::move(logged));
+}
+
+}  // namespace crosstalk

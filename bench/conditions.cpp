@@ -1,0 +1,121 @@
+#include "bench/conditions.hpp"
+
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <bit>
+
+#include "bench/job_phase.hpp"
+#include "bench/mpi/group_ballot.hpp"
+#include "bench/transports/job_transport.hpp"
+#include "core/descriptor.hpp"
+
+namespace crosstalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::optional<int> mtu_of(const std::string& interface) {
+  const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ifreq request{};
+  interface.copy(request.ifr_name, IFNAMSIZ - 1);
+  if (::ioctl(socket.get(), SIOCGIFMTU, &request) != 0) return std::nullopt;
+  return request.ifr_mtu;
+}
+
+void find_packet_sizes(Conditions& conditions, const Site& site) {
+  constexpr int roce_headers = 96;
+  conditions.has_rdma = site.nic.rdma.has_value() && !site.emulated;
+  conditions.ip_mtu = mtu_of(site.nic.name).value_or(conditions.ip_mtu);
+  if (!conditions.has_rdma || !site.nic.rdma->is_ethernet) return;
+  const auto room = static_cast<unsigned>(std::max(conditions.ip_mtu - roce_headers, 256));
+  conditions.rdma_mtu = std::min(conditions.rdma_mtu, static_cast<int>(std::bit_floor(room)));
+}
+
+/// A plan of one short phase, for the ranks that `job` has on this host.
+Plan probe_plan(const Site& site, const Job& job, const Timing& timing, Bytes size) {
+  Job probe{.name = job.name + ", inside a host",
+            .pattern = &find_pattern("all-to-all"),
+            .carriage = job.carriage};
+  const std::vector<int>& hosts = site.cluster.host_of_rank;
+  for (const int rank : job.ranks)
+    if (hosts[rank] == hosts[site.world.rank()]) probe.ranks.push_back(rank);
+  probe.workload = {.ranks = static_cast<int>(probe.ranks.size()), .size = size};
+  Arm arm{.timing = timing, .jobs = {std::move(probe)}};
+  arm.timing.warmup = 10ms;
+  arm.timing.duration = 50ms;
+  arm.timing.min_iterations = 3;
+  return {.trials = 1, .arms = {std::move(arm)}, .phases = {{.alone = 0}}};
+}
+
+/// In bytes a second from each rank, or 0 where the job has nothing to measure on this host.
+double measure_in_host_rate(const Site& site, const Arm& arm, const Seat& seat,
+                            const ClockReading& clock) {
+  constexpr Bytes largest_probe = 256 * mebibyte;
+  const Job& job = arm.jobs[seat.job];
+  const auto mates = std::make_shared<const Group>(
+      seat.members->split(site.cluster.host_of_rank[site.world.rank()], seat.position));
+  if (mates->size() == 1) return 0;
+  // The probe needs twice its size, in the buffer that the job already has.
+  const Bytes room = mates->min(static_cast<std::int64_t>(job.schedule(seat.position).buffer_size));
+  const Bytes shard = std::min(room / 2, largest_probe) / mates->size();
+  if (shard == 0) return 0;
+
+  const Plan plan = probe_plan(site, job, arm.timing, shard * mates->size());
+  const Seat probe_seat{0, mates->rank(), mates, seat.arena,
+                        shares_memory(site, job) ? nullptr : seat.carrier};
+  JobPhase phase(site, plan, 0, probe_seat);
+  phase.rehearse();
+  phase.check_payload();
+  const Group voters = mates->split(0, mates->rank());
+  GroupBallot ballot(voters);
+  const Time start = now();
+  Window window(plan.arms.front().timing, phase.role(), &phase.log(), start, clock, ballot);
+  phase.iterate(start, window, [](Time) {});
+  mates->barrier();
+  phase.settle(window);
+
+  // The median, so that a rank that loses its core for a moment does not pass for a slow host.
+  std::vector<Duration> times;
+  for (auto i = phase.first_counted(); i < phase.end_counted(); ++i)
+    times.push_back(phase.log().end_of(i) - phase.log().start_of(i));
+  if (times.empty()) return 0;
+  std::ranges::sort(times);
+  return static_cast<double>(shard * (mates->size() - 1)) / seconds(times[times.size() / 2]);
+}
+
+bool needs_in_host_rate(const Site& site, const Job& job) {
+  return site.cluster.hosts.size() > 1 && !job.pattern->is_opaque() &&
+         (site.cluster.fabric || job.rails);
+}
+
+}  // namespace
+
+Conditions survey_conditions(const Site& site, const Plan& plan, const Seating& seating,
+                             const ClockSync& clock) {
+  Conditions conditions;
+  find_packet_sizes(conditions, site);
+  for (std::size_t index = 0; index < plan.arms.size(); ++index) {
+    const Arm& arm = plan.arms[index];
+    const auto is_needed = [&](const Job& job) { return needs_in_host_rate(site, job); };
+    std::vector<double> rates(site.world.size());
+    if (std::ranges::any_of(arm.jobs, is_needed) &&
+        site.cluster.ranks() > std::ssize(site.cluster.hosts)) {
+      const ClockReading reading = clock.read();
+      const auto& seat = seating.by_arm[index];
+      rates = site.world.allgather(seat && is_needed(arm.jobs[seat->job])
+                                       ? measure_in_host_rate(site, arm, *seat, reading)
+                                       : 0.0);
+    }
+    for (const Job& job : arm.jobs) {
+      std::optional<Rate>& slowest = conditions.in_host_rates.emplace_back();
+      for (const int rank : job.ranks)
+        if (const Rate rate{8 * rates[rank]}; rates[rank] > 0)
+          slowest = std::min(slowest.value_or(rate), rate);
+    }
+  }
+  return conditions;
+}
+
+}  // namespace crosstalk

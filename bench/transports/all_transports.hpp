@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/carriage.hpp"
+
+namespace crosstalk {
+
+/// Whether or not they are built in, so that any build can plan for any cluster.
+std::vector<TransportTraits> all_transports();
+
+}  // namespace crosstalk

@@ -1,0 +1,104 @@
+#include <memory>
+
+#include "analysis/fabric/description.hpp"
+#include "analysis/fabric/drawing.hpp"
+#include "analysis/fabric/reliability.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "core/files.hpp"
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "placement/fabric_source.hpp"
+#include "placement/formats/toml.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct Options {
+  std::string fabric;
+  std::string svg;
+  std::string toml;
+  std::string prices;
+  std::string watts;
+  std::string link_mtbf;
+  std::string bad_hosts;
+  std::string confidence;
+  std::string spare_hosts;
+  bool json = false;
+  bool force = false;
+};
+
+FabricAssumptions assumptions_of(const Options& options) {
+  FabricAssumptions given;
+  const auto read = [](const char* flag, const std::string& text, auto& target, auto parse) {
+    if (!text.empty()) target = located(flag, [&] { return parse(text); });
+  };
+  read("--prices", options.prices, given.prices, parse_part_values);
+  read("--watts", options.watts, given.watts, parse_part_values);
+  read("--link-mtbf", options.link_mtbf, given.link_mtbf_seconds, parse_lifetime);
+  read("--bad-hosts", options.bad_hosts, given.bad_host_share, parse_percentage);
+  read("--confidence", options.confidence, given.confidence, parse_percentage);
+  read("--spare-hosts", options.spare_hosts, given.spare_hosts,
+       [](std::string_view text) { return static_cast<int>(parse_integer(text, 0, most_ranks)); });
+  if (!options.confidence.empty() && options.bad_hosts.empty())
+    throw InputError("--confidence is that of the spares for --bad-hosts; give that too");
+  return given;
+}
+
+int describe(const Options& options) {
+  const FabricAssumptions assumptions = assumptions_of(options);
+  const Existing existing = options.force ? Existing::replace : Existing::keep;
+  if (!options.svg.empty() && options.svg == options.toml)
+    throw InputError("--svg and --toml name the same file");
+  for (const std::string& output : {options.svg, options.toml})
+    if (!output.empty()) check_output_path(output, existing);
+  const Fabric fabric = load_fabric(options.fabric, [&](const std::string& path) {
+    std::error_code ignored;
+    for (const std::string& output : {options.svg, options.toml})
+      if (std::filesystem::equivalent(path, output, ignored))
+        throw InputError("{} is an input, and would be replaced; choose another name", output);
+    return read_text_file(path);
+  });
+
+  const FabricDescription description = describe_fabric(fabric, assumptions);
+  const auto write = [&](const std::string& path, const std::string& contents) {
+    write_output_file(path, contents, existing);
+    fmt::print(stderr, "crosstalk: wrote {}\n", path);
+  };
+  if (!options.svg.empty()) write(options.svg, draw_fabric(fabric, options.fabric) + '\n');
+  if (!options.toml.empty()) write(options.toml, fabric_toml(fabric));
+  print_result(options.json ? fabric_json(description) : fabric_text(description));
+  return 0;
+}
+
+}  // namespace
+
+Subcommand fabric_command() {
+  const auto options = std::make_shared<Options>();
+  return {
+      .name = "fabric",
+      .summary = "Describe, draw and cost a fabric",
+      .examples =
+          "Examples:\n"
+          "  crosstalk fabric ibnetdiscover.txt,opensm-lfts.dump --svg fabric.svg\n"
+          "  crosstalk fabric topology.conf,nics=8,cables=16,rate=400Gbps --toml fabric.toml\n"
+          "  crosstalk fabric rail-only:hosts=128,nics=8,radix=64,rate=400Gbps \\\n"
+          "      --prices switch-port=694,transceiver=199 --link-mtbf 5y --bad-hosts 0.5%",
+      .arguments =
+          {{"fabric", &options->fabric, "FABRIC", "A generator, or files and what they lack", true},
+           {"--json", &options->json, "", "Print JSON"},
+           {"--svg", &options->svg, "OUT", "Also write a drawing"},
+           {"--toml", &options->toml, "OUT", "Also write the fabric in Crosstalk's own format"},
+           {"--prices", &options->prices, "PART=N,...",
+            "The price of a switch, switch-port, cable, transceiver or nic"},
+           {"--watts", &options->watts, "PART=N,...", "The power of the same parts"},
+           {"--link-mtbf", &options->link_mtbf, "TIME", "One link's mean time between failures"},
+           {"--bad-hosts", &options->bad_hosts, "SHARE",
+            "The chance that a host is slow or failed"},
+           {"--confidence", &options->confidence, "SHARE", "How often the spares must do (99%)"},
+           {"--spare-hosts", &options->spare_hosts, "N", "How many of the hosts are spares"},
+           {"--force", &options->force, "", "Replace existing files"}},
+      .run = [options] { return describe(*options); }};
+}
+
+}  // namespace crosstalk

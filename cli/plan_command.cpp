@@ -1,0 +1,128 @@
+#include <memory>
+
+#include "analysis/plan_report.hpp"
+#include "bench/transports/all_transports.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "core/environment.hpp"
+#include "core/text.hpp"
+#include "placement/fabric_source.hpp"
+#include "plan/forecast_findings.hpp"
+#include "plan/launch_files.hpp"
+#include "plan/planner.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct Options {
+  ScenarioRequest scenario;
+  std::string fabric;
+  std::string rankfile;
+  std::string hostfile;
+  std::string job;
+  std::string cores_per_rank;
+  bool force = false;
+  bool json = false;
+};
+
+Cluster cluster_on(std::string description) {
+  if (description.empty()) description = environment_value(fabric_variable).value_or("");
+  if (description.empty())
+    throw InputError(
+        "give the fabric to plan on, as in --fabric "
+        "fat-tree:hosts=8,leaves=2,spines=4,rate=400Gbps");
+  Cluster cluster;
+  launch_on_every_nic(
+      cluster, std::make_shared<const Fabric>(load_fabric(
+                   description, [](const std::string& path) { return read_text_file(path); })));
+  cluster.transports = all_transports();
+  cluster.automatic_transport = "verbs";
+  return cluster;
+}
+
+const Job& job_to_launch(const Plan& plan, const std::string& name) {
+  if (plan.arms.size() > 1)
+    throw InputError("the scenario has {} arms, and a launch has one; choose with --set {}",
+                     plan.arms.size(), split_assignments(plan.arms.front().name).front());
+  const std::vector<Job>& jobs = plan.arms.front().jobs;
+  std::vector<std::string> names;
+  for (const Job& job : jobs) {
+    if (job.name == name || (name.empty() && jobs.size() == 1)) return job;
+    names.push_back(job.name);
+  }
+  if (!name.empty()) refuse_unknown("job", name, names);
+  throw InputError("the scenario has {} jobs; say whose placement to write, as in --for {}",
+                   jobs.size(), names.front());
+}
+
+void write_launch_files(const Options& options, const Plan& plan, const Cluster& cluster) {
+  if (!options.cores_per_rank.empty() && options.rankfile.empty())
+    throw InputError("--cores-per-rank is for a rankfile; add --rankfile FILE");
+  if (options.rankfile.empty() && options.hostfile.empty()) {
+    if (options.job.empty()) return;
+    throw InputError("--for names the job to write; add --rankfile FILE or --hostfile FILE");
+  }
+  if (options.rankfile == options.hostfile)
+    throw InputError("--rankfile and --hostfile name one file; give each its own");
+  const Job& job = job_to_launch(plan, options.job);
+  const auto cores = located("--cores-per-rank", [&] {
+    return options.cores_per_rank.empty() ? 1 : parse_integer(options.cores_per_rank, 1, 4096);
+  });
+  std::map<std::string, std::string> files{
+      {options.rankfile, open_mpi_rankfile(job, cluster, static_cast<int>(cores))},
+      {options.hostfile, slurm_host_file(job, cluster)}};
+  files.erase("");
+  const Existing existing = options.force ? Existing::replace : Existing::keep;
+  for (const auto& file : files) check_output_path(file.first, existing);
+  for (const auto& [path, contents] : files) {
+    write_output_file(path, contents, existing);
+    fmt::print(stderr, "crosstalk: wrote {}\n", path);
+  }
+}
+
+int plan(const Options& options) {
+  const Cluster cluster = cluster_on(options.fabric);
+  Inputs inputs;
+  const Plan plan = make_plan(options.scenario, cluster, inputs);
+  const Forecast expected = forecast(plan, cluster, {});
+  PlanReport report{cluster, plan, expected, doubts_about(*cluster.fabric)};
+  // Which transport `auto` means is for the launch to say.
+  for (const Finding& note : plan.notes)
+    if (note.code != "transport-chosen") report.findings.push_back(note);
+  report.findings.insert(report.findings.end(), expected.findings.begin(), expected.findings.end());
+  write_launch_files(options, plan, cluster);
+  print_result(options.json ? plan_json(report) : plan_text(report));
+  return 0;
+}
+
+}  // namespace
+
+Subcommand plan_command() {
+  const auto options = std::make_shared<Options>();
+  ScenarioRequest& scenario = options->scenario;
+  return {
+      .name = "plan",
+      .summary = "Without running: placement, link loads, shared links and expected times",
+      .examples =
+          "Examples:\n"
+          "  crosstalk plan placement --fabric fat-tree:hosts=8,leaves=2,spines=1,rate=400Gbps\n"
+          "  crosstalk plan llama3-405b --fabric cluster.toml --set placement=min-cut \\\n"
+          "      --rankfile llama.ranks --hostfile llama.hosts",
+      .arguments =
+          {{"scenario", &scenario.scenario, "SCENARIO", "A TOML file, or a shipped scenario"},
+           {"--fabric", &options->fabric, "FABRIC", "The fabric; each of its NICs has a rank"},
+           {"--job", &scenario.jobs, "PATTERN,KEY=VALUE,...", "Add a job"},
+           {"--set", &scenario.sets, "KEY=VALUE", "Set a scenario's key, or a job's as JOB.KEY"},
+           {"--compare", &scenario.compares, "KEY=A,B,...", "Plan an arm for each value"},
+           {"--rankfile", &options->rankfile, "OUT", "Write the placement for mpirun --rankfile"},
+           {"--hostfile", &options->hostfile, "OUT",
+            "Write it as a host list for Slurm, a line a task"},
+           {"--for", &options->job, "JOB", "Whose placement to write, among several jobs"},
+           {"--cores-per-rank", &options->cores_per_rank, "N",
+            "The cores that the rankfile binds each rank to (1)"},
+           {"--force", &options->force, "", "Replace existing files"},
+           {"--json", &options->json, "", "Print JSON"}},
+      .run = [options] { return plan(*options); }};
+}
+
+}  // namespace crosstalk

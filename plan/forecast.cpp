@@ -1,0 +1,173 @@
+#include "plan/forecast.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "plan/expected_times.hpp"
+#include "plan/forecast_findings.hpp"
+
+namespace crosstalk {
+namespace {
+
+Spans spans_of(const std::vector<Location>& locations) {
+  return {count_distinct(locations, &Location::host), count_distinct(locations, &Location::nic),
+          count_distinct(locations, &Location::leaf), count_distinct(locations, &Location::rack),
+          count_distinct(locations, &Location::pod)};
+}
+
+std::vector<BusyLink> loaded_links(const ArmForecast& arm, const Fabric& fabric) {
+  std::vector<BusyLink> links(2 * fabric.links.size());
+  for (int job = 0; job < std::ssize(arm.jobs); ++job)
+    for (const LinkLoad& load : arm.jobs[job].links.loads) {
+      BusyLink& link = links[load.direction];
+      link.direction = load.direction;
+      link.bytes += load.bytes;
+      link.jobs.push_back(job);
+      if (const auto rate = rate_of(fabric, load.direction))
+        link.seconds = link.bytes / rate->bytes_per_second();
+    }
+  std::erase_if(links, [](const BusyLink& link) { return link.jobs.empty(); });
+  return links;
+}
+
+std::vector<SharedLinks> shared_links(const std::vector<BusyLink>& links, const ArmForecast& arm) {
+  std::map<std::vector<int>, std::vector<int>> directions_by_jobs;
+  for (const BusyLink& link : links)
+    if (link.jobs.size() > 1) directions_by_jobs[link.jobs].push_back(link.direction);
+  std::vector<SharedLinks> shared;
+  shared.reserve(directions_by_jobs.size());
+  for (auto& entry : directions_by_jobs)
+    shared.push_back({entry.first, std::move(entry.second),
+                      std::ranges::all_of(
+                          entry.first, [&](int job) { return arm.jobs[job].links.paths_known; })});
+  std::ranges::stable_sort(shared, std::greater{},
+                           [](const SharedLinks& set) { return set.directions.size(); });
+  return shared;
+}
+
+std::vector<BusyLink> busiest_of(std::vector<BusyLink> links) {
+  constexpr std::size_t most_listed = 8;
+  const bool all_have_rates =
+      std::ranges::all_of(links, [](const BusyLink& link) { return link.seconds.has_value(); });
+  const auto order = [&](const BusyLink& link) {
+    // Rounding keeps equal loads in the fabric's order, whatever order they were summed in.
+    return std::pair(-static_cast<float>(all_have_rates ? *link.seconds : link.bytes),
+                     link.direction);
+  };
+  const auto listed = static_cast<std::ptrdiff_t>(std::min(most_listed, links.size()));
+  std::ranges::partial_sort(links, links.begin() + listed, {}, order);
+  return {links.begin(), links.begin() + listed};
+}
+
+class Forecaster {
+ public:
+  Forecaster(const Plan& plan, const Cluster& cluster, const Conditions& conditions)
+      : plan_(plan),
+        fabric_(cluster.fabric.get()),
+        conditions_(conditions),
+        locations_(locate_ranks(fabric_, cluster.host_of_rank, cluster.nic_of_rank)) {
+    if (fabric_ != nullptr) mapper_.emplace(*fabric_);
+  }
+
+  [[nodiscard]] const std::vector<Location>& locations() const { return locations_; }
+
+  ArmForecast of_arm(int index) {
+    const Arm& arm = plan_.arms[index];
+    ArmForecast result;
+    for (int job = 0; job < std::ssize(arm.jobs); ++job)
+      result.jobs.push_back(of_job(arm.jobs[job], plan_.job_row(index, job)));
+    if (fabric_ == nullptr) return result;
+    expect_times(result, arm, {*fabric_, *mapper_, locations_, conditions_});
+    std::vector<BusyLink> links = loaded_links(result, *fabric_);
+    result.shared = shared_links(links, result);
+    result.busiest = busiest_of(std::move(links));
+    return result;
+  }
+
+ private:
+  JobForecast of_job(const Job& job, int row) {
+    std::vector<Location> locations = locations_of(job.ranks, locations_);
+    JobForecast result{.spans = spans_of(locations)};
+    if (job.pattern->is_opaque()) {
+      result.absent_because = fmt::format("{} chooses its own flows", job.pattern->name);
+      return result;
+    }
+    const Demand demand = job.pattern->demand(job.workload);
+    const PlacedDemand placed{demand, std::move(locations), job.rails.get()};
+    result.footprint = footprint_of(placed);
+    if (!conditions_.in_host_rates.empty()) result.in_host_rate = conditions_.in_host_rates[row];
+    if (fabric_ == nullptr) {
+      result.absent_because = "no fabric was given";
+      return result;
+    }
+    if (!result.in_host_rate) result.in_host_rate = fabric_->in_host_rate;
+    result.links = mapper_->map(placed);
+    return result;
+  }
+
+  const Plan& plan_;
+  const Fabric* fabric_;
+  const Conditions& conditions_;
+  std::vector<Location> locations_;
+  std::optional<LoadMapper> mapper_;
+};
+
+/// The links' time is the model's where there is a fabric, and otherwise the busiest NIC's.
+bool is_host_copy_limited(const Job& job, const JobForecast& forecast, const Cluster& cluster) {
+  // One core both copies and drives the NIC, so the copies hold it up before they take as long.
+  constexpr double telling_share = 0.8;
+  if (job.carriage.memory == Memory::cuda || !forecast.footprint || !forecast.in_host_rate ||
+      forecast.footprint->host.bytes == 0 || (!forecast.expected && !cluster.link_rate))
+    return false;
+  const double wire_s = forecast.expected ? forecast.expected->wire_s
+                                          : static_cast<double>(forecast.footprint->busiest_nic) /
+                                                cluster.link_rate->bytes_per_second();
+  return static_cast<double>(forecast.footprint->busiest_in_host) /
+             forecast.in_host_rate->bytes_per_second() >
+         telling_share * wire_s;
+}
+
+/// A checked iteration, a warm-up of at least one, and a window whose last one runs to its end.
+double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast) {
+  double longest = 0;
+  double longest_measured = 0;
+  for (int job = 0; job < std::ssize(arm.jobs); ++job) {
+    if (!phase.runs(job)) continue;
+    double period = seconds(arm.jobs[job].compute);
+    if (const auto& expected = forecast.jobs[job].expected)
+      period = phase.alone ? expected->alone_s : expected->together_s.value_or(expected->alone_s);
+    longest = std::max(longest, period);
+    if (!arm.jobs[job].background) longest_measured = std::max(longest_measured, period);
+  }
+  const double window =
+      std::max(seconds(arm.timing.duration),
+               static_cast<double>(arm.timing.min_iterations - 1) * longest_measured);
+  return longest + std::max(seconds(arm.timing.warmup), longest) + window + longest;
+}
+
+}  // namespace
+
+Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& conditions) {
+  Forecaster forecaster(plan, cluster, conditions);
+  Forecast result;
+  for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
+    std::vector<JobForecast>& jobs = result.arms.emplace_back(forecaster.of_arm(arm)).jobs;
+    for (std::size_t job = 0; job < jobs.size(); ++job)
+      jobs[job].host_copy_limited =
+          is_host_copy_limited(plan.arms[arm].jobs[job], jobs[job], cluster);
+  }
+  for (const Phase& phase : plan.phases)
+    result.run_s += length_of(phase, plan.arms[phase.arm], result.arms[phase.arm]);
+  result.findings = findings_of(result, plan, cluster, forecaster.locations());
+  return result;
+}
+
+std::string direction_name(const Fabric& fabric, int direction) {
+  const int link = direction / 2;
+  return (fabric.forwarding == Forwarding::adaptive ? fabric.link_group_name(link)
+                                                    : fabric.link_name(link)) +
+         (direction % 2 == 0 ? " up" : " down");
+}
+
+}  // namespace crosstalk

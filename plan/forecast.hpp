@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "placement/footprint.hpp"
+#include "placement/link_loads.hpp"
+#include "plan/cluster.hpp"
+#include "plan/plan.hpp"
+
+// What a plan will do to a fabric. Every time here is predicted.
+namespace crosstalk {
+
+/// What a launch can find out, and a plan on paper has to assume.
+struct Conditions {
+  int ip_mtu = 9000;
+  int rdma_mtu = 4096;
+  bool has_rdma = true;  ///< so that MPI's messages are framed as RDMA's
+  /// As measured, for each of the plan's jobs by `Plan::job_row`; or empty.
+  std::vector<std::optional<Rate>> in_host_rates;
+};
+
+/// How many of each unit a job has ranks in.
+struct Spans {
+  int hosts = 0;
+  int nics = 0;
+  int leaves = 0;
+  int racks = 0;
+  int pods = 0;
+};
+
+/// One iteration's mean length, and what it is made of.
+struct ExpectedTimes {
+  double alone_s = 0;
+  std::optional<double> together_s;  ///< absent where another job's flows are unknown
+  double wire_s = 0;                 ///< the busiest links' time, with framing
+  double in_host_s = 0;              ///< 0 where the in-host rate is unknown
+  double latency_s = 0;
+  double payload_share = 1;  ///< of a link's rate
+};
+
+struct JobForecast {
+  Spans spans;
+  std::optional<Footprint> footprint;  ///< absent for a library's collective
+  LinkLoads links;
+  std::optional<Rate> in_host_rate;
+  std::optional<ExpectedTimes> expected;
+  std::string absent_because;  ///< why there are no expected times
+  /// Copies through host memory set its pace, where a real job would use a faster interconnect.
+  bool host_copy_limited = false;
+};
+
+/// One direction of a link, with all the jobs on it.
+struct BusyLink {
+  int direction = 0;
+  double bytes = 0;               ///< in one iteration of each job
+  std::optional<double> seconds;  ///< that they take at its rate
+  std::vector<int> jobs;
+};
+
+/// The directions of links that exactly these jobs use.
+struct SharedLinks {
+  std::vector<int> jobs;
+  std::vector<int> directions;
+  bool is_certain = true;  ///< false where it depends on a hash
+};
+
+struct ArmForecast {
+  std::vector<JobForecast> jobs;
+  std::vector<BusyLink> busiest;
+  std::vector<SharedLinks> shared;
+};
+
+struct Forecast {
+  std::vector<ArmForecast> arms;
+  double run_s = 0;  ///< warm-ups and windows, without set-up
+  std::vector<Finding> findings;
+};
+
+/// Without a fabric there are only spans and footprints.
+Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& conditions);
+
+/// "leaf0-spine1 up", or the link's group where forwarding is adaptive.
+std::string direction_name(const Fabric& fabric, int direction);
+
+}  // namespace crosstalk

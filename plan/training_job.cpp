@@ -1,0 +1,212 @@
+#include "plan/training_job.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "placement/fabric_parameters.hpp"
+
+namespace crosstalk {
+namespace {
+
+using Kind = Dimension::Kind;
+
+/// In the default order, innermost first.
+enum GridAxis : std::size_t { tp, cp, ep, pp, dp };
+using Grid = std::array<Dimension, 5>;
+constexpr Grid empty_grid{{{"tp", Kind::ring},
+                           {"cp", Kind::ring},
+                           {"ep", Kind::all_to_all},
+                           {"pp", Kind::chain},
+                           {"dp", Kind::ring}}};
+
+std::optional<int> whole_number(const Settings& own, std::string_view key) {
+  return own.get(std::string(key), [](std::string_view text) {
+    return static_cast<int>(parse_integer(text, 1, 1 << 30));
+  });
+}
+
+/// "175B", "1.8T" or 175e9.
+double parse_parameters(std::string_view text) {
+  text = trim(text);
+  const auto prefix = std::string_view("mbt").find(lower(text.substr(text.size() - !text.empty())));
+  const bool has_prefix = !text.empty() && prefix != std::string_view::npos;
+  const auto number = to_real(trim(has_prefix ? text.substr(0, text.size() - 1) : text));
+  const double count =
+      number.value_or(0) * (has_prefix ? std::pow(1e3, static_cast<double>(prefix) + 2) : 1);
+  if (count < 1) throw InputError(R"('{}' is not a count of parameters such as "175B")", text);
+  return count;
+}
+
+double parse_positive(std::string_view text) {
+  const auto number = trim(text).ends_with('%') ? parse_percentage(text) : to_real(trim(text));
+  if (!(number > 0)) throw InputError("'{}' is not a number above 0, such as 0.5", text);
+  return *number;
+}
+
+Grid read_degrees(const JobSettings& job) {
+  Grid grid = empty_grid;
+  std::int64_t ranks = 1;
+  for (Dimension& dimension : grid) {
+    dimension.degree = whole_number(job.own, dimension.name).value_or(1);
+    if ((ranks *= dimension.degree) > most_ranks)
+      throw InputError("{}: the degrees multiply to more than {} ranks",
+                       job.own.place_of(std::string(dimension.name)), most_ranks);
+  }
+  return grid;
+}
+
+int ranks_of(const Grid& grid) {
+  int ranks = 1;
+  for (const Dimension& dimension : grid) ranks *= dimension.degree;
+  return ranks;
+}
+
+std::string describe(const Grid& grid) {
+  std::vector<std::string> parts;
+  for (const Dimension& dimension : grid)
+    if (dimension.degree > 1)
+      parts.push_back(fmt::format("{}={}", dimension.name, dimension.degree));
+  return parts.empty() ? "no parallelism" : join(parts, " × ");
+}
+
+/// Keeps tensor parallelism inside a host, and at least two replicas where there is room.
+Grid shrink(Grid grid, int ranks, int ranks_per_host) {
+  grid[tp].degree = std::gcd(grid[tp].degree, std::gcd(ranks, ranks_per_host));
+  ranks /= grid[tp].degree;
+  for (const GridAxis axis : {cp, ep, pp}) {
+    int& degree = grid.at(axis).degree;
+    for (degree = std::clamp(ranks / 2, 1, degree); ranks % degree != 0;) --degree;
+    ranks /= degree;
+  }
+  grid[dp].degree = ranks;
+  return grid;
+}
+
+/// One GPU's messages in the full job. docs/scenarios.md gives the formulas.
+class Model {
+ public:
+  struct Messages {
+    double size;
+    double repeats;
+  };
+
+  Model(const JobSettings& job, const Grid& full) : job_(job), full_(full) {}
+
+  [[nodiscard]] Messages along(GridAxis axis) const {
+    const auto given = job_.own.get(std::string(full_.at(axis).name) + "_size", parse_size);
+    if (given) return {static_cast<double>(*given), axis == tp || axis == dp ? 2.0 : 1.0};
+    const double value = job_.own.get("value_bytes", parse_positive).value_or(2);
+    if (axis == dp) return {parameters() * value / degree(tp) / degree(pp) / degree(ep), 2};
+    const double microbatches = whole_number(job_.own, "microbatches").value_or(1);
+    const double tokens = needed("sequence", axis);
+    const double hidden = needed("hidden", axis);
+    const double activations = tokens / degree(cp) * hidden * value;
+    if (axis == pp) return {activations / degree(tp), microbatches};
+    const auto times = [&](double a_layer) {
+      return std::ceil(a_layer * needed("layers", axis) / degree(pp)) * microbatches;
+    };
+    if (axis == tp) return {activations, times(8)};
+    if (axis == ep) return {activations / degree(tp) * needed("top_k", axis), times(4)};
+    const double kv_hidden = whole_number(job_.own, "kv_hidden").value_or(static_cast<int>(hidden));
+    return {2 * tokens * kv_hidden * value / degree(tp), times(2)};
+  }
+
+ private:
+  [[nodiscard]] double degree(GridAxis axis) const { return full_.at(axis).degree; }
+
+  [[noreturn]] void refuse_without(std::string_view key, GridAxis axis) const {
+    throw InputError("{}: job {} needs the model's {} for its {} traffic; add it, or {}_size",
+                     job_.origin, job_.name, key, full_.at(axis).name, full_.at(axis).name);
+  }
+  [[nodiscard]] double needed(std::string_view key, GridAxis axis) const {
+    const auto number = whole_number(job_.own, key);
+    if (!number) refuse_without(key, axis);
+    return *number;
+  }
+  [[nodiscard]] double parameters() const {
+    const auto count = job_.own.get("parameters", parse_parameters);
+    if (!count) refuse_without("parameters", dp);
+    return *count;
+  }
+
+  const JobSettings& job_;
+  const Grid& full_;
+};
+
+void set_messages(Dimension& dimension, Model::Messages messages, double scale,
+                  const JobSettings& job) {
+  constexpr double most_messages = 1 << 20;
+  const double size = std::max(std::round(messages.size * scale), 1.0);
+  const int peers = dimension.kind == Kind::chain ? 2 : dimension.degree;
+  if (size * messages.repeats > static_cast<double>(largest_size) ||
+      (messages.repeats > 2 && messages.repeats * peers > most_messages))
+    throw InputError(
+        "{}: job {} would send more than {}, or a million messages, from each rank along {}; use "
+        "fewer microbatches or a smaller scale",
+        job.origin, job.name, format_size(largest_size), dimension.name);
+  dimension.size = static_cast<Bytes>(size);
+  dimension.repeats = static_cast<int>(messages.repeats);
+}
+
+std::vector<Dimension> in_order(const Grid& grid, std::string text) {
+  std::ranges::replace(text, '-', ',');
+  std::vector<Dimension> ordered;
+  const auto is_listed = [&](const Dimension& dimension) {
+    return std::ranges::count(ordered, dimension.name, &Dimension::name) != 0;
+  };
+  for (const auto name : split(text, ',')) {
+    const Dimension& dimension = find_named(grid, "dimension", name);
+    if (is_listed(dimension)) throw InputError("{} is listed twice", dimension.name);
+    ordered.push_back(dimension);
+  }
+  for (const Dimension& dimension : grid)
+    if (dimension.degree > 1 && !is_listed(dimension))
+      throw InputError("{} is missing; list every dimension above 1, innermost first",
+                       dimension.name);
+  return ordered;
+}
+
+}  // namespace
+
+std::optional<int> full_rank_count(const JobSettings& job) {
+  if (job.own.find("dp") == nullptr) return std::nullopt;
+  return ranks_of(read_degrees(job));
+}
+
+std::optional<Finding> resolve_training(Workload& work, const JobSettings& job,
+                                        int ranks_per_host) {
+  Grid full = read_degrees(job);
+  if (job.own.find("dp") == nullptr) full[dp].degree = std::max(work.ranks / ranks_of(full), 1);
+  const double share = std::min(static_cast<double>(work.ranks) / ranks_of(full), 1.0);
+  const auto scale = job.own.get("scale", [&](std::string_view text) {
+    return lower(trim(text)) == "auto" ? share : parse_positive(text);
+  });
+  if (work.ranks != ranks_of(full) && (share == 1 || !scale))
+    throw InputError("{}: job {} has {}, but {} makes {}; change its count or its degrees{}",
+                     job.origin, job.name, counted(work.ranks, "rank"), describe(full),
+                     ranks_of(full), share < 1 ? R"(, or shrink it with scale = "auto")" : "");
+
+  Grid grid = share < 1 ? shrink(full, work.ranks, ranks_per_host) : full;
+  const Model model(job, full);
+  for (const GridAxis axis : {tp, cp, ep, pp, dp})
+    if (grid.at(axis).degree > 1) {
+      set_messages(grid.at(axis), model.along(axis), scale.value_or(1), job);
+      work.size = axis == dp ? grid[dp].size : std::max(work.size, grid.at(axis).size);
+    }
+  work.dimensions =
+      job.own.get("order", [&](const std::string& text) { return in_order(grid, text); })
+          .value_or(std::vector(grid.begin(), grid.end()));
+  if (share == 1) return std::nullopt;
+  return Finding{.code = "training-shrunk",
+                 .subjects = {job.name},
+                 .summary = fmt::format("{} has {} of its {} ranks, so it runs as {} with messages "
+                                        "{} times their real size.",
+                                        job.name, work.ranks, ranks_of(full), describe(grid),
+                                        format_number(*scale)),
+                 .advice = "Set scale to choose other sizes."};
+}
+
+}  // namespace crosstalk
