@@ -50,3 +50,9 @@ build_target() {
     cmake -S "$root" -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@" >&2
     cmake --build "$build" --target "$target" --parallel "$(nproc)" >&2
 }
+
+new_results_folder() {
+    local parent=${CROSSTALK_DEMO:-$root/demo}
+    mkdir -p "$parent"
+    mktemp -d "$parent/$(date +%F-%H%M%S)-XXX"
+}

@@ -1,11 +1,10 @@
 """The engine against the wire bound of the lab's links."""
-import json
 import statistics
 import tempfile
 import time
 from typing import Any, Iterator
 
-from benchmarks.figure import CROSSTALK, MIB, ROOT, Figure, output_of, range_of
+from benchmarks.figure import MIB, ROOT, Figure, output_of, range_of, run_in_lab
 
 LINK_BYTES_PER_SECOND = 200e6 / 8
 
@@ -16,11 +15,8 @@ def fat_tree(spines: int = 4) -> str:
 
 def in_lab(jobs: list[str], spines: int = 4, trials: int = 5) -> Any:
     """The jobs' entries in the JSON report."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [CROSSTALK, "lab", fat_tree(spines), "--", CROSSTALK, "run", "--json",
-                   "-o", f"{folder}/run.h5", "--set", f"trials={trials}"]
-        command += [word for job in jobs for word in ("--job", job)]
-        return json.loads(output_of(command))["arms"][0]["jobs"]
+    words = [word for job in jobs for word in ("--job", job)]
+    return run_in_lab(fat_tree(spines), "--set", f"trials={trials}", *words)[0]["jobs"]
 
 
 def wire_shares(job: str, busiest_link_bytes: float, trials: int = 5) -> list[float]:

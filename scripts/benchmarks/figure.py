@@ -1,10 +1,13 @@
 """What every case needs: the program, and a figure with its target."""
+import json
 import math
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 CROSSTALK = str(Path(os.environ.get("CROSSTALK_BUILD", ROOT / "build")).resolve() / "crosstalk")
@@ -36,6 +39,13 @@ def output_of(command: list[str], **variables: str) -> str:
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
     return done.stdout
+
+
+def run_in_lab(fabric: str, *words: str) -> Any:
+    """The arms of the JSON report."""
+    with tempfile.TemporaryDirectory() as folder:
+        return json.loads(output_of([CROSSTALK, "lab", fabric, "--", CROSSTALK, "run", "--json",
+                                     "-o", f"{folder}/run.h5", *words]))["arms"]
 
 
 def range_of(values: list[float]) -> str:

@@ -12,9 +12,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CROSSTALK_BUILD", ROOT / "build")).resolve()
 CROSSTALK = str(BUILD / "crosstalk")
+SAMPLES = ROOT.parent / "shared/samples"
 QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
 SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
              "incast", "all-to-all", "permutation", "pipeline", "pingpong"]
+needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the sample files are not here")
 
 
 def require(is_met, reason):
@@ -57,7 +59,7 @@ def started(command, **options):
 def call(command, status=0, timeout=120, **options):
     with started(command, **options) as process:
         output, errors = process.communicate(timeout=timeout)
-    assert process.returncode == status, errors
+    assert status in (None, process.returncode), errors
     return subprocess.CompletedProcess(command, status, output, errors)
 
 
@@ -66,8 +68,19 @@ def measure(launcher, *words, **settings):
     return json.loads(call(launcher + run_words("--json", *words, **settings)).stdout)
 
 
+def ask(*words, status=0):
+    """A command's JSON."""
+    return json.loads(call([CROSSTALK, *map(str, words), "--json"], status).stdout)
+
+
+def refusal_of(*words):
+    """The one complaint of a command that needs no launcher."""
+    [message] = complaints(call([CROSSTALK, *map(str, words)], status=2, timeout=20).stderr)
+    return message
+
+
 def report(path="run.h5"):
-    return json.loads(call([CROSSTALK, "report", str(path), "--json"]).stdout)
+    return ask("report", path)
 
 
 def jobs_of(result, arm=0):

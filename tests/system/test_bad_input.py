@@ -1,4 +1,5 @@
 """One message, from one rank, before any traffic; status 2; and no rank hangs."""
+import re
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,9 @@ def test_a_faulty_scenario(scenario, expected):
     (run_words("interferance"), "did you mean 'interference'"),
     (run_words("three-jobs"), "mpirun -np 6"),
     (run_words("interference", "--nic", "lo,nosuch0"), "nosuch0"),
-    (run_words("interference", "--fabric", "fat-tree:hosts=4"), "leaves= is missing"),
+    (run_words("interference", "--fabric", "fat-tree:leaves=2"), "hosts= is missing"),
+    (run_words("interference", "--switch-counters", "exit 4"), "--switch-counters"),
+    (run_words("interference", transport="ucx", flows=2), "cannot choose how many flows"),
     (run_words("interference", "--sett"), "crosstalk run --help"),
     (run_words("interference", seed="x"), "--set seed=x: seed:"),
     ([CROSSTALK, "run", "interference"], "--output is required"),
@@ -62,3 +65,23 @@ def test_a_record_is_replaced_only_with_force():
     measure(mpirun(2), "--force", jobs=["incast,size=1k"])
     assert report()["complete"]
     assert [path.name for path in Path().iterdir()] == ["run.h5"]
+
+
+def test_verbs_with_no_device_gets_its_cause_and_mend(monkeypatch):
+    monkeypatch.setenv("CROSSTALK_SYSFS", str(Path.cwd()))
+    message = refusal(run_words("interference", transport="verbs"))
+    assert "needs an RDMA device" in message and "--set transport=tcp" in message
+
+
+@pytest.mark.parametrize("job", ["ring-allreduce,memory=cuda", "incast,memory=cuda-staged",
+                                 "nccl:allreduce"])
+def test_gpu_memory_with_no_gpu_gets_its_cause_and_mend(job, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    assert re.search("needs GPU memory: .*; (run on a host with a GPU|ask the sch|build it with)",
+                     refusal(run_words(jobs=[job + ",size=1k"])))
+
+
+def test_ranks_that_mpi_did_not_join_are_refused(monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "16")
+    assert "srun --mpi=pmix" in call(run_words("interference"), status=2).stderr
+    assert "launch-mismatch" in call([CROSSTALK, "doctor"], status=1).stdout

@@ -3,12 +3,9 @@ import json
 import shutil
 from pathlib import Path
 
-import pytest
+from harness import (BUILD, CROSSTALK, SAMPLES, call, codes_of, jobs_of, lab, measure, mpirun,
+                     needs_samples, run_words, started, table, wait_for)
 
-from harness import (BUILD, CROSSTALK, ROOT, call, codes_of, jobs_of, lab, measure, mpirun,
-                     run_words, started, table, wait_for)
-
-SAMPLES = ROOT.parent / "shared/samples/counters"
 PORT = "sys/class/infiniband/mlx5_0/ports/1"
 JOB = "pingpong,name=a,size=1000,compute=2ms,transport=tcp"
 STEPS = 4
@@ -116,9 +113,9 @@ def test_a_phase_waits_for_a_slow_refresh():
     assert samples["time_ns"][samples["phase"] == 0].max() < phases["open_ns"][1] - 1.5e9
 
 
-@pytest.mark.skipif(not SAMPLES.exists(), reason="the sample trees are not here")
+@needs_samples
 def test_a_real_infiniband_tree_with_a_counter_at_its_ceiling():
-    shutil.copytree(SAMPLES / "sysfs-mlx5", "sys", copy_function=shutil.copyfile)
+    shutil.copytree(SAMPLES / "counters/sysfs-mlx5", "sys", copy_function=shutil.copyfile)
     write_port({"counters/symbol_error": 65535})
     result = measure(launcher(), "--nic", "mlx5_0:1", jobs=["pingpong,name=a,size=8,transport=mpi"])
     alone = jobs_of(result)["a"]["alone"]
@@ -135,3 +132,21 @@ def test_the_kernel_answers_for_a_real_interface_and_bytes_are_told_apart(namesp
     assert job["traffic"] == {"nic_bytes": 600000, "in_host_bytes": 600000, "nics": 4,
                               "nics_loaded": 2}
     assert not any(code.startswith("payload-") for code in codes_of(result))
+
+
+def test_a_switch_command_is_sampled_on_the_runs_time_axis():
+    Path("poll").write_text('echo >>calls; n=$(wc -l <calls)\n'
+                            'echo switch,port,pause_frames,queue_depth\n'
+                            'echo leaf0,swp1,$((100 * n)),$((n == 4 ? 9000 : 10))\n'
+                            'echo leaf0,swp2,7,0\n')
+    result = measure(mpirun(2), "--switch-counters", "sh poll", "--switch-interval", "100ms",
+                     jobs=[JOB], duration="1500ms")
+    alone = jobs_of(result)["a"]["alone"]
+    calls = len(Path("calls").read_text())
+    # The first call only lists the series, and the second is the phase's start.
+    assert alone["counters"]["switch_pause_frames"] == 100 * (calls - 2) > 400
+    assert alone["counters"]["switch_queue_depth"] == 9000
+    assert alone["counters_most_at"]["switch_pause_frames"] == "leaf0/swp1"
+    samples, phases = table("counter_samples"), table("phases")
+    times = samples["time_ns"][table("counters")["on_switch"][samples["counter"]] == 1]
+    assert times.min() < phases["open_ns"][0] < phases["close_ns"][0] < times.max()

@@ -1,0 +1,69 @@
+"""Placements and wirings in the lab, each beside its expected time, and the planner's own speed."""
+import os
+import subprocess
+import sys
+import time
+from typing import Any, Iterator
+
+from benchmarks.figure import CROSSTALK, Figure, run_in_lab
+
+ONE_SPINE = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
+
+
+def against_expected(case: str, job: Any, kind: str = "alone") -> Iterator[Figure]:
+    if job["paths_known"]:
+        yield Figure(f"{case}, expected over measured",
+                     job[kind]["expected_s"] / job[kind]["mean_s"], 0.9, 1.1)
+
+
+def scattered() -> Iterator[Figure]:
+    packed, apart = (arm["jobs"][0] for arm in run_in_lab(ONE_SPINE, "placement"))
+    low, high = (1 / (1 + gain) for gain in reversed(apart["gain"]["ci95"]))
+    yield Figure("ring on one spine, scattered over packed", 1 / (1 + apart["gain"]["value"]),
+                 3.4, 4.6, f"95%: {low:.3f} to {high:.3f}")
+    yield from against_expected("packed ring", packed)
+    yield from against_expected("scattered ring", apart)
+
+
+def rail_only() -> Iterator[Figure]:
+    optimized, only = (
+        [arm["jobs"][0] for arm in run_in_lab(f"{kind}hosts=4,nics=2,rate=200Mbps", "wiring")]
+        for kind in ("rail-optimized:spines=2,", "rail-only:"))
+    yield Figure("rail-allreduce, rail-only over rail-optimized",
+                 only[0]["alone"]["mean_s"] / optimized[0]["alone"]["mean_s"], 0.95, 1.05)
+    yield Figure("rail-allreduce on rail-only, NICs loaded", only[0]["traffic"]["nics_loaded"], 8)
+    yield from against_expected("rail-allreduce on rail-optimized", optimized[0])
+    yield from against_expected("rail-allreduce on rail-only", only[0])
+    yield from against_expected("all-to-all on rail-only", only[1])
+
+
+def expected_together() -> Iterator[Figure]:
+    for scenario in ("interference", "three-jobs"):
+        for job in run_in_lab(ONE_SPINE, scenario)[0]["jobs"]:
+            for kind in ("alone", "together"):
+                yield from against_expected(f"{scenario}: {job['name']} {kind}", job, kind)
+
+
+def timed_plan(case: str, most_seconds: float, fabric: str, *words: str) -> Iterator[Figure]:
+    began = time.monotonic()
+    process = subprocess.Popen([CROSSTALK, "plan", "--json", "--fabric", fabric, *words],
+                               stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"planning {case} failed")
+    yield Figure(f"plan {case}, seconds", time.monotonic() - began, most=most_seconds)
+    yield Figure(f"plan {case}, GiB", usage.ru_maxrss / 2**20, most=2)
+
+
+def planning() -> Iterator[Figure]:
+    llama = "fat-tree:hosts=3072,nics=8,leaves=1536,pods=8,oversubscription=7,rate=400Gbps"
+    large = "rail-optimized:hosts=12800,nics=8,radix=128,rate=400Gbps"
+    for placement in ("packed", "min-cut"):
+        words = ["llama3-405b", "--set", f"placement={placement}"]
+        yield from timed_plan(f"16,384 GPUs, {placement}", 2, llama, *words)
+        yield from timed_plan(f"102,400 GPUs, {placement}", 10, large, *words, "--set", "dp=800")
+    yield from timed_plan("all-to-all of 16,384", 10, llama,
+                          "--job", "all-to-all,size=16GiB,count=16384")
+
+
+CASES = (scattered, rail_only, expected_together, planning)

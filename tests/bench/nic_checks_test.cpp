@@ -1,0 +1,58 @@
+#include "bench/checks/nic_checks.hpp"
+
+#include "support/helpers.hpp"
+
+namespace crosstalk {
+namespace {
+
+std::vector<std::string> codes_of(const Checkup& checkup) {
+  std::vector<std::string> codes;
+  codes.reserve(checkup.findings.size());
+  for (const Finding& finding : checkup.findings) codes.push_back(finding.code);
+  return codes;
+}
+
+const Nic roce{.name = "eth2",
+               .rate = Rate{400e9},
+               .is_up = true,
+               .rdma = RdmaPort{.device = "mlx5_0",
+                                .driver = "mlx5_core",
+                                .is_ethernet = true,
+                                .gids = {{.bytes = {0x20, 1}, .is_roce_v2 = true}}}};
+
+TEST(NicChecks, PayloadOnAPriorityWithoutPfcIsFoundOnlyWhereAnotherHasIt) {
+  const auto found_with = [](std::uint8_t pfc, int traffic_class) {
+    Checkup checkup;
+    check_carriage(Subject(checkup, "n1"), roce,
+                   {.dcb = DcbState{.pfc_enabled = pfc, .priority_of_dscp = {{26, 3}}}},
+                   {.transport = "verbs", .traffic_class = traffic_class});
+    return codes_of(checkup);
+  };
+  EXPECT_THAT(found_with(1 << 3, 0), ElementsAre("priority-without-pfc"));
+  EXPECT_THAT(found_with(1 << 3, 106), ElementsAre());
+  EXPECT_THAT(found_with(0, 0), ElementsAre());
+}
+
+TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
+  const ScratchFolder sysfs;
+  const auto found = [&] {
+    Checkup checkup;
+    ::setenv("CROSSTALK_SYSFS", sysfs.path().c_str(), 1);
+    check_nic(Subject(checkup, "n1"), roce, {});
+    ::unsetenv("CROSSTALK_SYSFS");
+    return codes_of(checkup);
+  };
+  for (const std::string which : {"current", "max"}) {
+    sysfs.write("class/infiniband/mlx5_0/device/" + which + "_link_speed", "32.0 GT/s PCIe");
+    sysfs.write("class/infiniband/mlx5_0/device/" + which + "_link_width", "16");
+  }
+  sysfs.write("class/net/eth2/lower_p0", "");
+  sysfs.write("class/net/eth2/lower_p1", "");
+  EXPECT_THAT(found(), ElementsAre());
+  sysfs.write("class/infiniband/mlx5_0/device/current_link_width", "8");
+  sysfs.write("class/net/p1/operstate", "down");
+  EXPECT_THAT(found(), ElementsAre("pcie-slow", "link-down"));
+}
+
+}  // namespace
+}  // namespace crosstalk

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "bench/host/fabric_ports.hpp"
+#include "bench/host/nics.hpp"
+#include "bench/transports/rdma_rules.hpp"
+#include "support/helpers.hpp"
+
+namespace crosstalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+RdmaPort port(const std::string& device, double gigabits, const std::string& state = "active") {
+  return {.device = device, .state = state, .rate = Rate{gigabits * 1e9}};
+}
+
+std::vector<std::string> fabric_ports_of(const std::vector<std::vector<RdmaPort>>& hosts) {
+  std::vector<std::string> summaries(hosts.size());
+  std::ranges::transform(hosts, summaries.begin(), summarize_ports);
+  std::vector<std::string> names;
+  for (const RdmaPort& each : FabricPorts(summaries).among(hosts.back()))
+    names.push_back(each.device);
+  return names;
+}
+
+TEST(FabricPorts, ADeadOrSlowPortIsKeptAndNoStorageNicIsBorrowed) {
+  const std::vector sound{port("a", 400), port("b", 400), port("storage", 200),
+                          port("spare", 10, "down")};
+  const std::vector faulty{port("a", 10, "down"), port("b", 100), sound[2], sound[3]};
+  EXPECT_THAT(fabric_ports_of({sound, sound, faulty}), ElementsAre("a", "b"));
+  EXPECT_THAT(refusal([&] {
+                fabric_ports_of({sound, sound, {sound[0], sound[2]}});
+              }),
+              HasSubstr("lacks b:1"));
+}
+
+TEST(Gids, TheRoutableRoceV2OneIsChosenFromAnMlx5Table) {
+  const ScratchFolder sysfs;
+  const std::string folder = "class/infiniband/mlx5_0/ports/1/";
+  sysfs.write(folder + "state", "4: ACTIVE");
+  sysfs.write(folder + "link_layer", "Ethernet");
+  for (int index = 0; index < 4; ++index) {
+    const std::string name = std::to_string(index);
+    sysfs.write(fmt::format("{}gids/{}", folder, name),
+                index < 2 ? "fe80:0000:0000:0000:0a00:27ff:fe00:0001"
+                          : "0000:0000:0000:0000:0000:ffff:0a00:0007");
+    sysfs.write(fmt::format("{}gid_attrs/types/{}", folder, name),
+                index % 2 == 0 ? "IB/RoCE v1" : "RoCE v2");
+    sysfs.write(fmt::format("{}gid_attrs/ndevs/{}", folder, name), "bond0");
+  }
+  sysfs.write(folder + "gids/4", "0000:0000:0000:0000:0000:0000:0000:0000");
+  ::setenv("CROSSTALK_SYSFS", sysfs.path().c_str(), 1);
+  const std::vector<RdmaPort> ports = list_rdma_ports();
+  ::unsetenv("CROSSTALK_SYSFS");
+
+  ASSERT_EQ(ports.size(), 1U);
+  EXPECT_EQ(describe_gid(ports[0], choose_gid(ports[0])), "GID 3 (RoCE v2, 10.0.0.7 on bond0)");
+  EXPECT_EQ(choose_gid(find_nic("mlx5_0:1:1", {}, ports).rdma.value()).index, 1);
+  EXPECT_THAT(refusal([&] { choose_gid(ports[0], 4); }), HasSubstr("has no GID 4"));
+}
+
+TEST(TrafficClasses, NcclsVariablesComeBeforeThePortsPfc) {
+  const DcbState dcb{.pfc_enabled = 1 << 3, .priority_of_dscp = {{26, 3}, {48, 6}}};
+  ::unsetenv("NCCL_IB_SL");
+  ::setenv("NCCL_IB_TC", "192", 1);
+  EXPECT_EQ(default_classes(dcb).traffic_class, 192);
+  ::unsetenv("NCCL_IB_TC");
+  EXPECT_EQ(default_classes(dcb).traffic_class, 106);
+  EXPECT_EQ(default_classes(DcbState{}).traffic_class, std::nullopt);
+  EXPECT_EQ(priority_of(dcb, 192, 3), 6);
+  EXPECT_EQ(priority_of(dcb, 0, 3), 0);
+  EXPECT_EQ(priority_of(DcbState{}, 106, 5), 5);
+}
+
+TEST(AckTimeout, RetriesEndWithinHalfOfTheRunsTimeout) {
+  for (const Duration timeout : {1s, 8s, 30s, 600s})
+    EXPECT_LE(Duration(4096LL << ack_timeout_exponent(timeout)) * (rdma_retries + 1), timeout / 2);
+}
+
+}  // namespace
+}  // namespace crosstalk
