@@ -50,7 +50,7 @@ std::string format_count(double count, std::string_view units) {
 std::string describe_count(const CounterTotal& total, double seconds) {
   const double count = total.count.value_or(0);
   if (count == 0) return "0";
-  const std::string amount = format_count(count, total.units);
+  std::string amount = format_count(count, total.units);
   if (total.is_peak) return "peak " + amount;
   if (seconds <= 0) return amount;
   if (total.units == "bytes") return format_bandwidth(count / seconds);

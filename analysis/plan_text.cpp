@@ -10,7 +10,7 @@
 namespace crosstalk {
 namespace {
 
-std::string shortened(std::string text) {
+std::string shortened(const std::string& text) {
   constexpr std::size_t longest = 40;
   return text.size() <= longest ? text : text.substr(0, text.rfind(',', longest - 4)) + ",...";
 }

@@ -72,6 +72,7 @@ std::optional<Estimate> gain_of(const JobSummary& job, const ArmSummary& baselin
 
 std::vector<JobSummary> summarize_jobs(const Measurements& run) {
   std::vector<JobSummary> jobs;
+  jobs.reserve(run.header.jobs.size());
   for (std::size_t job = 0; job < run.header.jobs.size(); ++job)
     jobs.push_back({&run.header.jobs[job], &run.job_ranks[job]});
   for (const auto& [job, traffic] : run.traffic) jobs[job].traffic = &traffic;

@@ -29,6 +29,7 @@ std::vector<std::optional<Seat>> join_jobs(const Group& world, const Plan& plan)
   std::map<std::vector<std::vector<int>>, std::shared_ptr<const Group>> groups;
   for (const Arm& arm : plan.arms) {
     std::vector<std::vector<int>> placement;
+    placement.reserve(arm.jobs.size());
     for (const Job& job : arm.jobs) placement.push_back(job.ranks);
     auto& seat = seats.emplace_back(find_seat(arm, world.rank()));
     auto& group = groups[placement];

@@ -78,7 +78,9 @@ Matrix parse_matrix(std::string_view text, std::string_view file, int ranks) {
   for (const CsvRow& row : rows)
     located(fmt::format("{}:{}", file, row.line), [&] {
       const Message message = parse_row(row, layout, ranks);
-      if ((totals[{message.source, message.destination}] += message.bytes) > largest_size)
+      Bytes& total = totals[{message.source, message.destination}];
+      total += message.bytes;
+      if (total > largest_size)
         throw InputError("this pair's rows add up to more than {}", format_size(largest_size));
     });
 

@@ -173,16 +173,19 @@ void Routes::refuse_without_path(int from, int to) const {
                    fabric_.node_name(to));
 }
 
-std::vector<Routes::Load> Routes::spread(std::span<const Source> sources, int to) {
+std::vector<Routes::Load> Routes::follow_each(std::span<const Source> sources, int to) {
   std::vector<Load> loads;
-  if (exact_ && fabric_.is_nic(to)) {
-    for (const Source& source : sources) {
-      const std::vector<int> directions = path(source.node, to);
-      if (directions.empty() && source.node != to) refuse_without_path(source.node, to);
-      for (const int direction : directions) loads.push_back({direction, source.amount});
-    }
-    return loads;
+  for (const Source& source : sources) {
+    const std::vector<int> directions = path(source.node, to);
+    if (directions.empty() && source.node != to) refuse_without_path(source.node, to);
+    for (const int direction : directions) loads.push_back({direction, source.amount});
   }
+  return loads;
+}
+
+std::vector<Routes::Load> Routes::spread(std::span<const Source> sources, int to) {
+  if (exact_ && fabric_.is_nic(to)) return follow_each(sources, to);
+  std::vector<Load> loads;
   for (const Source& source : sources)
     if (!hops(source.node, to)) refuse_without_path(source.node, to);
   std::vector<std::vector<int>> at_distance;

@@ -52,6 +52,7 @@ class Routes {
     const std::vector<int>* from_twin;
   };
 
+  std::vector<Load> follow_each(std::span<const Source> sources, int to);
   void aim_at(int to);
   const std::vector<int>& distances_from(int node);
   [[nodiscard]] int switch_hops(int node) const;

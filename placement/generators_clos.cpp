@@ -203,6 +203,7 @@ class Builder {
 
   void join_leaves(Count network) {
     std::vector<int> blocks;  // each one's first top switch
+    blocks.reserve(shape_.leaves);
     for (Count leaf = 0; leaf < shape_.leaves; ++leaf) blocks.push_back(leaf_node(network, leaf));
     Count width = 1;
     int number = 2;

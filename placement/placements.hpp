@@ -23,7 +23,7 @@ struct Placement {
   /// The wanted entries of `free` in the job's order, or as many as the rule allows.
   std::vector<int> (*choose)(const Vacancies&) = nullptr;
   bool needs_fabric = false;
-  std::string_view limit{};  ///< why it may find fewer than are free
+  std::string_view limit;  ///< why it may find fewer than are free
 };
 
 /// `min-cut` chooses as `packed` does, which is then what it has to beat.

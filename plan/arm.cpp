@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include <cmath>
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
@@ -100,7 +101,7 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
     if (bytes > static_cast<double>(largest_size))
       throw InputError("{}: that is more than {}", job.size_origin, format_size(largest_size));
     const Bytes unit = library_word * job.workload.ranks;  // whole words in equal shards
-    job.workload.size = std::max(static_cast<Bytes>(bytes + 0.5) / unit, Bytes{1}) * unit;
+    job.workload.size = std::max(static_cast<Bytes>(std::llround(bytes)) / unit, Bytes{1}) * unit;
   }
   located(job.size_origin, [&] {
     if (job.workload.size == 0) throw InputError("it must be at least 1 byte");

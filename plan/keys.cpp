@@ -18,8 +18,8 @@ enum class Scope {
 struct Key {
   std::string_view name;
   Scope scope;
-  std::string_view says{};     ///< keys that say the same thing exclude each other
-  std::string_view pattern{};  ///< the only one that reads it
+  std::string_view says;     ///< keys that say the same thing exclude each other
+  std::string_view pattern;  ///< the only one that reads it
 };
 
 constexpr Key training_key(std::string_view name) { return {name, Scope::job, "", "training"}; }
@@ -182,6 +182,7 @@ std::string ScenarioSettings::canonical_key(const Setting& setting) const {
   if (dot == std::string::npos) return std::string(find_key(setting.key, setting.origin).name);
   const std::string job = setting.key.substr(0, dot);
   std::vector<std::string> names;
+  names.reserve(jobs_.size());
   for (const JobSettings& known : jobs_) names.push_back(known.name);
   if (std::ranges::find(names, job) == names.end())
     located(setting.origin, [&] { refuse_unknown("job", job, names); });

@@ -51,7 +51,8 @@ Grid read_degrees(const JobSettings& job) {
   std::int64_t ranks = 1;
   for (Dimension& dimension : grid) {
     dimension.degree = whole_number(job.own, dimension.name).value_or(1);
-    if ((ranks *= dimension.degree) > most_ranks)
+    ranks *= dimension.degree;
+    if (ranks > most_ranks)
       throw InputError("{}: the degrees multiply to more than {} ranks",
                        job.own.place_of(std::string(dimension.name)), most_ranks);
   }

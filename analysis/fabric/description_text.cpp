@@ -24,6 +24,7 @@ std::string row(std::string_view label, std::string_view text) {
 std::string rates_row(const FabricDescription& description) {
   constexpr std::size_t most_listed = 6;
   std::vector<std::string> parts;
+  parts.reserve(description.links_by_rate.size());
   for (const auto& [rate, links] : description.links_by_rate)
     parts.push_back(fmt::format("{} at {}", number_of(links, "link"), format_rate(rate)));
   if (parts.size() > most_listed) {

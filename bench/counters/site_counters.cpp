@@ -16,7 +16,7 @@ class RowPacker {
   template <class Field>
   void put(const Field& field) {
     if constexpr (std::is_same_v<Field, std::string>) {
-      bytes.append(field.c_str()) += '\0';
+      bytes.append(field, 0, field.find('\0')) += '\0';
     } else if constexpr (std::is_same_v<Field, std::optional<std::string>>) {
       put(field.value_or(""));
     } else {

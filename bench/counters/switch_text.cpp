@@ -126,10 +126,9 @@ Labels take_labels(std::string_view& text) {
     std::string& value = labels.emplace_back(trim(text.substr(0, equals)), "").second;
     std::size_t at = text.find('"', equals) + 1;
     for (; at < text.size() && text[at] != '"'; ++at) {
-      if (text[at] == '\\' && at + 1 < text.size() && text[++at] == 'n')
-        value += ' ';
-      else
-        value += text[at];
+      const bool is_escaped = text[at] == '\\' && at + 1 < text.size();
+      if (is_escaped) ++at;
+      value += is_escaped && text[at] == 'n' ? ' ' : text[at];
     }
     if (at == text.size()) throw InputError("a quotation mark is never closed");
     text = trim(text.substr(at + 1));

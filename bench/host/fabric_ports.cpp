@@ -37,6 +37,23 @@ Key best_of(const std::map<Key, std::int64_t>& scores) {
   return best.first;
 }
 
+std::set<std::string> fabric_names(const std::vector<std::vector<Summary>>& hosts) {
+  std::map<std::string, std::int64_t> bandwidth;
+  for (const auto& host : hosts)
+    for (const Summary& port : host)
+      if (!port.kind.empty()) bandwidth[port.kind] += port.megabits;
+  const std::string fabric_kind = best_of(bandwidth);
+
+  std::map<std::string, int> votes;
+  for (const auto& host : hosts)
+    for (const Summary& port : host)
+      if (!port.kind.empty()) votes[port.name] += port.kind == fabric_kind ? 1 : -1;
+  std::set<std::string> names;
+  for (const auto& [name, balance] : votes)
+    if (balance >= 0) names.insert(name);
+  return names;
+}
+
 }  // namespace
 
 std::string summarize_ports(const std::vector<RdmaPort>& ports) {
@@ -50,19 +67,9 @@ std::string summarize_ports(const std::vector<RdmaPort>& ports) {
 }
 
 FabricPorts::FabricPorts(const std::vector<std::string>& hosts) {
-  std::vector<std::vector<Summary>> ports;
-  std::map<std::string, std::int64_t> bandwidth;
-  for (const std::string& host : hosts)
-    for (const Summary& port : ports.emplace_back(parse_summaries(host)))
-      if (!port.kind.empty()) bandwidth[port.kind] += port.megabits;
-  const std::string fabric_kind = best_of(bandwidth);
-
-  std::map<std::string, int> votes;
-  for (const auto& host : ports)
-    for (const Summary& port : host)
-      if (!port.kind.empty()) votes[port.name] += port.kind == fabric_kind ? 1 : -1;
-  for (const auto& [name, balance] : votes)
-    if (balance >= 0) names_.insert(name);
+  std::vector<std::vector<Summary>> ports(hosts.size());
+  std::ranges::transform(hosts, ports.begin(), parse_summaries);
+  names_ = fabric_names(ports);
 
   std::map<std::pair<std::size_t, std::set<std::string>>, std::int64_t> hosts_with;
   for (const auto& host : ports) {

@@ -112,7 +112,7 @@ std::optional<int> active_mtu(const RdmaPort& port) {
   try {
     if constexpr (CROSSTALK_HAS_VERBS != 0) return active_mtu_of(port);
   } catch (const InputError&) {
-    // Whoever needs the device will say why it cannot be opened.
+    return std::nullopt;  // whoever needs the device will say why it cannot be opened
   }
   return std::nullopt;
 }

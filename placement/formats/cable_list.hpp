@@ -31,8 +31,7 @@ class CableList {
 
   /// Names ignore case.
   Device& device(const std::string& name, const std::string& origin);
-  void add_address(const std::string& device, const std::string& address,
-                   const std::string& origin);
+  void add_address(const std::string& name, const std::string& address, const std::string& origin);
   /// A cable may be given again, from either end.
   void connect(const End& one, const End& other, std::optional<Rate> rate,
                const std::string& origin);

@@ -198,6 +198,7 @@ class SlurmReader {
     if (cables_)
       throw InputError("cables= cannot be given for blocks, which have no switches above");
     std::vector<Assembly::Part> below;
+    below.reserve(units_.size());
     for (const Unit& unit : units_) below.push_back(unit.part);
     for (std::size_t level = 1; below.size() > 1; ++level) {
       const bool is_sized = level < block_sizes_.size() && level < most_tiers - 1;

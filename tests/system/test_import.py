@@ -1,4 +1,5 @@
 """`import`: other benchmarks' logs, checked against the figures that they print."""
+import json
 import re
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 from pytest import approx
 
 from harness import (CROSSTALK, SAMPLES, ask, call, codes_of, measure, mpirun, needs_samples,
-                     refusal_of)
+                     refusal_of, table)
 
 LOGS = SAMPLES / "results"
 NUMBER = r" +([\d.]+(?:e\+\d+)?)"
@@ -70,3 +71,14 @@ def test_a_sweep_in_nccl_tests_layout_reads_back_the_same():
     call([CROSSTALK, "report", "log.h5", "--html", "page.html"])
     assert "CDF" not in Path("page.html").read_text()
     assert "not-compared" not in codes_of(ask("compare", "log.h5", "log.h5"))
+
+
+def test_nccl_tests_json_is_read_without_its_environment():
+    half = {"time": 1000, "alg_bw": 1.05, "bus_bw": 1.57, "nwrong": None}
+    Path("log.json").write_text(json.dumps({
+        "args": ["./all_reduce_perf"], "env": ["TOKEN=secret"], "average_bus_bandwidth": {},
+        "config": {"iterations": 20, "devices": [{"hostname": f"n{n}"} for n in range(4)]},
+        "results": [{"size": 1 << 20, "out_of_place": None, "in_place": half}]}))
+    [(size, alone)] = rows_of(imported("log.json"))
+    assert (size, alone["mean_s"], alone["busbw_GBps"]) == approx((1 << 20, 1e-3, 1.573), 1e-3)
+    assert "secret" not in str(table("about", "log.h5")) + str(table("inputs", "log.h5"))

@@ -46,7 +46,8 @@ void add_transports_of(ucp_ep_h endpoint, std::set<std::string>& names) {
   if (stream == nullptr) return;
   ucp_ep_print_info(endpoint, stream);
   static_cast<void>(std::fclose(stream));
-  for (const auto line : split(text.c_str(), '\n')) {
+  text.resize(text.find('\0'));
+  for (const auto line : split(text, '\n')) {
     const auto fields = words(line);
     if (fields.size() < 3 || !fields[1].starts_with("lane[")) continue;
     const std::string_view lane = fields[2].substr(fields[2].find(':') + 1);
