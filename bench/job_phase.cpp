@@ -12,7 +12,9 @@ namespace {
 const Arm& arm_of(const Plan& plan, int phase) { return plan.arms[plan.phases[phase].arm]; }
 
 bool polls(const Site& site, const Timing& timing) {
-  return timing.waiting == Waiting::automatic ? site.has_core : timing.waiting == Waiting::poll;
+  if (timing.waiting != Waiting::automatic) return timing.waiting == Waiting::poll;
+  // Soft-RoCE does a NIC's work on the CPUs, and a rank that spun would take them from it.
+  return site.has_core && !(site.nic.rdma && site.nic.rdma->driver == "rxe");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "core/csv.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -8,7 +9,12 @@
 namespace crosstalk {
 namespace {
 
-bool is_content(std::string_view line) { return !line.empty() && !line.starts_with('#'); }
+/// A row that begins with a spreadsheet's error is no comment, and must not vanish.
+bool is_content(std::string_view line) {
+  constexpr std::array errors{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
+  if (!line.starts_with('#')) return !line.empty();
+  return std::ranges::any_of(errors, [&](const char* error) { return line.starts_with(error); });
+}
 
 /// The separator found on most lines. A comma loses ties, since it may also sit inside numbers.
 char detect_separator(const std::vector<std::string_view>& lines) {

@@ -8,7 +8,7 @@ from typing import Iterator
 
 from benchmarks.figure import CROSSTALK, MIB, ROOT, Figure, output_of, range_of
 
-ROUNDS = 5
+ROUNDS = 9
 SIZE = 4 * MIB
 
 
