@@ -31,8 +31,8 @@ std::vector<std::string> answer(const Comparison& comparison) {
     const auto& change = job.entries[run].change;
     const std::string name = labelled(comparison.runs[run]);
     sentences.push_back(change
-                            ? fmt::format("In {}, {} {}.", name, job.label,
-                                          describe_change(*change, {"slower", "faster", "change"},
+                            ? fmt::format("In {}, an iteration of {} {}.", name, job.label,
+                                          describe_change(*change, {"longer", "shorter", "change"},
                                                           "against " + first))
                             : fmt::format("Nothing in {} can be compared with {}.", name, first));
   }

@@ -22,7 +22,7 @@ h2 { margin: 2.2rem 0 .2rem; padding-top: 1rem; border-top: 1px solid #ccc; font
 .table { overflow-x: auto; margin-top: 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: right; white-space: nowrap }
-.label { text-align: left }
+.label { text-align: left; white-space: normal }
 .findings { padding: 0; list-style: none }
 .findings li { margin: .4rem 0; padding: .2rem .7rem; border-left: 4px solid #999 }
 .findings .warning, .findings .error { border-color: #d55e00; background: #fdf1e7 }
