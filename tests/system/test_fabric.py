@@ -84,11 +84,12 @@ def sample_rows():
     if not SAMPLES.exists():
         return []
     with open(TOPOLOGIES / "SOURCES.tsv", newline="") as listing:
-        return [row for row in csv.DictReader(listing, delimiter="\t") if row["links"] != "-"]
+        return [pytest.param(row, id=row["file"])
+                for row in csv.DictReader(listing, delimiter="\t") if row["links"] != "-"]
 
 
 @needs_samples
-@pytest.mark.parametrize("row", sample_rows(), ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", sample_rows())
 def test_a_sample_has_its_counts_and_survives_our_own_format(row):
     fabric = ask("fabric", TOPOLOGIES / row["file"], "--toml", "f.toml", "--svg", "f.svg")
     ends = "nics" if fabric["format"].startswith("ib") else "hosts"
