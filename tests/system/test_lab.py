@@ -16,8 +16,8 @@ pytestmark = pytest.mark.usefixtures("namespaces")
 RATE = 100e6 / 8
 
 
-def fat_tree(hosts=4, spines=1):
-    return lab(f"fat-tree:hosts={hosts},leaves=2,spines={spines},rate=100Mbps")
+def fat_tree(hosts=4, spines=1, rate=RATE):
+    return lab(f"fat-tree:hosts={hosts},leaves=2,spines={spines},rate={8 * rate / 1e6:g}Mbps")
 
 
 def rings(*rank_lists):
@@ -47,11 +47,13 @@ def test_it_needs_no_root():
 
 @pytest.mark.parametrize("transport", ["tcp", "mpi"])
 def test_jobs_on_one_uplink_slow_each_other(transport):
-    result = measure(fat_tree(), jobs=rings("0,2", "1,3"), transport=transport, duration="500ms")
+    rate = RATE / 4  # slow enough that the link sets the pace on a busy machine too
+    result = measure(fat_tree(rate=rate), jobs=rings("0,2", "1,3"), transport=transport,
+                     duration="500ms")
     assert result["emulated"] and "payload-bypassed-nic" not in codes_of(result)
     for job in jobs_of(result).values():
         assert job["slowdown"]["value"] > 1.4
-        assert job["alone"]["busbw_GBps"] * 1e9 < 1.05 * RATE
+        assert job["alone"]["busbw_GBps"] * 1e9 < 1.05 * rate
         assert job["alone"]["counters"]["bytes_out"] > job["alone"]["iterations"] * 2 * 512 * 1024
 
 
