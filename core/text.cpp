@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -107,6 +108,10 @@ bool parse_boolean(std::string_view text) {
   const std::string word = lower(trim(text));
   if (word != "true" && word != "false") throw InputError("'{}' is neither true nor false", text);
   return word == "true";
+}
+
+bool in_natural_order(const std::string& one, const std::string& other) {
+  return ::strverscmp(one.c_str(), other.c_str()) < 0;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -29,6 +29,9 @@ std::optional<std::int64_t> to_integer(std::string_view text);
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 bool parse_boolean(std::string_view text);
 
+/// For sorting names by their numbers: mlx5_2 before mlx5_10.
+bool in_natural_order(const std::string& one, const std::string& other);
+
 /// "1 rank", "2 ranks".
 std::string counted(std::int64_t count, std::string_view noun);
 

@@ -19,6 +19,11 @@ struct RankRow {
   std::optional<std::int32_t> numa_node;  ///< of its cores, where they are all in one
   std::optional<std::string> gpu;         ///< its PCI address
 
+  /// "mlx5_0:1", or the interface where there is no RDMA port.
+  [[nodiscard]] std::string nic_label() const {
+    return rdma_device ? *rdma_device + ':' + std::to_string(rdma_port.value_or(1)) : nic;
+  }
+
   static constexpr std::string_view table = "ranks";
   static auto columns() {
     return std::tuple(

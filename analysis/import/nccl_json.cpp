@@ -1,14 +1,13 @@
-#include <nlohmann/json.hpp>
+
 
 #include "analysis/import/log_readers.hpp"
+#include "analysis/json.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Not a number is written as text.
 double amount_at(const Json& object, const char* key) {

@@ -146,7 +146,7 @@ void check_carriage(const Subject& subject, const Nic& nic, const DriverState& d
   if (driver.dcb && driver.dcb->pfc_enabled != 0) {
     const int priority = priority_of(*driver.dcb, carriage.traffic_class.value_or(0),
                                      carriage.service_level.value_or(0));
-    if ((driver.dcb->pfc_enabled >> priority & 1) == 0)
+    if (!driver.dcb->has_pfc(priority))
       subject.find("priority-without-pfc", Severity::warning,
                    fmt::format("the payload travels on priority {}, which may drop it, while PFC "
                                "is on for {}",

@@ -23,12 +23,15 @@ bool uses_transport(const Plan& plan, std::string_view transport) {
   return any_job(plan, [&](const Job& job) { return job.carriage.transport == transport; });
 }
 
+bool sends_by_rdma(const Site& site, const Plan& plan) {
+  return site.nic.rdma && (uses_transport(plan, "verbs") || uses_transport(plan, "ucx"));
+}
+
 const std::string& own_host(const Site& site) { return site.ranks[site.world.rank()].host; }
 
 void note_choices(Checkup& checkup, const Site& site, const Plan& plan) {
   const Subject nic(checkup, own_host(site) + '/' + site.nic.label());
-  const bool uses_rdma =
-      site.nic.rdma && (uses_transport(plan, "verbs") || uses_transport(plan, "ucx"));
+  const bool uses_rdma = sends_by_rdma(site, plan);
   if (site.nic_was_chosen && (site.cluster.hosts.size() > 1 || uses_rdma))
     nic.find("nic-chosen", Severity::info,
              !site.nic.rdma         ? "chosen as its host's fastest interface with an address"
@@ -71,8 +74,7 @@ Checkup check_own_nic(const Site& site, const Plan& plan) {
 }
 
 void note_reach(Site& site, const Plan& plan) {
-  const bool uses_cables =
-      site.nic.rdma && (uses_transport(plan, "verbs") || uses_transport(plan, "ucx"));
+  const bool uses_cables = sends_by_rdma(site, plan);
   if (site.cluster.hosts.size() == 1)
     site.notes.push_back(
         {.code = "one-host",
@@ -121,8 +123,7 @@ void check_sharing(Checkup& checkup, const Site& site, bool uses_gpu) {
   for (int rank = 0; rank < site.world.size(); ++rank) {
     if (!site.shares_host_with(rank)) continue;
     const RankRow& row = site.ranks[rank];
-    nics.insert(row.rdma_device ? fmt::format("{}:{}", *row.rdma_device, row.rdma_port.value_or(1))
-                                : row.nic);
+    nics.insert(row.nic_label());
     gpus.insert(row.gpu.value_or(std::to_string(rank)));
   }
   const Subject host(checkup, own_host(site));

@@ -16,6 +16,8 @@ struct DcbState {
   std::array<std::uint64_t, 8> pauses_sent{};
   std::array<std::uint64_t, 8> pauses_received{};
   std::map<int, int> priority_of_dscp;  ///< empty where the port does not go by DSCP
+
+  [[nodiscard]] bool has_pfc(int priority) const { return (pfc_enabled >> priority & 1) != 0; }
 };
 
 /// Nothing, with the reason in `errno`, where the driver reports no PFC state. Needs no privilege.

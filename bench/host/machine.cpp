@@ -73,9 +73,7 @@ std::vector<std::string> entries_of(const fs::path& folder) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored))
     names.push_back(entry.path().filename().string());
-  std::ranges::sort(names, [](const std::string& one, const std::string& other) {
-    return ::strverscmp(one.c_str(), other.c_str()) < 0;
-  });
+  std::ranges::sort(names, in_natural_order);
   return names;
 }
 

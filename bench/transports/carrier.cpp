@@ -10,10 +10,7 @@ bool TransportSetup::is_on_this_host(int peer) const {
 
 std::string TransportSetup::describe(int peer) const {
   const RankRow& row = site.ranks[job.ranks[peer]];
-  return fmt::format("rank {} on {} ({})", job.ranks[peer], row.host,
-                     row.rdma_device
-                         ? fmt::format("{}:{}", *row.rdma_device, row.rdma_port.value_or(1))
-                         : row.nic);
+  return fmt::format("rank {} on {} ({})", job.ranks[peer], row.host, row.nic_label());
 }
 
 FlowRow TransportSetup::flow_row(const Channel& channel, int flow, int flows) const {

@@ -10,8 +10,6 @@
 namespace crosstalk {
 namespace {
 
-bool has_pfc(const DcbState& dcb, int priority) { return (dcb.pfc_enabled >> priority & 1) != 0; }
-
 std::optional<int> class_from_environment(const char* name, int most) {
   const auto text = environment_value(name);
   if (!text || *text == "-1") return std::nullopt;
@@ -23,7 +21,7 @@ TrafficClasses lossless_classes(const DcbState& dcb) {
   constexpr int usual_dscp = 26;
   constexpr int ecn_capable = 2;
   for (const int priority : {3, 0, 1, 2, 4, 5, 6, 7}) {
-    if (!has_pfc(dcb, priority)) continue;
+    if (!dcb.has_pfc(priority)) continue;
     std::vector<int> codes{priority == 3 ? usual_dscp : 8 * priority};
     for (const auto& entry : dcb.priority_of_dscp) codes.push_back(entry.first);
     for (const int dscp : codes)
@@ -67,7 +65,7 @@ int priority_of(const DcbState& dcb, int traffic_class, int service_level) {
 std::string lossless_priorities(const DcbState& dcb) {
   std::vector<std::string> priorities;
   for (int priority = 0; priority < 8; ++priority)
-    if (has_pfc(dcb, priority)) priorities.push_back(std::to_string(priority));
+    if (dcb.has_pfc(priority)) priorities.push_back(std::to_string(priority));
   return priorities.empty() ? "none" : join(priorities, ",");
 }
 

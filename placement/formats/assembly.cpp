@@ -42,10 +42,6 @@ void check_name(std::string_view name) {
     throw InputError("a name has a control character, or is not UTF-8; save the file as UTF-8");
 }
 
-bool in_natural_order(const std::string& one, const std::string& other) {
-  return ::strverscmp(one.c_str(), other.c_str()) < 0;
-}
-
 Assembly::Part Assembly::add_switch(Fabric::Switch added) {
   check_name(added.name);
   if (std::ssize(switches_) == most_ranks) throw InputError("it has over {} switches", most_ranks);

@@ -12,9 +12,6 @@ namespace crosstalk {
 /// Refuses a name that is empty, too long, or not printable UTF-8.
 void check_name(std::string_view name);
 
-/// "node9" comes before "node10".
-bool in_natural_order(const std::string& one, const std::string& other);
-
 /// A fabric's parts as a file gives them: in any order, and some of them unwanted.
 class Assembly {
  public:
