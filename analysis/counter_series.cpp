@@ -94,6 +94,18 @@ double CounterSeries::at(double time_ns) const {
   return std::lerp(before.y, after->y, (time_ns - before.x) / (after->x - before.x));
 }
 
+double CounterSeries::longest_rise_s(double rate) const {
+  double longest = 0;
+  for (std::size_t first = 0, last = 1; last < points_.size(); ++last) {
+    const double time = (points_[last].x - points_[first].x) * 1e-9;
+    if (points_[last].y - points_[first].y < rate * time)
+      first = last;
+    else
+      longest = std::max(longest, time);
+  }
+  return longest;
+}
+
 double CounterSeries::highest_between(double from_ns, double to_ns) const {
   double highest = at((from_ns + to_ns) / 2);
   for (auto point = std::ranges::lower_bound(points_, from_ns, {}, &Point::x);

@@ -25,6 +25,8 @@ class CounterSeries {
   [[nodiscard]] double seconds() const { return (points_.back().x - points_.front().x) * 1e-9; }
   /// The growth so far, or the level. Hosts sample at different instants, so it is interpolated.
   [[nodiscard]] double at(double time_ns) const;
+  /// The longest time for which it kept growing by at least `rate` a second.
+  [[nodiscard]] double longest_rise_s(double rate) const;
   [[nodiscard]] double highest_between(double from_ns, double to_ns) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/causes/alarms.hpp"
 #include "analysis/counter_series.hpp"
 #include "analysis/traffic.hpp"
 
@@ -96,8 +97,9 @@ class CounterFold {
     for (std::size_t row = 0; row < samples_.size(); ++row) {
       if (series_.emplace_back(header_.counters[row], samples_[row]).fault() == Fault::reset)
         reset.insert(place_of(header_.counters[row]));
-      samples_[row].clear();
     }
+    note_alarms(samples_, series_, run_);
+    for (auto& samples : samples_) samples.clear();
     for (std::size_t row = 0; row < series_.size(); ++row) {
       const CounterRow& counter = header_.counters[row];
       if (!reset.empty() && reset.contains(place_of(counter))) series_[row].doubt_wraps();

@@ -4,8 +4,13 @@
 
 #include <set>
 
+#include "analysis/causes/alarms.hpp"
+#include "analysis/causes/attribution.hpp"
+#include "analysis/causes/stragglers.hpp"
+#include "core/checkup.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "record/notes.hpp"
 
 namespace crosstalk {
 namespace {
@@ -44,12 +49,35 @@ void add_about(Findings& findings, std::vector<std::string> jobs, Finding findin
 }
 
 void add_notes(const Summary& summary, Findings& findings) {
-  for (const NoteRow& note : summary.run.header.notes) {
-    Finding& finding = findings.emplace_back(
-        Finding{note.code, parse_severity(note.severity), {}, note.summary, note.advice});
-    for (const auto subject : split(note.subjects, '\n'))
-      if (!subject.empty()) finding.subjects.emplace_back(subject);
+  for (const NoteRow& note : summary.run.header.notes) findings.push_back(finding_of(note));
+}
+
+void add_causes(const Summary& summary, Findings& findings) {
+  for (const Findings& some :
+       {find_alarms(summary.run), find_stragglers(summary), attribute_slowdowns(summary)})
+    findings.insert(findings.end(), some.begin(), some.end());
+}
+
+void check_steering(const Summary& summary, Findings& findings) {
+  Findings found;
+  for (const ArmSummary& arm : summary.arms) {
+    if (arm.steering == nullptr || arm.steering->steering == "held") continue;
+    const std::string note = arm.steering->steering_note.value_or("");
+    found.push_back(
+        arm.steering_failed()
+            ? Finding{"steering-failed",
+                      Severity::warning,
+                      {arm.name},
+                      fmt::format("Steering did not take hold, so no gain is given for it: {}.",
+                                  note),
+                      "The NIC may ignore the flow label, the switches may hash on more than the "
+                      "ports or route adaptively, or the links may not be what limits these flows."}
+            : Finding{"steering-unchecked",
+                      Severity::info,
+                      {arm.name},
+                      fmt::format("Nothing shows that steering made a difference: {}.", note)});
   }
+  for (Finding& finding : merge_findings(found)) findings.push_back(std::move(finding));
 }
 
 void check_completeness(const Summary& summary, Findings& findings) {
@@ -60,8 +88,9 @@ void check_completeness(const Summary& summary, Findings& findings) {
        .severity = Severity::warning,
        .summary = fmt::format("The run did not finish: {} of its {} phases are here.",
                               run.phases.size(), run.header.planned_phases),
-       .advice = fmt::format("Its phases are in {}; keep that folder beside the record.",
-                             run.parts_folder),
+       .advice = fmt::format(
+           "Its phases are in {}; keep that folder beside the record. `run --resume` finishes it.",
+           run.parts_folder),
        .evidence = {{"phases", static_cast<double>(run.phases.size())},
                     {"planned_phases", static_cast<double>(run.header.planned_phases)}}});
 }
@@ -206,8 +235,9 @@ void check_nics(const Summary& summary, Findings& findings) {
 
 std::vector<Finding> find_caveats(const Summary& summary) {
   Findings findings;
-  for (const auto check : {check_completeness, check_windows, check_cpu, check_nics,
-                           check_line_rate, check_replication, check_clocks, add_notes})
+  for (const auto check :
+       {check_completeness, check_windows, check_cpu, check_nics, check_line_rate, check_steering,
+        add_causes, check_replication, check_clocks, add_notes})
     check(summary, findings);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;

@@ -5,6 +5,7 @@
 
 #include "analysis/statistics.hpp"
 #include "core/finding.hpp"
+#include "placement/gpu_use.hpp"
 
 // The forms that every command's JSON shares.
 namespace crosstalk {
@@ -36,6 +37,11 @@ inline Json json_of(const std::vector<Finding>& findings) {
   Json list = Json::array();
   for (const Finding& finding : findings) list.push_back(json_of(finding));
   return list;
+}
+
+inline void add_gpu_use(Json& arm, const std::optional<GpuUse>& use) {
+  arm["wasted_gpu_s"] = use ? Json(use->wasted_s) : Json();
+  arm["gpu_use"] = use ? Json(use->share) : Json();
 }
 
 /// Indented, and with text that is not UTF-8 mended.

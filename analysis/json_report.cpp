@@ -53,6 +53,7 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
             {"algbw_GBps", figures ? in_gigabytes(figures->algorithm_bandwidth) : Json()},
             {"busbw_GBps", figures ? in_gigabytes(figures->bus_bandwidth) : Json()},
             {"trial_means_s", Json::array()},
+            {"paths_learnt", phases->trials.begin()->second->paths_learnt},
             {"counters", Json::object()},
             {"counters_s", phases->counter_s},
             {"counters_shared", Json::array()},
@@ -83,7 +84,12 @@ Json to_json(const JobSummary& job, const RecordHeader& header) {
           {"alone", to_json(job.alone)},
           {"together", to_json(job.together)},
           {"slowdown", json_of(job.slowdown)},
-          {"gain", json_of(job.gain)}};
+          {"slowdown_p99", or_null(job.slowdown_p99)},
+          {"gain", json_of(job.gain)},
+          {"expected_gain", or_null(job.expected_gain)},
+          {"share", or_null(job.share)},
+          {"gpus", or_null(job.row->gpus)},
+          {"traffic_class", or_null(job.row->traffic_class)}};
 }
 
 }  // namespace
@@ -103,7 +109,11 @@ std::string json_report(const Summary& summary) {
   for (const ArmSummary& arm : summary.arms) {
     Json jobs = Json::array();
     for (const JobSummary& job : arm.jobs) jobs.push_back(to_json(job, run.header));
-    json["arms"].push_back({{"name", arm.name}, {"jobs", std::move(jobs)}});
+    Json& entry = json["arms"].emplace_back(
+        Json{{"name", arm.name},
+             {"steering", arm.steering != nullptr ? or_null(arm.steering->steering) : Json()}});
+    add_gpu_use(entry, arm.gpu_use);
+    entry["jobs"] = std::move(jobs);
   }
   return json_text(json);
 }

@@ -20,7 +20,7 @@ double in_seconds(std::int64_t ns) { return static_cast<double>(ns) * 1e-9; }
 class IterationFold {
  public:
   IterationFold(const RecordReader& record, const std::vector<int>& ranks)
-      : record_(record), transfer_ns_(ranks.size()) {
+      : record_(record), transfer_ns_(ranks.size()), compute_ns_(ranks.size()) {
     for (const int rank : ranks) position_of_.emplace(rank, position_of_.size());
   }
 
@@ -37,6 +37,7 @@ class IterationFold {
     latest = {std::max(latest.start, row.start_ns), std::max(latest.end, row.end_ns),
               std::max(latest.compute, row.compute_ns)};
     transfer_ns_[position_] += static_cast<double>(row.end_ns - row.start_ns - row.compute_ns);
+    compute_ns_[position_] += static_cast<double>(row.compute_ns);
     ++rows_;
   }
 
@@ -61,6 +62,7 @@ class IterationFold {
     });
     std::ranges::sort(trial.sorted_ns);
     for (const double sum : transfer_ns_) trial.rank_transfer_s.push_back(sum * 1e-9 / count);
+    for (const double sum : compute_ns_) trial.rank_compute_s.push_back(sum * 1e-9 / count);
   }
 
  private:
@@ -82,6 +84,7 @@ class IterationFold {
   const RecordReader& record_;
   std::map<int, std::size_t> position_of_;  ///< of the ranks still to come
   std::vector<double> transfer_ns_;
+  std::vector<double> compute_ns_;
   std::vector<Latest> latest_;
   std::optional<int> rank_;
   std::size_t position_ = 0;
@@ -113,6 +116,37 @@ void read_iterations(const RecordReader& record, Measurements& run) {
     fold->second.add(row);
   });
   finish_phase();
+}
+
+JobTrial& trial_of(const RecordReader& record, Measurements& run, int phase, int job) {
+  record.require(is_row_of(phase, run.trials) && run.trials[phase].contains(job),
+                 "a row belongs to no window");
+  return run.trials[phase][job];
+}
+
+void read_paths(const RecordReader& record, Measurements& run) {
+  record.scan<PathRow>([&](const PathRow& row) {
+    JobTrial& trial = trial_of(record, run, row.phase, row.job);
+    trial.knows_all_paths = (trial.knows_all_paths || trial.paths_learnt.empty()) && row.links;
+    trial.paths_learnt.insert(row.learnt);
+    for (const int direction : run.links.parse(row.links.value_or(""))) {
+      trial.link_bytes[direction] += static_cast<double>(row.bytes);
+      if (row.free_path) trial.had_free_path[direction] |= *row.free_path;
+    }
+  });
+}
+
+void read_sending(const RecordReader& record, Measurements& run) {
+  std::vector<std::map<int, std::size_t>> positions(run.job_ranks.size());
+  record.scan<SendingRow>([&](const SendingRow& row) {
+    JobTrial& trial = trial_of(record, run, row.phase, row.job);
+    auto& of_rank = positions[row.job];
+    if (of_rank.empty())
+      for (const int rank : run.job_ranks[row.job]) of_rank.emplace(rank, of_rank.size());
+    record.require(of_rank.contains(row.rank), "a row is of a rank outside its job");
+    trial.rank_sending.resize(run.job_ranks[row.job].size());
+    trial.rank_sending[of_rank[row.rank]] = row.share;
+  });
 }
 
 void read_jobs(const RecordReader& record, Measurements& run) {
@@ -153,6 +187,9 @@ Measurements read_measurements(const RecordReader& record) {
   read_jobs(record, run);
   read_phases(record, run);
   read_iterations(record, run);
+  read_paths(record, run);
+  read_sending(record, run);
+  run.events = record.read<EventRow>();
   add_counter_totals(record, run);
   return run;
 }

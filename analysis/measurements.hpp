@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <set>
+#include "core/finding.hpp"
+#include "placement/paths/link_table.hpp"
 #include "record/reader.hpp"
 
 namespace crosstalk {
@@ -58,6 +61,13 @@ struct JobTrial {
   double mean_transfer_s = 0;
   std::vector<Point> timeline;          ///< seconds since `begin_ns`, and the iteration's seconds
   std::vector<double> rank_transfer_s;  ///< each rank's own mean, in the job's order
+  std::vector<double> rank_compute_s;
+  std::vector<double> rank_sending;  ///< the share of its time with a send under way; or empty
+  std::map<int, double> link_bytes;  ///< in an iteration, by direction in `Measurements::links`
+  /// By direction: whether a flow on it had a path that no other job was on.
+  std::map<int, bool> had_free_path;
+  std::set<std::string> paths_learnt;  ///< as in /paths/learnt
+  bool knows_all_paths = false;
   std::map<std::string, CounterTotal> counters;
   double counter_s = 0;  ///< the time that the counters cover
 
@@ -74,6 +84,10 @@ struct Measurements {
   std::vector<std::map<int, JobTrial>> trials;  ///< for each phase, by row of the job
   std::map<int, JobTraffic> traffic;  ///< by row of the job; the libraries' collectives have none
   CounterDoubts doubts;
+  LinkTable links{nullptr};
+  std::vector<EventRow> events;
+  std::map<std::string, double> longest_pauses_s;  ///< by place, where one lasted long
+  std::map<std::string, double> fullest_buffers;   ///< by place, as a share
 
   /// From another benchmark's log, which gives only averages.
   [[nodiscard]] bool is_imported() const { return !header.fact("imported").empty(); }

@@ -41,6 +41,9 @@ Json json_of_job(const Job& job, const JobForecast& forecast, const Cluster& clu
           {"dimensions", dimensions_of(job.workload)},
           {"background", job.background},
           {"transport", job.carriage.transport},
+          {"paths", name_of(job.carriage.paths)},
+          {"traffic_class", or_null(job.carriage.traffic_class)},
+          {"gpus", job.gpus},
           {"placement", or_null(job.placement)},
           {"routing", job.rails ? "rail" : "direct"},
           {"hosts", slurm_host_list(job, cluster)},
@@ -85,10 +88,13 @@ Json json_of_arm(const Arm& arm, const ArmForecast& forecast, const Cluster& clu
                       {"certain", links.is_certain},
                       {"directions", links.directions.size()},
                       {"links", direction_names(fabric, links.directions, most_named)}});
-  return {{"name", arm.name},
-          {"busiest_links", std::move(busiest)},
-          {"shared_links", std::move(shared)},
-          {"jobs", std::move(jobs)}};
+  Json json{{"name", arm.name},
+            {"path_draws", forecast.path_draws},
+            {"busiest_links", std::move(busiest)},
+            {"shared_links", std::move(shared)}};
+  add_gpu_use(json, forecast.gpu_use);
+  json["jobs"] = std::move(jobs);
+  return json;
 }
 
 }  // namespace

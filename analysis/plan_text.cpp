@@ -55,6 +55,11 @@ TextTable traffic_table(const Arm& arm, const ArmForecast& forecast) {
          together ? format_seconds(*together) : "-",
          together ? fmt::format("{:.2f}", *together / own.expected->alone_s) : "-"});
   }
+  if (forecast.gpu_use && forecast.gpu_use->share > 0)
+    table.footnotes.push_back(
+        fmt::format("Together, {} GPU-seconds are wasted in an iteration of each, and the GPUs "
+                    "compute {:.1f}% of the time.",
+                    format_number(forecast.gpu_use->wasted_s), 100 * forecast.gpu_use->share));
   if (arm.jobs.size() == 1)
     for (const char* heading : {"together", "slowdown"}) table.drop_column(heading);
   return table;

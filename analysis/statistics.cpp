@@ -11,6 +11,12 @@ double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+double lower_median(std::vector<double> values) {
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom) {
   const double ratio = mean_of(top) / mean_of(bottom);
   if (top.size() < 3) return {ratio};

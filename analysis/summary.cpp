@@ -58,16 +58,62 @@ std::optional<Estimate> ratio_of(const std::optional<PhaseSummary>& top,
   return paired_ratio(tops, bottoms);
 }
 
-std::optional<Estimate> gain_of(const JobSummary& job, const ArmSummary& baseline) {
+void add_gain(JobSummary& job, const ArmSummary& arm, const ArmSummary& baseline) {
   const auto base = std::ranges::find_if(baseline.jobs, [&](const JobSummary& other) {
     return other.row->name == job.row->name && other.row->work == job.row->work;
   });
-  if (base == baseline.jobs.end() || hides_wiring(*base->row, *job.row)) return std::nullopt;
+  if (base == baseline.jobs.end() || hides_wiring(*base->row, *job.row)) return;
+  if (base->row->paths != job.row->paths && (arm.steering_failed() || baseline.steering_failed()))
+    return;
   const bool has_together = baseline.jobs.size() > 1 || job.row->background;
-  const auto gain =
-      has_together ? ratio_of(base->together, job.together) : ratio_of(base->alone, job.alone);
-  if (!gain) return std::nullopt;
-  return less_one(*gain);
+  const auto& before = has_together ? base->together : base->alone;
+  const auto& after = has_together ? job.together : job.alone;
+  const auto ratio = ratio_of(before, after);
+  if (!ratio) return;
+  job.gain = less_one(*ratio);
+  if (before->expected && after->expected > 0)
+    job.expected_gain = *before->expected / *after->expected - 1;
+  for (const auto& [number, trial] : after->trials)
+    if (before->trials.contains(number) && trial->mean_s > 0)
+      job.trial_gains.push_back(
+          {number + 1.0, before->trials.at(number)->mean_s / trial->mean_s - 1});
+}
+
+void add_shares(ArmSummary& arm) {
+  double total = 0;
+  for (const JobSummary& job : arm.jobs) {
+    if (job.traffic == nullptr || !job.together || !job.together->figures) return;
+    total += job.traffic->nic_bytes / job.together->figures->mean;
+  }
+  for (JobSummary& job : arm.jobs)
+    if (total > 0) job.share = job.traffic->nic_bytes / job.together->figures->mean / total;
+}
+
+std::optional<GpuUse> measured_gpu_use(const ArmSummary& arm) {
+  std::vector<GpuTimes> jobs;
+  for (const JobSummary& job : arm.jobs) {
+    if (job.row->background) continue;
+    if (!job.slowdown) return std::nullopt;
+    jobs.push_back({static_cast<double>(job.row->gpus.value_or(std::ssize(*job.ranks))),
+                    seconds(Duration(job.row->compute_ns)), job.alone->figures->mean,
+                    job.together->figures->mean});
+  }
+  return jobs.empty() ? std::nullopt : std::optional(gpu_use_of(jobs));
+}
+
+/// A check that found something outweighs any number that could not look.
+void judge_steering(Summary& summary) {
+  std::map<std::pair<int, std::string>, std::map<int, const PhaseRow*>> trials;
+  for (const PhaseRow& phase : summary.run.phases)
+    if (phase.steering) trials[{phase.arm, *phase.steering}][phase.trial] = &phase;
+  for (int arm = 0; arm < std::ssize(summary.arms); ++arm) {
+    const auto& held = trials[{arm, "held"}];
+    const auto& failed = trials[{arm, "failed"}];
+    const auto& most = held.size() > failed.size() ? held
+                       : !failed.empty()           ? failed
+                                                   : trials[{arm, "unchecked"}];
+    if (!most.empty()) summary.arms[arm].steering = most.begin()->second;
+  }
 }
 
 std::vector<JobSummary> summarize_jobs(const Measurements& run) {
@@ -86,6 +132,8 @@ std::vector<JobSummary> summarize_jobs(const Measurements& run) {
     if (job.alone) complete_summary(*job.alone, *job.row, job.row->expected_alone_s);
     if (job.together) complete_summary(*job.together, *job.row, job.row->expected_together_s);
     job.slowdown = ratio_of(job.together, job.alone);
+    if (job.slowdown && job.alone->figures->p99 > 0 && job.together->figures->p99)
+      job.slowdown_p99 = *job.together->figures->p99 / *job.alone->figures->p99;
   }
   return jobs;
 }
@@ -95,7 +143,7 @@ std::vector<std::string> what_varied(const Measurements& run) {
   const auto any_job = [&](auto test) { return std::ranges::any_of(header.jobs, test); };
   std::vector<std::string> varied;
   if (run.is_imported()) return varied;
-  if (any_job([](const JobRow& job) { return job.paths == "hash"; }))
+  if (any_job([](const JobRow& job) { return job.paths != "native"; }))
     varied.emplace_back("flow entropy");
   if (header.jobs.size() > header.arms.size()) varied.emplace_back("start offsets");
   if (any_job([](const JobRow& job) { return job.jitter_ns > 0; }))
@@ -119,8 +167,13 @@ Summary summarize(const Measurements& run) {
     transports.insert(job.row->transport);
     summary.arms[job.row->arm].jobs.push_back(std::move(job));
   }
-  for (std::size_t arm = 1; arm < summary.arms.size(); ++arm)
-    for (JobSummary& job : summary.arms[arm].jobs) job.gain = gain_of(job, summary.arms.front());
+  judge_steering(summary);
+  for (ArmSummary& arm : summary.arms) {
+    add_shares(arm);
+    arm.gpu_use = measured_gpu_use(arm);
+    for (JobSummary& job : arm.jobs)
+      if (&arm != summary.arms.data()) add_gain(job, arm, summary.arms.front());
+  }
   summary.transport = join({transports.begin(), transports.end()}, ",");
   summary.findings = find_caveats(summary);
   return summary;

@@ -8,6 +8,7 @@
 #include "analysis/measurements.hpp"
 #include "analysis/statistics.hpp"
 #include "core/finding.hpp"
+#include "placement/gpu_use.hpp"
 
 namespace crosstalk {
 
@@ -46,6 +47,10 @@ struct JobSummary {
   std::optional<PhaseSummary> together;
   std::optional<Estimate> slowdown;
   std::optional<Estimate> gain;
+  std::optional<double> slowdown_p99;   ///< p99 together over p99 alone
+  std::optional<double> expected_gain;  ///< from the plan's expected times
+  std::vector<Point> trial_gains;       ///< the trial's number, and the gain in it
+  std::optional<double> share;  ///< of the bytes a second that all jobs put through NICs together
 
   /// Calls `visit(kind, summary)` for each kind of phase that the job has.
   template <class Visit>
@@ -58,6 +63,13 @@ struct JobSummary {
 struct ArmSummary {
   std::string name;
   std::vector<JobSummary> jobs;
+  std::optional<GpuUse> gpu_use;  ///< of the measured jobs, where they ran together
+  /// The most usual verdict on its steering, and a phase that has it.
+  const PhaseRow* steering = nullptr;
+
+  [[nodiscard]] bool steering_failed() const {
+    return steering != nullptr && steering->steering == "failed";
+  }
 };
 
 /// What every form of the report shows. It points into the measurements.

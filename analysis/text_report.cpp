@@ -7,7 +7,8 @@ namespace crosstalk {
 std::string text_report(const Summary& summary) {
   return text_page(answer_sentences(summary),
                    '\n' + describe_setting(summary) + '\n' + as_text(figures_table(summary)) +
-                       as_text(traffic_table(summary)) + as_text(counted_events_table(summary)),
+                       as_text(traffic_table(summary)) + as_text(gpu_table(summary)) +
+                       as_text(counted_events_table(summary)),
                    summary.findings);
 }
 

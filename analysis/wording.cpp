@@ -76,6 +76,17 @@ std::vector<std::string> describe_peaks(const Summary& summary) {
   return sentences;
 }
 
+/// The policy, and how the paths were learnt.
+std::string describe_paths(const JobSummary& job) {
+  std::set<std::string> ways;
+  job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
+    for (const auto& [number, trial] : phases.trials)
+      ways.insert(trial->paths_learnt.begin(), trial->paths_learnt.end());
+  });
+  return ways.empty() ? job.row->paths
+                      : fmt::format("{} ({})", job.row->paths, join({ways.begin(), ways.end()}));
+}
+
 std::vector<std::string> figure_cells(const PhaseSummary& phases) {
   if (!phases.figures) {
     std::vector<std::string> cells(7, std::string(no_value));
@@ -136,6 +147,8 @@ std::vector<std::string> answer_sentences(const Summary& summary) {
   const bool any_measured = std::ranges::any_of(
       baseline.jobs, [](const JobSummary& job) { return !job.row->background; });
   std::vector<std::string> gains;
+  if (const std::string verdict = summary.run.header.fact("verdict"); !verdict.empty())
+    gains.push_back(verdict);
   std::vector<std::string> results;
   for (const JobSummary& job : baseline.jobs) {
     if (job.row->background && any_measured) continue;
@@ -183,7 +196,7 @@ std::string describe_job(const JobRow& job) {
 
 TextTable figures_table(const Summary& summary) {
   TextTable table{.headings = {"arm", "job", "phase", "iterations", "mean", "expected", "p50",
-                               "p99", "algbw", "busbw", "slowdown (95%)", "gain (95%)"},
+                               "p99", "algbw", "busbw", "slowdown (95%)", "at p99", "gain (95%)"},
                   .label_columns = 3};
   bool any_rough = false;
   bool any_gain = false;
@@ -195,13 +208,15 @@ TextTable figures_table(const Summary& summary) {
         const bool is_last = kind == "together" || !job.together;
         const auto times = [](double value) { return fmt::format("{:.3f}", value); };
         row.push_back(kind == "together" ? format_estimate(job.slowdown, times) : "");
+        row.push_back(
+            kind == "together" && job.slowdown_p99 ? fmt::format("{:.2f}", *job.slowdown_p99) : "");
         row.push_back(is_last ? format_estimate(job.gain, signed_percent) : "");
         any_gain |= job.gain.has_value();
         any_rough |= phases.figures && phases.p99_is_rough();
       });
     }
   if (summary.run.header.jobs.size() == summary.arms.size() || summary.run.is_imported())
-    table.drop_column("slowdown (95%)");
+    for (const auto* heading : {"slowdown (95%)", "at p99"}) table.drop_column(heading);
   if (summary.arms.size() == 1) table.drop_column("arm");
   if (std::ranges::none_of(summary.run.header.jobs,
                            [](const JobRow& job) { return job.expected_alone_s.has_value(); }))
@@ -213,9 +228,21 @@ TextTable figures_table(const Summary& summary) {
   return table;
 }
 
+TextTable gpu_table(const Summary& summary) {
+  TextTable table{
+      .headings = {"arm", "wasted GPU-seconds, in an iteration of each job", "GPU use together"},
+      .label_columns = 1};
+  for (const ArmSummary& arm : summary.arms)
+    if (arm.gpu_use && arm.gpu_use->share > 0)
+      table.rows.push_back({arm.name, fmt::format("{:.3f}", arm.gpu_use->wasted_s),
+                            percent(arm.gpu_use->share, true) + '%'});
+  if (summary.arms.size() == 1) table.drop_column("arm");
+  return table;
+}
+
 TextTable traffic_table(const Summary& summary) {
   TextTable table{.headings = {"arm", "job", "an iteration's bytes through NICs", "inside hosts",
-                               "NICs loaded"},
+                               "NICs loaded", "share together", "paths"},
                   .label_columns = 2};
   const auto size = [](double bytes) { return format_size(static_cast<Bytes>(bytes)); };
   for (const ArmSummary& arm : summary.arms)
@@ -223,7 +250,10 @@ TextTable traffic_table(const Summary& summary) {
       if (const JobTraffic* traffic = job.traffic)
         table.rows.push_back({arm.name, job.row->name, size(traffic->nic_bytes),
                               size(traffic->in_host_bytes),
-                              fmt::format("{} of {}", traffic->nics_loaded, traffic->nics)});
+                              fmt::format("{} of {}", traffic->nics_loaded, traffic->nics),
+                              job.share ? percent(*job.share, true) + '%' : std::string(no_value),
+                              describe_paths(job)});
+  if (summary.run.header.jobs.size() == summary.arms.size()) table.drop_column("share together");
   if (summary.arms.size() == 1) table.drop_column("arm");
   return table;
 }

@@ -33,5 +33,7 @@ std::string describe_job(const JobRow& job);
 TextTable figures_table(const Summary& summary);
 /// Each job's payload through NICs and inside hosts, and the NICs that it loaded.
 TextTable traffic_table(const Summary& summary);
+/// For the arms whose jobs compute.
+TextTable gpu_table(const Summary& summary);
 
 }  // namespace crosstalk

@@ -7,14 +7,11 @@
 #include <bit>
 
 #include "bench/job_phase.hpp"
-#include "bench/mpi/group_ballot.hpp"
 #include "bench/transports/job_transport.hpp"
 #include "core/descriptor.hpp"
 
 namespace crosstalk {
 namespace {
-
-using namespace std::chrono_literals;
 
 std::optional<int> mtu_of(const std::string& interface) {
   const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
@@ -33,8 +30,8 @@ void find_packet_sizes(Conditions& conditions, const Site& site) {
   conditions.rdma_mtu = std::min(conditions.rdma_mtu, static_cast<int>(std::bit_floor(room)));
 }
 
-/// A plan of one short phase, for the ranks that `job` has on this host.
-Plan probe_plan(const Site& site, const Job& job, const Timing& timing, Bytes size) {
+/// An all-to-all among the ranks that `job` has on this host.
+Job probe_job(const Site& site, const Job& job, Bytes size) {
   Job probe{.name = job.name + ", inside a host",
             .pattern = &find_pattern("all-to-all"),
             .carriage = job.carriage};
@@ -42,11 +39,7 @@ Plan probe_plan(const Site& site, const Job& job, const Timing& timing, Bytes si
   for (const int rank : job.ranks)
     if (hosts[rank] == hosts[site.world.rank()]) probe.ranks.push_back(rank);
   probe.workload = {.ranks = static_cast<int>(probe.ranks.size()), .size = size};
-  Arm arm{.timing = timing, .jobs = {std::move(probe)}};
-  arm.timing.warmup = 10ms;
-  arm.timing.duration = 50ms;
-  arm.timing.min_iterations = 3;
-  return {.trials = 1, .arms = {std::move(arm)}, .phases = {{.alone = 0}}};
+  return probe;
 }
 
 /// In bytes a second from each rank, or 0 where the job has nothing to measure on this host.
@@ -62,27 +55,11 @@ double measure_in_host_rate(const Site& site, const Arm& arm, const Seat& seat,
   const Bytes shard = std::min(room / 2, largest_probe) / mates->size();
   if (shard == 0) return 0;
 
-  const Plan plan = probe_plan(site, job, arm.timing, shard * mates->size());
   const Seat probe_seat{0, mates->rank(), mates, seat.arena,
                         shares_memory(site, job) ? nullptr : seat.carrier};
-  JobPhase phase(site, plan, 0, probe_seat);
-  phase.rehearse();
-  phase.check_payload();
-  const Group voters = mates->split(0, mates->rank());
-  GroupBallot ballot(voters);
-  const Time start = now();
-  Window window(plan.arms.front().timing, phase.role(), &phase.log(), start, clock, ballot);
-  phase.iterate(start, window, [](Time) {});
-  mates->barrier();
-  phase.settle(window);
-
-  // The median, so that a rank that loses its core for a moment does not pass for a slow host.
-  std::vector<Duration> times;
-  for (auto i = phase.first_counted(); i < phase.end_counted(); ++i)
-    times.push_back(phase.log().end_of(i) - phase.log().start_of(i));
-  if (times.empty()) return 0;
-  std::ranges::sort(times);
-  return static_cast<double>(shard * (mates->size() - 1)) / seconds(times[times.size() / 2]);
+  const auto time = time_briefly(site, probe_job(site, job, shard * mates->size()), arm.timing,
+                                 probe_seat, clock);
+  return time ? static_cast<double>(shard * (mates->size() - 1)) / seconds(*time) : 0;
 }
 
 bool needs_in_host_rate(const Site& site, const Job& job) {

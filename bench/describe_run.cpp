@@ -7,6 +7,7 @@
 #include "core/files.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "record/notes.hpp"
 
 namespace crosstalk {
 namespace {
@@ -25,7 +26,8 @@ std::string mpi_version() {
   return std::string(split(text.data(), '\n').front());
 }
 
-std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const std::string& command) {
+std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const Conditions& conditions,
+                               const std::string& command) {
   std::vector<AboutRow> facts{
       {"crosstalk_version", CROSSTALK_VERSION},
       {"mpi_version", mpi_version()},
@@ -36,6 +38,8 @@ std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const std::st
       {"fabric", site.fabric},
       {"seed", std::to_string(plan.seed)},
       {"trials", std::to_string(plan.trials)}};
+  facts.push_back({"ip_mtu", std::to_string(conditions.ip_mtu)});
+  if (conditions.has_rdma) facts.push_back({"rdma_mtu", std::to_string(conditions.rdma_mtu)});
   if (const auto rate = site.cluster.link_rate)
     facts.push_back({"link_rate_bps", fmt::format("{:.0f}", rate->bits_per_second)});
   facts.insert(facts.end(), site.facts.begin(), site.facts.end());
@@ -43,21 +47,6 @@ std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const std::st
     if (const auto value = environment_value(name))
       facts.push_back({fmt::format("env.{}", name), *value});
   return facts;
-}
-
-std::string work_of(const Job& job) {
-  std::string work = fmt::format("{}, {} ranks, {} bytes, compute {}±{} ns{}", job.pattern->name,
-                                 job.workload.ranks, job.workload.size, job.compute.count(),
-                                 job.jitter.count(), job.reduce ? ", reducing" : "");
-  for (const Dimension& dimension : job.workload.dimensions)
-    if (dimension.degree > 1)
-      work += fmt::format(", {} {} of {} bytes {} times", dimension.name, dimension.degree,
-                          dimension.size, dimension.repeats);
-  if (!job.workload.matrix) return work;
-  Seed digest;
-  for (const Message& message : *job.workload.matrix)
-    digest = digest.with(message.source).with(message.destination).with(message.bytes);
-  return fmt::format("{}, matrix {:016x}", work, digest.bits());
 }
 
 JobRow row_of(const Job& job, int arm) {
@@ -76,9 +65,10 @@ JobRow row_of(const Job& job, int arm) {
              .flows = job.carriage.flows,
              .traffic_class = job.carriage.traffic_class,
              .service_level = job.carriage.service_level,
-             .work = work_of(job),
+             .work = job.work(),
              .placement = job.placement,
-             .routing = job.rails ? "rail" : "direct"};
+             .routing = job.rails ? "rail" : "direct",
+             .gpus = job.gpus};
   if (job.pattern->bus_factor != nullptr)
     row.bus_factor = job.pattern->bus_factor(job.workload.ranks);
   return row;
@@ -136,12 +126,12 @@ std::vector<Finding> notes_on(const Site& site, const Plan& plan) {
   return notes;
 }
 
-RecordHeader describe_run(const Site& site, const Plan& plan, const Forecast& forecast,
-                          const Inputs& inputs, const SiteCounters& counters,
-                          const std::string& command) {
+RecordHeader describe_run(const Site& site, const Plan& plan, const Conditions& conditions,
+                          const Forecast& forecast, const Inputs& inputs,
+                          const SiteCounters& counters, const std::string& command) {
   RecordHeader header{.planned_phases = std::ssize(plan.phases),
                       .emulated = site.emulated,
-                      .about = facts_of(site, plan, command),
+                      .about = facts_of(site, plan, conditions, command),
                       .ranks = site.ranks,
                       .counters = counters.rows};
   for (const auto& [name, contents] : inputs.files()) header.inputs.push_back({name, contents});
@@ -152,9 +142,7 @@ RecordHeader describe_run(const Site& site, const Plan& plan, const Forecast& fo
       add_forecast(row, forecast.arms[arm].jobs[job], site.cluster.fabric.get());
     }
   }
-  for (const Finding& note : notes_on(site, plan))
-    header.notes.push_back({note.code, std::string(name_of(note.severity)),
-                            join(note.subjects, "\n"), note.summary, note.advice});
+  for (const Finding& note : notes_on(site, plan)) header.notes.push_back(note_of(note));
   return header;
 }
 

@@ -14,8 +14,8 @@ namespace crosstalk {
 /// What the user should know about the choices made for this run, the planner's included.
 std::vector<Finding> notes_on(const Site& site, const Plan& plan);
 
-RecordHeader describe_run(const Site& site, const Plan& plan, const Forecast& forecast,
-                          const Inputs& inputs, const SiteCounters& counters,
-                          const std::string& command);
+RecordHeader describe_run(const Site& site, const Plan& plan, const Conditions& conditions,
+                          const Forecast& forecast, const Inputs& inputs,
+                          const SiteCounters& counters, const std::string& command);
 
 }  // namespace crosstalk

@@ -19,12 +19,13 @@ bool polls(const Site& site, const Timing& timing) {
 
 }  // namespace
 
-JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat)
-    : JobPhase(site, plan, phase, seat, arm_of(plan, phase), arm_of(plan, phase).jobs[seat.job],
-               plan.trial_seed(plan.phases[phase].trial)) {}
+JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+                   const Draws* draws)
+    : JobPhase(site, plan, phase, seat, draws, arm_of(plan, phase),
+               arm_of(plan, phase).jobs[seat.job], plan.trial_seed(plan.phases[phase].trial)) {}
 
-JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Arm& arm,
-                   const Job& job, Seed trial)
+JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+                   const Draws* draws, const Arm& arm, const Job& job, Seed trial)
     : world_rank_(site.world.rank()),
       schedule_(job.schedule(seat.position)),
       setup_{site,
@@ -32,8 +33,10 @@ JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& se
              job,
              *seat.arena,
              channels_of(schedule_),
-             trial.with("flows"),
-             arm.timing.timeout},
+             plan.flow_entropy(plan.phases[phase].trial),
+             arm.timing.timeout,
+             draws},
+      messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
       transfer_(make_transfer(seat.carrier)),
       work_{job,
             arm.timing,
@@ -53,7 +56,7 @@ JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& se
 std::unique_ptr<Transfer> JobPhase::make_transfer(Carrier* carrier) {
   if (job().pattern->is_opaque()) return carrier->open_collective(setup_);
   transport_ = open_job_transport(setup_, carrier);
-  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *transport_);
+  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *transport_, messages_.get());
 }
 
 void JobPhase::wait_for_members() {
@@ -120,6 +123,30 @@ std::vector<FlowRow> JobPhase::flow_rows() const {
   return rows;
 }
 
+std::vector<SendingRow> JobPhase::sending_rows() const {
+  if (!transport_) return {};
+  return {{window_row_.phase, window_row_.job, world_rank_, log_.sending_share()}};
+}
+
+std::vector<MessageRow> JobPhase::message_rows(const ClockMap& clock) const {
+  if (!messages_) return {};
+  std::map<std::pair<int, Step::Kind>, int> counts;
+  std::vector<int> numbers;
+  numbers.reserve(schedule_.steps.size());
+  for (const Step& step : schedule_.steps) numbers.push_back(counts[{step.peer, step.kind}]++);
+  std::vector<MessageRow> rows;
+  for (const MessageLog::Entry& entry : messages_->entries()) {
+    if (entry.iteration < first_counted_ || entry.iteration >= end_counted_) continue;
+    const Step& step = schedule_.steps[entry.step];
+    const bool arrived = step.kind == Step::Kind::receive;
+    const int peer = job().ranks[step.peer];
+    rows.push_back({window_row_.phase, window_row_.job, arrived ? peer : world_rank_,
+                    arrived ? world_rank_ : peer, entry.iteration, numbers[entry.step], arrived,
+                    static_cast<std::int64_t>(step.range.size), clock.to_run(entry.time)});
+  }
+  return rows;
+}
+
 IterationRow JobPhase::iteration_row(std::int64_t row, const ClockMap& clock) const {
   const std::int64_t iteration = first_kept_ + row;
   return {.phase = window_row_.phase,
@@ -130,6 +157,34 @@ IterationRow JobPhase::iteration_row(std::int64_t row, const ClockMap& clock) co
           .start_ns = clock.to_run(log_.start_of(iteration)),
           .end_ns = clock.to_run(log_.end_of(iteration)),
           .compute_ns = log_.compute_of(iteration).count()};
+}
+
+std::optional<Duration> time_briefly(const Site& site, Job job, Timing timing, const Seat& seat,
+                                     const ClockReading& clock) {
+  timing.warmup = std::chrono::milliseconds(10);
+  timing.duration = std::chrono::milliseconds(50);
+  timing.min_iterations = 3;
+  const Plan plan{.trials = 1,
+                  .arms = {{.timing = timing, .jobs = {std::move(job)}}},
+                  .phases = {{.alone = 0}}};
+  JobPhase phase(site, plan, 0, seat);
+  phase.rehearse();
+  phase.check_payload();
+  const Group voters = seat.members->split(0, seat.members->rank());
+  GroupBallot ballot(voters);
+  const Time start = now();
+  Window window(plan.arms.front().timing, phase.role(), &phase.log(), start, clock, ballot);
+  phase.iterate(start, window, [](Time) {});
+  seat.members->barrier();
+  phase.settle(window);
+
+  // The median, so that a rank that loses its core for a moment does not pass for a slow host.
+  std::vector<Duration> times;
+  for (auto i = phase.first_counted(); i < phase.end_counted(); ++i)
+    times.push_back(phase.log().end_of(i) - phase.log().start_of(i));
+  if (times.empty()) return std::nullopt;
+  std::ranges::sort(times);
+  return times[times.size() / 2];
 }
 
 }  // namespace crosstalk

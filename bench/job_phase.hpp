@@ -3,8 +3,10 @@
 #include <memory>
 
 #include "bench/engine/iteration_loop.hpp"
+#include "bench/engine/message_log.hpp"
 #include "bench/memory/payload.hpp"
 #include "bench/seating.hpp"
+#include "record/detail_rows.hpp"
 #include "record/phase_rows.hpp"
 
 namespace crosstalk {
@@ -14,7 +16,8 @@ namespace crosstalk {
 class JobPhase {
  public:
   /// Connects the job.
-  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat);
+  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+           const Draws* draws = nullptr);
 
   /// Runs the untimed iteration with a known payload, and draws the job's start offset.
   void rehearse();
@@ -34,12 +37,15 @@ class JobPhase {
   [[nodiscard]] std::int64_t end_counted() const { return end_counted_; }
   [[nodiscard]] const WindowRow& window_row() const { return window_row_; }
   [[nodiscard]] std::vector<FlowRow> flow_rows() const;
+  /// None for a library's collective.
+  [[nodiscard]] std::vector<SendingRow> sending_rows() const;
+  [[nodiscard]] std::vector<MessageRow> message_rows(const ClockMap& clock) const;
   [[nodiscard]] std::int64_t iteration_rows() const { return end_kept_ - first_kept_; }
   [[nodiscard]] IterationRow iteration_row(std::int64_t row, const ClockMap& clock) const;
 
  private:
-  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Arm& arm,
-           const Job& job, Seed trial);
+  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Draws* draws,
+           const Arm& arm, const Job& job, Seed trial);
   std::unique_ptr<Transfer> make_transfer(Carrier* carrier);
   /// Collective. No rank stops serving its transport while another may still need it to.
   void wait_for_members();
@@ -47,6 +53,7 @@ class JobPhase {
   int world_rank_;
   Schedule schedule_;
   TransportSetup setup_;
+  std::unique_ptr<MessageLog> messages_;
   std::unique_ptr<Transport> transport_;  ///< null for a library's collective
   std::unique_ptr<Transfer> transfer_;
   RankWork work_;
@@ -61,5 +68,10 @@ class JobPhase {
   std::int64_t first_counted_ = 0;
   std::int64_t end_counted_ = 0;
 };
+
+/// Collective over the seat's members. Runs `job` alone for a moment, outside any record, and gives
+/// this rank's median iteration time. Nothing if no iteration counted.
+std::optional<Duration> time_briefly(const Site& site, Job job, Timing timing, const Seat& seat,
+                                     const ClockReading& clock);
 
 }  // namespace crosstalk

@@ -4,6 +4,7 @@
 #include "bench/mpi/bandwidth_feed.hpp"
 #include "bench/mpi/group_ballot.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/watch/pulse.hpp"
 
 namespace crosstalk {
 namespace {
@@ -29,18 +30,43 @@ class PhaseRunner {
   }
 
   void run() {
+    const Timing& timing = arm_.timing;
+    // A rank that can gives up sooner, and knows more.
+    pulse.set_patience(timing.timeout, is_crowded() ? 4 * timing.timeout + timing.duration
+                                                    : timing.timeout + std::chrono::seconds(2));
+    pulse.enter("finding paths");
+    course_ = &run_.steering.course_of(phase_);
+    row_.steering = course_->verdict;
+    row_.steering_note = course_->note;
     connect_and_check();
     const ClockReading before = run_.clock.read();
     measure(before);
     const ClockReading after = run_.clock.read();
     row_.clock_error_ns = world_.max(std::max(before.error, after.error).count());
+    pulse.enter("saving a phase");
     save(ClockMap(before, after));
   }
 
  private:
+  [[nodiscard]] bool is_crowded() const { return !phase_.alone && arm_.jobs.size() > 1; }
+  [[nodiscard]] bool has_work() const { return seat_ && phase_.runs(seat_->job); }
+
+  /// Were every iteration that it needs to take the whole timeout.
+  [[nodiscard]] Duration longest_window() const {
+    const Timing& timing = arm_.timing;
+    const Duration compute = std::ranges::max_element(arm_.jobs, {}, &Job::compute)->compute;
+    const double iterations = static_cast<double>(timing.min_iterations) + 8;
+    constexpr double longest_s = 1e9;
+    return scaled(std::chrono::seconds(1),
+                  std::min(seconds(timing.warmup + timing.duration) +
+                               iterations * seconds(2 * compute + timing.timeout) + 60,
+                           longest_s));
+  }
+
   void connect_and_check() {
-    if (seat_ && phase_.runs(seat_->job)) {
-      job_ = std::make_unique<JobPhase>(run_.site, run_.plan, index_, *seat_);
+    pulse.enter("connecting", 4 * arm_.timing.timeout + std::chrono::minutes(5), has_work());
+    if (has_work()) {
+      job_ = std::make_unique<JobPhase>(run_.site, run_.plan, index_, *seat_, &course_->draws);
       job_->rehearse();
     }
     all_or_none(world_, [&] {
@@ -51,6 +77,7 @@ class PhaseRunner {
   [[nodiscard]] bool leads_job() const { return job_ && seat_->position == 0; }
 
   void measure(const ClockReading& clock) {
+    pulse.enter(job_ ? "running job " + job_->job().name : "idle", longest_window(), has_work());
     BandwidthFeed feed(world_, run_.progress,
                        phase_.alone ? 1 : static_cast<int>(arm_.jobs.size()));
     if (leads_job()) feed.speak_for(seat_->job, job_->job().workload.size, job_->log());
@@ -92,7 +119,11 @@ class PhaseRunner {
 
   void save(const ClockMap& clock) {
     save_rows(leads_job() ? std::vector{job_->window_row()} : std::vector<WindowRow>{});
-    save_rows(job_ ? job_->flow_rows() : std::vector<FlowRow>{});
+    save_flows();
+    save_events(clock);
+    save_rows(job_ ? job_->sending_rows() : std::vector<SendingRow>{});
+    if (arm_.timing.message_times)
+      save_rows(job_ ? job_->message_rows(clock) : std::vector<MessageRow>{});
     save_rows(counters_.rows(index_, clock));
     save_rows(job_ ? job_->iteration_rows() : 0,
               [&](std::int64_t row) { return job_->iteration_row(row, clock); });
@@ -108,6 +139,50 @@ class PhaseRunner {
     world_.collect(count, row_at, [&](const auto& batch) { run_.writer->append(batch); });
   }
 
+  void save_flows() const {
+    const std::vector<FlowRow> own = job_ ? job_->flow_rows() : std::vector<FlowRow>{};
+    world_.collect(
+        std::ssize(own), [&](std::int64_t row) { return own[row]; },
+        [&](const std::vector<FlowRow>& flows) {
+          std::vector<PathRow> paths;
+          for (const FlowRow& flow : flows)
+            if (auto path = course_->row_of(
+                    flow, arm_.jobs[flow.job - run_.plan.job_row(phase_.arm, 0)].carriage))
+              paths.push_back(std::move(*path));
+          run_.writer->append(flows);
+          run_.writer->append(paths);
+        });
+  }
+
+  void save_events(const ClockMap& clock) const {
+    const std::vector<Flap> own = run_.watchdog.take_flaps();
+    std::vector<EventRow> events = run_.progress != nullptr
+                                       ? run_.progress->find_drops(row_.close_ns)
+                                       : std::vector<EventRow>{};
+    struct Timed {
+      Flap flap;
+      std::int64_t time_ns;
+    };
+    world_.collect(
+        std::ssize(own),
+        [&](std::int64_t row) {
+          return Timed{own[row], clock.to_run(own[row].began)};
+        },
+        [&](const std::vector<Timed>& flaps) {
+          const RankNames& names = run_.watchdog.names();
+          for (const auto& [flap, time_ns] : flaps) {
+            const RankRow& rank = run_.site.ranks[flap.rank];
+            const std::string link = names.link(flap.rank);
+            events.push_back(
+                {index_, time_ns, flap.length.count(), "link-flap",
+                 link.empty() ? rank.host + '/' + rank.nic_label() : link,
+                 fmt::format("The link of {} was down for {} in trial {}.", names.rank(flap.rank),
+                             format_seconds(seconds(flap.length)), phase_.trial + 1)});
+          }
+        });
+    if (run_.writer != nullptr) run_.writer->append(events);
+  }
+
   template <class Row>
   void save_rows(const std::vector<Row>& rows) const {
     save_rows(std::ssize(rows), [&](std::int64_t row) { return rows[row]; });
@@ -120,6 +195,7 @@ class PhaseRunner {
   const Arm& arm_;
   const std::optional<Seat>& seat_;
   PhaseRow row_;
+  const Course* course_ = nullptr;
   std::unique_ptr<JobPhase> job_;  ///< null where this rank is idle
   PhaseCounters counters_{run_.counters};
 };
@@ -128,15 +204,7 @@ class PhaseRunner {
 
 void run_phase(const RunContext& run, int index) {
   if (run.progress != nullptr) run.progress->begin_phase(index);
-  try {
-    PhaseRunner(run, index).run();
-  } catch (const RunError& failure) {
-    const std::string state = run.site.nic.fault_now();
-    if (state.empty()) throw;
-    throw RunError(
-        "the link of {} is {}; see to its cable and its switch port. What failed first: {}",
-        run.site.nic.label(), state, failure.what());
-  }
+  run.watchdog.guard([&] { PhaseRunner(run, index).run(); });
   if (run.progress != nullptr) run.progress->end_phase();
 }
 

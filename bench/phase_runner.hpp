@@ -2,8 +2,10 @@
 
 #include "bench/counters/site_counters.hpp"
 #include "bench/mpi/clock_sync.hpp"
+#include "bench/paths/steering.hpp"
 #include "bench/progress.hpp"
 #include "bench/seating.hpp"
+#include "bench/watch/watchdog.hpp"
 #include "record/writer.hpp"
 
 namespace crosstalk {
@@ -15,6 +17,8 @@ struct RunContext {
   const Seating& seating;
   const SiteCounters& counters;
   const ClockSync& clock;
+  Steering& steering;
+  Watchdog& watchdog;
   // On rank 0 only:
   RecordWriter* writer = nullptr;
   Progress* progress = nullptr;

@@ -22,11 +22,36 @@ std::string format_clock(Duration left) {
 
 }  // namespace
 
+Progress::Progress(const Plan& plan, int first_phase)
+    : plan_(plan), bandwidths_(plan.arms.front().jobs.size()) {
+  for (const Phase& each : std::span(plan.phases).subspan(first_phase))
+    planned_in_all_ += planned_length(plan, each);
+}
+
+std::vector<EventRow> Progress::find_drops(std::int64_t time_ns) {
+  const Phase& phase = plan_.phases[phase_];
+  std::vector<EventRow> events;
+  for (int job = 0; job < std::ssize(bandwidths_); ++job) {
+    if (!phase.runs(job)) continue;
+    const auto usual =
+        alarms_[{plan_.job_row(phase.arm, job), phase.alone.has_value()}].add(bandwidths_[job]);
+    if (!usual) continue;
+    const std::string& name = plan_.arms[phase.arm].jobs[job].name;
+    events.push_back(
+        {phase_, time_ns, std::nullopt, "bandwidth-drop", name,
+         fmt::format(
+             "The bandwidth of {} fell from {} to {} by trial {}, and had been down for {} trials.",
+             name, format_bandwidth(*usual), format_bandwidth(bandwidths_[job]), phase.trial + 1,
+             DropAlarm::phases_to_persist)});
+    fmt::print(stderr, "crosstalk: alert: {}\n", events.back().summary);
+  }
+  return events;
+}
+
 void Progress::begin_phase(int phase) {
   constexpr Duration first_pause = std::chrono::milliseconds(1500);
   static constexpr Duration longest_pause = std::chrono::minutes(1);
-  if (phase == 0)
-    for (const Phase& each : plan_.phases) planned_in_all_ += planned_length(plan_, each);
+
   phase_ = phase;
   phase_began_ = now();
   for (auto& bandwidth : bandwidths_) bandwidth = 0;

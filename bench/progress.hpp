@@ -5,8 +5,11 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include "bench/drop_alarm.hpp"
 #include "bench/ticker.hpp"
 #include "plan/plan.hpp"
+#include "record/detail_rows.hpp"
 
 namespace crosstalk {
 
@@ -16,11 +19,14 @@ namespace crosstalk {
 /// between. Lines come ever more slowly in a long phase, and a thread of its own prints them.
 class Progress {
  public:
-  explicit Progress(const Plan& plan) : plan_(plan), bandwidths_(plan.arms.front().jobs.size()) {}
+  /// A resumed run has a `first_phase` above 0.
+  Progress(const Plan& plan, int first_phase);
 
   void begin_phase(int phase);
   /// Safe to call inside a window.
   void set_bandwidth(int job, double bytes_per_second) { bandwidths_[job] = bytes_per_second; }
+  /// Once the jobs have given their last word: says whose bandwidth has dropped and stays down.
+  std::vector<EventRow> find_drops(std::int64_t time_ns);
   void end_phase();
 
  private:
@@ -34,6 +40,7 @@ class Progress {
   Time phase_began_;
   Duration planned_before_{0};  ///< warm-ups and windows of the finished phases
   Duration planned_in_all_{0};
+  std::map<std::pair<int, bool>, DropAlarm> alarms_;  ///< by row of the job, and whether alone
   std::optional<Ticker> ticker_;
 };
 

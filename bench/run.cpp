@@ -4,9 +4,14 @@
 
 #include "bench/conditions.hpp"
 #include "bench/describe_run.hpp"
+#include "bench/host/control_network.hpp"
 #include "bench/mpi/launch.hpp"
 #include "bench/phase_runner.hpp"
+#include "bench/resume.hpp"
+#include "bench/run_plan.hpp"
 #include "bench/site_fabric.hpp"
+#include "bench/watch/pulse.hpp"
+#include "core/environment.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
 
@@ -32,57 +37,119 @@ void announce(const Site& site, const Plan& plan) {
     fmt::print(stderr, "  {}\n", format_finding(note));
 }
 
-void run_on_rank(const Group& world, const RunRequest& request,
-                 const std::function<void()>& on_recorded) {
-  all_or_none(world, [&] {
-    if (const std::string cause = launch_mismatch(world); !cause.empty())
-      throw InputError("{}", cause);
+bool has_mpi_payload(const Plan& plan) {
+  return std::ranges::any_of(plan.arms, [](const Arm& arm) {
+    return std::ranges::any_of(arm.jobs,
+                               [](const Job& job) { return job.carriage.transport == "mpi"; });
   });
-  Site site = survey_site(world, request.nics, request.fabric);
-  Inputs inputs;
-  const std::vector<Finding> fabric_notes = find_ranks_in_fabric(site, inputs);
-  Plan plan;
-  on_first_then_others(world, inputs,
-                       [&] { plan = make_plan(request.scenario, site.cluster, inputs); });
-  plan.notes.insert(plan.notes.begin(), fabric_notes.begin(), fabric_notes.end());
-  const Seating seating = take_seats(site, plan);
-  const SiteCounters counters = survey_counters(site, request.switches);
-  const ClockSync clock(world, site.host);
-  const Conditions conditions = survey_conditions(site, plan, seating, clock);
+}
+
+/// On rank 0. Gives the first phase that is still to run.
+int open_record(std::optional<RecordWriter>& writer, const RunRequest& request, RecordHeader header,
+                ClockSync& clock) {
+  if (!request.resumes) {
+    writer.emplace(request.output, std::move(header), request.existing);
+    return 0;
+  }
+  const RecordReader record(request.output);
+  check_resumable(record, header);
+  // The run's clock goes on from well after the last phase, whose iterations may outlast its
+  // window.
+  if (const auto phases = record.read<PhaseRow>(); !phases.empty())
+    clock.advance(Duration(phases.back().close_ns) +
+                  4 * Duration(header.arms[phases.back().arm].timeout_ns));
+  writer.emplace(record);
+  return static_cast<int>(record.parts());
+}
+
+}  // namespace
+
+ExitStatus run_launched(const RunRequest& request, const std::function<void(Launch&)>& body) {
+  const std::string control_nic = confine_mpi(request.control_nic, mentions_mpi(request.scenario));
+  return run_as_rank([&](const Group& world) {
+    all_or_none(world, [&] {
+      if (const std::string cause = launch_mismatch(world); !cause.empty())
+        throw InputError("{}", cause);
+    });
+    Site site = survey_site(world, request.nics, request.fabric);
+    site.control_nic = control_nic;
+    Inputs inputs;
+    std::vector<Finding> fabric_notes = find_ranks_in_fabric(site, inputs);
+    Watchdog watchdog(site, request.output.string() + ".hang.txt");
+    Launch launch{request, site, inputs, watchdog, std::move(fabric_notes)};
+    watchdog.guard([&] { body(launch); });
+  });
+}
+
+void run_plan(Launch& launch, Plan plan, const RecordHooks& hooks) {
+  Site& site = launch.site;
+  const Group& world = site.world;
+  pulse.enter("setting up", std::chrono::minutes(30));
+  all_or_none(world, [&] {
+    if (!site.control_nic.empty() && has_mpi_payload(plan))
+      throw InputError(
+          "MPI is kept on {}, so a job over mpi would measure the management network; launch "
+          "without --control-nic and {}",
+          site.control_nic, control_nic_variable);
+  });
+  plan.notes.insert(plan.notes.begin(), launch.fabric_notes.begin(), launch.fabric_notes.end());
+  const Seating seating = plan.phases.empty() ? Seating{} : take_seats(site, plan);
+  const SiteCounters counters = survey_counters(site, launch.request.switches);
+  ClockSync clock(world, site.host);
+  const Conditions conditions =
+      plan.phases.empty() ? Conditions{} : survey_conditions(site, plan, seating, clock);
+  Steering steering(site, plan, seating);
 
   std::optional<RecordWriter> writer;
   std::optional<Progress> progress;
+  int first_phase = 0;
   all_or_none(world, [&] {
     if (!world.is_first()) return;
     const Forecast expected = forecast(plan, site.cluster, conditions);
     plan.notes.insert(plan.notes.end(), expected.findings.begin(), expected.findings.end());
-    writer.emplace(request.output,
-                   describe_run(site, plan, expected, inputs, counters, request.command),
-                   request.existing);
-    announce(site, plan);
-    progress.emplace(plan);
+    for (std::size_t arm = 0; arm < plan.arms.size(); ++arm)
+      plan.arms[arm].timing.timeout = timeout_for(plan.arms[arm], expected.arms[arm], site.cluster);
+    RecordHeader header = describe_run(site, plan, conditions, expected, launch.inputs, counters,
+                                       launch.request.command);
+    hooks.begin(header);
+    first_phase = open_record(writer, launch.request, std::move(header), clock);
+    if (!plan.phases.empty()) announce(site, plan);
+    progress.emplace(plan, first_phase);
   });
+  world.broadcast_value(first_phase);
+  for (Arm& arm : plan.arms) world.broadcast_value(arm.timing.timeout);
 
   const RunContext run{site,
                        plan,
                        seating,
                        counters,
                        clock,
+                       steering,
+                       launch.watchdog,
                        writer ? &*writer : nullptr,
                        progress ? &*progress : nullptr};
-  for (int phase = 0; phase < std::ssize(plan.phases); ++phase) run_phase(run, phase);
-
+  for (int phase = first_phase; phase < std::ssize(plan.phases); ++phase) run_phase(run, phase);
+  hooks.end(writer ? &writer->header() : nullptr);
+  pulse.enter("writing the record");
   all_or_none(world, [&] {
-    if (!writer) return;
-    writer->finish();
-    on_recorded();
+    if (writer) writer->finish();
   });
 }
 
-}  // namespace
-
 ExitStatus run_scenario(const RunRequest& request, const std::function<void()>& on_recorded) {
-  return run_as_rank([&](const Group& world) { run_on_rank(world, request, on_recorded); });
+  return run_launched(request, [&](Launch& launch) {
+    const Site& site = launch.site;
+    Plan plan;
+    on_first_then_others(site.world, launch.inputs,
+                         [&] { plan = make_plan(request.scenario, site.cluster, launch.inputs); });
+    if (site.control_nic.empty() && !has_mpi_payload(plan))
+      if (auto note = find_mpi_on_fabric(site, Severity::info))
+        plan.notes.push_back(std::move(*note));
+    run_plan(launch, std::move(plan));
+    all_or_none(site.world, [&] {
+      if (site.world.is_first()) on_recorded();
+    });
+  });
 }
 
 }  // namespace crosstalk

@@ -19,6 +19,8 @@ struct RunRequest {
   std::string nics;
   std::string command;  ///< as typed, for the record
   SwitchRequest switches;
+  std::string control_nic;
+  bool resumes = false;
 };
 
 /// Runs this process as one rank of a run. Once the record is whole, rank 0 calls `on_recorded`.

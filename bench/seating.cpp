@@ -7,6 +7,7 @@
 #include "bench/host/machine.hpp"
 #include "bench/memory/host_arena.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/paths/pair_load.hpp"
 #include "bench/transports/job_transport.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/text.hpp"
@@ -67,7 +68,7 @@ struct MemoryNeed {
   Bytes samples = 0;
 };
 
-MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties) {
+MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties, bool probes) {
   MemoryNeed need;
   for (const auto& [seat, job, timing] : duties) {
     const Schedule schedule = job.schedule(seat.position);
@@ -76,6 +77,8 @@ MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties) {
     BufferNeed& buffer = need.buffers[job.carriage.memory];
     if (buffer.largest == nullptr || schedule.buffer_size > buffer.size) buffer.largest = &job;
     buffer.size = std::max(buffer.size, schedule.buffer_size);
+    if (probes && job.carriage.paths != Paths::native)
+      buffer.size = std::max(buffer.size, load_buffer_size);
     const auto is_here = [&](int rank) { return site.shares_host_with(rank); };
     buffer.is_shared |= shares_memory(site, job) && std::ranges::count_if(job.ranks, is_here) > 1;
   }
@@ -105,13 +108,11 @@ void check_host_memory(const Site& site, const MemoryNeed& all) {
   });
 }
 
-std::unique_ptr<Arena> make_arena(const Site& site, Memory memory, const BufferNeed& need) {
-  if (memory == Memory::host)
-    return located(need.largest->size_origin,
-                   [&] { return std::make_unique<HostArena>(need.size, need.is_shared); });
-  return located(fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name), [&] {
-    return make_gpu_arena(site.gpu, need.size, memory == Memory::cuda_staged);
-  });
+std::unique_ptr<Arena> arena_for(const Site& site, Memory memory, const BufferNeed& need) {
+  return located(memory == Memory::host
+                     ? need.largest->size_origin
+                     : fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name),
+                 [&] { return make_arena(site, memory, need.size, need.is_shared); });
 }
 
 void equip(const Site& site, Seating& seating, const Duty& duty) {
@@ -140,6 +141,11 @@ std::string introduce_members(const Site& site, const std::vector<Duty>& duties)
 
 }  // namespace
 
+std::unique_ptr<Arena> make_arena(const Site& site, Memory memory, Bytes size, bool is_shared) {
+  if (memory == Memory::host) return std::make_unique<HostArena>(size, is_shared);
+  return make_gpu_arena(site.gpu, size, memory == Memory::cuda_staged);
+}
+
 std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule) {
   constexpr double fastest_bytes_per_second = 400e9;
   constexpr double shortest_transfer_s = 200e-9;
@@ -153,11 +159,13 @@ Seating take_seats(Site& site, const Plan& plan) {
   Seating seating{join_jobs(site.world, plan)};
   const std::vector<Duty> duties = duties_of(seating, plan);
   MemoryNeed need;
-  all_or_none(site.world, [&] { need = find_need(site, duties); });
+  all_or_none(site.world, [&] {
+    need = find_need(site, duties, std::ranges::any_of(plan.arms, &Arm::has_steering));
+  });
   check_host_memory(site, need);
   all_or_none(site.world, [&] {
     for (const auto& [memory, buffer] : need.buffers)
-      seating.arenas[memory] = make_arena(site, memory, buffer);
+      seating.arenas[memory] = arena_for(site, memory, buffer);
     for (const Duty& duty : duties) located(host_name(), [&] { equip(site, seating, duty); });
   });
   note_site(site, plan, introduce_members(site, duties));

@@ -31,6 +31,9 @@ struct Seating {
 /// cannot fit in memory.
 Seating take_seats(Site& site, const Plan& plan);
 
+std::unique_ptr<Arena> make_arena(const Site& site, Memory memory, Bytes size,
+                                  bool is_shared = false);
+
 /// A generous guess at the iterations that a rank with this schedule runs in a phase.
 std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule);
 

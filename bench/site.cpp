@@ -95,6 +95,10 @@ void describe_ranks(Site& site) {
 
 }  // namespace
 
+std::string Site::describe(int rank) const {
+  return fmt::format("rank {} on {} ({})", rank, ranks[rank].host, ranks[rank].nic_label());
+}
+
 Site survey_site(const Group& world, std::string nics, std::string fabric) {
   Site site{.world = world,
             .host = world.split_by_host(),

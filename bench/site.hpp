@@ -27,12 +27,15 @@ struct Site {
   Nic nic;
   bool nic_was_chosen = false;  ///< by Crosstalk rather than the user
   bool has_core = false;        ///< a whole one to itself
+  std::string control_nic;      ///< the interface that MPI is kept on, or empty
   std::vector<RankRow> ranks;
   // For the record, and whole only on rank 0:
   std::string class_origin;  ///< where the default traffic class is from
   std::vector<Finding> notes;
   std::vector<AboutRow> facts;
 
+  /// "rank 3 on node02 (mlx5_0:1)".
+  [[nodiscard]] std::string describe(int rank) const;
   [[nodiscard]] bool shares_host_with(int rank) const {
     return cluster.host_of_rank[rank] == cluster.host_of_rank[world.rank()];
   }

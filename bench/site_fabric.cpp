@@ -80,6 +80,8 @@ std::vector<Finding> match(Site& site, Fabric fabric, const std::vector<Launched
                                 "fill its leaves in launch order.",
                      .advice = "Add names=HOSTLIST to it, leaf by leaf."});
   }
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank)
+    site.ranks[rank].fabric_nic = site.cluster.nic_of_rank[rank];
   site.cluster.fabric = std::make_shared<const Fabric>(std::move(fabric));
   return notes;
 }

@@ -29,6 +29,9 @@ struct Subcommand {
 inline constexpr const char* nic_help =
     "Interfaces, or RDMA ports as DEVICE[:PORT[:GID]], in the order of a host's ranks";
 
+inline constexpr const char* control_nic_help =
+    "The management interface, on which to keep MPI's own messages";
+
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);
 Subcommand plan_command();

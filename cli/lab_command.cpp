@@ -9,6 +9,7 @@ Subcommand lab_command() {
   struct Options {
     std::string fabric;
     Command program;
+    LabOptions lab;
   };
   const auto options = std::make_shared<Options>();
   return {
@@ -18,11 +19,18 @@ Subcommand lab_command() {
           "Example:\n"
           "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps -- \\\n"
           "      crosstalk run interference -o run.h5",
-      .arguments = {{"fabric", &options->fabric, "FABRIC",
-                     "A generator, such as rail-only:hosts=4,nics=2,rate=200Mbps, or a file", true},
-                    {"program", &options->program, "PROGRAM ARG", "After --: what each rank runs",
-                     true}},
-      .run = [options] { return run_lab(options->fabric, options->program); }};
+      .arguments =
+          {{"fabric", &options->fabric, "FABRIC",
+            "A generator, such as rail-only:hosts=4,nics=2,rate=200Mbps, or a file", true},
+           {"program", &options->program, "PROGRAM ARG", "After --: what each rank runs", true},
+           {"--lossless", &options->lab.lossless, "", "Pause hop by hop, for each port and class"},
+           {"--ecn", &options->lab.ecn, "",
+            "Mark packets in long queues, and let TCP slow down for it"},
+           {"--silent-switches", &options->lab.silent_switches, "", "Answer no traceroute"},
+           {"--fault", &options->lab.faults, "SPEC",
+            "slow:LINK=RATE, down:LINK[@START[+LENGTH]], swap:NIC,NIC, loss:LINK=1% or "
+            "slow-host:HOST[=50%]"}},
+      .run = [options] { return run_lab(options->fabric, options->lab, options->program); }};
 }
 
 }  // namespace crosstalk

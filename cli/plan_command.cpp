@@ -37,6 +37,7 @@ Cluster cluster_on(std::string description) {
                    description, [](const std::string& path) { return read_text_file(path); })));
   cluster.transports = all_transports();
   cluster.automatic_transport = "verbs";
+  cluster.classes = environment_value(classes_variable).value_or("");
   return cluster;
 }
 

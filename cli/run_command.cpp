@@ -11,11 +11,14 @@ namespace {
 struct Options {
   RunRequest request;
   std::string output;
+  std::string soak;
   bool force = false;
   bool json = false;
 };
 
 int run(Options& options) {
+  if (!options.soak.empty())
+    options.request.scenario.soak = located("--soak", [&] { return parse_duration(options.soak); });
   options.request.output = options.output;
   options.request.existing = options.force ? Existing::replace : Existing::keep;
   return static_cast<int>(run_scenario(options.request, [&] {
@@ -41,22 +44,24 @@ Subcommand run_command(const std::string& typed) {
           "  mpirun -np 8 crosstalk run -o sweep.h5 --job ring-allreduce --compare size=1M,4M,16M\n"
           "  mpirun -np 8 crosstalk run -o two.h5 --job ring-allreduce,size=4M,ranks=0-3 \\\n"
           "      --job incast,size=1M,ranks=4-7,background=true",
-      .arguments = {{"scenario", &request.scenario.scenario, "SCENARIO",
-                     "A TOML file, or a shipped scenario such as interference"},
-                    {"-o,--output", &options->output, "FILE", "The HDF5 record to write", true},
-                    {"--job", &request.scenario.jobs, "PATTERN,KEY=VALUE,...", "Add a job"},
-                    {"--set", &request.scenario.sets, "KEY=VALUE",
-                     "Set a scenario's key, or a job's as JOB.KEY"},
-                    {"--compare", &request.scenario.compares, "KEY=A,B,...",
-                     "Run an arm for each value"},
-                    {"--fabric", &request.fabric, "FABRIC", "The fabric that the ranks are on"},
-                    {"--nic", &request.nics, "LIST", nic_help},
-                    {"--switch-counters", &request.switches.command, "COMMAND",
-                     "Prints the switches' counters as CSV or Prometheus text"},
-                    {"--switch-interval", &request.switches.interval, "TIME",
-                     "How often to run it"},
-                    {"--force", &options->force, "", "Replace an existing record"},
-                    {"--json", &options->json, "", "Print the report as JSON"}},
+      .arguments =
+          {{"scenario", &request.scenario.scenario, "SCENARIO",
+            "A TOML file, or a shipped scenario such as interference"},
+           {"-o,--output", &options->output, "FILE", "The HDF5 record to write", true},
+           {"--job", &request.scenario.jobs, "PATTERN,KEY=VALUE,...", "Add a job"},
+           {"--set", &request.scenario.sets, "KEY=VALUE",
+            "Set a scenario's key, or a job's as JOB.KEY"},
+           {"--compare", &request.scenario.compares, "KEY=A,B,...", "Run an arm for each value"},
+           {"--fabric", &request.fabric, "FABRIC", "The fabric that the ranks are on"},
+           {"--nic", &request.nics, "LIST", nic_help},
+           {"--switch-counters", &request.switches.command, "COMMAND",
+            "Prints the switches' counters as CSV or Prometheus text"},
+           {"--switch-interval", &request.switches.interval, "TIME", "How often to run it"},
+           {"--control-nic", &request.control_nic, "INTERFACE", control_nic_help},
+           {"--soak", &options->soak, "TIME", "Run as many trials as fill this time"},
+           {"--resume", &request.resumes, "", "Finish the interrupted run that wrote FILE"},
+           {"--force", &options->force, "", "Replace an existing record"},
+           {"--json", &options->json, "", "Print the report as JSON"}},
       .run = [options] { return run(*options); }};
 }
 

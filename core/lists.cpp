@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <algorithm>
+#include <cctype>
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -112,6 +114,13 @@ std::vector<std::string> parse_host_list(std::string_view text) {
     check_length(hosts.size());
   }
   return hosts;
+}
+
+std::string as_dns_name(std::string_view name) {
+  std::string result = lower(name);
+  std::ranges::replace_if(
+      result, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '-');
+  return result;
 }
 
 bool same_host(std::string_view one, std::string_view other) {

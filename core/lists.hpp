@@ -17,6 +17,9 @@ std::string format_rank_list(std::span<const int> ranks);
 /// A Slurm host list, such as "node[01-04,09],rack[1-2]n[1-3]".
 std::vector<std::string> parse_host_list(std::string_view text);
 
+/// In lower case, with a hyphen for each character that DNS cannot hold.
+std::string as_dns_name(std::string_view name);
+
 /// Whether two names are of one host: equal, or one is the other without its domain.
 bool same_host(std::string_view one, std::string_view other);
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include <cmath>
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -94,6 +95,15 @@ std::optional<std::int64_t> to_integer(std::string_view text) {
   const char* const last = text.data() + text.size();
   const auto [end, error] = std::from_chars(text.data(), last, value);
   if (error != std::errc{} || end != last) return std::nullopt;
+  return value;
+}
+
+std::optional<double> to_real(std::string_view text) {
+  text = trim(text);
+  double value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc{} || end != last || !std::isfinite(value)) return std::nullopt;
   return value;
 }
 

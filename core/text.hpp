@@ -26,6 +26,8 @@ struct Assignment {
 Assignment parse_assignment(std::string_view text);
 
 std::optional<std::int64_t> to_integer(std::string_view text);
+/// A finite number written with a point, and nothing else.
+std::optional<double> to_real(std::string_view text);
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 bool parse_boolean(std::string_view text);
 

@@ -8,13 +8,18 @@
 #include <cstdlib>
 #include <thread>
 
+#include <csignal>
 #include "core/descriptor.hpp"
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "lab/counters.hpp"
 #include "lab/limits.hpp"
+#include "lab/network.hpp"
+#include "lab/relay.hpp"
 #include "lab/sandbox.hpp"
+#include "lab/timed_faults.hpp"
 #include "lab/wiring.hpp"
 #include "placement/fabric_source.hpp"
 
@@ -24,58 +29,6 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path host_folder(const std::string& host) { return lab_folder / "host" / host; }
-
-/// Any process of the lab can reach a namespace through the first process, which keeps it open.
-std::string path_of(const Descriptor& space) { return fmt::format("/proc/1/fd/{}", space.get()); }
-
-Descriptor open_network(const fs::path& path = "/proc/self/ns/net") {
-  Descriptor space(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  require_call(static_cast<bool>(space), "open a network namespace");
-  return space;
-}
-
-void enter_network(const Descriptor& space) {
-  require_call(::setns(space.get(), CLONE_NEWNET) == 0, "enter a network namespace");
-}
-
-void apply(const NamespaceSetup& setup) {
-  const fs::path settings = "/proc/sys/net";
-  for (const auto& [name, value] : setup.settings)
-    require_call(write_system_file(settings / name, value),
-                 "set net/" + name + ", which needs Linux 5.14");
-  for (const auto& [name, value] : setup.optional_settings)
-    static_cast<void>(write_system_file(settings / name, value));
-  run_tool({"ip", "-batch", "-"}, setup.ip_commands);
-  run_tool({"tc", "-batch", "-"}, setup.tc_commands);
-}
-
-/// The fabric lasts as long as the descriptors that this gives.
-std::vector<Descriptor> build_network(const Fabric& fabric) {
-  const Layout layout(fabric);
-  const Descriptor launcher = open_network();
-  std::vector<Descriptor> spaces;
-  std::vector<std::string> paths;
-  for (int space = 0; space < layout.space_count(); ++space) {
-    require_call(::unshare(CLONE_NEWNET) == 0, "make a network namespace");
-    paths.push_back(path_of(spaces.emplace_back(open_network())));
-  }
-  try {
-    enter_network(launcher);
-    run_tool({"ip", "-batch", "-"}, cabling_commands(fabric, layout, paths));
-    const auto setups = namespace_setups(fabric, layout);
-    for (std::size_t space = 0; space < spaces.size(); ++space) {
-      enter_network(spaces[space]);
-      apply(setups[space]);
-    }
-  } catch (const RunError& failure) {
-    throw RunError(
-        "{}\nThe lab needs the kernel's veth, bridge and sch_tbf modules, and policy routing for "
-        "hosts with several NICs.",
-        failure.what());
-  }
-  enter_network(launcher);
-  return spaces;
-}
 
 void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
 
@@ -137,18 +90,62 @@ std::string nic_list(const Fabric::Host& host) {
   return join(names, ",");
 }
 
-int run_inside(const Fabric& fabric, const fs::path& self, const Command& program) {
+/// It ends with the lab. If it fails sooner it ends the lab, whose figures would be wrong.
+void start_helper(const std::function<void()>& body) {
+  const pid_t helper = ::fork();
+  require_call(helper >= 0, "start a process");
+  if (helper > 0) return;
+  try {
+    body();
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "crosstalk: error: {}\n", failure.what());
+    ::kill(1, SIGTERM);
+  }
+  ::_exit(0);
+}
+
+void start_helpers(Network& network, const Fabric& blueprint, const LabOptions& options) {
+  const FaultyFabric& built = network.built();
+  const std::span<LaneCounts> counts = share_lane_counts(blueprint);
+  offer_switch_counters();
+  start_helper([&] { serve_switch_counters(network, blueprint, options, counts); });
+  if (options.lossless || options.ecn || !built.losses.empty()) {
+    NicPublisher nics(built, options, counts);
+    network.enter(network.layout().space_count());
+    Relay relay(built, options, counts);
+    network.leave();
+    start_helper([&] { relay.run([&] { nics.publish(); }); });
+  }
+  for (const auto& slow : built.slow_hosts)
+    start_helper([&] { throttle_host(network, slow.first, slow.second); });
+  if (built.outages.empty()) return;
+  network.set_links_down(links_down_at(built.outages, Duration::zero()));
+  start_helper([&] { play_outages(network); });
+}
+
+void offer_classes(const Network& network) {
+  if (network.has_classes()) return set_variable(classes_variable, "224,192,160,128,96,64,32,0");
+  ::unsetenv(classes_variable);
+  fmt::print(stderr,
+             "crosstalk: warning: this kernel lacks sch_htb or cls_u32, so the lab's switches "
+             "ignore DSCP\n");
+}
+
+int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions& options,
+               const fs::path& self, const Command& program) {
   take_identity(lab_launcher_name);
-  cover_file("/etc/hosts", hosts_file(fabric, lab_launcher_name));
   // Open MPI splits the agent's path at spaces and colons, which this one has none of.
   fs::create_symlink(self, lab_folder / "crosstalk");
-  const std::vector<Descriptor> spaces = build_network(fabric);
+  Network network(built, options);
+  cover_file("/etc/hosts", hosts_file(built.fabric, network.layout(), lab_launcher_name));
   for (int host = 0; host < fabric.host_count(); ++host) {
     const fs::path folder = host_folder(fabric.hosts[host].name);
     fs::create_directories(folder / "tmp");
-    fs::create_symlink(path_of(spaces[host]), folder / "net");
+    fs::create_symlink(network.path_of(host), folder / "net");
     require_call(write_system_file(folder / "nics", nic_list(fabric.hosts[host])), "list the NICs");
   }
+  offer_classes(network);
+  start_helpers(network, fabric, options);
   set_variable("TMPDIR", lab_folder);
   forget_batch_system();
   const pid_t launcher = ::fork();
@@ -169,17 +166,19 @@ void check_programs(const Command& program) {
 
 }  // namespace
 
-int run_lab(const std::string& fabric_text, const Command& program) {
+int run_lab(const std::string& fabric_text, const LabOptions& options, const Command& program) {
   const Fabric fabric = load_fabric(fabric_text, read_text_file);
   check_buildable(fabric);
+  const FaultyFabric built = apply_faults(fabric, options.faults);
   check_programs(program);
   const int cores = std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
   for (const std::string& warning : lab_warnings(fabric, cores))
     fmt::print(stderr, "crosstalk: warning: {}\n", warning);
   set_variable(fabric_variable, fabric_text);
   set_variable(lab_variable, "1");
+  set_variable(control_nic_variable, lab_management_nic);
   const fs::path self = fs::read_symlink("/proc/self/exe");
-  return run_sandboxed([&] { return run_inside(fabric, self, program); });
+  return run_sandboxed([&] { return run_inside(fabric, built, options, self, program); });
 }
 
 void enter_lab_host(const std::string& host, const Command& words) {
@@ -187,6 +186,8 @@ void enter_lab_host(const std::string& host, const Command& words) {
   take_identity(host);
   set_variable("TMPDIR", host_folder(host) / "tmp");
   set_variable(nic_variable, read_system_file(host_folder(host) / "nics").value_or(""));
+  if (fs::exists(nic_counters_folder(host)))
+    set_variable(lab_counters_variable, nic_counters_folder(host));
   become({"/bin/sh", "-c", join(words, " ")});
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "lab/options.hpp"
 #include "lab/process.hpp"
 
 namespace crosstalk {
@@ -11,7 +12,7 @@ inline constexpr const char* lab_agent_command = "lab-agent";
 
 /// Builds the fabric, and runs `program` on it through `mpirun`, one rank on each NIC. Gives
 /// `mpirun`'s exit status.
-int run_lab(const std::string& fabric_text, const Command& program);
+int run_lab(const std::string& fabric_text, const LabOptions& options, const Command& program);
 
 /// Becomes a shell on `host` that runs `words`, as ssh would.
 [[noreturn]] void enter_lab_host(const std::string& host, const Command& words);

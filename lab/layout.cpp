@@ -1,6 +1,7 @@
 #include "lab/layout.hpp"
 
 #include <fmt/core.h>
+#include "core/lists.hpp"
 
 namespace crosstalk {
 namespace {
@@ -49,10 +50,24 @@ Layout::Layout(const Fabric& fabric)
 
 std::string management_address(int host) { return address(19, host + 2); }
 
-std::string hosts_file(const Fabric& fabric, const std::string& launcher) {
+std::string hosts_file(const Fabric& fabric, const Layout& layout, const std::string& launcher) {
   std::string text = fmt::format("127.0.0.1 localhost\n{} {}\n", management_address(-1), launcher);
   for (int host = 0; host < fabric.host_count(); ++host)
     text += fmt::format("{} {}\n", management_address(host), fabric.hosts[host].name);
+  for (int link = 0; link < std::ssize(fabric.links); ++link) {
+    const Fabric::Link& ends = fabric.links[link];
+    const Layout::Cable& cable = layout.cables()[link];
+    const std::string number = ends.parallel < 0 ? "" : fmt::format("cable{}.", ends.parallel);
+    for (const int node : {ends.lower, ends.upper}) {
+      const Layout::Port& port = node == ends.lower ? cable.lower : cable.upper;
+      const std::string& owner = fabric.is_nic(node) ? fabric.hosts[fabric.nics[node].host].name
+                                                     : fabric.switch_at(node).name;
+      text += fmt::format("{} {}.{}{}\n", port.address, port.name, number, as_dns_name(owner));
+    }
+  }
+  for (int nic = 0; nic < fabric.nic_count(); ++nic)
+    if (const Layout::Port& port = layout.host_cable(nic).upper; port.space == layout.space_of(nic))
+      text += fmt::format("{} nic.{}\n", port.address, fabric.hosts[fabric.nics[nic].host].name);
   return text;
 }
 

@@ -51,7 +51,8 @@ class Layout {
 /// The launcher is host -1.
 std::string management_address(int host);
 
-/// An /etc/hosts that gives each host's name its management address.
-std::string hosts_file(const Fabric& fabric, const std::string& launcher);
+/// An /etc/hosts that gives each host's name its management address. As a site's DNS would, it
+/// also names each switch port's address after its switch.
+std::string hosts_file(const Fabric& fabric, const Layout& layout, const std::string& launcher);
 
 }  // namespace crosstalk

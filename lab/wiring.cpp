@@ -4,72 +4,75 @@
 
 #include <algorithm>
 
+#include "lab/relay.hpp"
 #include "placement/fabric_routes.hpp"
 
 namespace crosstalk {
 namespace {
 
-NamespaceSetup host_setup(int host) {
+NamespaceSetup host_setup(int host, const LabOptions& options) {
   return {.settings =
               {// Deep queues stop drops; equal, capped send buffers then share a link fairly.
                {"ipv4/tcp_wmem", "4096 262144 262144"},
                {"ipv4/tcp_slow_start_after_idle", "0"},
-               {"ipv4/tcp_no_metrics_save", "1"}},
+               {"ipv4/tcp_no_metrics_save", "1"},
+               {"ipv4/tcp_ecn", options.ecn ? "1" : "2"}},
           .ip_commands = fmt::format("address add {0}/16 dev {1}\nlink set {1} up\n",
                                      management_address(host), lab_management_nic)};
 }
 
-NamespaceSetup switch_setup(int space) {
+NamespaceSetup switch_setup(int space, const LabOptions& options) {
   return {.settings = {{"ipv4/ip_forward", "1"},
-                       {"ipv4/icmp_ratelimit", "0"},
+                       {"ipv4/icmp_ratemask", "0"},
                        {"ipv4/icmp_errors_use_inbound_ifaddr", "1"},
                        // Addresses, protocol and ports. Policy 1 would reuse the sending socket's
                        // random hash across veth, and ports would not decide the path.
                        {"ipv4/fib_multipath_hash_policy", "3"},
                        {"ipv4/fib_multipath_hash_fields", "0x37"}},
           // Without it (before Linux 6.11) all switches hash alike, and differently at each boot.
-          .optional_settings = {{"ipv4/fib_multipath_hash_seed", std::to_string(space + 1)}}};
+          .optional_settings = {{"ipv4/fib_multipath_hash_seed", std::to_string(space + 1)}},
+          .ip_commands = options.silent_switches ? "rule add iif lo ipproto 1 blackhole\n" : ""};
+}
+
+/// Under the token bucket, classes that may all borrow without limit do so in order of priority.
+std::string class_commands(const std::string& port, Rate rate) {
+  constexpr std::string_view unlimited = "ceil 100gbit cburst 4mb quantum 20000";
+  std::string commands = fmt::format(
+      "qdisc add dev {0} parent 1:1 handle 2: htb default 10\n"
+      "class add dev {0} parent 2: classid 2:1 htb rate 100gbit burst 4mb {1}\n",
+      port, unlimited);
+  for (int each = 0; each < lab_classes; ++each) {
+    commands += fmt::format(
+        "class add dev {} parent 2:1 classid 2:1{} htb rate {:.0f}bit prio {} {}\n", port, each,
+        lab_class_floor * rate.bits_per_second, lab_classes - 1 - each, unlimited);
+    if (each > 0)
+      commands += fmt::format(
+          "filter add dev {} parent 2: protocol ip prio 1 u32 match ip tos {:#x} 0xe0 flowid "
+          "2:1{}\n",
+          port, each << 5, each);
+  }
+  return commands;
 }
 
 void add_port(NamespaceSetup& setup, const Layout::Port& port, std::optional<Rate> rate) {
-  // The bucket must hold a packet and a timer's slack, or the link falls short of its rate.
-  constexpr double least_burst = 32 * kibibyte;
-  constexpr double burst_seconds = 250e-6;
   setup.settings.emplace_back(fmt::format("ipv4/conf/{}/rp_filter", port.name), "0");
   setup.optional_settings.emplace_back(fmt::format("ipv6/conf/{}/disable_ipv6", port.name), "1");
   setup.ip_commands +=
       fmt::format("address add {0}/31 dev {1}\nlink set {1} up\n", port.address, port.name);
   if (!rate) return;
-  setup.tc_commands += fmt::format(
-      "qdisc add dev {} root tbf rate {:.0f}bit burst {:.0f} limit 16mb\n", port.name,
-      rate->bits_per_second, std::max(least_burst, rate->bytes_per_second() * burst_seconds));
+  setup.tc_commands +=
+      fmt::format("qdisc add dev {} root handle 1: tbf rate {:.0f}bit burst {:.0f} limit 16mb\n",
+                  port.name, rate->bits_per_second, burst_bytes(*rate));
+  setup.class_commands += class_commands(port.name, *rate);
 }
 
 std::string way(const Layout::Port& from, const Layout::Port& to) {
   return fmt::format("via {} dev {}", to.address, from.name);
 }
 
-class Router {
+class HostRouter {
  public:
-  Router(const Fabric& fabric, const Layout& layout) : fabric_(fabric), layout_(layout) {}
-
-  /// For a switch, or a NIC that has a namespace of its own.
-  std::string forwarding(int node) {
-    std::string commands;
-    for (int nic = 0; nic < fabric_.nic_count(); ++nic) {
-      const auto hops = routes_.next_hops(node, nic);
-      if (hops.empty()) continue;
-      commands += "route add " + address_of(nic);
-      for (const auto& hop : hops) {
-        const Layout::Cable& cable = layout_.cables()[hop.link];
-        commands += " nexthop " + (hop.node == fabric_.links[hop.link].upper
-                                       ? way(cable.lower, cable.upper)
-                                       : way(cable.upper, cable.lower));
-      }
-      commands += '\n';
-    }
-    return commands;
-  }
+  HostRouter(const Fabric& fabric, const Layout& layout) : fabric_(fabric), layout_(layout) {}
 
   /// A packet leaves by the NIC that has its source address, or not at all.
   std::string sending(const Fabric::Host& host) {
@@ -127,44 +130,91 @@ class Router {
 
 }  // namespace
 
-std::string cabling_commands(const Fabric& fabric, const Layout& layout,
-                             const std::vector<std::string>& namespaces) {
+std::string cabling_commands(const FaultyFabric& built, const LabOptions& options,
+                             const Layout& layout, const std::vector<std::string>& namespaces) {
   std::string commands =
       fmt::format("link set lo up\nlink add {0} up type bridge\naddress add {1}/16 dev {0}\n",
                   lab_management_nic, management_address(-1));
-  for (int host = 0; host < fabric.host_count(); ++host)
+  for (int host = 0; host < built.fabric.host_count(); ++host)
     commands += fmt::format("link add host{} master {} up type veth peer name {} netns {}\n", host,
                             lab_management_nic, lab_management_nic, namespaces[host]);
-  // Two segments a packet: larger ones would not fit the token bucket.
-  const auto end_at = [&](const Layout::Port& port) {
-    return fmt::format("name {} netns {} mtu 9000 gso_max_size 19000", port.name,
-                       namespaces[port.space]);
-  };
-  for (const Layout::Cable& cable : layout.cables())
-    commands +=
-        fmt::format("link add {} type veth peer {}\n", end_at(cable.lower), end_at(cable.upper));
+  for (int link = 0; link < std::ssize(layout.cables()); ++link) {
+    const bool relayed = is_relayed(built, options, link);
+    // Two segments a packet would overfill the relay's frames, and more the token bucket.
+    const auto end_at = [&](const Layout::Port& port) {
+      return fmt::format("name {} netns {} mtu 9000 txqueuelen 20000 {}", port.name,
+                         namespaces[port.space], relayed ? "gso_max_segs 1" : "gso_max_size 19000");
+    };
+    const auto connect = [&](const Layout::Port& one, const Layout::Port& other) {
+      commands += fmt::format("link add {} type veth peer {}\n", end_at(one), end_at(other));
+    };
+    const Layout::Cable& cable = layout.cables()[link];
+    if (relayed) {
+      connect(cable.lower, {layout.space_count(), relay_port(2 * link)});
+      connect(cable.upper, {layout.space_count(), relay_port(2 * link + 1)});
+    } else {
+      connect(cable.lower, cable.upper);
+    }
+  }
   return commands;
 }
 
-std::vector<NamespaceSetup> namespace_setups(const Fabric& fabric, const Layout& layout) {
+std::vector<NamespaceSetup> namespace_setups(const FaultyFabric& built, const LabOptions& options,
+                                             const Layout& layout) {
+  const Fabric& fabric = built.fabric;
   std::vector<NamespaceSetup> setups;
   for (int space = 0; space < layout.space_count(); ++space) {
-    auto& setup =
-        setups.emplace_back(space < fabric.host_count() ? host_setup(space) : switch_setup(space));
+    auto& setup = setups.emplace_back(space < fabric.host_count() ? host_setup(space, options)
+                                                                  : switch_setup(space, options));
     setup.settings.emplace_back("ipv4/conf/all/rp_filter", "0");
     setup.ip_commands += "link set lo up\n";
   }
-  for (const Layout::Cable& cable : layout.cables()) {
-    add_port(setups[cable.lower.space], cable.lower, cable.rate);
-    add_port(setups[cable.upper.space], cable.upper, cable.rate);
+  setups.push_back({.optional_settings = {{"ipv6/conf/all/disable_ipv6", "1"}}});
+  for (int link = 0; link < std::ssize(layout.cables()); ++link) {
+    const Layout::Cable& cable = layout.cables()[link];
+    const bool relayed = is_relayed(built, options, link);
+    for (const Layout::Port* port : {&cable.lower, &cable.upper})
+      add_port(setups[port->space], *port, relayed ? std::nullopt : cable.rate);
+    if (relayed)
+      setups.back().ip_commands += fmt::format("link set {} up\nlink set {} up\n",
+                                               relay_port(2 * link), relay_port(2 * link + 1));
   }
-  Router router(fabric, layout);
+  HostRouter router(fabric, layout);
   for (int host = 0; host < fabric.host_count(); ++host)
     setups[host].ip_commands += router.sending(fabric.hosts[host]);
-  for (int node = 0; node < fabric.node_count(); ++node)
-    if (layout.space_of(node) >= fabric.host_count())
-      setups[layout.space_of(node)].ip_commands += router.forwarding(node);
+  for (const auto& [space, commands] : forwarding_commands(fabric, layout, {}))
+    setups[space].ip_commands += commands;
   return setups;
+}
+
+std::map<int, std::string> forwarding_commands(const Fabric& fabric, const Layout& layout,
+                                               const std::set<int>& down) {
+  Fabric working = fabric;
+  std::vector<Layout::Cable> cables = layout.cables();
+  for (auto link = down.rbegin(); link != down.rend(); ++link) {
+    working.links.erase(working.links.begin() + *link);
+    cables.erase(cables.begin() + *link);
+    if (!working.ports.empty()) working.ports.erase(working.ports.begin() + *link);
+  }
+  Routes routes(working);
+  std::map<int, std::string> commands;
+  for (int node = 0; node < fabric.node_count(); ++node) {
+    if (layout.space_of(node) < fabric.host_count()) continue;
+    for (int nic = 0; nic < fabric.nic_count(); ++nic) {
+      if (nic == node) continue;
+      std::string ways;
+      for (const auto& hop : routes.next_hops(node, nic)) {
+        const Layout::Cable& cable = cables[hop.link];
+        ways += " nexthop " + (hop.node == working.links[hop.link].upper
+                                   ? way(cable.lower, cable.upper)
+                                   : way(cable.upper, cable.lower));
+      }
+      commands[layout.space_of(node)] +=
+          fmt::format("route replace {}{}{}\n", ways.empty() ? "unreachable " : "",
+                      layout.host_cable(nic).lower.address, ways);
+    }
+  }
+  return commands;
 }
 
 }  // namespace crosstalk

@@ -3,7 +3,11 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <set>
+#include "lab/faults.hpp"
 #include "lab/layout.hpp"
+#include "lab/options.hpp"
 
 // What each network namespace must be told for a fabric to exist.
 namespace crosstalk {
@@ -19,14 +23,21 @@ struct NamespaceSetup {
   std::vector<std::pair<std::string, std::string>> optional_settings;
   std::string ip_commands;
   std::string tc_commands;
+  /// For `tc` too, where the kernel can serve classes in order.
+  std::string class_commands;
 };
 
 /// The commands, for the launcher's namespace, that make every cable and the management network.
-/// `namespaces` has the path of each of the layout's.
-std::string cabling_commands(const Fabric& fabric, const Layout& layout,
-                             const std::vector<std::string>& namespaces);
+/// `namespaces` has the path of each of the layout's, and then the relay's.
+std::string cabling_commands(const FaultyFabric& built, const LabOptions& options,
+                             const Layout& layout, const std::vector<std::string>& namespaces);
 
-/// For each namespace, once the cables exist.
-std::vector<NamespaceSetup> namespace_setups(const Fabric& fabric, const Layout& layout);
+/// For each of those namespaces, once the cables exist.
+std::vector<NamespaceSetup> namespace_setups(const FaultyFabric& built, const LabOptions& options,
+                                             const Layout& layout);
+
+/// For each namespace that forwards, all its routes when these links are `down`.
+std::map<int, std::string> forwarding_commands(const Fabric& fabric, const Layout& layout,
+                                               const std::set<int>& down);
 
 }  // namespace crosstalk

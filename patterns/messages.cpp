@@ -67,6 +67,12 @@ Matrix incast(const Workload& work) {
   return messages;
 }
 
+Matrix broadcast(const Workload& work) {
+  Matrix messages = incast(work);
+  for (Message& message : messages) std::swap(message.source, message.destination);
+  return messages;
+}
+
 Matrix permutation(const Workload& work) {
   if (work.ranks < 2) return {};
   std::vector<int> cycle(work.ranks);

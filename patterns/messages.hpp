@@ -7,6 +7,8 @@ namespace crosstalk {
 
 /// Every other rank sends to the first.
 Matrix incast(const Workload& work);
+/// The first rank sends to every other.
+Matrix broadcast(const Workload& work);
 /// Each rank sends to one other and hears from one other, in a seeded random cycle.
 Matrix permutation(const Workload& work);
 /// Each rank but the last sends to the next, as the stages of a full pipeline do.

@@ -50,6 +50,7 @@ constexpr auto patterns = std::to_array<Pattern>({
      all_but_own_share, true, Collective::none, one_for_each_rank, reduce_scatter_incast_turn},
     {"all-to-all", all_to_all, shard_to_owner_demand, one, all_but_own_share},
     {"incast", schedule_of<incast>, demand_of<incast>, two, one_from_each_other},
+    {"broadcast", schedule_of<broadcast>, demand_of<broadcast>, two, one_from_each_other},
     {"permutation", schedule_of<permutation>, demand_of<permutation>, two, one_message},
     {"pipeline", schedule_of<pipeline>, demand_of<pipeline>, two, one_message},
     {"pingpong", pingpong, demand_of<pingpong_messages>, two, nullptr, false, Collective::none, two,

@@ -29,13 +29,4 @@ void Parameters::forbid(const std::vector<std::string>& keys, std::string_view w
     if (has(key)) throw InputError("{}= cannot be given {}", key, when);
 }
 
-std::optional<double> to_real(std::string_view text) {
-  text = trim(text);
-  double value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc{} || end != last || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
 }  // namespace crosstalk

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "placement/fabric.hpp"
 
 namespace crosstalk {
@@ -38,8 +39,5 @@ class Parameters {
  private:
   std::map<std::string, std::string> values_;
 };
-
-/// A finite number written with a point, and nothing else.
-std::optional<double> to_real(std::string_view text);
 
 }  // namespace crosstalk

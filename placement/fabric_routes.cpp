@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "placement/paths/trace.hpp"
 
 namespace crosstalk {
 namespace {
@@ -104,8 +105,8 @@ void Routes::find_shortest(int node) {
 
 void Routes::follow_table(int node) {
   const auto& table = fabric_.switch_at(node).port_by_lid;
-  const int lid = fabric_.nics[destination_].lid;
-  if (lid == 0 || lid >= std::ssize(table) || fabric_.ports.empty()) return;
+  const int lid = fabric_.nics[destination_].lid + path_bits_;
+  if (lid == path_bits_ || lid >= std::ssize(table) || fabric_.ports.empty()) return;
   const std::string port = std::to_string(table[lid]);
   for (const auto& neighbour : adjacency_.all(node)) {
     const Fabric::Ports& ports = fabric_.ports[neighbour.link];
@@ -165,6 +166,33 @@ std::vector<int> Routes::path(int from, int to, Seed draw) {
     directions.push_back(direction_from(fabric_, taken.link, node));
     node = taken.node;
   }
+  return directions;
+}
+
+std::vector<int> Routes::only_path(int from, int to) {
+  std::vector<int> directions = path(from, to);
+  for (const int direction : directions) {
+    const Fabric::Link& link = fabric_.links[direction / 2];
+    if (next_hops(direction % 2 == 0 ? link.lower : link.upper, to).size() > 1) return {};
+  }
+  return directions;
+}
+
+std::vector<std::vector<int>> Routes::paths(int from, int to, int most_draws) {
+  std::vector<std::vector<int>> found;
+  for (int draw = 0, stale = 0; draw < most_draws && !has_seen_all_paths(stale, found.size());
+       ++draw) {
+    std::vector<int> drawn = path(from, to, Seed(from).with(to).with(draw));
+    stale = drawn.empty() || std::ranges::count(found, drawn) > 0 ? stale + 1 : 0;
+    if (stale == 0) found.push_back(std::move(drawn));
+  }
+  return found;
+}
+
+std::vector<int> Routes::path_by_lid(int from, int to, int path_bits) {
+  path_bits_ = path_bits;
+  std::vector<int> directions = path(from, to);
+  path_bits_ = 0;
   return directions;
 }
 

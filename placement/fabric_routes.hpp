@@ -29,6 +29,12 @@ class Routes {
 
   /// The directions of one flow's path, in order, or none. `draw` stands for the switches' hash.
   std::vector<int> path(int from, int to, Seed draw = {});
+  /// The different paths that up to `most_draws` hashes give.
+  std::vector<std::vector<int>> paths(int from, int to, int most_draws);
+  /// The path, where nothing on the way has a choice. Otherwise empty.
+  std::vector<int> only_path(int from, int to);
+  /// By the forwarding tables, to the destination's LID plus `path_bits`.
+  std::vector<int> path_by_lid(int from, int to, int path_bits);
 
   struct Source {
     int node;
@@ -69,6 +75,7 @@ class Routes {
   std::vector<int> twins_;  ///< for each switch, the first that has the same switches next to it
   std::map<int, std::vector<int>> distances_;
   int destination_ = -1;
+  int path_bits_ = 0;
   std::vector<Distances> targets_;  ///< the destination, or the switches that it is cabled to
   std::vector<Adjacency::Neighbour> next_;
   std::vector<double> amounts_;

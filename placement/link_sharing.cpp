@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include <span>
 #include "core/random.hpp"
 
 namespace crosstalk {
@@ -55,6 +56,27 @@ struct Limits {
   }
 };
 
+struct Active {
+  int order;
+  double wanted;  ///< the share of the link that one of its flows could use
+  const Claim* claim;
+
+  auto operator<=>(const Active&) const = default;
+  [[nodiscard]] double flows() const { return claim->seconds / claim->flow_seconds; }
+};
+
+/// Water-filling: flows that are held back elsewhere get what they can use, and the others share
+/// the rest equally.
+double fair_share(std::span<const Active> sorted, double left) {
+  double flows = 0;
+  for (const Active& each : sorted) flows += each.flows();
+  for (std::size_t i = 0; i + 1 < sorted.size() && sorted[i].wanted * flows < left; ++i) {
+    left -= sorted[i].wanted * sorted[i].flows();
+    flows -= sorted[i].flows();
+  }
+  return left / flows;
+}
+
 class Sharing {
  public:
   explicit Sharing(const std::vector<Contender>& jobs)
@@ -98,34 +120,34 @@ class Sharing {
     return paces;
   }
 
-  /// Water-filling: flows that are held back elsewhere get what they can use, and the others share
-  /// the rest equally.
+  /// Level by level, from the highest.
   void divide(int link, const State& state, const std::vector<Limits>& limits,
               std::vector<Limits>& next) {
+    constexpr double starvation = 1e-6;
     work_done_ += std::ssize(links_[link]);
     active_.clear();
-    double flows = 0;
     for (const Claim& claim : links_[link])
-      if (claim.turn == state[claim.job]) {
-        active_.emplace_back(limits[claim.job].without(link) * claim.flow_seconds, &claim);
-        flows += claim.seconds / claim.flow_seconds;
-      }
+      if (claim.turn == state[claim.job])
+        active_.push_back({-jobs_[claim.job].level,
+                           limits[claim.job].without(link) * claim.flow_seconds, &claim});
     if (active_.size() < 2) return;
-    std::ranges::sort(active_);
+    std::sort(active_.begin(), active_.end());
     double left = 1;
-    for (std::size_t i = 0; i + 1 < active_.size() && active_[i].first * flows < left; ++i) {
-      const double own_flows = active_[i].second->seconds / active_[i].second->flow_seconds;
-      left -= active_[i].first * own_flows;
-      flows -= own_flows;
+    for (auto first = active_.begin(); first != active_.end();) {
+      const auto end = std::find_if(first, active_.end(),
+                                    [&](const Active& each) { return each.order != first->order; });
+      const double share = fair_share({first, end}, std::max(left, starvation));
+      for (; first != end; ++first) {
+        next[first->claim->job].add(link, share / first->claim->flow_seconds);
+        left -= std::min(share, first->wanted) * first->flows();
+      }
     }
-    for (const auto& entry : active_)
-      next[entry.second->job].add(link, left / flows / entry.second->flow_seconds);
   }
 
   const std::vector<Contender>& jobs_;
   std::vector<Claims> links_;
   std::map<State, std::vector<double>> solved_;
-  std::vector<std::pair<double, const Claim*>> active_;  ///< by the share that a flow could use
+  std::vector<Active> active_;
   std::int64_t work_done_ = 0;
 };
 
@@ -141,16 +163,16 @@ class Simulation {
         spent_(jobs.size()),
         achieved_(jobs.size()) {}
 
-  void run() {
-    constexpr int starts = 64;
-    constexpr int periods = 8;
+  void run(const Sampling& sampling) {
     constexpr int most_events = 4096;
     constexpr std::int64_t most_work = 50'000'000;
     double longest = 0;
     for (const int job : followed_) longest = std::max(longest, period_of(job));
-    for (int start = 0; start < starts; ++start) {
-      for (const int job : followed_) start_at(job, Seed(start).with(job).fraction());
-      double time_left = periods * longest;
+    for (int start = 0; start < sampling.starts; ++start) {
+      for (const int job : followed_)
+        start_at(job, sampling.seed ? Seed(sampling.seed->bits() + start).with(job).fraction()
+                                    : jobs_[job].pause_s / period_of(job) + 1e-12);
+      double time_left = sampling.periods * longest;
       for (int event = 0; event < most_events && time_left > 0; ++event) {
         if (sharing_.work_done() > most_work) return;
         time_left -= advance(time_left);
@@ -235,14 +257,14 @@ double Contender::alone_s() const {
   return time;
 }
 
-std::vector<double> times_together(const std::vector<Contender>& jobs) {
+std::vector<double> times_together(const std::vector<Contender>& jobs, const Sampling& sampling) {
   constexpr std::size_t most_followed = 16;
   Sharing sharing(jobs);
   std::vector<double> times = times_without_pauses(jobs, sharing);
   const std::set<int> meeting = sharing.jobs_that_meet();
   if (meeting.empty() || meeting.size() > most_followed) return times;
   Simulation simulation(jobs, meeting, sharing);
-  simulation.run();
+  simulation.run(sampling);
   for (const int job : meeting)
     if (const double stretch = simulation.stretch_of(job); stretch > 0)
       times[job] = stretch * jobs[job].alone_s();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <vector>
+#include "core/random.hpp"
 
 // A fluid model of jobs that share links. Each full link is divided max-min among the flows on it,
 // and a job's flows advance in step, so that its slowest sets the pace of all.
@@ -23,12 +25,21 @@ struct Turn {
 struct Contender {
   std::vector<Turn> turns;
   double pause_s = 0;
+  int level = 0;  ///< a higher one takes what it can use of a link before a lower gets any
 
   [[nodiscard]] double alone_s() const;
 };
 
+/// How long jobs are followed.
+struct Sampling {
+  int starts = 64;
+  double periods = 8;                 ///< of the longest job, from each start
+  std::optional<Seed> seed = Seed();  ///< of the starts; without one, all begin their turns at once
+};
+
 /// The mean time of each job's turns when all run together. Up to 16 jobs that meet are followed
 /// through time from random starts; more are taken never to pause, which is their worst case.
-std::vector<double> times_together(const std::vector<Contender>& jobs);
+std::vector<double> times_together(const std::vector<Contender>& jobs,
+                                   const Sampling& sampling = {});
 
 }  // namespace crosstalk

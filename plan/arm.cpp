@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
+#include "plan/priority.hpp"
 #include "plan/ranks.hpp"
 #include "plan/resolve_carriage.hpp"
 #include "plan/routing.hpp"
@@ -52,6 +53,8 @@ Timing resolve_timing(const Settings& top) {
        [](std::string_view text) { return parse_integer(text, 1024, 1 << 25); });
   read("min_iterations", timing.min_iterations,
        [&](std::string_view text) { return parse_integer(text, 1, timing.max_samples / 2); });
+  read("message_times", timing.message_times, parse_boolean);
+  timing.timeout_was_given = top.find("timeout") != nullptr;
   return timing;
 }
 
@@ -128,6 +131,8 @@ void resolve_work(Job& job, const Settings& own) {
   };
   job.compute = own.get("compute", parse_duration).value_or(Duration{0});
   job.jitter = own.get("jitter", parse_jitter).value_or(Duration{0});
+  job.gpus = own.get("gpus", [](std::string_view text) { return parse_integer(text, 1, 1 << 30); })
+                 .value_or(job.workload.ranks);
   job.background = own.get("background", parse_boolean).value_or(false);
   job.reduce = job.pattern->is_opaque() && job.pattern->reduces;
   job.reduce = own.get("reduce", parse_reduce).value_or(job.reduce);
@@ -233,12 +238,13 @@ std::string_view name_of(Waiting waiting) {
 
 Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context) {
   const Settings& top = scenario.top();
-  require_only_choice(top, "priority", "none");
+
   top.get("link_rate", parse_rate);  // checked even where no job needs it
 
   Arm arm{.name = std::move(name),
           .timing = resolve_timing(top),
-          .step_latency = top.get("step_latency", parse_duration)};
+          .step_latency = top.get("step_latency", parse_duration),
+          .traces = top.get("trace", parse_boolean).value_or(true)};
   const auto draft = [&](const JobSettings& job, std::vector<int> ranks) {
     return resolve_traffic(job, std::move(ranks), top, context);
   };
@@ -246,6 +252,7 @@ Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& 
       assign_ranks(scenario.jobs(), context.cluster, context.locations, context.seed, draft);
   for (std::size_t i = 0; i < ranks.size(); ++i)
     arm.jobs.push_back(resolve_job(scenario.jobs()[i], std::move(ranks[i]), scenario, context));
+  resolve_priority(arm, scenario, context);
   return arm;
 }
 

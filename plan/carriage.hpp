@@ -7,10 +7,16 @@
 namespace crosstalk {
 
 enum class Paths {
-  hash,    ///< each trial draws every flow's entropy
-  native,  ///< whatever the kernel or the library does
+  hash,      ///< each trial draws every flow's entropy
+  native,    ///< whatever the kernel or the library does
+  disjoint,  ///< the least maximum link load over all jobs
+  collide,   ///< as many flows as can be on the same links
+  pinned,    ///< the destination's place under its leaf picks the path
+  spray,     ///< several flows on different paths, and each chunk on the least busy
 };
 std::string_view name_of(Paths paths);
+
+constexpr bool is_steered(Paths paths) { return paths != Paths::hash && paths != Paths::native; }
 
 enum class Memory {
   host,

@@ -21,6 +21,7 @@ struct Cluster {
   std::vector<TransportTraits> transports;
   std::string automatic_transport;
   std::string automatic_transport_reason;
+  std::string classes;                   ///< the default for the key, or empty
   std::shared_ptr<const Fabric> fabric;  ///< null where none was given
   /// The fabric's NICs. Without a fabric, equal for the ranks of a host that share one; or empty.
   std::vector<int> nic_of_rank;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "placement/link_sharing.hpp"
+#include "plan/flow_draws.hpp"
 
 namespace crosstalk {
 namespace {
@@ -13,40 +14,30 @@ bool runs_over_ip(const Job& job, const Conditions& conditions) {
   return job.carriage.transport == "tcp" || !conditions.has_rdma;
 }
 
-/// The share of a link's rate that is left for payload in full packets.
-double payload_share(const Job& job, const Terrain& terrain) {
-  constexpr double ethernet = 38;    // header, checksum, preamble and gap
-  constexpr double tcp = 52;         // IPv4, and TCP with timestamps
-  constexpr double roce = 44;        // IPv4, UDP, base transport header and invariant CRC
-  constexpr double infiniband = 26;  // local route and base transport headers, and both CRCs
-  const Conditions& conditions = terrain.conditions;
-  if (runs_over_ip(job, conditions))
-    return (conditions.ip_mtu - tcp) / (conditions.ip_mtu + ethernet);
-  const bool is_infiniband = terrain.fabric.nics.front().lid != 0;
-  return conditions.rdma_mtu /
-         (conditions.rdma_mtu + (is_infiniband ? infiniband : ethernet + roce));
-}
-
-double latency_of(const Job& job, const Arm& arm, const Conditions& conditions) {
-  const Duration step = arm.step_latency.value_or(runs_over_ip(job, conditions) ? 30us : 5us);
-  return seconds(step) * job.pattern->rounds(job.workload);
-}
-
 /// An iteration waits for the longest of its ranks' draws.
 double compute_of(const Job& job) {
   const double ranks = job.workload.ranks;
   return seconds(job.compute) + seconds(job.jitter) * (ranks - 1) / (ranks + 1);
 }
 
+LinkLoads drawn_loads(const Job& job, const Terrain& terrain, const FlowDraws& draws) {
+  const Demand demand = job.pattern->demand(job.workload);
+  return draws.map(job, {demand, locations_of(job.ranks, terrain.locations), job.rails.get()});
+}
+
 class JobModel {
  public:
-  JobModel(const Job& job, const JobForecast& forecast, const Terrain& terrain)
+  /// Without `draws`, flows are spread evenly over equal paths.
+  JobModel(const Job& job, const JobForecast& forecast, const Terrain& terrain,
+           const FlowDraws* draws)
       : job_(job),
         forecast_(forecast),
         terrain_(terrain),
-        times_{.payload_share = payload_share(job, terrain)} {
+        draws_(draws),
+        times_{.payload_share = payload_share(job, terrain.fabric, terrain.conditions)} {
     if (job.pattern->turns == nullptr)
-      add_turn(forecast.links, *forecast.footprint, 1);
+      add_turn(draws != nullptr ? drawn_loads(job, terrain, *draws) : forecast.links,
+               *forecast.footprint, 1);
     else
       add_turns();
     std::erase_if(contender_.turns, [](const Turn& turn) { return turn.shortest_s == 0; });
@@ -66,8 +57,8 @@ class JobModel {
           job_.pattern->turn_demand(job_.workload, static_cast<int>(i * turns / modelled));
       const PlacedDemand placed{demand, locations_of(job_.ranks, terrain_.locations),
                                 job_.rails.get()};
-      add_turn(terrain_.mapper.map(placed), footprint_of(placed),
-               static_cast<double>(turns) / static_cast<double>(modelled));
+      add_turn(draws_ != nullptr ? draws_->map(job_, placed) : terrain_.mapper.map(placed),
+               footprint_of(placed), static_cast<double>(turns) / static_cast<double>(modelled));
     }
   }
 
@@ -94,6 +85,7 @@ class JobModel {
   const Job& job_;
   const JobForecast& forecast_;
   const Terrain& terrain_;
+  const FlowDraws* draws_;
   ExpectedTimes times_;
   Contender contender_;
 };
@@ -111,6 +103,73 @@ std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   return "";
 }
 
+/// Adds `weight` of the times in one draw of the paths to each job's.
+void add_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain,
+               const FlowDraws* draws, double weight, const Sampling& sampling) {
+  std::vector<Contender> contenders(arm.jobs.size());
+  bool all_are_known = true;
+  for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
+    const Job& job = arm.jobs[i];
+    auto& expected = forecast.jobs[i].expected;
+    all_are_known = all_are_known && (expected || forecast.jobs[i].spans.hosts == 1);
+    if (!expected) continue;
+    JobModel model(job, forecast.jobs[i], terrain, draws);
+    expected->payload_share = model.times().payload_share;
+    expected->in_host_s = model.times().in_host_s;
+    expected->wire_s += weight * model.times().wire_s;
+    expected->latency_s =
+        seconds(step_latency(job, arm, terrain.conditions)) * job.pattern->rounds(job.workload);
+    contenders[i] = std::move(model.contender());
+    contenders[i].level = job.level;
+    contenders[i].pause_s = compute_of(job) + expected->latency_s;
+    expected->alone_s += weight * (contenders[i].pause_s + contenders[i].alone_s());
+  }
+  if (!all_are_known || (arm.jobs.size() == 1 && !arm.jobs.front().background)) return;
+  const std::vector<double> together = times_together(contenders, sampling);
+  for (std::size_t i = 0; i < arm.jobs.size(); ++i)
+    if (auto& expected = forecast.jobs[i].expected)
+      expected->together_s =
+          expected->together_s.value_or(0) + weight * (contenders[i].pause_s + together[i]);
+}
+
+/// False where there is nothing to draw, or there are too many flows to follow one by one.
+bool add_drawn_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain) {
+  constexpr std::int64_t most_flows = 4096;
+  constexpr std::int64_t flows_in_all_draws = 1 << 15;
+  if (std::ranges::all_of(forecast.jobs,
+                          [](const JobForecast& job) { return job.links.paths_known; }))
+    return false;
+  auto flows = flows_of(arm, terrain.cluster, terrain.locations, most_flows);
+  if (!flows || flows->empty()) return false;
+  const bool all_steer =
+      std::ranges::all_of(arm.jobs, [](const Job& job) { return is_steered(job.carriage.paths); });
+  const auto count = static_cast<int>(std::min<std::int64_t>(
+      flows_in_all_draws / std::ssize(*flows), arm.has_steering() ? 32 : 1024));
+  forecast.path_draws = all_steer ? 1 : count;
+  FlowDraws draws(arm, terrain.cluster, std::move(*flows));
+  for (int draw = 0; draw < forecast.path_draws; ++draw) {
+    draws.draw(Seed().with(draw));
+    add_times(forecast, arm, terrain, &draws, 1.0 / forecast.path_draws,
+              {.starts = std::max(Sampling().starts / forecast.path_draws, 1),
+               .seed = Seed().with(draw)});
+  }
+  for (std::size_t i = 0; i < arm.jobs.size() && all_steer; ++i)
+    forecast.jobs[i].links = drawn_loads(arm.jobs[i], terrain, draws);
+  return true;
+}
+
+std::optional<GpuUse> expect_gpu_use(const ArmForecast& forecast, const Arm& arm) {
+  std::vector<GpuTimes> jobs;
+  for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
+    const auto& expected = forecast.jobs[i].expected;
+    if (arm.jobs[i].background) continue;
+    if (!expected || !expected->together_s) return std::nullopt;
+    jobs.push_back({static_cast<double>(arm.jobs[i].gpus), seconds(arm.jobs[i].compute),
+                    expected->alone_s, *expected->together_s});
+  }
+  return jobs.empty() ? std::nullopt : std::optional(gpu_use_of(jobs));
+}
+
 }  // namespace
 
 std::optional<Rate> rate_of(const Fabric& fabric, int direction) {
@@ -118,29 +177,29 @@ std::optional<Rate> rate_of(const Fabric& fabric, int direction) {
   return fabric.cables_known || fabric.is_nic(link.lower) ? link.rate : std::nullopt;
 }
 
+double payload_share(const Job& job, const Fabric& fabric, const Conditions& conditions) {
+  constexpr double ethernet = 38;    // header, checksum, preamble and gap
+  constexpr double tcp = 52;         // IPv4, and TCP with timestamps
+  constexpr double roce = 44;        // IPv4, UDP, base transport header and invariant CRC
+  constexpr double infiniband = 26;  // local route and base transport headers, and both CRCs
+  if (runs_over_ip(job, conditions))
+    return (conditions.ip_mtu - tcp) / (conditions.ip_mtu + ethernet);
+  const bool is_infiniband = fabric.nics.front().lid != 0;
+  return conditions.rdma_mtu /
+         (conditions.rdma_mtu + (is_infiniband ? infiniband : ethernet + roce));
+}
+
+Duration step_latency(const Job& job, const Arm& arm, const Conditions& conditions) {
+  return arm.step_latency.value_or(runs_over_ip(job, conditions) ? 30us : 5us);
+}
+
 void expect_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain) {
-  std::vector<Contender> contenders(arm.jobs.size());
-  bool all_are_known = true;
-  for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
-    const Job& job = arm.jobs[i];
-    JobForecast& own = forecast.jobs[i];
-    own.absent_because = obstacle_to(own, terrain.fabric);
-    if (!own.absent_because.empty()) {
-      all_are_known = all_are_known && own.spans.hosts == 1;
-      continue;
-    }
-    JobModel model(job, own, terrain);
-    own.expected = model.times();
-    own.expected->latency_s = latency_of(job, arm, terrain.conditions);
-    contenders[i] = std::move(model.contender());
-    contenders[i].pause_s = compute_of(job) + own.expected->latency_s;
-    own.expected->alone_s = contenders[i].pause_s + contenders[i].alone_s();
+  for (JobForecast& job : forecast.jobs) {
+    job.absent_because = obstacle_to(job, terrain.fabric);
+    if (job.absent_because.empty()) job.expected = ExpectedTimes{};
   }
-  if (!all_are_known || (arm.jobs.size() == 1 && !arm.jobs.front().background)) return;
-  const std::vector<double> together = times_together(contenders);
-  for (std::size_t i = 0; i < arm.jobs.size(); ++i)
-    if (auto& expected = forecast.jobs[i].expected)
-      expected->together_s = contenders[i].pause_s + together[i];
+  if (!add_drawn_times(forecast, arm, terrain)) add_times(forecast, arm, terrain, nullptr, 1, {});
+  forecast.gpu_use = expect_gpu_use(forecast, arm);
 }
 
 }  // namespace crosstalk

@@ -64,6 +64,7 @@ class Forecaster {
  public:
   Forecaster(const Plan& plan, const Cluster& cluster, const Conditions& conditions)
       : plan_(plan),
+        cluster_(cluster),
         fabric_(cluster.fabric.get()),
         conditions_(conditions),
         locations_(locate_ranks(fabric_, cluster.host_of_rank, cluster.nic_of_rank)) {
@@ -78,7 +79,7 @@ class Forecaster {
     for (int job = 0; job < std::ssize(arm.jobs); ++job)
       result.jobs.push_back(of_job(arm.jobs[job], plan_.job_row(index, job)));
     if (fabric_ == nullptr) return result;
-    expect_times(result, arm, {*fabric_, *mapper_, locations_, conditions_});
+    expect_times(result, arm, {*fabric_, *mapper_, locations_, conditions_, cluster_});
     std::vector<BusyLink> links = loaded_links(result, *fabric_);
     result.shared = shared_links(links, result);
     result.busiest = busiest_of(std::move(links));
@@ -107,6 +108,7 @@ class Forecaster {
   }
 
   const Plan& plan_;
+  const Cluster& cluster_;
   const Fabric* fabric_;
   const Conditions& conditions_;
   std::vector<Location> locations_;
@@ -161,6 +163,22 @@ Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& co
     result.run_s += length_of(phase, plan.arms[phase.arm], result.arms[phase.arm]);
   result.findings = findings_of(result, plan, cluster, forecaster.locations());
   return result;
+}
+
+Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster& cluster) {
+  constexpr double margin = 4;
+  constexpr double longest_s = 1e6;
+  double expected_s = 0;
+  for (std::size_t i = 0; i < arm.jobs.size() && !arm.timing.timeout_was_given; ++i) {
+    const JobForecast& job = forecast.jobs[i];
+    const Bytes bytes = job.footprint ? job.footprint->busiest_nic : 2 * arm.jobs[i].workload.size;
+    if (cluster.link_rate)
+      expected_s =
+          std::max(expected_s, static_cast<double>(bytes) / cluster.link_rate->bytes_per_second());
+    if (job.expected) expected_s = std::max(expected_s, job.expected->wire_s);
+  }
+  return std::max(arm.timing.timeout,
+                  scaled(std::chrono::seconds(1), std::min(margin * expected_s, longest_s)));
 }
 
 std::string direction_name(const Fabric& fabric, int direction) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "placement/footprint.hpp"
+#include "placement/gpu_use.hpp"
 #include "placement/link_loads.hpp"
 #include "plan/cluster.hpp"
 #include "plan/plan.hpp"
@@ -71,6 +72,9 @@ struct ArmForecast {
   std::vector<JobForecast> jobs;
   std::vector<BusyLink> busiest;
   std::vector<SharedLinks> shared;
+  /// The times are means over so many draws of every flow's path; or 0, of flows spread evenly.
+  int path_draws = 0;
+  std::optional<GpuUse> gpu_use;
 };
 
 struct Forecast {
@@ -81,6 +85,10 @@ struct Forecast {
 
 /// Without a fabric there are only spans and footprints.
 Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& conditions);
+
+/// The arm's `timeout`. Unless the user set it, it grows to hold transfers that are expected to be
+/// long.
+Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster& cluster);
 
 /// "leaf0-spine1 up", or the link's group where forwarding is adaptive.
 std::string direction_name(const Fabric& fabric, int direction);

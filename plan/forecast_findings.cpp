@@ -30,9 +30,9 @@ class Reviewer {
       check_split(arm.jobs[i], forecast.jobs[i]);
       check_host_copies(arm.jobs[i], forecast.jobs[i]);
       check_nics(arm.jobs[i], forecast.jobs[i]);
-      if (cluster_.fabric) check_times(arm.jobs[i], forecast.jobs[i]);
+      if (cluster_.fabric) check_times(arm.jobs[i], forecast.jobs[i], forecast.path_draws);
     }
-    if (cluster_.fabric) check_sharing(forecast);
+    if (cluster_.fabric && !arm.has_steering()) check_sharing(forecast);
   }
 
   /// A finding that holds in only some arms names them.
@@ -100,7 +100,7 @@ class Reviewer {
          .advice = "rail-allreduce loads them all, as NCCL does."});
   }
 
-  void check_times(const Job& job, const JobForecast& forecast) {
+  void check_times(const Job& job, const JobForecast& forecast, int path_draws) {
     if (!forecast.expected)
       return add({.code = "no-expected-time",
                   .subjects = {job.name},
@@ -120,9 +120,11 @@ class Reviewer {
     if (!forecast.links.paths_known)
       add({.code = "paths-unknown",
            .subjects = {job.name},
-           .summary = fmt::format("The expected times of {} take its flows as evenly spread over "
-                                  "equal paths, and flows that collide will be slower.",
-                                  job.name)});
+           .summary = fmt::format(
+               "The expected times of {} {}.", job.name,
+               path_draws > 0 ? "are means over random hashing, and one trial may be far from them"
+                              : "take its flows as evenly spread over equal paths, and flows that "
+                                "collide will be slower")});
     if (!forecast.in_host_rate && forecast.footprint->busiest_in_host > 0)
       add({.code = "in-host-rate-unknown",
            .subjects = {job.name},

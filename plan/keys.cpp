@@ -37,6 +37,9 @@ constexpr auto keys = std::to_array<Key>({
     {"link_rate", Scope::scenario},
     {"step_latency", Scope::scenario},
     {"priority", Scope::scenario},
+    {"classes", Scope::scenario},
+    {"trace", Scope::scenario},
+    {"message_times", Scope::scenario},
     {"routing", Scope::scenario},
     {"transport", Scope::either},
     {"paths", Scope::either},
@@ -54,6 +57,8 @@ constexpr auto keys = std::to_array<Key>({
     {"ranks", Scope::job, "ranks"},
     {"hosts", Scope::job, "ranks"},
     {"count", Scope::job, "ranks"},
+    {"racks", Scope::job, "ranks"},
+    {"gpus", Scope::job},
     {"placement", Scope::job},
     {"compute", Scope::job},
     {"jitter", Scope::job},
@@ -110,7 +115,7 @@ void check_job_name(const Setting& name) {
 void Settings::override_with(const Setting& setting) {
   const Key& key = find_key(setting.key, setting.origin);
   std::erase_if(by_key_, [&](const auto& entry) { return excludes(key, entry.first); });
-  if (key.name == "ranks" || key.name == "hosts") by_key_.erase("placement");
+  if (key.says == "ranks" && key.name != "count") by_key_.erase("placement");
   by_key_[std::string(key.name)] = setting;
 }
 

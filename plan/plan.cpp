@@ -1,5 +1,7 @@
 #include "plan/plan.hpp"
 
+#include <algorithm>
+#include "core/error.hpp"
 #include "patterns/rail_routing.hpp"
 
 namespace crosstalk {
@@ -7,6 +9,25 @@ namespace crosstalk {
 Schedule Job::schedule(int position) const {
   const auto direct = [&](int each) { return pattern->schedule(workload, each); };
   return rails ? route_by_rail(*rails, direct, position) : direct(position);
+}
+
+std::string Job::work() const {
+  std::string text =
+      fmt::format("{}, {} ranks, {} bytes, compute {}±{} ns{}", pattern->name, workload.ranks,
+                  workload.size, compute.count(), jitter.count(), reduce ? ", reducing" : "");
+  for (const Dimension& dimension : workload.dimensions)
+    if (dimension.degree > 1)
+      text += fmt::format(", {} {} of {} bytes {} times", dimension.name, dimension.degree,
+                          dimension.size, dimension.repeats);
+  if (!workload.matrix) return text;
+  Seed digest;
+  for (const Message& message : *workload.matrix)
+    digest = digest.with(message.source).with(message.destination).with(message.bytes);
+  return fmt::format("{}, matrix {:016x}", text, digest.bits());
+}
+
+bool Arm::has_steering() const {
+  return std::ranges::any_of(jobs, [](const Job& job) { return is_steered(job.carriage.paths); });
 }
 
 }  // namespace crosstalk

@@ -26,9 +26,13 @@ struct Job {
   std::string size_origin;               ///< where to point when the buffers do not fit
   std::optional<std::string> placement;  ///< absent where the scenario names the ranks
   std::shared_ptr<const RailMap> rails;  ///< set where traffic changes rails only inside a host
+  std::int64_t gpus = 0;
+  int level = 0;  ///< of its class among the fabric's; the highest goes first
 
   /// The work of the rank at `position` in one iteration.
   [[nodiscard]] Schedule schedule(int position) const;
+  /// Equal for two jobs that do the same work, wherever and however they run.
+  [[nodiscard]] std::string work() const;
 };
 
 enum class Waiting { automatic, poll, sleep };
@@ -43,6 +47,8 @@ struct Timing {
   std::int64_t min_iterations = 5;
   std::int64_t max_samples = std::int64_t{1} << 23;  ///< iterations that a rank can record a phase
   Waiting waiting = Waiting::automatic;
+  bool timeout_was_given = false;
+  bool message_times = false;
 };
 
 struct Arm {
@@ -50,6 +56,9 @@ struct Arm {
   Timing timing;
   std::vector<Job> jobs;
   std::optional<Duration> step_latency;  ///< for expected times, in place of the transport's usual
+  bool traces = true;                    ///< whether probes may be sent to learn paths
+
+  [[nodiscard]] bool has_steering() const;
 };
 
 struct Phase {
@@ -73,6 +82,7 @@ struct Plan {
   }
   /// The same in every arm and phase, which is what pairs them.
   [[nodiscard]] Seed trial_seed(int trial) const { return Seed(seed).with("trial").with(trial); }
+  [[nodiscard]] Seed flow_entropy(int trial) const { return trial_seed(trial).with("flows"); }
 };
 
 }  // namespace crosstalk

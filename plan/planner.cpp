@@ -95,15 +95,28 @@ std::vector<std::vector<Setting>> combinations(const std::vector<Axis>& axes) {
   return all;
 }
 
-/// Trial after trial, each in its own random order, so that a run cut short is still balanced.
-std::vector<Phase> order_phases(const Plan& plan) {
-  std::vector<Phase> one_trial;
+std::vector<Phase> phases_of_a_trial(const Plan& plan) {
+  std::vector<Phase> phases;
   for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
     const std::vector<Job>& jobs = plan.arms[arm].jobs;
     for (int job = 0; job < std::ssize(jobs); ++job)
-      if (!jobs[job].background) one_trial.push_back({.arm = arm, .alone = job});
-    if (jobs.size() > 1 || jobs.front().background) one_trial.push_back({.arm = arm});
+      if (!jobs[job].background) phases.push_back({.arm = arm, .alone = job});
+    if (jobs.size() > 1 || jobs.front().background) phases.push_back({.arm = arm});
   }
+  return phases;
+}
+
+int trials_filling(Duration soak, const Plan& plan) {
+  Duration each{0};
+  for (const Phase& phase : phases_of_a_trial(plan))
+    each += plan.arms[phase.arm].timing.warmup + plan.arms[phase.arm].timing.duration;
+  return static_cast<int>(
+      std::clamp<std::int64_t>((soak + each - Duration(1)) / each, 1, most_phases + 1));
+}
+
+/// Trial after trial, each in its own random order, so that a run cut short is still balanced.
+std::vector<Phase> order_phases(const Plan& plan) {
+  std::vector<Phase> one_trial = phases_of_a_trial(plan);
   if (one_trial.size() * plan.trials > most_phases)
     throw InputError("the run has more than {} phases; use fewer trials or arms", most_phases);
   std::vector<Phase> phases;
@@ -115,6 +128,26 @@ std::vector<Phase> order_phases(const Plan& plan) {
 }
 
 }  // namespace
+
+bool mentions_mpi(const ScenarioRequest& request) {
+  std::vector<std::string> texts = request.jobs;
+  texts.insert(texts.end(), request.compares.begin(), request.compares.end());
+  texts.insert(texts.end(), request.sets.begin(), request.sets.end());
+  try {
+    Inputs inputs;
+    Draft draft = read_scenario(request.scenario, inputs);
+    for (const JobDraft& job : draft.jobs) draft.axes.push_back(job.settings);
+    draft.axes.push_back(draft.settings);
+    for (const Axis& settings : draft.axes)
+      for (const Setting& setting : settings) texts.push_back(setting.value);
+  } catch (const InputError&) {
+    return true;  // planning will say what is wrong
+  }
+  std::string text = lower(join(texts, " "));
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  return std::ranges::count(words(text), "mpi") > 0;
+}
 
 Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& inputs) {
   Draft draft = read_scenario(request.scenario, inputs);
@@ -152,6 +185,7 @@ Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& i
     plan.arms.push_back(
         resolve_arm(labels.empty() ? "default" : join(labels, ","), settings, context));
   }
+  if (request.soak) plan.trials = trials_filling(*request.soak, plan);
   plan.phases = order_phases(plan);
   return plan;
 }

@@ -15,7 +15,11 @@ struct ScenarioRequest {
   std::vector<std::string> jobs;      ///< each "PATTERN,KEY=VALUE,..."
   std::vector<std::string> compares;  ///< each "KEY=VALUE,VALUE,..."
   std::vector<std::string> sets;      ///< each "KEY=VALUE"
+  std::optional<Duration> soak;       ///< in place of `trials`: as many as fill this time
 };
+
+/// Whether the request names MPI as a transport or a library. It needs no launch.
+bool mentions_mpi(const ScenarioRequest& request);
 
 /// The same request, cluster and inputs give the same plan on every rank.
 Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& inputs);

@@ -68,6 +68,23 @@ class RankPool {
     return take(job, ranks);
   }
 
+  /// The first free rank of each rack listed, counting the launch's racks from 0.
+  std::vector<int> take_from_racks(const JobSettings& job, std::string_view list) {
+    if (!cluster_.fabric) throw InputError("it needs to know the racks; give --fabric");
+    auto racks = group_by(order_, locations_, &Location::rack);
+    for (std::vector<int>& rack : racks)
+      std::erase_if(rack, [&](int rank) { return owner_[rank] != nullptr; });
+    std::vector<int> ranks;
+    for (const int rack : parse_rank_list(list)) {
+      if (rack >= std::ssize(racks) || racks[rack].empty())
+        throw InputError("rack {} has no free rank; the launch has {}, counted from 0", rack,
+                         counted(std::ssize(racks), "rack"));
+      ranks.push_back(racks[rack].front());
+      racks[rack].erase(racks[rack].begin());
+    }
+    return take(job, ranks);
+  }
+
   [[nodiscard]] int parse_count(std::string_view text) const {
     if (!trim(text).ends_with('%')) return static_cast<int>(parse_integer(text, 1, most_ranks));
     const auto units = std::lround(parse_percentage(text) * cluster_.ranks() / share_unit_);
@@ -201,6 +218,9 @@ std::vector<int> take_named_ranks(RankPool& pool, const JobSettings& job) {
       job.own.get("ranks", [&](std::string_view list) { return pool.take_listed(job, list); });
   if (!ranks)
     ranks = job.own.get("hosts", [&](std::string_view list) { return pool.take_hosts(job, list); });
+  if (!ranks)
+    ranks = job.own.get("racks",
+                        [&](std::string_view list) { return pool.take_from_racks(job, list); });
   if (ranks && job.own.find("placement") != nullptr)
     throw InputError("{}: this job names its own ranks, so there is nothing to place; use count",
                      job.own.place_of("placement"));
@@ -225,7 +245,8 @@ std::vector<int> take_share(RankPool& pool, const JobSettings& job, int sharers)
 }  // namespace
 
 std::optional<std::string> placement_name(const JobSettings& job) {
-  if (job.own.find("ranks") != nullptr || job.own.find("hosts") != nullptr) return std::nullopt;
+  for (const char* key : {"ranks", "hosts", "racks"})
+    if (job.own.find(key) != nullptr) return std::nullopt;
   return std::string(placement_of(job).name);
 }
 

@@ -13,8 +13,12 @@ struct NamedPaths {
   std::string_view name;
   Paths paths;
 };
-constexpr auto path_policies =
-    std::to_array<NamedPaths>({{"hash", Paths::hash}, {"native", Paths::native}});
+constexpr auto path_policies = std::to_array<NamedPaths>({{"hash", Paths::hash},
+                                                          {"native", Paths::native},
+                                                          {"disjoint", Paths::disjoint},
+                                                          {"collide", Paths::collide},
+                                                          {"pinned", Paths::pinned},
+                                                          {"spray", Paths::spray}});
 
 struct NamedMemory {
   std::string_view name;
@@ -98,14 +102,6 @@ bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings
   return !pattern.is_opaque() && trim(asked.value_or("auto")) == "auto";
 }
 
-void require_only_choice(const Settings& settings, const std::string& key, std::string_view only) {
-  settings.get(key, [&](std::string_view value) {
-    if (lower(trim(value)) != only)
-      throw InputError("'{}' is not available; the only choice is '{}'", value, only);
-    return true;
-  });
-}
-
 Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& job,
                           const Pattern& pattern, const Cluster& cluster) {
   const TransportTraits transport = choose_transport(scenario, job, pattern, cluster);
@@ -127,7 +123,10 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
   };
   const auto parse_paths = [&](std::string_view text) {
     const Paths paths = find_named(path_policies, "path policy", text).paths;
-    require(transport.owns_flows || paths == Paths::native, "choose its flows' paths");
+    require(transport.owns_flows || paths == Paths::native,
+            is_steered(paths)
+                ? "choose its flows' paths, since only verbs and tcp set their own ports"
+                : "choose its flows' paths");
     return paths;
   };
   const auto parse_flows = [&](std::string_view text) {
@@ -149,6 +148,13 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
         require(transport.has_rdma_settings, "set it");
         return parse_mtu(text);
       })};
+  if (carriage.paths == Paths::spray) {
+    constexpr int usual_flows = 4;
+    carriage.flows = get("flows", parse_flows).value_or(usual_flows);
+    if (carriage.flows == 1)
+      throw InputError("{}: spray needs at least 2",
+                       scenario.deciding(job, "flows").place_of("flows"));
+  }
   if (!carriage.traffic_class) carriage.traffic_class = transport.default_traffic_class;
   if (!carriage.service_level) carriage.service_level = transport.default_service_level;
   return carriage;

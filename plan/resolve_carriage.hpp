@@ -16,7 +16,4 @@ bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings
 Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& job,
                           const Pattern& pattern, const Cluster& cluster);
 
-/// Refuses any value of `key` but `only`, which is all that this program can do.
-void require_only_choice(const Settings& settings, const std::string& key, std::string_view only);
-
 }  // namespace crosstalk

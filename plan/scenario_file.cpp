@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -83,8 +84,8 @@ class ScenarioReader {
     return located(fmt::format("{}: {}", origin(node), key), [&] {
       const toml::array* list = node.as_array();
       if (list == nullptr) return Setting{key, scalar_text(node), origin(node)};
-      if (!lower(key).ends_with("ranks") && !lower(key).ends_with("hosts") &&
-          !lower(key).ends_with("order"))
+      if (std::ranges::none_of(std::array{"ranks", "hosts", "racks", "order", "classes"},
+                               [&](const char* listed) { return lower(key).ends_with(listed); }))
         throw InputError("expected one value; to try several, move the list under [compare]");
       std::vector<std::string> items;
       for (const toml::node& item : *list) items.push_back(scalar_text(item));

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "record/detail_rows.hpp"
 #include "record/rows.hpp"
 
 namespace crosstalk {
@@ -19,6 +20,7 @@ struct RecordHeader {
   std::vector<JobRow> jobs;
   std::vector<CounterRow> counters;
   std::vector<NoteRow> notes;
+  std::vector<PairRow> pairs;
 
   [[nodiscard]] std::string fact(std::string_view key) const {
     const auto found = std::ranges::find(about, key, &AboutRow::key);
@@ -29,7 +31,7 @@ struct RecordHeader {
   static void for_each_table(Header& header, Visit visit) {
     std::apply([&](auto&... tables) { (visit(tables), ...); },
                std::tie(header.about, header.inputs, header.ranks, header.arms, header.jobs,
-                        header.counters, header.notes));
+                        header.counters, header.notes, header.pairs));
   }
 };
 

@@ -17,7 +17,9 @@ struct PhaseRow {
   std::int64_t open_ns = 0;
   std::int64_t close_ns = 0;
   std::int64_t clock_error_ns = 0;
-  std::optional<double> cpu_busy;  ///< on rank 0's machine
+  std::optional<double> cpu_busy;       ///< on rank 0's machine
+  std::optional<std::string> steering;  ///< "held", "failed" or "unchecked", where it was tested
+  std::optional<std::string> steering_note;
 
   static constexpr std::string_view table = "phases";
   static auto columns() {
@@ -26,7 +28,8 @@ struct PhaseRow {
         column("kind", &PhaseRow::kind), column("job", &PhaseRow::job, "row of /jobs"),
         column("open_ns", &PhaseRow::open_ns, "ns"), column("close_ns", &PhaseRow::close_ns, "ns"),
         column("clock_error_ns", &PhaseRow::clock_error_ns, "ns"),
-        column("cpu_busy", &PhaseRow::cpu_busy, "share"));
+        column("cpu_busy", &PhaseRow::cpu_busy, "share"), column("steering", &PhaseRow::steering),
+        column("steering_note", &PhaseRow::steering_note));
   }
 };
 
@@ -92,6 +95,8 @@ struct FlowRow {
   std::optional<std::int32_t> gid_index;
   std::optional<std::int32_t> mtu;
 
+  std::optional<std::int32_t> flow;  ///< its number among those between the two ranks
+
   static constexpr std::string_view table = "flows";
   static auto columns() {
     return std::tuple(
@@ -103,7 +108,8 @@ struct FlowRow {
         column("destination_port", &FlowRow::destination_port),
         column("through_nic", &FlowRow::through_nic, "flag"),
         column("flow_label", &FlowRow::flow_label), column("path_bits", &FlowRow::path_bits),
-        column("gid_index", &FlowRow::gid_index), column("mtu", &FlowRow::mtu, "bytes"));
+        column("gid_index", &FlowRow::gid_index), column("mtu", &FlowRow::mtu, "bytes"),
+        column("flow", &FlowRow::flow));
   }
 };
 

@@ -84,6 +84,7 @@ struct JobRow {
   std::optional<std::string> link_loads;   ///< CSV: link, name, up_bytes, down_bytes
   std::optional<double> in_host_rate_bps;  ///< from each rank
   std::optional<bool> host_copy_limited;
+  std::optional<std::int64_t> gpus;
 
   static constexpr std::string_view table = "jobs";
   static auto columns() {
@@ -109,23 +110,25 @@ struct JobRow {
         column("bytes_leaving_pod", &JobRow::bytes_leaving_pod, "bytes"),
         column("link_loads", &JobRow::link_loads),
         column("in_host_rate_bps", &JobRow::in_host_rate_bps, "b/s"),
-        column("host_copy_limited", &JobRow::host_copy_limited, "flag"));
+        column("host_copy_limited", &JobRow::host_copy_limited, "flag"),
+        column("gpus", &JobRow::gpus, "GPUs"));
   }
 };
 
-/// A finding that was made before the first phase.
+/// A finding that the run made itself, and that its figures alone would not give.
 struct NoteRow {
   std::string code;
   std::string severity;
   std::string subjects;  ///< one to a line
   std::string summary;
   std::string advice;
+  std::optional<std::string> evidence;  ///< "name=number", one to a line
 
   static constexpr std::string_view table = "notes";
   static auto columns() {
     return std::tuple(column("code", &NoteRow::code), column("severity", &NoteRow::severity),
                       column("subjects", &NoteRow::subjects), column("summary", &NoteRow::summary),
-                      column("advice", &NoteRow::advice));
+                      column("advice", &NoteRow::advice), column("evidence", &NoteRow::evidence));
   }
 };
 

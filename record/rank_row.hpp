@@ -16,8 +16,9 @@ struct RankRow {
   bool has_core = false;
   std::optional<std::string> rdma_device;  ///< the one on `nic`
   std::optional<std::int32_t> rdma_port;
-  std::optional<std::int32_t> numa_node;  ///< of its cores, where they are all in one
-  std::optional<std::string> gpu;         ///< its PCI address
+  std::optional<std::int32_t> numa_node;   ///< of its cores, where they are all in one
+  std::optional<std::string> gpu;          ///< its PCI address
+  std::optional<std::int32_t> fabric_nic;  ///< its NIC's number in the fabric
 
   /// "mlx5_0:1", or the interface where there is no RDMA port.
   [[nodiscard]] std::string nic_label() const {
@@ -30,7 +31,8 @@ struct RankRow {
         column("host", &RankRow::host), column("nic", &RankRow::nic),
         column("address", &RankRow::address), column("has_core", &RankRow::has_core, "flag"),
         column("rdma_device", &RankRow::rdma_device), column("rdma_port", &RankRow::rdma_port),
-        column("numa_node", &RankRow::numa_node), column("gpu", &RankRow::gpu));
+        column("numa_node", &RankRow::numa_node), column("gpu", &RankRow::gpu),
+        column("fabric_nic", &RankRow::fabric_nic));
   }
 };
 

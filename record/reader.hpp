@@ -15,6 +15,9 @@ class RecordReader {
   [[nodiscard]] const RecordHeader& header() const { return header_; }
   [[nodiscard]] bool complete() const { return complete_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::int64_t run_id() const { return file_.attribute("run_id").value_or(0); }
+  /// The phases of an unfinished run.
+  [[nodiscard]] std::int64_t parts() const { return parts_; }
 
   /// Gives `visit` each row of one of the `PhaseTables`, in order.
   template <class Row, class Visit>

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "record/counter_rows.hpp"
+#include "record/detail_rows.hpp"
 #include "record/phase_rows.hpp"
 #include "record/plan_rows.hpp"
 #include "record/rank_row.hpp"
@@ -14,6 +15,7 @@ namespace crosstalk {
 inline constexpr std::int64_t format_version = 1;
 
 /// The tables that grow phase by phase.
-using PhaseTables = std::tuple<PhaseRow, WindowRow, IterationRow, FlowRow, CounterSampleRow>;
+using PhaseTables = std::tuple<PhaseRow, WindowRow, IterationRow, FlowRow, CounterSampleRow,
+                               PathRow, EventRow, SendingRow, MessageRow>;
 
 }  // namespace crosstalk

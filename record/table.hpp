@@ -81,6 +81,11 @@ void read_column(const Hdf5File& file, const Column<Row, Field>& column, std::si
 }  // namespace table_detail
 
 template <class Row>
+inline constexpr bool may_be_absent = requires {
+  Row::may_be_absent;
+};
+
+template <class Row>
 void append_rows(Hdf5File& file, const std::vector<Row>& rows) {
   std::apply(
       [&](const auto&... columns) {
@@ -95,6 +100,7 @@ void scan_rows(const Hdf5File& file, Visit&& visit) {
   constexpr std::size_t rows_per_block = 1 << 16;
   const auto columns = Row::columns();
   const auto total = file.length(table_detail::path_of(std::get<0>(columns)));
+  if (!total && may_be_absent<Row>) return;
   if (!total) file.refuse_as_damaged("it has no table /" + std::string(Row::table));
   const auto check_length = [&](const std::string& path) {
     if (file.length(path).value_or(*total) != *total)

@@ -47,6 +47,15 @@ RecordWriter::RecordWriter(fs::path path, RecordHeader header, Existing existing
   remove_parts();
 }
 
+RecordWriter::RecordWriter(const RecordReader& unfinished)
+    : path_(unfinished.path()),
+      header_(unfinished.header()),
+      run_id_(unfinished.run_id()),
+      phases_(unfinished.parts()) {
+  std::error_code ignored;
+  fs::create_directory(parts_folder(path_), ignored);
+}
+
 fs::path RecordWriter::draft_path() const { return parts_folder(path_) / "draft"; }
 
 Hdf5File RecordWriter::create_draft() const {
@@ -56,7 +65,9 @@ Hdf5File RecordWriter::create_draft() const {
   Hdf5File file(draft_path(), Hdf5File::Mode::create);
   file.set_attribute("format_version", format_version);
   file.set_attribute("run_id", run_id_);
-  for_each_phase_table([&]<class Row>(const Row&) { append_rows(file, std::vector<Row>{}); });
+  for_each_phase_table([&]<class Row>(const Row&) {
+    if (!may_be_absent<Row>) append_rows(file, std::vector<Row>{});
+  });
   return file;
 }
 
@@ -87,6 +98,7 @@ void RecordWriter::commit_phase() {
 void RecordWriter::finish() {
   Hdf5File merged = create_draft();
   write_header(merged, true);
+  for_each_phase_table([&]<class Row>(const Row&) { append_rows(merged, std::vector<Row>{}); });
   for (std::int64_t phase = 0; phase < phases_; ++phase) {
     const Hdf5File part(part_path(path_, phase), Hdf5File::Mode::read);
     for_each_phase_table([&]<class Row>(const Row&) {

@@ -5,6 +5,7 @@
 
 #include "core/files.hpp"
 #include "record/header.hpp"
+#include "record/reader.hpp"
 
 namespace crosstalk {
 
@@ -17,11 +18,16 @@ class RecordWriter {
  public:
   /// Refuses a path that is taken or cannot be written.
   RecordWriter(std::filesystem::path path, RecordHeader header, Existing existing);
+  /// Goes on with an unfinished record, after the phases that it has.
+  explicit RecordWriter(const RecordReader& unfinished);
+
+  /// What is changed here is written by `finish`.
+  RecordHeader& header() { return header_; }
 
   /// Adds rows to the phase under way.
   template <class Row>
   void append(const std::vector<Row>& rows) {
-    append_rows(part(), rows);
+    if (!rows.empty()) append_rows(part(), rows);
   }
   /// When this returns, the phase is on disk.
   void commit_phase();

@@ -21,6 +21,9 @@ inline bool has_times(const Curve& curve) { return curve.distribution != nullptr
 /// Bandwidth against size, with a line for each sweep.
 std::string sweep_chart(const std::string& title, const std::vector<Sweep>& sweeps);
 std::string cdf_chart(const std::string& title, const std::vector<Curve>& curves);
+/// The gain in each trial, with that over all and the one that the plan expects.
+std::string gain_chart(const std::string& title, const JobSummary& job);
+
 /// Iteration times over time, and the job's counters beneath on the same axis.
 std::string timeline_chart(const std::string& title, const JobSummary& job);
 /// Each rank's mean transfer time in each phase.

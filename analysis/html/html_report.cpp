@@ -55,6 +55,18 @@ std::string arms_section(const Summary& summary) {
   return charts_section("Arms compared", charts);
 }
 
+std::string gains_section(const Summary& summary) {
+  constexpr int most_charts = 24;
+  std::string charts;
+  int count = 0;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (job.trial_gains.size() > 1 && ++count <= most_charts)
+        charts +=
+            figure(gain_chart(chart_title(summary, job.row->name, "gain with " + arm.name), job));
+  return charts_section("Gains, draw by draw", charts);
+}
+
 std::string sweeps_section(const Summary& summary) {
   std::map<std::string, std::vector<Sweep>> by_pattern;
   for (Sweep& sweep : size_sweeps(summary))
@@ -108,7 +120,8 @@ std::string about_section(const RecordHeader& header) {
 std::string html_report(const Summary& summary) {
   std::string html = element("p", describe_setting(summary), "aside");
   html += as_html(figures_table(summary)) + as_html(traffic_table(summary)) +
-          as_html(summary.findings) + sweeps_section(summary) + arms_section(summary);
+          as_html(gpu_table(summary)) + as_html(summary.findings) + sweeps_section(summary) +
+          gains_section(summary) + arms_section(summary);
   for (const ArmSummary& arm : summary.arms)
     for (const JobSummary& job : arm.jobs)
       if (!summary.run.is_imported()) html += job_section(summary, arm, job);

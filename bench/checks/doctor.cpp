@@ -7,8 +7,8 @@
 #include "bench/checks/nic_checks.hpp"
 #include "bench/checks/site_notes.hpp"
 #include "bench/host/machine.hpp"
-#include "bench/memory/host_arena.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/seating.hpp"
 #include "bench/transports/registry.hpp"
 #include "plan/planner.hpp"
 
@@ -31,10 +31,7 @@ Job plan_sample_job(const Site& site, const std::vector<std::string>& sets) {
 void try_job(const Subject& subject, const Site& site, const Job& job) {
   const Carriage& carriage = job.carriage;
   try {
-    const std::unique_ptr<Arena> arena =
-        carriage.memory == Memory::host
-            ? std::make_unique<HostArena>(job.workload.size, false)
-            : make_gpu_arena(site.gpu, job.workload.size, carriage.memory == Memory::cuda_staged);
+    const std::unique_ptr<Arena> arena = make_arena(site, carriage.memory, job.workload.size);
     if (carriage.transport != "shm") make_carrier(carriage.transport, site)->prepare(job, *arena);
   } catch (const Error& refusal) {
     subject.find("cannot-run", Severity::error,

@@ -11,6 +11,9 @@
 #include <cstring>
 
 #include "core/descriptor.hpp"
+#include "core/environment.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -54,6 +57,17 @@ struct Name {
   [[nodiscard]] std::string text() const { return {letters, ::strnlen(letters, sizeof letters)}; }
 };
 
+/// The lab publishes its NICs' statistics as files.
+std::optional<EthtoolStatistics> read_emulated(const std::filesystem::path& file) {
+  const auto text = read_system_file(file);
+  if (!text) return std::nullopt;
+  EthtoolStatistics statistics{std::string(emulated_driver), std::chrono::milliseconds(10)};
+  for (const auto line : split(*text, '\n'))
+    if (const auto parts = split(line, ':'); parts.size() == 2)
+      statistics.values.emplace_back(parts[0], to_integer(parts[1]).value_or(0));
+  return statistics;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> EthtoolStatistics::find(std::string_view name) const {
@@ -64,6 +78,9 @@ std::optional<std::int64_t> EthtoolStatistics::find(std::string_view name) const
 }
 
 std::optional<EthtoolStatistics> read_ethtool(const std::string& interface) {
+  if (const auto folder = environment_value(lab_counters_variable))
+    return read_emulated(std::filesystem::path(*folder) / interface);
+
   Port port(interface);
   ethtool_drvinfo driver{.cmd = ETHTOOL_GDRVINFO};
   if (!port.ask(&driver)) return std::nullopt;

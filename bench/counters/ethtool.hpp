@@ -10,6 +10,8 @@
 
 namespace crosstalk {
 
+inline constexpr std::string_view emulated_driver = "the lab";
+
 /// What `ethtool -S` prints for one interface.
 struct EthtoolStatistics {
   std::string driver;

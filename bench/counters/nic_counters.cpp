@@ -177,8 +177,11 @@ class NicCounters::Survey {
                        : fmt::format("its file in {}/ cannot be read: {}", folder, errno_text());
   }
 
-  static std::string describe(const Probe& probe) {
-    if (probe.source == ethtool) return fmt::format("ethtool {} {}", probe.place, probe.name);
+  std::string describe(const Probe& probe) {
+    if (probe.source == ethtool)
+      return fmt::format("{} {} {}",
+                         driver_of(probe.place) == emulated_driver ? "emulated" : "ethtool",
+                         probe.place, probe.name);
     if (probe.source != dcb) return (fs::path(probe.place) / probe.name).string();
     return fmt::format("dcb {} {}[{}]", probe.place,
                        probe.name.starts_with("rx") ? "indications" : "requests",
@@ -197,7 +200,9 @@ class NicCounters::Survey {
       return milliseconds((lifespan ? std::min(lifespan->whole, longest) : 10) +
                           (is_slow ? 1000 : 0));
     }
-    if ((probe.source != ethtool && probe.source != dcb) || driver_of(probe.place) != "bnxt_en")
+    if (probe.source != ethtool && probe.source != dcb) return std::nullopt;
+    if (const std::string driver = driver_of(probe.place);
+        driver != "bnxt_en" && driver != emulated_driver)
       return std::nullopt;
     return snapshot_.statistics(probe.place).value().refresh.value_or(milliseconds(1000));
   }

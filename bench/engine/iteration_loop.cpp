@@ -1,5 +1,8 @@
 #include "bench/engine/iteration_loop.hpp"
 
+#include <algorithm>
+#include <utility>
+#include "bench/watch/pulse.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 
@@ -10,11 +13,21 @@ Duration patience_of(const RankWork& work) {
   return work.polls ? Duration::zero() : tending_interval;
 }
 
+/// It allocates, so it is only for a transfer that has used half of its time.
+void describe_if_late(const RankWork& work, Duration waited) {
+  if (waited < work.timing.timeout / 2) return;
+  std::vector<MessageCount> counts = work.transfer.message_counts();
+  for (MessageCount& each : counts) each.peer = work.job.ranks[each.peer];
+  pulse.describe_transfer(std::move(counts), work.transfer.last_steps(work.job.ranks));
+}
+
 [[noreturn]] void fail_as_stuck(const RankWork& work, Duration waited) {
   constexpr std::size_t most_named = 16;
   std::vector<int> ranks;
-  for (const int peer : work.transfer.awaited_peers())
-    if (ranks.size() < most_named) ranks.push_back(work.job.ranks[peer]);
+  for (const MessageCount& each : work.transfer.message_counts())
+    if (const int rank = work.job.ranks[each.peer];
+        each.is_awaited && ranks.size() < most_named && std::ranges::count(ranks, rank) == 0)
+      ranks.push_back(rank);
   throw RunError(
       "job {} has waited {} for {}; a rank or link is down, or one transfer takes longer "
       "than `timeout`, which you can raise",
@@ -84,17 +97,21 @@ class IterationLoop {
     // A spinning rank reads the clock seldom, so that it sees a message arrive sooner.
     const int polls_per_look = work_.polls ? 64 : 1;
     const Duration patience = patience_of(work_);
+    pulse.begin_transfer(begun);
     work_.transfer.begin(work_.job.reduce);
     for (int polls = 1; !work_.transfer.advance(patience); ++polls) {
       if (polls < polls_per_look) continue;
       polls = 0;
       tend_while_waiting(begun);
     }
+    pulse.end_transfer();
     return now();
   }
 
   bool tend_if_due(Time time) {
     if (time < next_tending_) return false;
+    if (std::exchange(was_sending_, work_.transfer.is_sending()))
+      log_.add_sending(time - next_tending_ + tending_interval);
     next_tending_ = time + tending_interval;
     window_.update(time);
     if (window_.is_over() && !over_since_) over_since_ = time;
@@ -106,6 +123,7 @@ class IterationLoop {
   void tend_while_waiting(Time since) {
     const Time time = now();
     if (!tend_if_due(time)) return;
+    describe_if_late(work_, time - since);
     const Time overdue = since + work_.timing.timeout;
     if (time < overdue) return;
     // The other jobs may be starving this one. If so it will move once their window is over.
@@ -123,6 +141,7 @@ class IterationLoop {
   SampleLog& log_;
   const std::function<void(Time)>& report_;
   Time next_tending_;
+  bool was_sending_ = false;
   std::optional<Time> over_since_;
 };
 
@@ -131,9 +150,13 @@ class IterationLoop {
 Duration run_checked_transfer(const RankWork& work) {
   const Duration limit = work.timing.timeout * (work.has_company ? 2 : 1);
   const Time begun = now();
+  pulse.begin_transfer(begun);
   work.transfer.begin(true);
-  while (!work.transfer.advance(patience_of(work)))
+  while (!work.transfer.advance(patience_of(work))) {
+    describe_if_late(work, now() - begun);
     if (now() - begun > limit) fail_as_stuck(work, now() - begun);
+  }
+  pulse.end_transfer();
   return now() - begun;
 }
 

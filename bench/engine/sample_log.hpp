@@ -23,7 +23,7 @@ class SampleLog {
 
   /// Maps the pages for this many samples now, rather than during timed iterations.
   void prepare(std::int64_t samples);
-  void begin(Time start) { oldest_start_ = last_end_ = start; }
+  void begin(Time start) { began_ = oldest_start_ = last_end_ = start; }
 
   void add(Time end, Duration compute) {
     ++completed_;
@@ -45,6 +45,12 @@ class SampleLog {
   /// The first iteration that starts at or after `time`. Where that is no longer known, the first
   /// that is kept, or the one after the last.
   [[nodiscard]] std::int64_t first_starting_from(Time time) const;
+
+  void add_sending(Duration time) { sending_ += time; }
+  /// Of the time since it began.
+  [[nodiscard]] double sending_share() const {
+    return last_end_ > began_ ? seconds(sending_) / seconds(last_end_ - began_) : 0;
+  }
 
   [[nodiscard]] std::int64_t completed() const { return completed_; }
   [[nodiscard]] Time last_end() const { return last_end_; }
@@ -80,6 +86,8 @@ class SampleLog {
   Time oldest_start_;
   Time last_end_;
   Duration total_compute_{0};
+  Time began_;
+  Duration sending_{0};
 };
 
 }  // namespace crosstalk

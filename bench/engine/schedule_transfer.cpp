@@ -2,12 +2,15 @@
 
 #include <map>
 #include <set>
+#include "core/error.hpp"
 
 namespace crosstalk {
 
-ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport)
+ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport,
+                                   MessageLog* messages)
     : arena_(arena),
       transport_(transport),
+      messages_(messages),
       nodes_(schedule.steps.size()),
       waits_at_start_(nodes_.size()),
       waits_(nodes_.size(), ended),
@@ -20,7 +23,10 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Trans
 
   for (StepId id = 0; id < nodes_.size(); ++id) {
     const Step& step = schedule.steps[id];
-    nodes_[id] = {{0, id, step.range, step.other_offset}, step.kind, step.peer};
+    nodes_[id] = {{0, id, step.range, step.other_offset},
+                  step.kind,
+                  step.peer,
+                  step.kind == Step::Kind::send && step.range.size > 0 ? 1 : 0};
     Steps after = step.after;
     if (step.is_message()) {
       const int channel = channel_of.at({step.peer, step.kind == Step::Kind::send});
@@ -48,6 +54,7 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Trans
 
 void ScheduleTransfer::begin(bool reduce) {
   reduce_ = reduce;
+  ++iteration_;
   unfinished_ = nodes_.size();
   std::ranges::copy(waits_at_start_, waits_.begin());
   for (const StepId root : roots_) ready_[ready_count_++] = root;
@@ -55,8 +62,13 @@ void ScheduleTransfer::begin(bool reduce) {
 }
 
 bool ScheduleTransfer::advance(Duration patience) {
-  for (const StepId step : transport_.progress(unfinished_ == 0 ? Duration::zero() : patience))
+  for (const StepId step : transport_.progress(unfinished_ == 0 ? Duration::zero() : patience)) {
+    last_ended_[ended_messages_++ % last_ended_.size()] = step;
+    sending_ -= nodes_[step].is_payload_send;
+    if (messages_ != nullptr && nodes_[step].kind == Step::Kind::receive)
+      messages_->add(iteration_, step);
     end(step);
+  }
   run_ready();
   return unfinished_ == 0;
 }
@@ -76,6 +88,9 @@ void ScheduleTransfer::run_ready() {
   for (std::size_t i = 0; i < ready_count_; ++i) {
     const Node& node = nodes_[ready_[i]];
     if (node.kind == Step::Kind::send || node.kind == Step::Kind::receive) {
+      sending_ += node.is_payload_send;
+      if (messages_ != nullptr && node.kind == Step::Kind::send)
+        messages_->add(iteration_, ready_[i]);
       transport_.post(node.post);
       if (node.next_on_channel != none) release(node.next_on_channel);
       continue;
@@ -86,11 +101,32 @@ void ScheduleTransfer::run_ready() {
   ready_count_ = 0;
 }
 
-std::vector<int> ScheduleTransfer::awaited_peers() const {
-  std::set<int> peers;
-  for (StepId id = 0; id < nodes_.size(); ++id)
-    if (waits_[id] == 0) peers.insert(nodes_[id].peer);
-  return {peers.begin(), peers.end()};
+std::vector<MessageCount> ScheduleTransfer::message_counts() const {
+  std::vector<MessageCount> counts;
+  for (StepId id = 0; id < nodes_.size(); ++id) {
+    const Node& node = nodes_[id];
+    const bool outgoing = node.kind == Step::Kind::send;
+    if (!outgoing && node.kind != Step::Kind::receive) continue;
+    if (node.post.channel >= std::ssize(counts)) counts.resize(node.post.channel + 1);
+    MessageCount& each = counts[node.post.channel];
+    const bool has_happened = waits_[id] == ended || (outgoing && waits_[id] == 0);
+    each = {node.peer, outgoing, each.count + iteration_ + (has_happened ? 2 : 1),
+            each.is_awaited || waits_[id] == 0};
+  }
+  return counts;
+}
+
+std::string ScheduleTransfer::last_steps(const std::vector<int>& ranks) const {
+  std::string text = fmt::format("in iteration {}", iteration_);
+  for (auto i = ended_messages_ - std::min(ended_messages_, last_ended_.size());
+       i < ended_messages_; ++i) {
+    const Node& node = nodes_[last_ended_[i % last_ended_.size()]];
+    const bool outgoing = node.kind == Step::Kind::send;
+    text +=
+        fmt::format(", {} {} {} rank {}", outgoing ? "sent" : "got",
+                    format_size(node.post.range.size), outgoing ? "to" : "from", ranks[node.peer]);
+  }
+  return text;
 }
 
 }  // namespace crosstalk

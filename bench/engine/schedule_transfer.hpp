@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <array>
+#include "bench/engine/message_log.hpp"
 #include "bench/engine/transfer.hpp"
 #include "bench/memory/arena.hpp"
 #include "bench/transports/transport.hpp"
@@ -12,11 +14,14 @@ namespace crosstalk {
 /// Runs a schedule over a transport. Each step begins as soon as those it waits for have ended.
 class ScheduleTransfer final : public Transfer {
  public:
-  ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport);
+  ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport,
+                   MessageLog* messages = nullptr);
 
   void begin(bool reduce) override;
   bool advance(Duration patience) override;
-  [[nodiscard]] std::vector<int> awaited_peers() const override;
+  [[nodiscard]] bool is_sending() const override { return sending_ > 0; }
+  [[nodiscard]] std::vector<MessageCount> message_counts() const override;
+  [[nodiscard]] std::string last_steps(const std::vector<int>& ranks) const override;
 
  private:
   static constexpr StepId none = UINT32_MAX;
@@ -26,6 +31,7 @@ class ScheduleTransfer final : public Transfer {
     Post post;
     Step::Kind kind = Step::Kind::join;
     int peer = 0;
+    int is_payload_send = 0;
     StepId next_on_channel = none;  ///< may be posted only after this one
     std::uint32_t first_follower = 0;
     std::uint32_t end_follower = 0;
@@ -37,6 +43,7 @@ class ScheduleTransfer final : public Transfer {
 
   Arena& arena_;
   Transport& transport_;
+  MessageLog* messages_;
   std::vector<Node> nodes_;
   std::vector<StepId> followers_;  ///< the steps that wait for each node's end, node by node
   std::vector<StepId> roots_;
@@ -46,6 +53,10 @@ class ScheduleTransfer final : public Transfer {
   std::size_t ready_count_ = 0;
   std::size_t unfinished_ = 0;
   bool reduce_ = false;
+  std::int64_t iteration_ = -2;  ///< the checked one, which comes first, is -1
+  int sending_ = 0;
+  std::array<StepId, 8> last_ended_{};
+  std::size_t ended_messages_ = 0;
 };
 
 }  // namespace crosstalk

@@ -77,8 +77,11 @@ std::string Nic::fault_now() const {
     std::string state = rdma->state_now();
     return state == "active" ? "" : state;
   }
-  const auto state = read_system_file(fs::path("/sys/class/net") / name / "operstate");
-  return state == "down" || state == "lowerlayerdown" ? "down" : "";
+  // The state follows the carrier only after up to a second.
+  const fs::path folder = fs::path("/sys/class/net") / name;
+  const auto carrier = read_system_file(folder / "carrier");
+  return (carrier ? carrier == "0" : read_system_file(folder / "operstate") == "down") ? "down"
+                                                                                       : "";
 }
 
 std::vector<Nic> list_interfaces() {

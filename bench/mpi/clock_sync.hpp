@@ -10,6 +10,9 @@ class ClockSync {
  public:
   ClockSync(const Group& world, const Group& host);
 
+  /// On rank 0: makes the run's clock read so much later.
+  void advance(Duration by) { epoch_ -= by; }
+
   /// Collective. Takes log2(hosts) rounds of timed round trips.
   [[nodiscard]] ClockReading read() const;
 

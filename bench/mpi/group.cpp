@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bench/time.hpp"
+#include "bench/watch/pulse.hpp"
 
 namespace crosstalk {
 namespace {
@@ -43,6 +44,7 @@ bool has_ended(MPI_Request& request) {
 void sleep_until_ended(MPI_Request& request) {
   // A long wait is for another rank's real work, and is not worth a wake-up every 50 µs.
   constexpr Duration longest_pause = std::chrono::milliseconds(1);
+  const Pulse::Wait wait;
   const Time begun = now();
   while (!has_ended(request)) {
     nap();
@@ -95,6 +97,7 @@ void Group::barrier() const {
 void Group::barrier(const std::function<void()>& meanwhile) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(comm_, &request);
+  const Pulse::Wait wait;
   for (; !has_ended(request); nap()) meanwhile();
 }
 
@@ -144,6 +147,7 @@ std::map<int, std::string> Group::exchange(const std::map<int, std::string>& tex
   for (const auto& [peer, text] : texts)
     MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, tag, comm_,
               &sends.emplace_back());
+  const Pulse::Wait wait;
   std::map<int, std::string> answers;
   for (const auto& [peer, text] : texts) {
     MPI_Status status;

@@ -61,6 +61,15 @@ class Group {
   }
 
   template <class Plain>
+  void broadcast_values(std::vector<Plain>& values) const {
+    static_assert(std::is_trivially_copyable_v<Plain>);
+    std::size_t count = values.size();
+    broadcast_value(count);
+    values.resize(count);
+    broadcast_bytes(values.data(), count * sizeof(Plain), 0);
+  }
+
+  template <class Plain>
   [[nodiscard]] std::vector<Plain> allgather(const Plain& value) const {
     static_assert(std::is_trivially_copyable_v<Plain>);
     std::vector<Plain> values(size_);

@@ -4,6 +4,8 @@
 
 #include "bench/host/machine.hpp"
 #include "bench/mpi/group.hpp"
+#include "bench/ticker.hpp"
+#include "bench/watch/pulse.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 
@@ -37,6 +39,16 @@ std::string launch_mismatch(const Group& world) {
 }
 
 ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
+  // Until a watchdog is there, a plain deadline stands in.
+  static constexpr Duration longest_start = std::chrono::minutes(10);
+  const Ticker deadline(longest_start, []() -> Duration {
+    if (pulse.is_watched) return longest_start;
+    fmt::print(stderr,
+               "crosstalk: error: the ranks have not met in {}, seen from {}; a host is down, or "
+               "MPI's own messages are being lost\n",
+               format_seconds(seconds(longest_start)), host_name());
+    ::_exit(static_cast<int>(ExitStatus::run_failed));
+  });
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
   int rank = 0;

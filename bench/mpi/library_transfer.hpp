@@ -18,7 +18,6 @@ class LibraryTransfer final : public Transfer {
 
   void begin(bool reduce) override;
   bool advance(Duration /*patience*/) override { return true; }
-  [[nodiscard]] std::vector<int> awaited_peers() const override { return {}; }
 
  private:
   Collective collective_;

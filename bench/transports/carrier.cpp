@@ -8,16 +8,19 @@ bool TransportSetup::is_on_this_host(int peer) const {
   return site.shares_host_with(job.ranks[peer]);
 }
 
-std::string TransportSetup::describe(int peer) const {
-  const RankRow& row = site.ranks[job.ranks[peer]];
-  return fmt::format("rank {} on {} ({})", job.ranks[peer], row.host, row.nic_label());
+std::string TransportSetup::describe(int peer) const { return site.describe(job.ranks[peer]); }
+
+int TransportSetup::draw_of(int peer, int flow) const {
+  return draws != nullptr && draws->contains(key_of(peer, flow)) ? draws->at(key_of(peer, flow))
+                                                                 : 0;
 }
 
 FlowRow TransportSetup::flow_row(const Channel& channel, int flow, int flows) const {
   return {.source = site.world.rank(),
           .destination = job.ranks[channel.peer],
           .bytes = static_cast<std::int64_t>(channel.bytes_on(flow, flows)),
-          .through_nic = !is_on_this_host(channel.peer)};
+          .through_nic = !is_on_this_host(channel.peer),
+          .flow = flow};
 }
 
 std::vector<FlowRow> TransportSetup::single_flows() const {

@@ -6,6 +6,7 @@
 #include "bench/engine/transfer.hpp"
 #include "bench/memory/arena.hpp"
 #include "bench/site.hpp"
+#include "bench/transports/flow_entropy.hpp"
 #include "bench/transports/transport.hpp"
 #include "plan/plan.hpp"
 
@@ -20,6 +21,7 @@ struct TransportSetup {
   std::vector<Channel> channels;
   Seed entropy;  ///< the trial's
   Duration timeout;
+  const Draws* draws = nullptr;
   int doorbell = -1;  ///< a descriptor that ends a sleep when it is readable
 
   [[nodiscard]] bool is_on_this_host(int peer) const;
@@ -29,9 +31,13 @@ struct TransportSetup {
   [[nodiscard]] FlowRow flow_row(const Channel& channel, int flow = 0, int flows = 1) const;
   /// One for each outgoing channel.
   [[nodiscard]] std::vector<FlowRow> single_flows() const;
-  /// Draws for one flow from this rank, the same in every phase of a trial.
+  [[nodiscard]] FlowKey key_of(int peer, int flow) const {
+    return {site.world.rank(), job.ranks[peer], flow};
+  }
+  /// Of a flow from this rank. It is the same in every phase of a trial.
+  [[nodiscard]] int draw_of(int peer, int flow) const;
   [[nodiscard]] Seed flow_entropy(int peer, int flow) const {
-    return entropy.with(site.world.rank()).with(job.ranks[peer]).with(flow);
+    return flow_seed(entropy, key_of(peer, flow), draw_of(peer, flow));
   }
 };
 

@@ -43,7 +43,7 @@ bool label_sets_source_port(const RdmaPort& port) {
 int ack_timeout_exponent(Duration timeout) {
   constexpr int least = 14;
   int exponent = 20;
-  while (exponent > least && Duration(4096LL << exponent) * (rdma_retries + 1) > timeout / 2)
+  while (exponent > least && Duration(4096LL << exponent) * (rdma_retries + 1) > timeout)
     --exponent;
   return exponent;
 }

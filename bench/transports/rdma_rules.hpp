@@ -14,14 +14,11 @@ inline constexpr int roce_udp_port = 4791;
 /// With 7, Soft-RoCE retries for ever.
 inline constexpr int rdma_retries = 6;
 
-/// Never 0, which leaves the choice to the kernel, and small enough to be the UDP port's low bits.
-constexpr int draw_flow_label(Seed seed) { return 1 + static_cast<int>(seed.below(0x3fff)); }
-
 /// Whether the port's driver is known to turn a flow label into the UDP source port.
 bool label_sets_source_port(const RdmaPort& port);
 
-/// A sender waits 4.096 µs × 2^this for an acknowledgement. Its retries end within half of
-/// `timeout`, so that a cut link is named by its completion error.
+/// A sender waits 4.096 µs × 2^this for an acknowledgement. Its retries outlast half of
+/// `timeout`, to ride out a flap, and end within it, so that a cut link is named by its error.
 int ack_timeout_exponent(Duration timeout);
 
 struct TrafficClasses {

@@ -11,7 +11,9 @@
 #include "bench/transports/tcp_transport.hpp"
 #include "bench/transports/ucx/ucx_transport.hpp"
 #include "bench/transports/verbs/verbs_transport.hpp"
+#include "core/environment.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 
 namespace crosstalk {
 namespace {
@@ -91,6 +93,8 @@ void offer_transports(Site& site) {
   Cluster& cluster = site.cluster;
   const TrafficClasses classes = agree_on_classes(site);
   site.class_origin = classes.origin;
+  cluster.classes = environment_value(classes_variable).value_or("");
+  site.world.broadcast(cluster.classes);
   cluster.transports = all_transports();
   for (TransportTraits& traits : cluster.transports) {
     if (!traits.has_rdma_settings) continue;

@@ -19,6 +19,20 @@ SocketAddress SocketAddress::end_of(int socket, int (*ask)(int, sockaddr*, sockl
   return address;
 }
 
+std::optional<SocketAddress> SocketAddress::parse(const std::string& text) {
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST};
+  addrinfo* found = nullptr;
+  if (::getaddrinfo(text.c_str(), nullptr, &hints, &found) != 0) return std::nullopt;
+  const SocketAddress address(*found->ai_addr);
+  ::freeaddrinfo(found);
+  return address;
+}
+
+void bind_to_interface(int socket, const std::string& interface) {
+  ::setsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, interface.data(),
+               static_cast<socklen_t>(interface.size()));
+}
+
 socklen_t SocketAddress::size() const {
   return family() == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
 }

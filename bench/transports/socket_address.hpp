@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <optional>
 #include <string>
 
 namespace crosstalk {
@@ -12,6 +13,8 @@ class SocketAddress {
  public:
   SocketAddress() = default;
   explicit SocketAddress(const sockaddr& address);
+  /// From numbers, as `text` gives them.
+  static std::optional<SocketAddress> parse(const std::string& text);
   static SocketAddress local_end(int socket) { return end_of(socket, ::getsockname); }
   static SocketAddress remote_end(int socket) { return end_of(socket, ::getpeername); }
 
@@ -28,5 +31,13 @@ class SocketAddress {
 
   sockaddr_in6 any_{};  ///< both families keep family and port in the same place
 };
+
+template <class Value>
+bool socket_option(int socket, int level, int name, const Value& value) {
+  return ::setsockopt(socket, level, name, &value, sizeof value) == 0;
+}
+
+/// With several NICs in one subnet, the source address alone does not choose the way out.
+void bind_to_interface(int socket, const std::string& interface);
 
 }  // namespace crosstalk

@@ -15,14 +15,6 @@
 namespace crosstalk {
 namespace {
 
-/// Below the kernel's own ephemeral ports, and apart from each other, so that a draw is seldom
-/// taken and a trial's flows hash alike in all its phases.
-struct PortRange {
-  int first;
-  int count;
-};
-constexpr PortRange listening_ports{10000, 5000};
-constexpr PortRange source_ports{15000, 17768};
 constexpr int most_draws = 200;
 
 struct Listing {
@@ -36,11 +28,6 @@ struct Greeting {
   std::int32_t peer;
   std::int32_t flow;
 };
-
-template <class Value>
-bool set_option(const Descriptor& socket, int level, int name, const Value& value) {
-  return ::setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
-}
 
 void raise_descriptor_limit() {
   rlimit limit{};
@@ -75,7 +62,7 @@ class Connector {
         awaited_[{channel_at(slot).peer, static_cast<int>(slot % flows_)}] = slot;
     }
     const Time deadline = now() + setup_.timeout;
-    while (!dialling_.empty() || !awaited_.empty()) {
+    while (!dialling_.empty() || !failed_.empty() || !awaited_.empty()) {
       if (now() > deadline) fail_as_late();
       advance();
     }
@@ -98,14 +85,14 @@ class Connector {
     const int family = setup_.site.nic.address->family();
     Descriptor socket(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket) fail_to_open();
-    set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
-    set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+    socket_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+    socket_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
     // Closing by reset leaves no TIME_WAIT, so the trial's next phase can use the same ports.
-    set_option(socket, SOL_SOCKET, SO_LINGER, linger{1, 0});
+    socket_option(socket.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
     if (const auto wanted = setup_.job.carriage.traffic_class) {
       const bool is_set = family == AF_INET
-                              ? set_option(socket, IPPROTO_IP, IP_TOS, *wanted)
-                              : set_option(socket, IPPROTO_IPV6, IPV6_TCLASS, *wanted);
+                              ? socket_option(socket.get(), IPPROTO_IP, IP_TOS, *wanted)
+                              : socket_option(socket.get(), IPPROTO_IPV6, IPV6_TCLASS, *wanted);
       if (!is_set) throw RunError("cannot set traffic class {}: {}", *wanted, errno_text());
     }
     return socket;
@@ -115,7 +102,7 @@ class Connector {
   template <class Use>
   Descriptor open_on_drawn_port(PortRange ports, Seed seed, Use use) const {
     for (int draw = 0; draw < most_draws; ++draw) {
-      const int drawn = ports.first + static_cast<int>(seed.with(draw).below(ports.count));
+      const int drawn = ports.draw(seed, draw);
       const bool kernel_chooses = setup_.job.carriage.paths == Paths::native;
       const SocketAddress local = setup_.site.nic.address->with_port(kernel_chooses ? 0 : drawn);
       Descriptor socket = open_socket();
@@ -127,7 +114,7 @@ class Connector {
 
   void listen() {
     listener_ = open_on_drawn_port(
-        listening_ports, setup_.entropy.with(setup_.job.ranks[own_]).with("listen"),
+        listening_ports, listener_seed(setup_.entropy, setup_.job.ranks[own_]),
         [](const Descriptor& socket) { return ::listen(socket.get(), SOMAXCONN) == 0; });
     if (!listener_)
       throw RunError("cannot listen on {} ({}): {}", setup_.site.nic.name,
@@ -139,21 +126,33 @@ class Connector {
     const SocketAddress& remote = listings_[channel.peer].address;
     const bool leaves_host = !setup_.is_on_this_host(channel.peer);
     const auto call = [&](const Descriptor& socket) {
-      // With several NICs in one subnet, the source address alone does not choose the way out.
-      if (leaves_host)
-        ::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, setup_.site.nic.name.data(),
-                     static_cast<socklen_t>(setup_.site.nic.name.size()));
+      if (leaves_host) bind_to_interface(socket.get(), setup_.site.nic.name);
       return ::connect(socket.get(), remote.get(), remote.size()) == 0 || errno == EINPROGRESS;
     };
     const Seed entropy = setup_.flow_entropy(channel.peer, static_cast<int>(slot % flows_));
     Descriptor& socket = sockets_[slot];
     socket = open_on_drawn_port(source_ports, entropy, call);
-    if (!socket) fail_to_reach(channel.peer, errno_text());
-    dialling_.push_back(slot);
+    if (socket)
+      dialling_.push_back(slot);
+    else
+      try_again_later(slot);
+  }
+
+  /// A link may be flapping, or its routes on their way back.
+  void try_again_later(std::size_t slot) {
+    constexpr Duration pause = std::chrono::milliseconds(200);
+    last_cause_ = errno_text();
+    if (errno != EHOSTUNREACH && errno != ENETUNREACH && errno != ETIMEDOUT && errno != ECONNRESET)
+      fail_to_reach(channel_at(slot).peer, last_cause_);
+    sockets_[slot] = Descriptor();
+    if (failed_.empty()) next_try_ = now() + pause;
+    failed_.push_back(slot);
   }
 
   void advance() {
     constexpr int patience_ms = 100;
+    if (now() >= next_try_)
+      for (const std::size_t slot : std::exchange(failed_, {})) dial(slot);
     std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
     for (const std::size_t slot : dialling_) watched.push_back({sockets_[slot].get(), POLLOUT, 0});
     for (const Caller& caller : callers_) watched.push_back({caller.socket.get(), POLLIN, 0});
@@ -163,12 +162,14 @@ class Connector {
     callers_.remove_if([&](Caller& caller) { return identify(caller); });
   }
 
-  [[nodiscard]] bool greet(std::size_t slot) const {
+  /// True once the call has gone through or failed.
+  bool greet(std::size_t slot) {
     const int peer = channel_at(slot).peer;
     const Greeting greeting{listings_[peer].token, own_, static_cast<int>(slot % flows_)};
     if (::send(sockets_[slot].get(), &greeting, sizeof greeting, MSG_NOSIGNAL) > 0) return true;
-    if (errno != EAGAIN) fail_to_reach(peer, errno_text());
-    return false;
+    if (errno == EAGAIN) return false;
+    try_again_later(slot);
+    return true;
   }
 
   void accept_callers() {
@@ -203,6 +204,7 @@ class Connector {
   }
 
   [[noreturn]] void fail_as_late() const {
+    if (!failed_.empty()) fail_to_reach(channel_at(failed_[0]).peer, last_cause_);
     fail_to_reach(dialling_.empty() ? awaited_.begin()->first.first : channel_at(dialling_[0]).peer,
                   "no answer in " + format_seconds(seconds(setup_.timeout)));
   }
@@ -213,12 +215,35 @@ class Connector {
   Descriptor listener_;
   std::vector<Listing> listings_;
   std::vector<std::size_t> dialling_;
+  std::vector<std::size_t> failed_;
+  std::string last_cause_;
+  Time next_try_;
   std::map<std::pair<int, int>, std::size_t> awaited_;  ///< slots by peer and flow
   std::list<Caller> callers_;
   std::vector<Descriptor> sockets_;
 };
 
 }  // namespace
+
+std::vector<FlowRow> flows_on(const TransportSetup& setup, const std::vector<Descriptor>& sockets) {
+  const int flows = setup.job.carriage.flows;
+  std::vector<FlowRow> rows;
+  for (int slot = 0; slot < std::ssize(sockets); ++slot) {
+    const Channel& channel = setup.channels[slot / flows];
+    if (!channel.outgoing) continue;
+    FlowRow& row = rows.emplace_back(setup.flow_row(channel, slot % flows, flows));
+    row.source_port = SocketAddress::local_end(sockets[slot].get()).port();
+    row.destination_port = SocketAddress::remote_end(sockets[slot].get()).port();
+  }
+  return rows;
+}
+
+std::size_t require_connected(ssize_t moved, const TransportSetup& setup, const Channel& channel) {
+  if (moved == 0 || (moved < 0 && errno != EAGAIN))
+    throw RunError("the connection with {} broke: {}; see whether that rank or its link is down",
+                   setup.describe(channel.peer), moved == 0 ? "it was closed" : errno_text());
+  return std::max<ssize_t>(moved, 0);
+}
 
 std::vector<Descriptor> connect_job(const TransportSetup& setup) {
   return Connector(setup).connect();

@@ -13,4 +13,10 @@ namespace crosstalk {
 /// The sockets are non-blocking, and flow f of channel c is at c × flows + f.
 std::vector<Descriptor> connect_job(const TransportSetup& setup);
 
+/// The flows of those of its sockets that this rank sends on.
+std::vector<FlowRow> flows_on(const TransportSetup& setup, const std::vector<Descriptor>& sockets);
+
+/// The bytes that a `send` or `recv` on a channel moved, or the reason that its connection is lost.
+std::size_t require_connected(ssize_t moved, const TransportSetup& setup, const Channel& channel);
+
 }  // namespace crosstalk

@@ -8,6 +8,7 @@
 #include "bench/time.hpp"
 #include "bench/transports/pieces.hpp"
 #include "bench/transports/tcp_connect.hpp"
+#include "bench/transports/tcp_spray.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -20,7 +21,7 @@ struct Piece {
 };
 
 struct Connection {
-  Descriptor socket;
+  int socket = -1;
   const Channel* channel = nullptr;
   Fifo<Piece> queue{Transport::depth};
   bool is_ready = true;  ///< until a call falls short, and again when epoll says so
@@ -37,11 +38,12 @@ class TcpTransport final : public Transport {
         flows_(setup.job.carriage.flows),
         epoll_(::epoll_create1(EPOLL_CLOEXEC)),
         buffer_(setup.arena.exposed()),
-        pieces_(setup.channels.size(), flows_) {
-    for (Descriptor& socket : connect_job(setup))
-      connections_.push_back({std::move(socket), &setup.channels[connections_.size() / flows_]});
+        pieces_(setup.channels.size(), flows_),
+        sockets_(connect_job(setup)) {
+    for (const Descriptor& socket : sockets_)
+      connections_.push_back({socket.get(), &setup.channels[connections_.size() / flows_]});
     for (Connection& connection : connections_)
-      watch(connection.socket.get(),
+      watch(connection.socket,
             {(connection.channel->outgoing ? EPOLLOUT : EPOLLIN) | EPOLLRDHUP | EPOLLET,
              {.ptr = &connection}});
     if (setup.doorbell >= 0) watch(setup.doorbell, {EPOLLIN, {.ptr = nullptr}});
@@ -67,17 +69,7 @@ class TcpTransport final : public Transport {
     return pieces_.take_ended();
   }
 
-  [[nodiscard]] std::vector<FlowRow> flows() const override {
-    std::vector<FlowRow> rows;
-    for (int slot = 0; slot < std::ssize(connections_); ++slot) {
-      const Connection& connection = connections_[slot];
-      if (!connection.channel->outgoing) continue;
-      FlowRow& row = rows.emplace_back(setup_.flow_row(*connection.channel, slot % flows_, flows_));
-      row.source_port = SocketAddress::local_end(connection.socket.get()).port();
-      row.destination_port = SocketAddress::remote_end(connection.socket.get()).port();
-    }
-    return rows;
-  }
+  [[nodiscard]] std::vector<FlowRow> flows() const override { return flows_on(setup_, sockets_); }
 
  private:
   void watch(int descriptor, epoll_event event) const {
@@ -107,16 +99,13 @@ class TcpTransport final : public Transport {
     // Linux moves at most 2 GiB in a call, which must not pass for a full or empty socket.
     Piece& piece = connection.queue.front();
     const std::size_t asked = std::min<Bytes>(piece.rest.size(), gibibyte);
-    const int socket = connection.socket.get();
+    const int socket = connection.socket;
     const ssize_t moved = connection.channel->outgoing
                               ? ::send(socket, piece.rest.data(), asked, MSG_NOSIGNAL)
                               : ::recv(socket, piece.rest.data(), asked, 0);
-    if (moved == 0 || (moved < 0 && errno != EAGAIN))
-      throw RunError("the connection with {} broke: {}; see whether that rank or its link is down",
-                     setup_.describe(connection.channel->peer),
-                     moved == 0 ? "it was closed" : errno_text());
+    piece.rest = piece.rest.subspan(require_connected(moved, setup_, *connection.channel));
     connection.is_ready = std::cmp_equal(moved, asked) || connection.has_hung_up;
-    piece.rest = piece.rest.subspan(std::max<ssize_t>(moved, 0));
+
     if (!piece.rest.empty()) return;
     pieces_.end_piece(*connection.queue.pop().message);
   }
@@ -126,6 +115,7 @@ class TcpTransport final : public Transport {
   Descriptor epoll_;
   std::span<std::byte> buffer_;
   Pieces pieces_;
+  std::vector<Descriptor> sockets_;
   std::vector<Connection> connections_;
   std::vector<Connection*> movable_;
   std::array<epoll_event, 256> events_{};
@@ -147,6 +137,7 @@ class TcpCarrier final : public Carrier {
   }
 
   std::unique_ptr<Transport> open(const TransportSetup& setup) override {
+    if (setup.job.carriage.paths == Paths::spray) return spray_over_tcp(setup);
     return std::make_unique<TcpTransport>(setup);
   }
 };

@@ -35,8 +35,6 @@ class NcclTransfer final : public Transfer {
     return false;
   }
 
-  [[nodiscard]] std::vector<int> awaited_peers() const override { return {}; }
-
   [[nodiscard]] std::optional<Duration> device_time() const override {
     float milliseconds = 0;
     check_cuda(cudaEventElapsedTime(&milliseconds, begun_.get(), ended_.get()), "time NCCL");

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bench/plain_bytes.hpp"
+#include "bench/time.hpp"
 #include "bench/transports/rdma_rules.hpp"
 #include "core/error.hpp"
 
@@ -167,16 +168,14 @@ class Connector {
 
   [[nodiscard]] ibv_ah_attr path_to(int peer, int flow, const Endpoint& remote) const {
     const ibv_port_attr& attributes = device_.attributes();
-    const bool draws = carriage_.paths == Paths::hash;
+    const bool draws = carriage_.paths != Paths::native;
     ibv_ah_attr path{.sl = static_cast<std::uint8_t>(carriage_.service_level.value_or(0)),
                      .port_num = static_cast<std::uint8_t>(port_.number)};
     if (!port_.is_ethernet) {
-      // Each end checks the other's LID, so both make the same draw.
-      const int own = setup_.site.world.rank();
-      const int other = setup_.job.ranks[peer];
-      const Seed shared = setup_.entropy.with(std::min(own, other)).with(std::max(own, other));
-      const auto lids = std::uint64_t{1} << std::min(attributes.lmc, remote.lmc);
-      path.src_path_bits = draws ? static_cast<std::uint8_t>(shared.with(flow).below(lids)) : 0;
+      if (draws)
+        path.src_path_bits = static_cast<std::uint8_t>(
+            draw_path_bits(setup_.entropy, setup_.key_of(peer, flow), setup_.draw_of(peer, flow),
+                           std::min(attributes.lmc, remote.lmc)));
       path.dlid = static_cast<std::uint16_t>(remote.lid + path.src_path_bits);
     }
     const bool same_subnet =
@@ -208,10 +207,17 @@ class Connector {
   }
 
   void modify(const QueuePair& pair, ibv_qp_attr& attributes, int mask) const {
-    const int error = ibv_modify_qp(pair.handle.get(), &attributes, IBV_QP_STATE | mask);
-    if (error == 0) return;
-    // On RoCE the kernel looks up the route and the next hop's MAC address here.
-    const bool is_unreachable = error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH;
+    int error = 0;
+    bool is_unreachable = false;
+    // On RoCE the kernel looks up the route and the next hop's MAC address here, and a link may be
+    // flapping.
+    for (const Time deadline = now() + setup_.timeout / 2;;
+         std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+      error = ibv_modify_qp(pair.handle.get(), &attributes, IBV_QP_STATE | mask);
+      if (error == 0) return;
+      is_unreachable = error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH;
+      if (!is_unreachable || now() > deadline) break;
+    }
     throw RunError(
         "no connection between {} and {} from {}: {}{}", setup_.describe(setup_.members.rank()),
         setup_.describe(pair.peer), describe_gid(port_, gid_), errno_text(error),

@@ -4,6 +4,7 @@
 
 #include "bench/fifo.hpp"
 #include "bench/time.hpp"
+#include "bench/transports/chunks.hpp"
 #include "bench/transports/pieces.hpp"
 #include "bench/transports/rdma_rules.hpp"
 #include "bench/transports/verbs/completion_error.hpp"
@@ -17,6 +18,7 @@ struct Write {
   Range range;
   Bytes lands_at = 0;
   Pieces::Whole* message = nullptr;
+  std::uint32_t number = 0;  ///< of a sprayed chunk's message
 };
 
 /// The traffic of one queue pair.
@@ -26,6 +28,10 @@ struct Lane {
   Fifo<Pieces::Whole*> awaited{Transport::depth};
   std::size_t arrived = 0;  ///< may run ahead of the receives: a write needs none to land
   int spent_receives = 0;
+  // For spraying:
+  int out_channel = 0;
+  int in_channel = 0;
+  Bytes outstanding = 0;
 };
 
 class VerbsTransport final : public Transport {
@@ -38,16 +44,21 @@ class VerbsTransport final : public Transport {
         pieces_(setup.channels.size(), setup.job.carriage.flows),
         lanes_(connections_.pairs.size()) {
     unposted_.reserve(lanes_.size());
+    if (setup.job.carriage.paths != Paths::spray) return;
+    chunks_.emplace(setup.channels, setup.job.carriage.flows);
+    for (int channel = 0; channel < std::ssize(setup.channels); ++channel)
+      for (Lane& lane : lanes_of(channel))
+        (setup.channels[channel].outgoing ? lane.out_channel : lane.in_channel) = channel;
   }
 
   void post(const Post& message) override {
+    if (chunks_) return chunks_->post(message);
     const bool is_outgoing = setup_.channels[message.channel].outgoing;
     pieces_.cut(message, [&](int flow, Range part, Pieces::Whole& whole) {
       const int index = connections_.first_pair[message.channel] + flow;
       Lane& lane = lanes_[index];
       if (is_outgoing) {
-        if (lane.posted == lane.writes.pushed()) unposted_.push_back(index);
-        lane.writes.push({part, message.lands_at + part.offset - message.range.offset, &whole});
+        queue_write(lane, {part, message.lands_at + part.offset - message.range.offset, &whole});
       } else {
         lane.awaited.push(&whole);
         match_arrivals(lane);
@@ -56,10 +67,14 @@ class VerbsTransport final : public Transport {
   }
 
   std::span<const StepId> progress(Duration patience) override {
+    for (int channel = 0; chunks_ && channel < std::ssize(setup_.channels); ++channel)
+      if (setup_.channels[channel].outgoing) deal_chunks(channel);
     for (const int index : unposted_) post_writes(index);
     unposted_.clear();
-    if (poll() == 0 && !pieces_.any_ended() && patience > Duration::zero()) sleep(patience);
-    return pieces_.take_ended();
+    if (poll() == 0 && !(chunks_ ? chunks_->any_ended() : pieces_.any_ended()) &&
+        patience > Duration::zero())
+      sleep(patience);
+    return chunks_ ? chunks_->take_ended() : pieces_.take_ended();
   }
 
   [[nodiscard]] std::vector<FlowRow> flows() const override {
@@ -70,6 +85,42 @@ class VerbsTransport final : public Transport {
   }
 
  private:
+  std::span<Lane> lanes_of(int channel) {
+    return std::span(lanes_).subspan(connections_.first_pair[channel], setup_.job.carriage.flows);
+  }
+
+  void queue_write(Lane& lane, const Write& write) {
+    if (lane.posted == lane.writes.pushed())
+      unposted_.push_back(static_cast<int>(&lane - lanes_.data()));
+    lane.writes.push(write);
+  }
+
+  /// Few at a time on each lane, so that chunks are left for the one that turns out faster.
+  void deal_chunks(int channel) {
+    constexpr std::size_t most_on_a_lane = 4;
+    const auto burden = [](const Lane& lane) {
+      return std::pair(lane.writes.pushed() - lane.writes.popped() >= most_on_a_lane,
+                       lane.outstanding);
+    };
+    while (chunks_->has_unsent(channel)) {
+      Lane& lane = *std::ranges::min_element(lanes_of(channel), {}, burden);
+      if (burden(lane).first) return;
+      const Chunks::Chunk chunk = chunks_->take_unsent(channel);
+      const Post& message = chunks_->post_of(channel, chunk.message);
+      const Range part = chunks_->range_of(channel, chunk);
+      lane.outstanding += part.size;
+      queue_write(lane, {part, message.lands_at + part.offset - message.range.offset, nullptr,
+                         chunk.message});
+    }
+  }
+
+  void end_write(Lane& lane) {
+    const Write write = lane.writes.pop();
+    if (!chunks_) return pieces_.end_piece(*write.message);
+    lane.outstanding -= write.range.size;
+    chunks_->end_chunk(lane.out_channel, write.number);
+  }
+
   /// One call to the NIC for all that the lane has gathered.
   void post_writes(int index) {
     constexpr std::size_t writes_per_signal = 4;
@@ -82,6 +133,7 @@ class VerbsTransport final : public Transport {
       if (write.range.size > pair.mtu)
         while (write.range.size > 0) add_request(pair, id, IBV_WR_RDMA_WRITE, write);
       ibv_send_wr& notice = add_request(pair, id, IBV_WR_RDMA_WRITE_WITH_IMM, write);
+      notice.imm_data = write.number;
       if (lane.posted == lane.writes.pushed() || lane.posted % writes_per_signal == 0)
         notice.send_flags = IBV_SEND_SIGNALED;
     }
@@ -132,10 +184,10 @@ class VerbsTransport final : public Transport {
                                         setup_.describe(pair.peer), lane.writes.popped() > 0));
     if ((completion.opcode & IBV_WC_RECV) == 0) {
       // It also stands for the unsignalled writes before it.
-      while (((lane.writes.popped() ^ completion.wr_id) & UINT32_MAX) != 0)
-        pieces_.end_piece(*lane.writes.pop().message);
+      while (((lane.writes.popped() ^ completion.wr_id) & UINT32_MAX) != 0) end_write(lane);
       return;
     }
+    if (chunks_) chunks_->end_chunk(lane.in_channel, completion.imm_data);
     ++lane.arrived;
     match_arrivals(lane);
     if (++lane.spent_receives >= pair.receives / 4)
@@ -169,6 +221,7 @@ class VerbsTransport final : public Transport {
   std::uint64_t address_;
   std::uint32_t key_;
   Pieces pieces_;
+  std::optional<Chunks> chunks_;  ///< in their place, for `spray`
   std::vector<Lane> lanes_;
   std::vector<int> unposted_;  ///< lanes with writes that the NIC has not been given
   std::array<ibv_send_wr, 2 * std::size_t{depth}> requests_{};

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "bench/transports/flow_entropy.hpp"
+
+namespace crosstalk {
+
+/// Two ranks' flows, for a search that can see only how fast they go together.
+struct SearchedPair {
+  int source = 0;
+  int destination = 0;
+  int flows = 1;
+  Paths policy = Paths::hash;
+  double share = 1;  ///< of a NIC's rate that its ends leave it
+};
+
+struct SearchResult {
+  Draws draws;
+  int rounds = 0;
+  bool saw_a_difference = false;
+  bool is_repeatable = true;  ///< the draws gave as good a result when connected anew
+};
+
+/// Loads all pairs together and redraws those that are not as their policy wants, until none is
+/// left or nothing improves. `measure` gives each pair's rate over that of a pair alone.
+SearchResult search_by_measurement(const std::vector<SearchedPair>& pairs, Seed seed,
+                                   const std::function<std::vector<double>(const Draws&)>& measure);
+
+}  // namespace crosstalk

@@ -1,0 +1,79 @@
+#include "bench/paths/discovery.hpp"
+
+#include <set>
+
+#include "core/text.hpp"
+
+namespace crosstalk {
+
+void PathFinder::trace(const std::vector<Inquiry>& inquiries) {
+  std::vector<Prober::Search> searches;
+  for (const Inquiry& inquiry : inquiries)
+    if (memory_.can_trace(*inquiry.carriage)) searches.push_back(inquiry.search);
+  std::set<RankPair> pairs;
+  for (const Prober::Search& search : searches)
+    pairs.insert({search.key.source, search.key.destination});
+  // The way back shows whether switches answer with one address, and which addresses are one
+  // switch's.
+  for (const RankPair& pair : pairs)
+    if (!pairs.contains({pair.destination, pair.source}))
+      searches.push_back({{pair.destination, pair.source, 0}});
+  for (Trace& trace : prober_.trace(std::move(searches))) found_.traces.push_back(std::move(trace));
+
+  found_.map = map_traces(found_.traces, memory_.ends, own_.site.cluster.fabric.get(), links_);
+  for (auto& [key, known] : found_.flows)
+    if (known.learnt == "traced") known = {};
+  for (std::size_t i = 0; i < found_.traces.size(); ++i) {
+    const Trace& trace = found_.traces[i];
+    const Path& path = found_.map.paths[i];
+    if (path.empty()) continue;
+    KnownPaths& known = found_.flows[{trace.source, trace.destination, trace.flow}];
+    if (known.learnt != "traced") known = {"traced"};
+    if (std::ranges::count(known.paths, path) > 0) continue;
+    std::vector<std::string> hops(trace.hops.size());
+    std::ranges::transform(trace.hops, hops.begin(), &Hop::address);
+    known.paths.push_back(path);
+    known.draws.push_back(trace.draw);
+    known.hops.push_back(join(hops, "\n"));
+  }
+}
+
+void PathFinder::read_blueprint(const Inquiry& inquiry, Routes& routes) {
+  const Cluster& cluster = own_.site.cluster;
+  const FlowKey key = inquiry.search.key;
+  const int from = cluster.nic_of_rank[key.source];
+  const int to = cluster.nic_of_rank[key.destination];
+  KnownPaths& known = found_.flows[key];
+  const auto add = [&](std::string_view learnt, Path path, int draw) {
+    if (path.empty()) return;
+    known.learnt = learnt;
+    known.paths.push_back(std::move(path));
+    known.draws.push_back(draw);
+    known.hops.emplace_back();
+  };
+  const bool has_tables =
+      cluster.fabric->has_exact_routes() && !cluster.fabric->routes_by_destination;
+  if (!has_tables || !memory_.is_infiniband || inquiry.carriage->transport != "verbs" ||
+      inquiry.carriage->paths == Paths::native)
+    return add(has_tables ? "tables" : "blueprint", routes.only_path(from, to), 0);
+  for (int draw = 0; draw < std::min(inquiry.search.most_draws, 1 << memory_.lmc); ++draw)
+    add("tables",
+        routes.path_by_lid(from, to, draw_path_bits(own_.entropy, key, draw, memory_.lmc)), draw);
+}
+
+const Discovery& PathFinder::find(const std::vector<Inquiry>& inquiries) {
+  const Fabric* blueprint = own_.site.cluster.fabric.get();
+  if (may_trace_ && (blueprint == nullptr || blueprint->forwarding != Forwarding::adaptive))
+    trace(inquiries);
+  std::optional<Routes> routes;
+  for (const Inquiry& inquiry : inquiries) {
+    KnownPaths& known = found_.flows[inquiry.search.key];
+    if (known.learnt == "traced" || blueprint == nullptr) continue;
+    known = {};
+    if (!routes) routes.emplace(*blueprint);
+    read_blueprint(inquiry, *routes);
+  }
+  return found_;
+}
+
+}  // namespace crosstalk

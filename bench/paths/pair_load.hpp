@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "bench/seating.hpp"
+#include "bench/transports/carrier.hpp"
+
+namespace crosstalk {
+
+/// The least buffer that a rank needs for loads.
+inline constexpr Bytes load_buffer_size = 4 * mebibyte;
+
+struct RankPair {
+  int source = 0;
+  int destination = 0;
+
+  auto operator<=>(const RankPair&) const = default;
+};
+
+/// Traffic that all its pairs send at once.
+struct LoadPlan {
+  enum class Kind { stream, ping };
+
+  Kind kind = Kind::stream;
+  Duration warmup{0};
+  Duration window{0};
+};
+
+/// A stream's payload in bytes a second, or half of the shortest round trip in seconds. 0 where
+/// nothing arrived.
+using PairReadings = std::vector<double>;
+
+/// What a rank sends loads with. Both ranks of a pair are in one job, and `job` is null on a rank
+/// that has none.
+struct LoadSeat {
+  const Site& site;
+  const Job* job = nullptr;
+  const Seat* seat = nullptr;
+  Seed entropy;
+  Duration timeout{0};
+};
+
+/// Collective over the world, and every rank gets every reading. A pair that cannot connect, or
+/// whose connection breaks, reads 0, as do the other pairs of its ranks.
+PairReadings load_pairs(const LoadSeat& own, const LoadPlan& plan, std::span<const RankPair> pairs,
+                        const Draws& draws);
+
+}  // namespace crosstalk

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "bench/paths/prober.hpp"
+#include "record/detail_rows.hpp"
+#include "record/phase_rows.hpp"
+
+namespace crosstalk {
+
+/// Where one arm's flows go in one trial. All but the draws are on rank 0 only.
+struct Course {
+  Seed entropy;
+  Draws draws;
+  std::map<FlowKey, PathRow> paths;    ///< without their phase, job and bytes
+  std::optional<std::string> verdict;  ///< as in /phases/steering
+  std::optional<std::string> note;
+
+  /// Nothing for a flow that has no payload or stays in its host.
+  [[nodiscard]] std::optional<PathRow> row_of(const FlowRow& flow, const Carriage& carriage) const;
+};
+
+/// Learns the paths of a run's flows, and chooses them where a job's policy says so.
+class Steering {
+ public:
+  /// Collective.
+  Steering(const Site& site, const Plan& plan, const Seating& seating);
+
+  /// Collective. The phases of one arm and trial get the same.
+  const Course& course_of(const Phase& phase);
+
+ private:
+  const Site& site_;
+  const Plan& plan_;
+  const Seating& seating_;
+  ProbeMemory memory_;
+  std::optional<LinkTable> links_;  ///< on rank 0
+  int trial_ = -1;
+  std::map<int, Course> courses_;  ///< by arm
+};
+
+}  // namespace crosstalk

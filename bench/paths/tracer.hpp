@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/transports/socket_address.hpp"
+#include "core/units.hpp"
+
+namespace crosstalk {
+
+/// Learns a flow's path from the switches' answers to packets that expire on the way. It needs no
+/// privilege. Switches answer from a slow CPU, so probes go one at a time, and ever more slowly
+/// while answers are lost.
+class Tracer {
+ public:
+  explicit Tracer(std::string interface) : interface_(std::move(interface)) {}
+
+  /// What switches may hash.
+  struct Target {
+    SocketAddress from;
+    SocketAddress to;
+    bool is_tcp = true;
+    int traffic_class = 0;
+  };
+  struct Route {
+    std::vector<std::string> hops;
+    bool is_whole = false;
+  };
+
+  /// Nothing may be listening on a TCP target's port.
+  Route trace(const Target& target);
+
+ private:
+  struct Answer {
+    enum class Kind { none, expired, arrived, unreachable };
+    Kind kind = Kind::none;
+    std::string address;
+  };
+
+  Route follow(const Target& target, std::optional<int> switches);
+  Answer ask(const Target& target, int hop_limit);
+  [[nodiscard]] Answer probe(const Target& target, int hop_limit, Duration patience) const;
+
+  std::string interface_;
+  std::map<std::string, Route> plain_routes_;  ///< to a closed UDP port, by address
+  Duration gap_{0};
+  int unanswered_traces_ = 0;
+  bool has_traced_ = false;
+};
+
+/// Reverse names. It stops asking once the resolver has been slow.
+class HopNames {
+ public:
+  const std::string& name_of(const std::string& address);
+
+ private:
+  std::map<std::string, std::string> names_;
+  bool is_slow_ = false;
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "record/reader.hpp"
+
+namespace crosstalk {
+
+/// Refuses a record that is finished, or whose run was not the one that `planned` describes.
+void check_resumable(const RecordReader& record, const RecordHeader& planned);
+
+}  // namespace crosstalk

@@ -1,0 +1,113 @@
+#include "lab/faults.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "placement/fabric_structure.hpp"
+
+namespace crosstalk {
+namespace {
+
+template <class NameOf>
+int find_part(std::string_view what, std::string_view name, int count, NameOf name_of_part) {
+  std::vector<std::string> names;
+  for (int part = 0; part < count; ++part)
+    if (names.emplace_back(name_of_part(part)) == trim(name)) return part;
+  refuse_unknown(what, name, names);
+}
+
+int find_link(const Fabric& fabric, std::string_view name) {
+  return find_part("link", name, static_cast<int>(fabric.links.size()),
+                   [&](int link) { return fabric.link_name(link); });
+}
+
+double parse_share(std::string_view text, double least) {
+  const double share = parse_percentage(text);
+  if (share < least || share >= 1)
+    throw InputError("it must be at least {:g}%, and under 100%", 100 * least);
+  return share;
+}
+
+void slow_link(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  const Assignment given = parse_assignment(text);
+  Fabric::Link& link = built.fabric.links[find_link(blueprint, given.key)];
+  const Rate rate = given.value.ends_with('%')
+                        ? Rate{link.rate->bits_per_second * parse_share(given.value, 0.001)}
+                        : parse_rate(given.value);
+  if (rate >= *link.rate)
+    throw InputError("the link has {}; give a lower rate", format_rate(*link.rate));
+  link.rate = rate;
+}
+
+void link_down(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  const auto at = text.rfind('@');
+  Outage outage{find_link(blueprint, text.substr(0, at))};
+  if (blueprint.is_nic(blueprint.links[outage.link].upper))
+    throw InputError("only a link that ends on a switch can go down");
+  if (at != std::string_view::npos) {
+    const auto times = split(text.substr(at + 1), '+');
+    if (times.size() > 2) throw InputError("write it as down:LINK@START+LENGTH");
+    outage.start = parse_duration(times.front());
+    if (times.size() == 2) outage.length = parse_duration(times.back());
+  }
+  built.outages.push_back(outage);
+}
+
+void swap_cables(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  const auto names = split(text, ',');
+  if (names.size() != 2) throw InputError("name two NICs, as in swap:h1/0,h1/1");
+  const auto find = [&](std::string_view name) {
+    return find_part("NIC", name, blueprint.nic_count(),
+                     [&](int nic) { return blueprint.node_name(nic); });
+  };
+  const int one = find(names[0]);
+  const int other = find(names[1]);
+  if (one == other) throw InputError("name two different NICs");
+  for (Fabric::Link& link : built.fabric.links)
+    for (int* end : {&link.lower, &link.upper})
+      if (*end == one || *end == other) *end = one + other - *end;
+  derive_structure(built.fabric);
+}
+
+void lossy_link(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  const Assignment given = parse_assignment(text);
+  built.losses[find_link(blueprint, given.key)] = parse_share(given.value, 1e-6);
+}
+
+void slow_host(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  const auto equals = text.find('=');
+  const int host = find_part("host", text.substr(0, equals), blueprint.host_count(),
+                             [&](int each) { return blueprint.hosts[each].name; });
+  built.slow_hosts[host] =
+      equals == std::string_view::npos ? 0.5 : parse_share(text.substr(equals + 1), 0.05);
+}
+
+struct FaultKind {
+  std::string_view name;
+  void (*apply)(const Fabric& blueprint, std::string_view text, FaultyFabric& built);
+};
+
+constexpr auto fault_kinds = std::to_array<FaultKind>({{"slow", slow_link},
+                                                       {"down", link_down},
+                                                       {"swap", swap_cables},
+                                                       {"loss", lossy_link},
+                                                       {"slow-host", slow_host}});
+
+}  // namespace
+
+FaultyFabric apply_faults(const Fabric& blueprint, const std::vector<std::string>& faults) {
+  FaultyFabric built{blueprint};
+  for (const std::string_view fault : faults)
+    located(fmt::format("--fault {}", fault), [&] {
+      const auto colon = fault.find(':');
+      const FaultKind& kind = find_named(fault_kinds, "fault", fault.substr(0, colon));
+      if (colon == std::string_view::npos)
+        throw InputError("name the part after a colon, as in down:h3-leaf0");
+      kind.apply(blueprint, fault.substr(colon + 1), built);
+    });
+  return built;
+}
+
+}  // namespace crosstalk

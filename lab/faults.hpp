@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "placement/fabric.hpp"
+
+namespace crosstalk {
+
+struct Outage {
+  int link = 0;
+  Duration start{0};  ///< from the program's launch
+  std::optional<Duration> length;
+};
+
+/// A blueprint as it is really built. Links keep their numbers, and the port at their upper end.
+struct FaultyFabric {
+  Fabric fabric;
+  std::vector<Outage> outages;
+  std::map<int, double> losses;      ///< by link: the share of packets that it corrupts
+  std::map<int, double> slow_hosts;  ///< by host: the share of the time in which its ranks run
+};
+
+FaultyFabric apply_faults(const Fabric& blueprint, const std::vector<std::string>& faults);
+
+}  // namespace crosstalk

@@ -1,0 +1,121 @@
+#include "lab/lanes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace crosstalk {
+namespace {
+
+/// A port pauses above this, and resumes below half of it. An egress queue marks above half.
+double pause_threshold(Rate rate) { return 3 * burst_bytes(rate); }
+
+Duration time_for(double bytes, Rate rate) {
+  return scaled(std::chrono::seconds(1), bytes / rate.bytes_per_second());
+}
+
+std::uint64_t place_of(const Packet& packet, int node) {
+  return Seed(packet.flow).with(node).bits();
+}
+
+}  // namespace
+
+double burst_bytes(Rate rate) {
+  constexpr double burst_seconds = 250e-6;
+  return std::max<double>(32 * kibibyte, rate.bytes_per_second() * burst_seconds);
+}
+
+Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<LaneCounts> counts)
+    : options_(options), counts_(counts), lanes_(counts.size()) {
+  for (int direction = 0; direction < std::ssize(lanes_); ++direction) {
+    const Fabric::Link& link = built.fabric.links[direction / 2];
+    Lane& lane = lanes_[direction];
+    lane.rate = *link.rate;
+    lane.from = direction % 2 == 0 ? link.lower : link.upper;
+    lane.to = link.other_end(lane.from);
+    lane.leaves_switch = !built.fabric.is_nic(lane.from);
+    if (built.losses.contains(direction / 2)) lane.loss = built.losses.at(direction / 2);
+  }
+}
+
+void Lanes::take(int direction, Packet packet, Duration now) {
+  Lane& lane = lanes_[direction];
+  Queue& queue = lane.queues.at(packet.traffic_class);
+  const auto size = static_cast<double>(packet.bytes.size());
+  if (lane.leaves_switch) {
+    packet.is_marked = options_.ecn && queue.bytes > pause_threshold(lane.rate) / 2;
+    if (const auto seen = ingress_.find(place_of(packet, lane.from)); seen != ingress_.end())
+      packet.ingress = seen->second;
+    charge(packet, size, now);
+  }
+  queue.bytes += size;
+  queue.packets.push_back(std::move(packet));
+}
+
+void Lanes::charge(const Packet& packet, double bytes, Duration now) {
+  if (packet.ingress < 0) return;
+  Lane& feeder = lanes_[packet.ingress];
+  Queue& queue = feeder.queues.at(packet.traffic_class);
+  queue.held += bytes;
+  if (!queue.paused_since && queue.held > pause_threshold(feeder.rate)) {
+    queue.paused_since = now;
+    ++counts_[packet.ingress].pauses.at(packet.traffic_class);
+  } else if (queue.paused_since && queue.held < pause_threshold(feeder.rate) / 2) {
+    count_paused_time(packet.ingress, now);
+    queue.paused_since.reset();
+  }
+}
+
+void Lanes::count_paused_time(int direction, Duration now) {
+  for (int each = 0; each < lab_classes; ++each)
+    if (auto& since = lanes_[direction].queues.at(each).paused_since)
+      counts_[direction].paused.at(each) += now - std::exchange(*since, now);
+}
+
+Lanes::Queue* Lanes::next_queue(Lane& lane) {
+  Queue* highest = nullptr;
+  for (Queue& queue : lane.queues) {
+    if (!queue.can_send()) continue;
+    if (queue.credit >= static_cast<double>(queue.packets.front().bytes.size())) return &queue;
+    highest = &queue;
+  }
+  return highest;
+}
+
+void Lanes::send_one(int direction, Queue& queue, Duration now, const Deliver& deliver) {
+  constexpr std::size_t most_flows_known = 1 << 20;
+  Lane& lane = lanes_[direction];
+  Packet packet = std::move(queue.packets.front());
+  queue.packets.pop_front();
+  const auto size = static_cast<double>(packet.bytes.size());
+  queue.bytes -= size;
+  for (Queue& other : lane.queues)
+    if (other.can_send()) other.credit += lab_class_floor * size;
+  queue.credit = std::max(queue.credit - size, 0.0);
+  lane.free_at = std::max(lane.free_at, now - time_for(burst_bytes(lane.rate), lane.rate)) +
+                 time_for(size, lane.rate);
+  charge(packet, -size, now);
+  if (Seed().with(++sent_).fraction() < lane.loss) {
+    ++counts_[direction].corrupted;
+    return;
+  }
+  if (ingress_.size() == most_flows_known) ingress_.clear();
+  if (options_.lossless) ingress_[place_of(packet, lane.to)] = direction;
+  deliver(direction, packet);
+  if (packet.is_marked) ++counts_[direction].marks;
+}
+
+std::optional<Duration> Lanes::send(Duration now, const Deliver& deliver) {
+  for (int direction = 0; direction < std::ssize(lanes_); ++direction) {
+    Lane& lane = lanes_[direction];
+    for (Queue* queue = next_queue(lane); queue != nullptr && lane.free_at <= now;
+         queue = next_queue(lane))
+      send_one(direction, *queue, now, deliver);
+    count_paused_time(direction, now);
+  }
+  std::optional<Duration> due;
+  for (Lane& lane : lanes_)
+    if (next_queue(lane) != nullptr) due = std::min(due.value_or(lane.free_at), lane.free_at);
+  return due;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "core/random.hpp"
+#include "lab/faults.hpp"
+#include "lab/options.hpp"
+
+namespace crosstalk {
+
+/// A packet's class is the top three bits of its DSCP, and the highest goes first.
+inline constexpr int lab_classes = 8;
+/// The share of a link that a waiting class gets however busy those above it are.
+inline constexpr double lab_class_floor = 0.05;
+
+/// What an idle link sends at once. It must hold a packet and a timer's slack, or the link falls
+/// short of its rate.
+double burst_bytes(Rate rate);
+
+/// What has happened on one direction of a link. Its receiver sends the pauses.
+struct LaneCounts {
+  std::array<std::int64_t, lab_classes> pauses{};
+  std::array<Duration, lab_classes> paused{};
+  std::int64_t marks = 0;
+  std::int64_t corrupted = 0;
+
+  bool operator==(const LaneCounts&) const = default;
+};
+
+struct Packet {
+  std::vector<std::uint8_t> bytes;  ///< the kernel's offload header, and then the frame
+  std::uint64_t flow = 0;           ///< stands for its addresses and ports
+  int traffic_class = 0;
+  bool is_marked = false;  ///< it has met congestion
+  int ingress = -1;        ///< the direction by which it entered the switch that holds it
+};
+
+/// The queues at the sending end of each link's two directions.
+///
+/// Each is first in, first out within a class. As in a switch, a packet is charged to the port
+/// that it came in by, and a port that holds too much pauses that class of its link's far end.
+class Lanes {
+ public:
+  using Deliver = std::function<void(int direction, Packet&)>;
+
+  /// `counts` has an entry for each direction.
+  Lanes(const FaultyFabric& built, const LabOptions& options, std::span<LaneCounts> counts);
+
+  void take(int direction, Packet packet, Duration now);
+  /// Sends what is due, and gives when more will be.
+  std::optional<Duration> send(Duration now, const Deliver& deliver);
+
+ private:
+  struct Queue {
+    std::deque<Packet> packets;
+    double bytes = 0;
+    double credit = 0;  ///< towards its floor
+    double held = 0;    ///< of what it has sent, the bytes that the next switch still has
+    std::optional<Duration> paused_since;
+
+    [[nodiscard]] bool can_send() const { return !packets.empty() && !paused_since; }
+  };
+  struct Lane {
+    std::array<Queue, lab_classes> queues;
+    Rate rate;
+    double loss = 0;
+    bool leaves_switch = false;
+    int from = 0;
+    int to = 0;
+    Duration free_at{0};
+  };
+
+  static Queue* next_queue(Lane& lane);
+  void send_one(int direction, Queue& queue, Duration now, const Deliver& deliver);
+  void charge(const Packet& packet, double bytes, Duration now);
+  void count_paused_time(int direction, Duration now);
+
+  LabOptions options_;
+  std::span<LaneCounts> counts_;
+  std::vector<Lane> lanes_;
+  std::unordered_map<std::uint64_t, int> ingress_;  ///< by switch and flow, as last seen
+  std::uint64_t sent_ = 0;
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/random.hpp"
+
+namespace crosstalk {
+
+/// The ways that one flow could go.
+struct PathOptions {
+  enum class Aim {
+    first,     ///< it takes its first way, whatever the others do
+    apart,     ///< towards the least maximum load
+    together,  ///< onto the links that others have
+  };
+  struct Load {
+    int direction = 0;
+    double share = 0;  ///< of that link's rate
+  };
+  using Way = std::vector<Load>;
+
+  std::vector<Way> ways;
+  Aim aim = Aim::first;
+  /// Neighbouring flows with the same group take different ways while there are any. -1 is none.
+  int group = -1;
+};
+
+/// Each flow's way. Flows choose in order, and those that aim apart then trade places until the
+/// fullest link that any could avoid gets no emptier. A flow with no ways gets 0.
+std::vector<int> choose_ways(std::span<const PathOptions> flows, Seed seed);
+
+/// The sum over the flows of the share of its pace that each keeps on its fullest link.
+double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen);
+
+}  // namespace crosstalk

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace crosstalk {
+
+struct Hop {
+  std::string address;
+  std::string name;  ///< its reverse name in DNS, if it has one
+
+  auto operator<=>(const Hop&) const = default;
+};
+
+/// The switches that answered probes with one flow's addresses and ports.
+struct Trace {
+  int source = 0;  ///< ranks
+  int destination = 0;
+  int flow = 0;
+  int draw = 0;  ///< of the flow's entropy
+  std::vector<Hop> hops;
+  bool is_whole = false;  ///< every switch answered, and the destination is after the last
+};
+
+/// Whether so many draws in a row without a new path make it unlikely that one is left.
+constexpr bool has_seen_all_paths(int draws_without_news, std::size_t paths) {
+  return draws_without_news >= 12 + 6 * static_cast<int>(paths);
+}
+
+}  // namespace crosstalk
