@@ -42,7 +42,7 @@ find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRE
 
 include(cmake/Optional.cmake)
 include(cmake/Folder.cmake)
-foreach(folder core patterns placement plan record bench analysis lab cli)
+foreach(folder core patterns placement plan record bench analysis accept lab cli)
   add_subdirectory(${folder})
 endforeach()
 

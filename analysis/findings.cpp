@@ -58,6 +58,32 @@ void add_causes(const Summary& summary, Findings& findings) {
     findings.insert(findings.end(), some.begin(), some.end());
 }
 
+/// Where the paths are known, so is the time, and a job that takes much longer has lost something.
+void check_expected_times(const Summary& summary, Findings& findings) {
+  constexpr double tolerance = 1.25;
+  constexpr double shortest_s = 0.01;
+  const JobSummary* worst = nullptr;
+  double ratio = tolerance;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (job.row->paths_known == true && job.alone && job.alone->figures &&
+          job.alone->expected > shortest_s &&
+          job.alone->figures->mean / *job.alone->expected > ratio) {
+        worst = &job;
+        ratio = job.alone->figures->mean / *job.alone->expected;
+      }
+  if (worst == nullptr) return;
+  findings.push_back(
+      {"below-expected",
+       Severity::warning,
+       {worst->row->name},
+       fmt::format("Alone, {} takes {:.2f} times as long as the whole fabric would allow.",
+                   worst->row->name, ratio),
+       "A link or a plane may be down or slow, which `crosstalk accept` can name, or the hosts "
+       "cannot fill their links.",
+       {{"over_expected", ratio}}});
+}
+
 void check_steering(const Summary& summary, Findings& findings) {
   Findings found;
   for (const ArmSummary& arm : summary.arms) {
@@ -237,7 +263,7 @@ std::vector<Finding> find_caveats(const Summary& summary) {
   Findings findings;
   for (const auto check :
        {check_completeness, check_windows, check_cpu, check_nics, check_line_rate, check_steering,
-        add_causes, check_replication, check_clocks, add_notes})
+        check_expected_times, add_causes, check_replication, check_clocks, add_notes})
     check(summary, findings);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;

@@ -1,4 +1,4 @@
-crosstalk_folder(cli USES core patterns placement plan record bench analysis lab
+crosstalk_folder(cli USES core patterns placement plan record bench analysis accept lab
                  PRIVATE CLI11::CLI11)
 target_compile_definitions(crosstalk_cli PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}")
 

@@ -34,6 +34,7 @@ inline constexpr const char* control_nic_help =
 
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);
+Subcommand accept_command(const std::string& typed);
 Subcommand plan_command();
 Subcommand report_command();
 Subcommand doctor_command();

@@ -69,6 +69,7 @@ int dispatch(const std::vector<std::string>& words) {
   if (words.size() > 3 && words[1] == lab_agent_command)
     enter_lab_host(words[2], {words.begin() + 3, words.end()});
   const std::vector<Subcommand> commands{run_command(as_typed(words)),
+                                         accept_command(as_typed(words)),
                                          doctor_command(),
                                          plan_command(),
                                          fabric_command(),

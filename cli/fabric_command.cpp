@@ -1,5 +1,7 @@
 #include <memory>
 
+#include <algorithm>
+#include "analysis/checkup_report.hpp"
 #include "analysis/fabric/description.hpp"
 #include "analysis/fabric/drawing.hpp"
 #include "analysis/fabric/reliability.hpp"
@@ -8,6 +10,7 @@
 #include "core/files.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "placement/fabric_diff.hpp"
 #include "placement/fabric_source.hpp"
 #include "placement/formats/toml.hpp"
 
@@ -17,6 +20,7 @@ namespace {
 struct Options {
   std::string fabric;
   std::string svg;
+  std::string diff;
   std::string toml;
   std::string prices;
   std::string watts;
@@ -43,6 +47,21 @@ FabricAssumptions assumptions_of(const Options& options) {
   if (!options.confidence.empty() && options.bad_hosts.empty())
     throw InputError("--confidence is that of the spares for --bad-hosts; give that too");
   return given;
+}
+
+int diff(const Options& options) {
+  if (!(options.svg + options.toml + options.prices + options.watts + options.link_mtbf +
+        options.bad_hosts + options.confidence + options.spare_hosts)
+           .empty())
+    throw InputError("--diff gives only the differences; ask for drawings and costs without it");
+  const Fabric blueprint = load_fabric(options.fabric, read_text_file);
+  const Fabric observed = load_fabric(options.diff, read_text_file);
+  const Checkup differences{
+      .findings = located("--diff", [&] { return diff_fabrics(blueprint, observed); })};
+  print_result(options.json ? checkup_json(differences) : checkup_text(differences));
+  return std::ranges::count(differences.findings, Severity::error, &Finding::severity) > 0
+             ? static_cast<int>(ExitStatus::finding)
+             : 0;
 }
 
 int describe(const Options& options) {
@@ -77,7 +96,7 @@ Subcommand fabric_command() {
   const auto options = std::make_shared<Options>();
   return {
       .name = "fabric",
-      .summary = "Describe, draw and cost a fabric",
+      .summary = "Describe, draw and cost a fabric, or compare it with its blueprint",
       .examples =
           "Examples:\n"
           "  crosstalk fabric ibnetdiscover.txt,opensm-lfts.dump --svg fabric.svg\n"
@@ -86,6 +105,8 @@ Subcommand fabric_command() {
           "      --prices switch-port=694,transceiver=199 --link-mtbf 5y --bad-hosts 0.5%",
       .arguments =
           {{"fabric", &options->fabric, "FABRIC", "A generator, or files and what they lack", true},
+           {"--diff", &options->diff, "OBSERVED",
+            "Set a discovered fabric beside this blueprint, cable by cable"},
            {"--json", &options->json, "", "Print JSON"},
            {"--svg", &options->svg, "OUT", "Also write a drawing"},
            {"--toml", &options->toml, "OUT", "Also write the fabric in Crosstalk's own format"},
@@ -98,7 +119,7 @@ Subcommand fabric_command() {
            {"--confidence", &options->confidence, "SHARE", "How often the spares must do (99%)"},
            {"--spare-hosts", &options->spare_hosts, "N", "How many of the hosts are spares"},
            {"--force", &options->force, "", "Replace existing files"}},
-      .run = [options] { return describe(*options); }};
+      .run = [options] { return options->diff.empty() ? describe(*options) : diff(*options); }};
 }
 
 }  // namespace crosstalk

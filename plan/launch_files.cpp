@@ -86,12 +86,17 @@ std::string slurm_host_file(const Job& job, const Cluster& cluster) {
 
 std::string slurm_host_list(const Job& job, const Cluster& cluster) {
   std::set<int> seen;
+  std::vector<std::string> hosts;
+  for (const int rank : job.ranks)
+    if (const int host = cluster.host_of_rank[rank]; seen.insert(host).second)
+      hosts.push_back(cluster.hosts[host]);
+  return slurm_host_list(hosts);
+}
+
+std::string slurm_host_list(const std::vector<std::string>& hosts) {
   std::vector<NumberedHosts> groups;
-  for (const int rank : job.ranks) {
-    const int host = cluster.host_of_rank[rank];
-    if (seen.insert(host).second && (groups.empty() || !groups.back().add(cluster.hosts[host])))
-      groups.emplace_back(cluster.hosts[host]);
-  }
+  for (const std::string& host : hosts)
+    if (groups.empty() || !groups.back().add(host)) groups.emplace_back(host);
   std::vector<std::string> parts;
   parts.reserve(groups.size());
   for (const NumberedHosts& group : groups) parts.push_back(group.text());

@@ -17,5 +17,6 @@ std::string slurm_host_file(const Job& job, const Cluster& cluster);
 
 /// The job's hosts in the order of their first ranks, such as "node[01-04,09]".
 std::string slurm_host_list(const Job& job, const Cluster& cluster);
+std::string slurm_host_list(const std::vector<std::string>& hosts);
 
 }  // namespace crosstalk

@@ -107,6 +107,40 @@ void draw_band(Svg& svg, const Band& band, Box box, const Axis& scale) {
 
 }  // namespace
 
+std::string pair_heat_map(const std::string& title, const std::vector<std::string>& nics,
+                          const std::vector<PairRow>& pairs) {
+  constexpr std::size_t most_labels = 16;
+  const std::size_t side = std::min(nics.size(), most_rows);
+  std::map<std::pair<std::size_t, std::size_t>, const PairRow*> slowest;
+  double fastest = 1;
+  for (const PairRow& pair : pairs) {
+    if (!pair.rate_bps) continue;
+    const PairRow*& kept =
+        slowest[{pair.source * side / nics.size(), pair.destination * side / nics.size()}];
+    if (kept == nullptr || pair.rate_bps < kept->rate_bps) kept = &pair;
+    fastest = std::max(fastest, *pair.rate_bps);
+  }
+  const Axis scale = fastest < 1e9 ? Axis::linear("slowest test (Mb/s)", 0, fastest, 1e6)
+                                   : Axis::linear("slowest test (Gb/s)", 0, fastest, 1e9);
+  const double width = area.width / static_cast<double>(side);
+  const double height = area.height / static_cast<double>(side);
+  Svg svg(title, 520, 340);
+  svg.rectangle(area, "#eeeeee", "not tested");
+  for (const auto& [cell, pair] : slowest)
+    svg.rectangle({area.left + width * static_cast<double>(cell.second),
+                   area.top + height * static_cast<double>(cell.first), width, height},
+                  colour_at(scale.place(*pair->rate_bps)),
+                  fmt::format("{} to {}: {}", nics[pair->source], nics[pair->destination],
+                              format_rate({*pair->rate_bps})));
+  for (std::size_t row = 0; row < side; row += (side + most_labels - 1) / most_labels)
+    svg.text({area.left - 6, area.top + (static_cast<double>(row) + 0.5) * height + 4},
+             nics[(row * nics.size() + side - 1) / side], "end");
+  svg.text({area.left + area.width / 2, area.bottom() + 20},
+           "destination, in the order of the sources", "middle");
+  draw_key(svg, scale);
+  return svg.markup();
+}
+
 std::string rank_heat_map(const std::string& title, const JobSummary& job) {
   constexpr std::size_t most_labels = 12;
   constexpr double gap = 8;

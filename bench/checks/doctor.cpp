@@ -5,6 +5,7 @@
 #include "bench/checks/gather.hpp"
 #include "bench/checks/host_checks.hpp"
 #include "bench/checks/nic_checks.hpp"
+#include "bench/checks/site_check.hpp"
 #include "bench/checks/site_notes.hpp"
 #include "bench/host/machine.hpp"
 #include "bench/mpi/launch.hpp"
@@ -14,18 +15,6 @@
 
 namespace crosstalk {
 namespace {
-
-/// A job as these settings would give it between two hosts, so that a single host is checked for
-/// what it will do in a cluster.
-Job plan_sample_job(const Site& site, const std::vector<std::string>& sets) {
-  Cluster pair = site.cluster;
-  pair.hosts = {"one", "other"};
-  pair.host_of_rank = {0, 1};
-  Inputs inputs;
-  Job job = make_plan({.jobs = {"pipeline,size=1MiB"}, .sets = sets}, pair, inputs).arms[0].jobs[0];
-  job.ranks = {site.world.rank()};
-  return job;
-}
 
 /// Opens the device and registers a buffer, as a run would.
 void try_job(const Subject& subject, const Site& site, const Job& job) {
@@ -48,13 +37,13 @@ void look_past_loopback(Site& site) {
   if (!outward.name.empty()) site.host_nics = {site.nic = outward};
 }
 
-Checkup check_own_share(const Site& site, const Job& job) {
+Checkup check_own_share(const Site& site, const Job& job, bool tries_job) {
   Checkup checkup;
   const std::string& name = site.ranks[site.world.rank()].host;
   const Subject host(checkup, name);
   if (const std::string cause = launch_mismatch(site.world); !cause.empty())
     host.find("launch-mismatch", Severity::error, cause, "");
-  try_job(host, site, job);
+  if (tries_job) try_job(host, site, job);
   check_gpu_affinity(Subject(checkup, name + '/' + site.nic.label()), site);
   check_sharing(checkup, site, job.carriage.memory != Memory::host);
   if (!site.host.is_first()) return checkup;
@@ -75,6 +64,22 @@ Checkup check_own_share(const Site& site, const Job& job) {
 
 }  // namespace
 
+Arm sample_arm(const Site& site, const std::vector<std::string>& sets) {
+  Cluster pair = site.cluster;
+  pair.hosts = {"one", "other"};
+  pair.host_of_rank = {0, 1};
+  pair.fabric.reset();
+  pair.nic_of_rank.clear();
+  Inputs inputs;
+  Arm arm = make_plan({.jobs = {"pipeline,size=1MiB"}, .sets = sets}, pair, inputs).arms[0];
+  arm.jobs[0].ranks = {site.world.rank(), site.world.rank()};
+  return arm;
+}
+
+Checkup check_site(const Site& site, const Job& job, bool tries_job) {
+  return gather_checkups(site.world, check_own_share(site, job, tries_job));
+}
+
 ExitStatus run_doctor(const DoctorRequest& request,
                       const std::function<void(const Checkup&)>& show) {
   bool has_error = false;
@@ -82,8 +87,8 @@ ExitStatus run_doctor(const DoctorRequest& request,
     Site site = survey_site(world, request.nics, "");
     look_past_loopback(site);
     Job job;
-    all_or_none(world, [&] { job = plan_sample_job(site, request.sets); });
-    const Checkup all = gather_checkups(world, check_own_share(site, job));
+    all_or_none(world, [&] { job = sample_arm(site, request.sets).jobs[0]; });
+    const Checkup all = check_site(site, job, true);
     all_or_none(world, [&] {
       if (world.is_first()) show(all);
     });

@@ -3,20 +3,14 @@
 #include <span>
 #include <vector>
 
+#include "bench/paths/rank_pair.hpp"
 #include "bench/seating.hpp"
 #include "bench/transports/carrier.hpp"
 
 namespace crosstalk {
 
 /// The least buffer that a rank needs for loads.
-inline constexpr Bytes load_buffer_size = 4 * mebibyte;
-
-struct RankPair {
-  int source = 0;
-  int destination = 0;
-
-  auto operator<=>(const RankPair&) const = default;
-};
+inline constexpr Bytes load_buffer_size = mebibyte;
 
 /// Traffic that all its pairs send at once.
 struct LoadPlan {

@@ -33,6 +33,8 @@ class Prober {
   /// Collective. Runs `lead` on rank 0, and only it may make the calls below.
   void run(const std::function<void()>& lead);
 
+  [[nodiscard]] Duration timeout() const { return own_.timeout; }
+
   struct Search {
     FlowKey key;
     int most_draws = 1;

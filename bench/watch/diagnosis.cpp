@@ -48,11 +48,13 @@ std::vector<std::string> lost_messages(States states, const RankNames& names) {
       if (heard.outgoing || !heard.is_awaited || heard.peer >= std::ssize(states)) continue;
       for (const MessageCount& sent : states[heard.peer].counts)
         if (sent.outgoing && sent.peer == rank && sent.count > heard.count)
-          causes.push_back(fmt::format(
-              "what {} sent has not reached {}, though both are alive and their links are up",
-              names.rank(heard.peer), names.rank(rank)));
+          causes.push_back(fmt::format("what {} sent has not reached {}", names.rank(heard.peer),
+                                       names.rank(rank)));
     }
-  return causes;
+  if (causes.empty()) return causes;
+  return {some_of(causes) +
+          "; both ends are alive and have their links, so suspect one between switches, which "
+          "`crosstalk accept` can name"};
 }
 
 /// A rank that others wait for, and that is itself waiting for nobody.

@@ -84,10 +84,12 @@ RankState Watchdog::answer(Request request) {
 void Watchdog::watch_nic() {
   std::string fault = site_.nic.fault_now();
   const std::scoped_lock lock(mutex_);
-  if (nic_fault_.empty())
+  if (nic_fault_.empty()) {
     nic_fault_began_ = now();
-  else if (fault.empty())
+  } else if (fault.empty()) {
     flaps_.push_back({site_.world.rank(), nic_fault_began_, now() - nic_fault_began_});
+    ++flap_count_;
+  }
   nic_fault_ = std::move(fault);
 }
 

@@ -33,6 +33,7 @@ class Watchdog {
 
   /// Those that have ended since the last call.
   std::vector<Flap> take_flaps();
+  [[nodiscard]] int flap_count() const { return flap_count_; }
   [[nodiscard]] const RankNames& names() const { return names_; }
 
  private:
@@ -52,6 +53,7 @@ class Watchdog {
   std::string nic_fault_;
   Time nic_fault_began_;
   std::vector<Flap> flaps_;
+  std::atomic<int> flap_count_ = 0;
   std::atomic<bool> is_alarmed_ = false;
   bool is_connected_ = false;
   Time next_alarm_;

@@ -41,11 +41,15 @@ def output_of(command: list[str], **variables: str) -> str:
     return done.stdout
 
 
+def report_in_lab(fabric: str, *words: str, lab: tuple[str, ...] = (), output: str = "") -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        return json.loads(output_of([CROSSTALK, "lab", fabric, *lab, "--", CROSSTALK, "run",
+                                     "--json", "-o", output or f"{folder}/run.h5", *words]))
+
+
 def run_in_lab(fabric: str, *words: str) -> Any:
     """The arms of the JSON report."""
-    with tempfile.TemporaryDirectory() as folder:
-        return json.loads(output_of([CROSSTALK, "lab", fabric, "--", CROSSTALK, "run", "--json",
-                                     "-o", f"{folder}/run.h5", *words]))["arms"]
+    return report_in_lab(fabric, *words)["arms"]
 
 
 def range_of(values: list[float]) -> str:

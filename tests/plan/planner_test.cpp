@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/lists.hpp"
+#include "plan/priority.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -214,6 +215,23 @@ TEST(Planner, BadInputGetsItsPlaceCauseAndMend) {
       {"", "there is no job"}};
   for (const auto& each : cases)
     EXPECT_THAT(refusal([&] { plan_text(each.first); }), HasSubstr(each.second));
+}
+
+TEST(Priority, JobsShareAClassWhereLeastIsAtStake) {
+  EXPECT_THAT(squeeze_into_classes(std::array{9.0, 5.0, 1.0}, 8), ElementsAre(0, 1, 2));
+  EXPECT_THAT(squeeze_into_classes(std::array{100.0, 3.0, 2.0, 1.0}, 2), ElementsAre(0, 1, 1, 1));
+  EXPECT_THAT(squeeze_into_classes(std::array{4.0, 4.0, 1.0}, 3), ElementsAre(0, 0, 1));
+}
+
+TEST(Priority, TheMostGpuTimeForItsLinkTimeGetsTheFirstClass) {
+  ScenarioRequest request{
+      .jobs = {"pipeline,size=1M,compute=1s,gpus=8", "pipeline,size=4M,compute=1s,gpus=64"},
+      .sets = {"priority=intensity"}};
+  EXPECT_THAT(refusal([&] { plan_request(request); }), HasSubstr("--set classes="));
+  request.sets.emplace_back("classes=138,106");
+  const Plan plan = plan_request(request);
+  EXPECT_EQ(plan.arms[0].jobs[0].carriage.traffic_class, 106);
+  EXPECT_EQ(plan.arms[0].jobs[1].carriage.traffic_class, 138);
 }
 
 }  // namespace

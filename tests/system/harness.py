@@ -15,7 +15,7 @@ CROSSTALK = str(BUILD / "crosstalk")
 SAMPLES = ROOT.parent / "shared/samples"
 QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
 SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
-             "incast", "all-to-all", "permutation", "pipeline", "pingpong"]
+             "incast", "broadcast", "all-to-all", "permutation", "pipeline", "pingpong"]
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the sample files are not here")
 
 
@@ -31,8 +31,8 @@ def mpirun(ranks, *options):
             "--mca", "odls_base_sigkill_timeout", "0", *options]
 
 
-def lab(fabric):
-    return [CROSSTALK, "lab", fabric, "--"]
+def lab(fabric, *options, faults=()):
+    return [CROSSTALK, "lab", fabric, *options, *(f"--fault={fault}" for fault in faults), "--"]
 
 
 def run_words(*words, jobs=(), output="run.h5", **settings):
@@ -89,6 +89,10 @@ def jobs_of(result, arm=0):
 
 def codes_of(result):
     return {finding["code"] for finding in result["findings"]}
+
+
+def findings_of(result, code):
+    return [finding for finding in result["findings"] if finding["code"] == code]
 
 
 def assert_every_arm_measured(result, arms, iterations=5):

@@ -9,7 +9,7 @@ import pytest
 
 from guest import COMMAND, ENVIRONMENT, Guest, at_switch, on_devices
 from harness import (CROSSTALK, SCHEDULED, assert_every_arm_measured, codes_of, complaints,
-                     jobs_of, lab, report, require, run_words, table)
+                     jobs_of, lab, mpirun, report, require, run_words, table)
 
 STREAM = "pipeline,name=a,size=256KiB"
 
@@ -136,10 +136,43 @@ def test_a_cut_link_ends_the_run_and_is_named(guest):
                         "until grep -qs running /run/log; do kill -0 $!; sleep .1; done\n" +
                         at_switch("ip link set port1 down") +
                         "trap 'cat /run/log >&2; rm /run/log' EXIT; wait $!", status=3)
-    # Either end may notice first, and only the cut one can be sure.
-    message = complaints(failed.stderr)[0]
-    assert re.search(r"the link of (rxe1:1 is down|rank 1 on \S+ \(rxe1:1\) or one)", message)
-    assert "(rxe0:1)" in message and "transport retry counter exceeded" in message
+    assert "the link of rank 1 on localhost (rxe1:1) is down" in complaints(failed.stderr)[0]
+
+
+def test_a_flap_is_ridden_out_and_recorded(guest):
+    words = launch(jobs=[STREAM], transport="verbs", duration="10s")
+    guest.call(f"{shlex.join(words)} 2>/run/log &\n"
+               "until grep -qs running /run/log; do kill -0 $!; sleep .1; done\n" +
+               at_switch("ip link set port1 down") + "sleep 2\n" +
+               at_switch("ip link set port1 up") +
+               "trap 'cat /run/log >&2; rm /run/log' EXIT; wait $!")
+    assert report()["complete"] and list(table("events")["code"]) == ["link-flap"]
+
+
+def test_sprayed_chunks_arrive_whole(guest):
+    assert_every_arm_measured(measure(guest, jobs=["all-to-all,size=900007"], transport="verbs",
+                                      paths="spray", trace="false", ranks=2), 1, iterations=2)
+
+
+@pytest.fixture
+def routed(guest):
+    script = Path(__file__).with_name("two_routers.sh")
+    guest.call(["bash", "-e", str(script), "up"])
+    yield guest
+    guest.call(["bash", "-e", str(script), "down"])
+
+
+@pytest.mark.parametrize("policy, loaded", [("disjoint", 2), ("collide", 1)])
+def test_flows_are_steered_over_two_routed_paths(routed, policy, loaded):
+    size, iterations = 256 << 10, 40
+    routed.call(mpirun(4, "--bind-to", "none") + run_words(
+        "--nic", "rxe4,rxe5,rxe6,rxe7", jobs=[f"pingpong,size={size}"], transport="verbs",
+        paths=policy, min_iterations=iterations, timeout="60s"))
+    sent = routed.call("ip netns exec left cat /sys/class/net/path[01]/statistics/tx_bytes").stdout
+    assert sum(int(count) > size * iterations for count in sent.split()) == loaded
+    paths = table("paths")
+    assert set(paths["learnt"]) == {"traced"}
+    assert len({links.split("\n")[1] for links in paths["links"][paths["source"] < 2]}) == loaded
 
 
 def test_a_dead_port_is_refused_by_name(guest):

@@ -1,0 +1,336 @@
+#include "accept/accept.hpp"
+
+#include <numeric>
+
+#include "accept/collectives.hpp"
+#include "accept/error_growth.hpp"
+#include "accept/host_speed.hpp"
+#include "accept/probe_seat.hpp"
+#include "accept/survey.hpp"
+#include "bench/checks/site_check.hpp"
+#include "bench/host/control_network.hpp"
+#include "bench/mpi/launch.hpp"
+#include "bench/run_plan.hpp"
+#include "bench/watch/pulse.hpp"
+#include "core/text.hpp"
+#include "record/notes.hpp"
+#include "record/reader.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// Every rank goes through its stages. What they find is whole only on rank 0.
+class Acceptance {
+ public:
+  Acceptance(Launch& launch, const AcceptRequest& request)
+      : launch_(launch),
+        site_(launch.site),
+        request_(request),
+        sets_(request.run.scenario.sets),
+        memory_(site_),
+        survey_{site_,
+                limits_,
+                memory_.ends,
+                verdict_,
+                Time::max(),
+                request.all_pairs,
+                locate_ranks(site_.cluster.fabric.get(), site_.cluster.host_of_rank,
+                             site_.cluster.nic_of_rank)} {}
+
+  const Verdict& run() {
+    all_or_none(site_.world, [&] { read_settings(); });
+    name_parts();
+    ErrorGrowth errors(site_, request_.run.switches);
+    check_hosts();
+    test_fabric();
+    enter("running collectives");
+    run_plan(launch_, plan_collectives(),
+             {[&](RecordHeader& header) { describe(header); },
+              [&](RecordHeader* header) {
+                add(errors.finish(survey_.cables, verdict_.untested));
+                const auto flaps = site_.world.allgather(launch_.watchdog.flap_count());
+                if (header == nullptr) return;
+                add_flaps(flaps);
+                conclude(*header);
+              }});
+    return verdict_;
+  }
+
+ private:
+  void enter(const char* stage) const {
+    pulse.enter(stage);
+    if (site_.world.is_first())
+      fmt::print(stderr, "crosstalk: [{:.0f} s] {}\n", seconds(now() - began_), stage);
+  }
+
+  void add(const std::vector<Finding>& findings) {
+    verdict_.findings.insert(verdict_.findings.end(), findings.begin(), findings.end());
+  }
+
+  void read_settings() {
+    limits_.take_from(sets_);
+    if (!request_.budget.empty())
+      survey_.deadline =
+          began_ + located("--budget", [&] { return parse_duration(request_.budget); });
+    if (!request_.baseline.empty() && site_.world.is_first())
+      located("--baseline",
+              [&] { limits_.take_baseline(RecordReader(request_.baseline).header()); });
+    sample_ = sample_arm(site_, sets_);
+    const Carriage& carriage = sample_.jobs.front().carriage;
+    if (carriage.transport == "ucx" || carriage.transport == "shm")
+      throw InputError(
+          "accept must be able to give up on a dead pair, which {} cannot; use verbs, tcp or mpi",
+          carriage.transport);
+    if (carriage.flows > 1 || is_steered(carriage.paths))
+      throw InputError(
+          "each of accept's tests is one flow on a path that it chooses; leave flows and paths "
+          "unset");
+    pulse.set_patience(sample_.timing.timeout, 2 * sample_.timing.timeout);
+  }
+
+  void name_parts() {
+    verdict_.hosts = site_.cluster.hosts;
+    verdict_.emulated = site_.emulated;
+    std::optional<Adjacency> adjacency;
+    if (survey_.blueprint() != nullptr) adjacency.emplace(*survey_.blueprint());
+    for (std::size_t rank = 0; rank < memory_.ends.size(); ++rank) {
+      const TraceEnd& end = memory_.ends[rank];
+      const auto cables =
+          adjacency ? adjacency->all(end.nic) : std::span<const Adjacency::Neighbour>{};
+      survey_.cables.push_back(cables.size() == 1 ? survey_.links.name(cables.front().link)
+                                                  : end.name);
+      verdict_.nics.push_back(end.name);
+      for (const auto& cable : cables) verdict_.host_of[survey_.links.name(cable.link)] = end.host;
+      for (const std::string& name :
+           {end.host, end.name, end.host + '/' + site_.ranks[rank].nic_label()})
+        verdict_.host_of[name] = end.host;
+    }
+  }
+
+  void check_hosts() {
+    enter("checking the hosts");
+    add(launch_.fabric_notes);
+    launch_.fabric_notes.clear();
+    const auto faults =
+        site_.world.gather_text(site_.nic.is_up || !site_.nic.absent_because.empty() ? ""
+                                : site_.nic.rdma ? site_.nic.rdma->state
+                                                 : "down");
+    std::vector<Finding> findings =
+        check_site(site_, sample_.jobs.front(), site_.nic.is_up).findings;
+    std::vector<Finding> dead;
+    for (std::size_t rank = 0; rank < faults.size(); ++rank) {
+      if (faults[rank].empty()) continue;
+      const std::string nic = site_.ranks[rank].host + '/' + site_.ranks[rank].nic_label();
+      std::erase_if(findings, [&](const Finding& found) {
+        return found.code == "link-down" && std::ranges::count(found.subjects, nic) > 0;
+      });
+      dead.push_back({"link-down",
+                      Severity::error,
+                      {survey_.cable_of(static_cast<int>(rank))},
+                      fmt::format("The link of {} is {}.", nic, faults[rank]),
+                      "See to its cable and its switch port."});
+    }
+    add(findings);
+    add_unless_widespread(verdict_, merge_findings(dead), site_.world.size(), "NICs have no link");
+    if (site_.control_nic.empty() && sample_.jobs.front().carriage.transport != "mpi")
+      if (const auto warning = find_mpi_on_fabric(site_, Severity::warning)) add({*warning});
+    const std::set<int> slow = find_slow_hosts(site_, limits_, verdict_);
+    is_fit_ = site_.nic.is_up && !slow.contains(site_.cluster.host_of_rank[site_.world.rank()]);
+  }
+
+  /// On a single host, each RDMA port stands for a host.
+  void choose_ranks(const Job& job) {
+    const bool by_port = site_.cluster.hosts.size() == 1 && job.carriage.transport == "verbs";
+    std::set<int> nics;
+    survey_.ranks.clear();
+    for (const int rank : job.ranks) {
+      Location& at = survey_.locations[rank];
+      if (nics.insert(at.nic).second) survey_.ranks.push_back(rank);
+      if (by_port) at = {.host = at.nic, .nic = at.nic};
+    }
+    std::ranges::sort(survey_.ranks, {}, [&](int rank) {
+      const Location& at = survey_.locations[rank];
+      return std::tuple(at.pod, at.rack, at.nic);
+    });
+  }
+
+  void test_fabric() {
+    constexpr int tries_in_a_timeout = 15;
+    const Duration patience = sample_.timing.timeout / tries_in_a_timeout;
+    const ProbeSeat seat(site_, sample_.jobs.front(), is_fit_);
+    const LoadSeat own = seat.for_loads(patience);
+    Prober prober(own, memory_);
+    PathFinder finder(prober, memory_, own, survey_.links, sample_.traces);
+    const Discovery* found = nullptr;
+    prober.run([&] {
+      choose_ranks(seat.job());
+      enter("reaching every NIC");
+      test_reach(survey_, prober);
+      enter("tracing paths");
+      std::vector<Inquiry> inquiries;
+      inquiries.reserve(survey_.reachable.size());
+      for (const RankPair& pair : survey_.reachable)
+        inquiries.push_back({{{pair.source, pair.destination, 0}, 64}, &seat.job().carriage});
+      if (!survey_.has_time_for("the wiring and the links")) inquiries.clear();
+      found = &finder.find(inquiries);
+      if (inquiries.empty())
+        return verdict_.untested.push_back(
+            "the fabric, because no two sound NICs of different hosts were reached");
+      check_wiring(survey_, *found);
+      for (const auto& [link, cable] : found->map.cables)
+        if (cable.rank >= 0)
+          verdict_.host_of[survey_.links.name(link)] = memory_.ends[cable.rank].host;
+      enter("loading every link");
+      test_bandwidth(survey_, prober, *found);
+    });
+    test_gpus(seat.is_seated(), patience, found);
+  }
+
+  void test_gpus(bool takes_part, Duration patience, const Discovery* found) {
+    Job job = sample_.jobs.front();
+    if (site_.world.min(site_.gpu.visible) == 0 || job.carriage.transport == "tcp") {
+      verdict_.untested.emplace_back(
+          "GPU memory and NCCL, because they take a GPU and RDMA on every host");
+      return;
+    }
+    enter("testing GPU memory");
+    job.carriage.memory = Memory::cuda;
+    const ProbeSeat seat(site_, job, takes_part);
+    const auto refusals = site_.world.gather_text(seat.refusal());
+    const LoadSeat own = seat.for_loads(patience);
+    Prober prober(own, memory_);
+    prober.run([&] {
+      std::vector<Finding> findings;
+      for (std::size_t rank = 0; rank < refusals.size(); ++rank)
+        if (!refusals[rank].empty())
+          findings.push_back({"cannot-run",
+                              Severity::error,
+                              {verdict_.nics[rank]},
+                              fmt::format("{} cannot send from GPU memory: {}.",
+                                          verdict_.nics[rank], refusals[rank])});
+      add_unless_widespread(verdict_, findings, site_.world.size(), "NICs cannot reach GPU memory");
+      if (findings.empty() && verdict_.usual_rate_bps) test_gpu_memory(survey_, prober, *found);
+    });
+    const std::vector<int> hosts = sound_hosts();
+    test_nccl(site_, std::ranges::count(hosts, site_.cluster.host_of_rank[site_.world.rank()]) > 0,
+              verdict_);
+  }
+
+  /// Collective. None where a job could hang on what no finding pins on a host.
+  std::vector<int> sound_hosts() {
+    const std::vector<std::string> faulty = verdict_.hosts_to_drain();
+    const bool may_hang = std::ranges::any_of(verdict_.findings, [&](const Finding& finding) {
+      return finding.code == "fabric-wide" ||
+             (finding.code == "unreachable" &&
+              !verdict_.host_of.contains(finding.subjects.front()));
+    });
+    std::vector<int> hosts;
+    for (int host = 0; host < std::ssize(verdict_.hosts) && !may_hang; ++host)
+      if (std::ranges::count(faulty, verdict_.hosts[host]) == 0) hosts.push_back(host);
+    if (!survey_.has_time_for("the collectives")) hosts.clear();
+    site_.world.broadcast_values(hosts);
+    return hosts;
+  }
+
+  Plan plan_collectives() {
+    const std::vector<int> hosts = sound_hosts();
+    site_.world.broadcast_value(survey_.has_separate_rails);
+    const bool can_run = hosts.size() > 1 || (site_.cluster.hosts.size() == 1 && !hosts.empty() &&
+                                              site_.world.size() > 1);
+    if (!can_run) {
+      if (now() < survey_.deadline)
+        verdict_.untested.emplace_back(
+            "the collectives, because they take a sound fabric and two sound hosts");
+      return {.trials = 1, .arms = {sample_}};
+    }
+    Plan plan;
+    all_or_none(site_.world, [&] {
+      plan = make_plan(collectives_on(site_, hosts, survey_.has_separate_rails, sets_, verdict_),
+                       site_.cluster, launch_.inputs);
+    });
+    plan.notes.clear();
+    return plan;
+  }
+
+  /// Not every NIC counts its flaps, so those that the watchdogs saw are added.
+  void add_flaps(const std::vector<int>& flaps) {
+    for (int rank = 0; rank < std::ssize(flaps); ++rank)
+      if (flaps[rank] > 0)
+        add({{"link-flap",
+              Severity::error,
+              {survey_.cable_of(rank)},
+              fmt::format("The link of {} went down and came back during the test.",
+                          verdict_.nics[rank]),
+              "Clean or replace the cable and its transceivers.",
+              {{"flaps", flaps[rank]}}}});
+  }
+
+  /// Should the collectives hang, the record has what was found before them.
+  void describe(RecordHeader& header) const {
+    header.pairs = verdict_.pairs;
+    header.notes.clear();
+    for (const Finding& finding : verdict_.findings) header.notes.push_back(note_of(finding));
+  }
+
+  void conclude(RecordHeader& header) {
+    verdict_.findings = merge_findings(verdict_.findings);
+    verdict_.seconds = seconds(now() - began_);
+    describe(header);
+    for (const std::string& what : verdict_.untested)
+      header.notes.push_back(
+          note_of({.code = "untested", .summary = fmt::format("Not tested: {}.", what)}));
+    header.about.push_back({"verdict", verdict_.sentence()});
+    if (verdict_.usual_rate_bps)
+      header.about.push_back({usual_rate_key, fmt::format("{}", *verdict_.usual_rate_bps)});
+    if (verdict_.usual_latency_s)
+      header.about.push_back({usual_latency_key, fmt::format("{}", *verdict_.usual_latency_s)});
+  }
+
+  Launch& launch_;
+  Site& site_;
+  const AcceptRequest& request_;
+  std::vector<std::string> sets_;
+  Time began_ = now();
+  Limits limits_;
+  Verdict verdict_;
+  ProbeMemory memory_;
+  Survey survey_;
+  Arm sample_;
+  bool is_fit_ = false;
+};
+
+}  // namespace
+
+bool Survey::has_time_for(const std::string& what) {
+  if (now() < deadline) return true;
+  const std::string note = what + ", because the budget ran out";
+  if (std::ranges::count(verdict.untested, note) == 0) verdict.untested.push_back(note);
+  verdict.findings.push_back({"budget-spent",
+                              Severity::error,
+                              {},
+                              "The budget ran out before every test had run.",
+                              "Raise --budget."});
+  return false;
+}
+
+ExitStatus run_acceptance(const AcceptRequest& request, const AcceptOutputs& outputs) {
+  bool has_failed = false;
+  const ExitStatus status = run_launched(request.run, [&](Launch& launch) {
+    const Site& site = launch.site;
+    all_or_none(site.world, [&] {
+      if (!site.world.is_first()) return;
+      check_output_path(request.run.output, request.run.existing);
+      outputs.check(site.cluster.fabric != nullptr);
+    });
+    Acceptance acceptance(launch, request);
+    const Verdict& verdict = acceptance.run();
+    all_or_none(site.world, [&] {
+      if (site.world.is_first()) outputs.write(verdict, site.cluster.fabric.get());
+    });
+    has_failed = !verdict.passed();
+    site.world.broadcast_value(has_failed);
+  });
+  return status == ExitStatus::fine && has_failed ? ExitStatus::finding : status;
+}
+
+}  // namespace crosstalk

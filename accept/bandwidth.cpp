@@ -1,0 +1,191 @@
+#include <set>
+
+#include "accept/test_pool.hpp"
+#include "analysis/statistics.hpp"
+#include "core/checkup.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+Localiser::Measure measure_of(Survey& survey, Prober& prober, const TestPool& pool) {
+  return [&](const std::vector<int>& tests, bool is_retest) -> std::optional<std::vector<double>> {
+    if (!survey.has_time_for(is_retest ? "some suspects a second time"
+                                       : "the bandwidth of some links"))
+      return std::nullopt;
+    return run_tests(survey, prober, pool, tests, is_retest ? "retest" : "bandwidth");
+  };
+}
+
+Finding finding_of(const Survey& survey, const Localiser::Fault& fault, double usual) {
+  Finding finding{
+      .code = "slow-link",
+      .severity = fault.is_confirmed ? Severity::error : Severity::warning,
+      .advice = fault.is_confirmed
+                    ? "See to the cable, its transceivers, and the rate that its ports agreed on."
+                    : "There was no time to retest it; raise --budget.",
+      .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
+  for (const int link : fault.links) finding.subjects.push_back(survey.links.name(link));
+  finding.summary = fmt::format("{} carries at most {:.0f}% of what its like do{}.",
+                                join(finding.subjects, " or "), 100 * fault.share / usual,
+                                fault.links.size() > 1 ? ", and no path tells them apart" : "");
+  return finding;
+}
+
+/// The majority is the yardstick for single links, so it is itself held to line rate or to the
+/// baseline.
+void judge_majority(Survey& survey, const TestPool& pool, double usual) {
+  std::vector<double> rates;
+  for (const PairRow& row : survey.verdict.pairs)
+    if (row.rate_bps) rates.push_back(*row.rate_bps);
+  const double rate = *(survey.verdict.usual_rate_bps = lower_median(rates));
+  const Limits& limits = survey.limits;
+  Finding finding{
+      .code = "fabric-wide", .severity = Severity::error, .evidence = {{"usual_rate_bps", rate}}};
+  if (limits.usual_rate_bps && rate < limits.min_bandwidth * *limits.usual_rate_bps) {
+    finding.summary = fmt::format("Most pairs reach {}, and reached {} in the baseline.",
+                                  format_rate({rate}), format_rate({*limits.usual_rate_bps}));
+    finding.advice = "Look for what has changed everywhere: firmware, settings, or other traffic.";
+  } else if (!limits.usual_rate_bps && pool.legs.front().front().line_rate &&
+             usual < limits.min_line_rate) {
+    finding.summary = fmt::format("Most pairs reach only {:.0f}% of their line rate.", 100 * usual);
+    finding.advice =
+        "Look for one cause, such as the MTU, PCIe or PFC settings. Where one stream cannot fill a "
+        "link, as over tcp, lower min_line_rate.";
+  } else {
+    return;
+  }
+  survey.verdict.findings.push_back(std::move(finding));
+}
+
+/// The blueprint's links that traffic between the launched NICs could take, or else those seen.
+int count_links(const Survey& survey, const Discovery& found) {
+  const Fabric* blueprint = survey.blueprint();
+  if (blueprint == nullptr)
+    return static_cast<int>(std::max(found.map.cables.size(), survey.ranks.size()));
+  Routes routes(*blueprint);
+  std::map<int, Routes::Source> leaves;
+  std::set<int> links;
+  for (const TraceEnd& end : survey.ends)
+    for (const auto& cable : routes.adjacency().all(end.nic)) {
+      links.insert(cable.link);
+      leaves[cable.node] = {cable.node, 1};
+    }
+  for (const auto& leaf : leaves) {
+    std::vector<Routes::Source> sources;
+    for (const auto& other : leaves)
+      if (routes.hops(other.first, leaf.first)) sources.push_back(other.second);
+    for (const Routes::Load& load : routes.spread(sources, leaf.first))
+      links.insert(load.direction / 2);
+  }
+  return static_cast<int>(links.size());
+}
+
+void note_coverage(Survey& survey, const Discovery& found, const std::map<int, double>& best,
+                   const TestPool& singles) {
+  Verdict& verdict = survey.verdict;
+  for (const auto& [part, share] : best)
+    if (part % 2 == 0 && best.contains(part + 1) && !singles.groups.contains(part)) {
+      ++verdict.links_covered;
+      if (survey.links.is_planned(part / 2))
+        verdict.link_shares[survey.links.name(part / 2)] = std::min(share, best.at(part + 1));
+    }
+  verdict.links = std::max(count_links(survey, found), verdict.links_covered);
+  if (std::ranges::any_of(singles.legs, [](const auto& legs) { return !legs.front().is_known; }))
+    verdict.untested.emplace_back(
+        "single links between switches, because some flows' paths are not known; they were sampled "
+        "at random");
+  else if (verdict.links_covered < verdict.links)
+    verdict.untested.push_back(
+        fmt::format("{}, because no sound NICs' paths could fill them both ways",
+                    counted(verdict.links - verdict.links_covered, "link")));
+}
+
+}  // namespace
+
+void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
+  const TestPool singles = single_streams(survey, found);
+  Localiser localiser(singles.tests, singles.groups, measure_of(survey, prober, singles));
+  localiser.cover();
+  std::map<int, double> limits = localiser.usual_shares();
+  if (limits.empty()) return;
+  const double usual = limits.begin()->second;
+  judge_majority(survey, singles, usual);
+  for (auto& limit : limits) limit.second *= survey.limits.min_bandwidth;
+  std::vector<Localiser::Fault> faults = localiser.find_faults(limits);
+
+  std::vector<Leg> sound;
+  for (const std::vector<Leg>& legs : singles.legs)
+    if (legs.front().is_known && std::ranges::all_of(legs.front().path, [&](int part) {
+          return localiser.is_cleared(part);
+        }))
+      sound.push_back(legs.front());
+  const TestPool bundles = bundled_streams(survey, sound);
+  Localiser wide(bundles.tests, {}, measure_of(survey, prober, bundles));
+  wide.cover();
+  for (Localiser::Fault& fault : wide.find_faults(limits)) faults.push_back(std::move(fault));
+
+  std::map<int, double> best = localiser.best_shares();
+  std::erase_if(best, [&](const auto& entry) {
+    return outruns_hosts(survey, entry.first / 2) && localiser.is_cleared(entry.first);
+  });
+  best.merge(wide.best_shares());
+  note_coverage(survey, found, best, singles);
+  std::vector<Finding> findings;
+  findings.reserve(faults.size());
+  for (const Localiser::Fault& fault : faults) findings.push_back(finding_of(survey, fault, usual));
+  add_unless_widespread(survey.verdict, std::move(findings), survey.verdict.links_covered,
+                        "links are slow");
+}
+
+void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
+  const TestPool all = single_streams(survey, found);
+  const double limit = survey.limits.min_bandwidth * survey.verdict.usual_rate_bps.value_or(0);
+  const auto test_rails = [&](const auto& is_taken, std::string_view how) {
+    TestPool pool;
+    for (std::size_t i = 0; i < all.tests.size(); ++i) {
+      Leg leg = all.legs[i].front();
+      if (!is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
+      // Only the NICs are on trial here, in bits a second.
+      PathTest& test =
+          pool.tests.emplace_back(PathTest{{2 * leg.pair.source, 2 * leg.pair.destination + 1}});
+      for (const int direction : leg.path) test.holds.push_back(-1 - direction);
+      test.may_collide = all.tests[i].may_collide;
+      leg.line_rate.reset();
+      pool.legs.push_back({std::move(leg)});
+    }
+    Localiser localiser(pool.tests, {}, [&](const std::vector<int>& tests, bool /*is_retest*/) {
+      return survey.has_time_for("GPU memory")
+                 ? std::optional(run_tests(survey, prober, pool, tests, "gpu"))
+                 : std::nullopt;
+    });
+    localiser.cover();
+    const double usual = pool.tests.empty() ? 0 : localiser.usual_shares()[0];
+    if (usual > 0 && usual < limit)
+      survey.verdict.findings.push_back(
+          {"fabric-wide",
+           Severity::error,
+           {},
+           fmt::format("From GPU memory, {}, most pairs reach only {}.", how, format_rate({usual})),
+           "See to GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given."});
+    for (const Localiser::Fault& fault :
+         localiser.find_faults({{0, survey.limits.min_bandwidth * usual}})) {
+      Finding finding{.code = "slow-gpu-path",
+                      .severity = fault.is_confirmed ? Severity::error : Severity::warning,
+                      .advice = "See to the PCIe links of that GPU and NIC."};
+      for (const int rank : fault.links) finding.subjects.push_back(survey.ends[rank].name);
+      finding.summary = fmt::format("From GPU memory, {}, {} reaches only {}.", how,
+                                    join(finding.subjects, " or "), format_rate({fault.share}));
+      survey.verdict.findings.push_back(std::move(finding));
+    }
+  };
+  std::set<int> rails;
+  for (const int rank : survey.ranks) rails.insert(survey.locations[rank].rail);
+  for (const int rail : rails)
+    test_rails([&](int rank) { return survey.locations[rank].rail == rail; },
+               fmt::format("with rail {} alone", rail));
+  if (rails.size() > 1) test_rails([](int) { return true; }, "with all rails at once");
+}
+
+}  // namespace crosstalk

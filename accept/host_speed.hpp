@@ -1,0 +1,15 @@
+#pragma once
+
+#include <set>
+
+#include "accept/limits.hpp"
+#include "accept/verdict.hpp"
+#include "bench/site.hpp"
+
+namespace crosstalk {
+
+/// Collective. Times copies through each host's memory, and gives the hosts that stay slow when
+/// they are tried again. Only rank 0's verdict is of use.
+std::set<int> find_slow_hosts(const Site& site, const Limits& limits, Verdict& verdict);
+
+}  // namespace crosstalk

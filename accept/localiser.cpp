@@ -1,0 +1,193 @@
+#include "accept/localiser.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace crosstalk {
+namespace {
+
+constexpr int strikes = 3;
+
+}  // namespace
+
+Localiser::Localiser(const std::vector<PathTest>& tests, std::map<int, int> groups, Measure measure)
+    : tests_(tests), groups_(std::move(groups)), measure_(std::move(measure)), runs_(tests.size()) {
+  for (int test = 0; test < std::ssize(tests); ++test)
+    for (const int part : tests[test].parts) tests_through_[part].push_back(test);
+}
+
+/// A slow retest must be beyond doubt, so one that may collide has its round to itself.
+std::vector<int> Localiser::pack(const std::vector<int>& candidates, bool is_retest) const {
+  std::vector<int> round;
+  std::set<int> held;
+  for (const int test : candidates) {
+    const PathTest& each = tests_[test];
+    const auto is_held = [&](int part) { return held.contains(part); };
+    if (std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.holds, is_held))
+      continue;
+    if (is_retest && each.may_collide) return {test};
+    held.insert(each.parts.begin(), each.parts.end());
+    held.insert(each.holds.begin(), each.holds.end());
+    round.push_back(test);
+  }
+  return round;
+}
+
+bool Localiser::run(const std::vector<int>& round, bool is_retest) {
+  const auto shares = measure_(round, is_retest);
+  for (std::size_t i = 0; shares && i < round.size(); ++i) {
+    readings_.push_back({round[i], (*shares)[i], is_retest, round.size() == 1});
+    ++runs_[round[i]];
+  }
+  return shares.has_value();
+}
+
+void Localiser::cover() {
+  std::map<int, int> wanted = groups_;
+  for (const auto& entry : tests_through_) wanted.try_emplace(entry.first, 1);
+  std::vector<int> order(tests_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::pair<std::ptrdiff_t, int>> merits(tests_.size());
+  for (int round = 0; !order.empty(); ++round) {
+    for (const int test : order)
+      merits[test] = {
+          std::ranges::count_if(tests_[test].parts, [&](int part) { return wanted[part] > 0; }) +
+              (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
+          -runs_[test]};
+    shuffle(order, Seed(round));
+    std::ranges::stable_sort(order, std::greater{}, [&](int test) { return merits[test]; });
+    const std::vector<int> packed = pack(order, false);
+    if (merits[order.front()].first == 0 || !run(packed, false)) break;
+    for (const int test : packed)
+      for (const int part : tests_[test].parts) --wanted[part];
+  }
+  // Where tests may have collided, only those run alone show what is usual.
+  std::erase_if(order, [&](int test) { return !tests_[test].may_collide; });
+  for (std::size_t i = 0; i < std::min<std::size_t>(order.size(), strikes); ++i)
+    run({order[i]}, false);
+}
+
+std::map<int, double> Localiser::usual_shares() const {
+  std::map<int, std::vector<double>> shares;
+  std::map<int, double> usual;
+  for (const Reading& reading : readings_) {
+    const PathTest& test = tests_[reading.test];
+    shares[test.kind].push_back(reading.share);
+    if (test.may_collide && reading.was_alone)
+      usual[test.kind] = std::max(usual[test.kind], reading.share);
+  }
+  // Above the median, since one slow uplink can be on half of a small fabric's paths.
+  for (auto& [kind, values] : shares) {
+    std::ranges::sort(values);
+    usual[kind] = std::max(usual[kind], values[values.size() * 3 / 4]);
+  }
+  return usual;
+}
+
+std::map<int, double> Localiser::best_shares() const {
+  std::map<int, double> best;
+  for (const Reading& reading : readings_)
+    for (const int part : tests_[reading.test].parts)
+      best[part] = std::max(best[part], reading.share);
+  return best;
+}
+
+std::vector<int> Localiser::suspects_of(int test) const {
+  std::vector<int> parts = tests_[test].parts;
+  std::erase_if(parts, [&](int part) { return cleared_.contains(part) || groups_.contains(part); });
+  return parts;
+}
+
+void Localiser::weigh_evidence() {
+  std::set<int> passed;
+  for (const Reading& reading : readings_)
+    if (!is_slow(reading)) {
+      passed.insert(reading.test);
+      cleared_.insert(tests_[reading.test].parts.begin(), tests_[reading.test].parts.end());
+    }
+  suspects_.clear();
+  doubts_.clear();
+  for (const Reading& reading : readings_) {
+    if (passed.contains(reading.test)) continue;
+    const std::vector<int> parts = suspects_of(reading.test);
+    for (const int part : parts) suspects_[part] += reading.is_retest ? 1 : 0;
+    if (parts.empty()) doubts_[reading.test] += reading.is_retest ? 1 : 0;
+  }
+}
+
+/// With healthy partners where there are any, and other ones each time.
+int Localiser::best_test_through(int part) const {
+  return std::ranges::min(tests_through_.at(part), {}, [&](int test) {
+    return std::tuple(suspects_of(test).size(), runs_[test],
+                      Seed(readings_.size()).with(test).bits());
+  });
+}
+
+/// False when there is nothing left to try, or no time.
+bool Localiser::retest() {
+  constexpr std::size_t most_tried_alone = 8;
+  std::vector<std::pair<int, int>> open;
+  for (const auto& [part, count] : suspects_) {
+    const int test = best_test_through(part);
+    // Strikes beside another suspect prove nothing once a test without one has become possible.
+    if (count < strikes ||
+        (runs_[test] == 0 && suspects_of(test).size() == 1 && count < strikes + 1))
+      open.emplace_back(count, test);
+  }
+  for (const auto& [test, count] : doubts_)
+    if (count < strikes) open.emplace_back(count, test);
+  if (open.empty()) return false;
+  std::ranges::sort(open);
+  std::vector<int> candidates(open.size());
+  std::ranges::transform(open, candidates.begin(), &std::pair<int, int>::second);
+  // Acknowledgements take paths of their own, so the last word is had with the fabric quiet.
+  if (open.front().first >= strikes - 1 && suspects_.size() + doubts_.size() <= most_tried_alone)
+    candidates.resize(1);
+  return run(pack(candidates, true), true);
+}
+
+std::vector<Localiser::Fault> Localiser::explain() const {
+  std::map<int, std::set<std::size_t>> slow_through;  // by link
+  std::set<int> confirmed;
+  for (std::size_t i = 0; i < readings_.size(); ++i) {
+    const int test = readings_[i].test;
+    if (!is_slow(readings_[i])) continue;
+    const bool persists = doubts_.contains(test) && doubts_.at(test) >= strikes;
+    const bool has_group =
+        std::ranges::any_of(tests_[test].parts, [&](int part) { return groups_.contains(part); });
+    for (const int part : tests_[test].parts) {
+      if (!suspects_.contains(part) && !(persists && groups_.contains(part) == has_group)) continue;
+      slow_through[part / 2].insert(i);
+      if (persists || suspects_.at(part) >= strikes) confirmed.insert(part / 2);
+    }
+  }
+  std::vector<Fault> faults;
+  while (!slow_through.empty()) {
+    const auto widest = std::ranges::max_element(
+        slow_through, {}, [](const auto& entry) { return entry.second.size(); });
+    const std::set<std::size_t> explained = widest->second;
+    Fault fault{.tests = static_cast<int>(explained.size()),
+                .is_confirmed = confirmed.contains(widest->first)};
+    for (auto& [link, slow] : slow_through) {
+      if (slow == explained) fault.links.push_back(link);
+      std::erase_if(slow, [&](std::size_t reading) { return explained.contains(reading); });
+    }
+    for (const std::size_t reading : explained)
+      fault.share = std::max(fault.share, readings_[reading].share);
+    std::erase_if(slow_through, [](const auto& entry) { return entry.second.empty(); });
+    faults.push_back(std::move(fault));
+  }
+  return faults;
+}
+
+std::vector<Localiser::Fault> Localiser::find_faults(std::map<int, double> limits) {
+  constexpr int most_rounds = 128;
+  for (const PathTest& test : tests_)
+    limits.try_emplace(test.kind, limits.empty() ? 0 : limits.begin()->second);
+  limits_ = std::move(limits);
+  weigh_evidence();
+  for (int round = 0; round < most_rounds && retest(); ++round) weigh_evidence();
+  return explain();
+}
+
+}  // namespace crosstalk

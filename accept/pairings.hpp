@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "bench/paths/rank_pair.hpp"
+#include "placement/locations.hpp"
+
+namespace crosstalk {
+
+/// Pairs of which no two share a rank.
+using Pairing = std::vector<RankPair>;
+
+// `ranks` are in the fabric's order, and `locations` has an entry for each of the launch's.
+
+/// On each rail, partners at half the rail's length, a quarter of it, and so on down to neighbours.
+std::vector<Pairing> pairings_on_rails(std::span<const int> ranks,
+                                       std::span<const Location> locations);
+/// Each NIC with the next rail of a far host, and then of a near one.
+std::vector<Pairing> pairings_across_rails(std::span<const int> ranks,
+                                           std::span<const Location> locations);
+/// Every two ranks of different hosts, once.
+std::vector<Pairing> all_pairings(std::span<const int> ranks, std::span<const Location> locations);
+
+}  // namespace crosstalk

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "accept/limits.hpp"
+#include "accept/pairings.hpp"
+#include "accept/verdict.hpp"
+#include "bench/paths/discovery.hpp"
+#include "bench/time.hpp"
+
+namespace crosstalk {
+
+/// What the stages of an acceptance share on rank 0, which leads them.
+struct Survey {
+  const Site& site;
+  const Limits& limits;
+  const std::vector<TraceEnd>& ends;
+  Verdict& verdict;
+  Time deadline;
+  bool all_pairs = false;
+  std::vector<Location> locations;
+  std::vector<int> ranks;  ///< one for each NIC that is fit to test, in the fabric's order
+  LinkTable links{site.cluster.fabric.get()};
+  std::vector<RankPair> reachable;  ///< each way
+  bool has_separate_rails = false;
+
+  [[nodiscard]] const Fabric* blueprint() const { return site.cluster.fabric.get(); }
+  /// The blueprint's cable of a rank's NIC, or the NIC itself where it has none or several.
+  [[nodiscard]] const std::string& cable_of(int rank) const { return cables[rank]; }
+  /// Once it is false, the verdict says that `what` went untested.
+  bool has_time_for(const std::string& what);
+
+  std::vector<std::string> cables;
+};
+
+/// Pings every NIC from partners near and far, and finds those that do not answer or answer late.
+void test_reach(Survey& survey, Prober& prober);
+
+/// Sets the traced paths beside the blueprint.
+void check_wiring(Survey& survey, const Discovery& found);
+
+/// Loads every link that the paths cross, and finds the slow ones.
+void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found);
+
+/// With GPU memory: one NIC of each host at a time, and then all at once.
+void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found);
+
+}  // namespace crosstalk

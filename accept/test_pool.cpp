@@ -1,0 +1,180 @@
+#include "accept/test_pool.hpp"
+
+#include <set>
+
+namespace crosstalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A NIC sends one stream and takes one. These numbers are no link's.
+std::vector<int> nics_of(RankPair pair) {
+  return {-1 - 2 * pair.source, -2 - 2 * pair.destination};
+}
+
+class PoolBuilder {
+ public:
+  explicit PoolBuilder(Survey& survey) : survey_(survey) {
+    if (survey.blueprint() != nullptr) routes_.emplace(*survey.blueprint());
+  }
+
+  void add(RankPair pair, const KnownPaths& known) {
+    constexpr int blind_draws = 8;
+    const Path planned =
+        routes_ ? routes_->path(survey_.ends[pair.source].nic, survey_.ends[pair.destination].nic)
+                : Path{};
+    for (std::size_t i = 0; i < known.paths.size(); ++i)
+      add_leg({pair, known.draws[i], known.paths[i], true}, planned, i == 0);
+    for (int draw = 0; known.paths.empty() && draw < blind_draws; ++draw)
+      add_leg({pair, draw, blind_path(pair, planned)}, planned, draw == 0);
+  }
+
+  TestPool pool;
+
+ private:
+  Path blind_path(RankPair pair, const Path& planned) {
+    Path path{2 * survey_.links.link(survey_.cable_of(pair.source))};
+    for (const int direction : planned) {
+      const int leaf = survey_.blueprint()->links[direction / 2].lower;
+      if (survey_.blueprint()->tier_of(leaf) != 1) continue;
+      path.push_back(2 * survey_.links.link(survey_.blueprint()->link_group_name(direction / 2)) +
+                     direction % 2);
+      pool.groups[path.back()] = 2 * static_cast<int>(routes_->adjacency().switches(leaf).size());
+    }
+    path.push_back(2 * survey_.links.link(survey_.cable_of(pair.destination)) + 1);
+    return path;
+  }
+
+  void add_leg(Leg leg, const Path& planned, bool is_first) {
+    // The lab's interfaces state a rate that is not their links'.
+    if (routes_ || !survey_.site.emulated) leg.line_rate = survey_.site.cluster.link_rate;
+    const bool is_as_planned = std::ranges::all_of(
+        leg.path, [&](int direction) { return survey_.links.is_planned(direction / 2); });
+    for (const int direction : is_as_planned ? leg.path : planned)
+      if (const auto rate = survey_.links.rate(direction / 2))
+        leg.line_rate = std::min(leg.line_rate.value_or(*rate), *rate);
+    constexpr std::size_t two_tiers = 4;
+    pool.tests.push_back({.parts = leg.path,
+                          .holds = nics_of(leg.pair),
+                          // Without a blueprint, uplinks may be slower than host links by design.
+                          .kind = routes_ ? 0 : static_cast<int>(leg.path.size()),
+                          .may_collide = !leg.is_known && (!routes_ || planned.size() > two_tiers),
+                          .must_run = survey_.all_pairs && is_first});
+    // On InfiniBand two ranks share one draw, so they take turns.
+    if (survey_.site.nic.rdma && !survey_.site.nic.rdma->is_ethernet &&
+        survey_.site.nic.rdma->lmc > 0)
+      for (const int nic : nics_of({leg.pair.destination, leg.pair.source}))
+        pool.tests.back().holds.push_back(nic);
+    pool.legs.push_back({std::move(leg)});
+  }
+
+  Survey& survey_;
+  std::optional<Routes> routes_;
+};
+
+/// Streams through one direction, as many as it has room for and none sharing a smaller link.
+std::vector<Leg> bundle_through(const Survey& survey, std::vector<const Leg*> candidates, Seed seed,
+                                std::map<int, double>& room) {
+  shuffle(candidates, seed);
+  std::vector<Leg> bundle;
+  for (const Leg* leg : candidates) {
+    const double rate = leg->line_rate.value_or(Rate{}).bits_per_second;
+    const auto room_on = [&](int direction) -> double& {
+      return room
+          .try_emplace(direction,
+                       survey.links.rate(direction / 2).value_or(Rate{rate}).bits_per_second)
+          .first->second;
+    };
+    const auto shares_a_nic = [&](const Leg& other) {
+      return other.pair.source == leg->pair.source ||
+             other.pair.destination == leg->pair.destination;
+    };
+    if (std::ranges::any_of(bundle, shares_a_nic) ||
+        std::ranges::any_of(leg->path,
+                            [&](int direction) { return room_on(direction) < 0.99 * rate; }))
+      continue;
+    for (const int direction : leg->path) room_on(direction) -= rate;
+    bundle.push_back(*leg);
+  }
+  return bundle;
+}
+
+}  // namespace
+
+TestPool single_streams(Survey& survey, const Discovery& found) {
+  PoolBuilder builder(survey);
+  for (const RankPair& pair : survey.reachable)
+    builder.add(pair, found.flows.at({pair.source, pair.destination, 0}));
+  return std::move(builder.pool);
+}
+
+bool outruns_hosts(const Survey& survey, int link) {
+  const auto rate = survey.links.rate(link);
+  return rate && survey.site.cluster.link_rate &&
+         !survey.blueprint()->is_nic(survey.blueprint()->links[link].lower) &&
+         rate->bits_per_second > 1.1 * survey.site.cluster.link_rate->bits_per_second;
+}
+
+TestPool bundled_streams(const Survey& survey, const std::vector<Leg>& sound) {
+  constexpr int variants = 4;
+  std::map<int, std::vector<const Leg*>> through;
+  for (const Leg& leg : sound)
+    for (const int direction : leg.path)
+      if (outruns_hosts(survey, direction / 2)) through[direction].push_back(&leg);
+  TestPool pool;
+  for (const auto& [direction, candidates] : through)
+    for (int variant = 0; variant < variants; ++variant) {
+      std::map<int, double> room;
+      std::vector<Leg> bundle =
+          bundle_through(survey, candidates, Seed(direction).with(variant), room);
+      std::set<int> used;
+      PathTest test;
+      for (const Leg& leg : bundle) {
+        used.insert(leg.path.begin(), leg.path.end());
+        for (const int nic : nics_of(leg.pair)) test.holds.push_back(nic);
+      }
+      for (const int each : used) {
+        const bool is_filled = outruns_hosts(survey, each / 2) &&
+                               room[each] < 0.1 * survey.links.rate(each / 2)->bits_per_second;
+        (is_filled ? test.parts : test.holds).push_back(each);
+      }
+      if (test.parts.empty()) continue;
+      pool.tests.push_back(std::move(test));
+      pool.legs.push_back(std::move(bundle));
+    }
+  return pool;
+}
+
+std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& pool,
+                              const std::vector<int>& tests, const char* name) {
+  // Long enough for a connection to be warm, and for a stall of a few milliseconds not to count.
+  constexpr LoadPlan load{.warmup = 100ms, .window = 200ms};
+  std::vector<RankPair> pairs;
+  Draws draws;
+  for (const int test : tests)
+    for (const Leg& leg : pool.legs[test]) {
+      pairs.push_back(leg.pair);
+      draws[{leg.pair.source, leg.pair.destination, 0}] = leg.draw;
+      draws.try_emplace({leg.pair.destination, leg.pair.source, 0}, leg.draw);
+    }
+  const PairReadings readings = prober.load(load, pairs, draws);
+  auto reading = readings.begin();
+  std::vector<double> shares;
+  for (const int test : tests) {
+    double reached = 0;
+    double line_rate = 0;
+    for (const Leg& leg : pool.legs[test]) {
+      PairRow& row = survey.verdict.pairs.emplace_back(PairRow{
+          survey.verdict.rounds, leg.pair.source, leg.pair.destination, name, {}, 8 * *reading++});
+      if (leg.line_rate) row.line_rate_bps = leg.line_rate->bits_per_second;
+      if (leg.is_known) row.links = survey.links.text_of(leg.path);
+      reached += *row.rate_bps;
+      line_rate += row.line_rate_bps.value_or(1);
+    }
+    shares.push_back(reached / line_rate);
+  }
+  ++survey.verdict.rounds;
+  return shares;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "bench/site.hpp"
+#include "core/checkup.hpp"
+#include "plan/plan.hpp"
+
+namespace crosstalk {
+
+/// One job as these settings would give it between two hosts, so that a single host is checked for
+/// what it will do in a cluster.
+Arm sample_arm(const Site& site, const std::vector<std::string>& sets);
+
+/// Collective. All of `doctor`'s checks, whole on rank 0. `tries_job` is whether this rank opens
+/// its device for the job.
+Checkup check_site(const Site& site, const Job& job, bool tries_job);
+
+}  // namespace crosstalk
