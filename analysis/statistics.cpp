@@ -62,6 +62,26 @@ double Distribution::share_up_to(std::int64_t ns) const {
   return share / static_cast<double>(trials_.size());
 }
 
+double Distribution::kolmogorov_smirnov(const Distribution& other) const {
+  // Between two of this one's steps the gap is widest at an end.
+  double widest = 0;
+  for (const auto times : trials_)
+    for (const std::int64_t step : times)
+      for (const std::int64_t ns : {step - 1, step})
+        widest = std::max(widest, std::abs(share_up_to(ns) - other.share_up_to(ns)));
+  return widest;
+}
+
+double Distribution::wasserstein_ns(const Distribution& other) const {
+  constexpr int parts = 1000;
+  double area = 0;
+  for (int part = 0; part < parts; ++part) {
+    const double share = (part + 0.5) / parts;
+    area += static_cast<double>(std::abs(quantile(share) - other.quantile(share))) / parts;
+  }
+  return area;
+}
+
 std::int64_t Distribution::quantile(double share) const {
   constexpr double rounding = 1e-12;
   std::int64_t low = trials_.front().front();

@@ -42,6 +42,10 @@ class Distribution {
   [[nodiscard]] double share_up_to(std::int64_t ns) const;
   /// The least time that has at least `share` of the weight at or below it.
   [[nodiscard]] std::int64_t quantile(double share) const;
+  /// The largest gap between the two CDFs.
+  [[nodiscard]] double kolmogorov_smirnov(const Distribution& other) const;
+  /// The area between them, from a thousand quantiles.
+  [[nodiscard]] double wasserstein_ns(const Distribution& other) const;
 
  private:
   std::vector<std::span<const std::int64_t>> trials_;

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include <filesystem>
 #include "bench/mpi/launch.hpp"
 #include "cli/command.hpp"
 #include "core/text.hpp"
@@ -11,6 +12,7 @@ namespace {
 
 /// The words as a shell would need them.
 std::string as_typed(std::vector<std::string> words) {
+  words.front() = std::filesystem::path(words.front()).filename().string();
   for (std::string& word : words) {
     if (!word.empty() && word.find_first_of(" \t\n\"'\\$`!*?[](){}<>|&;#~") == std::string::npos)
       continue;
@@ -76,6 +78,9 @@ int dispatch(const std::vector<std::string>& words) {
                                          report_command(),
                                          compare_command(),
                                          import_command(),
+                                         export_command(),
+                                         validate_command(),
+                                         scenarios_command(),
                                          lab_command()};
   const Subcommand* command = nullptr;
   try {

@@ -96,6 +96,10 @@ std::string_view name_of(Memory memory) {
   return memories.at(static_cast<std::size_t>(memory)).name;
 }
 
+Paths parse_paths(std::string_view name) {
+  return find_named(path_policies, "path policy", name).paths;
+}
+
 bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
                              const Pattern& pattern) {
   const auto asked = scenario.deciding(job, "transport").get("transport", lower);
@@ -121,8 +125,8 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
       return static_cast<int>(parse_integer(text, 0, most));
     });
   };
-  const auto parse_paths = [&](std::string_view text) {
-    const Paths paths = find_named(path_policies, "path policy", text).paths;
+  const auto parse_own_paths = [&](std::string_view text) {
+    const Paths paths = parse_paths(text);
     require(transport.owns_flows || paths == Paths::native,
             is_steered(paths)
                 ? "choose its flows' paths, since only verbs and tcp set their own ports"
@@ -135,19 +139,18 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
     return flows;
   };
 
-  Carriage carriage{
-      .transport = std::string(transport.name),
-      .paths =
-          get("paths", parse_paths).value_or(transport.owns_flows ? Paths::hash : Paths::native),
-      .memory = choose_memory(scenario, job, pattern),
-      .flows = get("flows", parse_flows).value_or(1),
-      .traffic_class = get_class("traffic_class", 255, transport.sets_traffic_class),
-      .service_level = get_class("service_level", 15, transport.has_rdma_settings),
-      .gid_index = get_class("gid_index", 255, transport.has_rdma_settings),
-      .mtu = get("mtu", [&](std::string_view text) {
-        require(transport.has_rdma_settings, "set it");
-        return parse_mtu(text);
-      })};
+  Carriage carriage{.transport = std::string(transport.name),
+                    .paths = get("paths", parse_own_paths)
+                                 .value_or(transport.owns_flows ? Paths::hash : Paths::native),
+                    .memory = choose_memory(scenario, job, pattern),
+                    .flows = get("flows", parse_flows).value_or(1),
+                    .traffic_class = get_class("traffic_class", 255, transport.sets_traffic_class),
+                    .service_level = get_class("service_level", 15, transport.has_rdma_settings),
+                    .gid_index = get_class("gid_index", 255, transport.has_rdma_settings),
+                    .mtu = get("mtu", [&](std::string_view text) {
+                      require(transport.has_rdma_settings, "set it");
+                      return parse_mtu(text);
+                    })};
   if (carriage.paths == Paths::spray) {
     constexpr int usual_flows = 4;
     carriage.flows = get("flows", parse_flows).value_or(usual_flows);

@@ -16,4 +16,6 @@ bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings
 Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& job,
                           const Pattern& pattern, const Cluster& cluster);
 
+Paths parse_paths(std::string_view name);
+
 }  // namespace crosstalk

@@ -210,4 +210,8 @@ std::optional<Finding> resolve_training(Workload& work, const JobSettings& job,
                  .advice = "Set scale to choose other sizes."};
 }
 
+Dimension dimension_named(std::string_view name) {
+  return find_named(empty_grid, "dimension", name);
+}
+
 }  // namespace crosstalk

@@ -15,4 +15,7 @@ std::optional<int> full_rank_count(const JobSettings& job);
 /// the job had to shrink to its ranks, the result says how.
 std::optional<Finding> resolve_training(Workload& work, const JobSettings& job, int ranks_per_host);
 
+/// "tp", "dp" or the like, with its kind of traffic and nothing else.
+Dimension dimension_named(std::string_view name);
+
 }  // namespace crosstalk

@@ -90,7 +90,10 @@ class CoursePlanner {
       if (!steers(flow)) return false;
       if (flow.paths.empty())
         return !has_choice || !neighbours.contains({flow.key.source, flow.key.destination});
-      return !has_choice && routes &&
+      const bool is_as_planned = std::ranges::all_of(flow.paths.front(), [&](int direction) {
+        return terms_.links.is_planned(direction / 2);
+      });
+      return !has_choice && !is_as_planned && routes &&
              routes
                  ->only_path(cluster.nic_of_rank[flow.key.source],
                              cluster.nic_of_rank[flow.key.destination])

@@ -43,8 +43,9 @@ def output_of(command: list[str], **variables: str) -> str:
 
 def report_in_lab(fabric: str, *words: str, lab: tuple[str, ...] = (), output: str = "") -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        return json.loads(output_of([CROSSTALK, "lab", fabric, *lab, "--", CROSSTALK, "run",
-                                     "--json", "-o", output or f"{folder}/run.h5", *words]))
+        return json.loads(output_of(
+            [CROSSTALK, "lab", fabric, *lab, "--", CROSSTALK, "run", "--json", "-o",
+             output or f"{folder}/run.h5", *words]))
 
 
 def run_in_lab(fabric: str, *words: str) -> Any:

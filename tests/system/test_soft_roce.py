@@ -168,7 +168,7 @@ def test_flows_are_steered_over_two_routed_paths(routed, policy, loaded):
     routed.call(mpirun(4, "--bind-to", "none") + run_words(
         "--nic", "rxe4,rxe5,rxe6,rxe7", jobs=[f"pingpong,size={size}"], transport="verbs",
         paths=policy, min_iterations=iterations, timeout="60s"))
-    sent = routed.call("ip netns exec left cat /sys/class/net/path[01]/statistics/tx_bytes").stdout
+    sent = routed.call("ip netns exec left cat /sys/class/net/path{0,1}/statistics/tx_bytes").stdout
     assert sum(int(count) > size * iterations for count in sent.split()) == loaded
     paths = table("paths")
     assert set(paths["learnt"]) == {"traced"}

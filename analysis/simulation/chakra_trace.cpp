@@ -1,0 +1,68 @@
+#include "analysis/simulation/chakra_trace.hpp"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include <cmath>
+
+#include "chakra.pb.h"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+void append(std::string& trace, const google::protobuf::MessageLite& message) {
+  google::protobuf::io::StringOutputStream bytes(&trace);
+  google::protobuf::io::CodedOutputStream coded(&bytes);
+  coded.WriteVarint64(message.ByteSizeLong());
+  message.SerializeWithCachedSizes(&coded);
+}
+
+chakra::Attribute& attribute(chakra::Node& node, const char* name) {
+  chakra::Attribute& added = *node.add_attributes();
+  added.set_name(name);
+  return added;
+}
+
+chakra::Node node_of(std::uint64_t id, chakra::Node::Type type, const char* name) {
+  chakra::Node node;
+  node.set_id(id);
+  node.set_name(name);
+  node.set_type(type);
+  attribute(node, "is_cpu_op").set_flag(false);
+  return node;
+}
+
+}  // namespace
+
+std::string chakra_trace(const SimCase& sim, int rank) {
+  const SimRank& own = sim.ranks[rank];
+  const int iterations = sim.jobs[own.job].iterations;
+  std::string trace;
+  chakra::Metadata metadata;
+  metadata.set_version("0.0.4");
+  append(trace, metadata);
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    const std::uint64_t first = iteration * (own.operations.size() + 1);
+    chakra::Node compute = node_of(first, chakra::Node::COMPUTE, "compute");
+    compute.set_duration_us(std::llround(sim.compute_s(own, iteration) * 1e6));
+    for (std::size_t back = 1; iteration > 0 && back <= own.operations.size() + 1; ++back)
+      compute.add_after(first - back);
+    append(trace, compute);
+    for (std::uint64_t id = first; const Operation& each : own.operations) {
+      chakra::Node node = each.is_send ? node_of(++id, chakra::Node::SEND, "send")
+                                       : node_of(++id, chakra::Node::RECEIVE, "receive");
+      node.add_after(first);
+      for (const int awaited : each.after) node.add_after(first + 1 + awaited);
+      attribute(node, "comm_src").set_small(each.is_send ? rank : each.peer);
+      attribute(node, "comm_dst").set_small(each.is_send ? each.peer : rank);
+      attribute(node, "comm_tag").set_small(each.number * iterations + iteration);
+      attribute(node, "comm_size")
+          .set_large(static_cast<std::int64_t>(std::max<Bytes>(each.size, 1)));
+      append(trace, node);
+    }
+  }
+  return trace;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/simulation/sim_case.hpp"
+
+namespace crosstalk {
+
+/// One rank's iterations as a Chakra execution trace. It needs a build with protobuf.
+std::string chakra_trace(const SimCase& sim, int rank);
+
+}  // namespace crosstalk

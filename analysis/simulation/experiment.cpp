@@ -1,0 +1,176 @@
+#include "analysis/simulation/experiment.hpp"
+
+#include <algorithm>
+
+#include "analysis/recorded_fabric.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "patterns/matrix_file.hpp"
+#include "patterns/rail_routing.hpp"
+#include "placement/fabric_match.hpp"
+#include "placement/fabric_source.hpp"
+#include "plan/resolve_carriage.hpp"
+#include "plan/training_job.hpp"
+
+namespace crosstalk {
+namespace {
+
+Cluster cluster_of(const RecordHeader& header, const std::string& description) {
+  auto fabric =
+      description.empty() ? recorded_fabric(header) : load_fabric(description, read_text_file);
+  if (!fabric)
+    throw InputError("the run was given no fabric, and a simulator needs one; add --fabric");
+  Cluster cluster{.link_rate = fabric->slowest_host_link()};
+  std::map<std::string, int> hosts;
+  std::vector<LaunchedRank> launched;
+  for (const RankRow& rank : header.ranks) {
+    const auto [entry, is_new] = hosts.try_emplace(rank.host, hosts.size());
+    if (is_new) cluster.hosts.push_back(rank.host);
+    cluster.host_of_rank.push_back(entry->second);
+    launched.push_back({rank.host, rank.nic_label()});
+    if (description.empty() && rank.fabric_nic >= 0 && rank.fabric_nic < fabric->nic_count())
+      cluster.nic_of_rank.push_back(*rank.fabric_nic);
+  }
+  if (cluster.nic_of_rank.size() != launched.size())
+    cluster.nic_of_rank = match_ranks(*fabric, launched);
+  cluster.fabric = std::make_shared<const Fabric>(std::move(*fabric));
+  return cluster;
+}
+
+/// The work's description has each as "dp 8 of 4096 bytes 2 times".
+std::vector<Dimension> dimensions_in(const std::string& work) {
+  std::vector<Dimension> dimensions;
+  for (const auto part : split(work, ',')) {
+    const auto said = words(part);
+    if (said.size() != 7 || said[6] != "times") continue;
+    Dimension& dimension = dimensions.emplace_back(dimension_named(said[0]));
+    dimension.degree = static_cast<int>(parse_integer(said[1], 2, most_ranks));
+    dimension.size = parse_size(said[3]);
+    dimension.repeats = static_cast<int>(parse_integer(said[5], 0, INT32_MAX));
+  }
+  return dimensions;
+}
+
+void find_matrix(Job& job, const JobRow& row, const RecordHeader& header) {
+  for (const InputRow& input : header.inputs) {
+    try {
+      job.workload.matrix =
+          std::make_shared<Matrix>(parse_matrix(input.contents, input.name, job.workload.ranks));
+    } catch (const InputError&) {
+      continue;  // it is the scenario, the fabric or another job's
+    }
+    if (job.work() == row.work) return;
+  }
+}
+
+/// The job as the record has it. Nothing is planned again.
+Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>& ranks,
+           const Experiment& experiment) {
+  const Cluster& cluster = experiment.cluster;
+  record.require(ranks.size() > 1 && row.size > 0 && std::cmp_less_equal(row.size, largest_size) &&
+                     row.flows >= 1 && row.flows <= 128,
+                 "a job is impossible");
+  Job job{.name = row.name,
+          .pattern = &find_pattern(row.pattern),
+          .workload = {.ranks = static_cast<int>(ranks.size()),
+                       .size = static_cast<Bytes>(row.size),
+                       .seed = Seed(experiment.plan.seed).with(row.name),
+                       .dimensions = dimensions_in(row.work)},
+          .ranks = ranks,
+          .compute = Duration(row.compute_ns),
+          .jitter = Duration(row.jitter_ns),
+          .background = row.background,
+          .reduce = row.reduce,
+          .carriage = {.transport = row.transport,
+                       .paths = parse_paths(row.paths),
+                       .flows = row.flows,
+                       .traffic_class = row.traffic_class},
+          .gpus = row.gpus.value_or(1)};
+  if (row.pattern == "matrix") find_matrix(job, row, record.header());
+  if (row.pattern == "rail-allreduce")
+    job.workload.rails =
+        static_cast<int>(std::ranges::count(ranks, cluster.host_of_rank[ranks[0]],
+                                            [&](int rank) { return cluster.host_of_rank[rank]; }));
+  std::int64_t grid = 1;
+  for (const Dimension& dimension : job.workload.dimensions)
+    grid = std::min<std::int64_t>(grid * dimension.degree, INT32_MAX);
+  record.require(job.work() == row.work &&
+                     (row.pattern != "training" || grid == job.workload.ranks) &&
+                     (row.pattern != "matrix" || job.workload.matrix),
+                 "a job's settings do not give its work");
+  if (row.routing != "rail") return job;
+  std::vector<RailMap::Spot> spots;
+  spots.reserve(ranks.size());
+  for (const int rank : ranks)
+    spots.push_back(
+        {cluster.host_of_rank[rank], cluster.fabric->rail_of(cluster.nic_of_rank[rank])});
+  job.rails = std::make_shared<RailMap>(std::move(spots));
+  return job;
+}
+
+void add_phases(const RecordReader& record, const Measurements& run, Experiment& experiment) {
+  Plan& plan = experiment.plan;
+  for (std::size_t index = 0; index < run.phases.size(); ++index) {
+    const PhaseRow& phase = run.phases[index];
+    const int first_row = plan.job_row(phase.arm, 0);
+    record.require(
+        !phase.job || (*phase.job >= first_row && *phase.job < plan.job_row(phase.arm + 1, 0)),
+        "a phase has another arm's job");
+    plan.phases.push_back(
+        {phase.arm, phase.trial, phase.job ? std::optional(*phase.job - first_row) : std::nullopt});
+    for (const auto& [job, trial] : run.trials[index]) {
+      if (!phase.job)
+        experiment.start_offsets[{phase.arm, phase.trial}][job - first_row] =
+            Duration(trial.window.start_offset_ns);
+      const auto& counters = trial.counters;
+      const auto grew = [&](const char* meaning) {
+        return counters.contains(meaning) && counters.at(meaning).count > 0;
+      };
+      experiment.saw_pauses |= grew("pause_frames_in") || grew("transmit_wait");
+      experiment.saw_marks |= grew("cnps_handled") || grew("ecn_marks_in");
+    }
+  }
+  record.scan<PathRow>([&](const PathRow& row) {
+    if (row.links)
+      experiment.paths[{run.phases[row.phase].arm, run.phases[row.phase].trial}]
+                      [{row.source, row.destination, row.flow}] = *row.links;
+  });
+}
+
+}  // namespace
+
+Experiment experiment_of(const RecordReader& record, const std::string& fabric) {
+  const Measurements run = read_measurements(record);
+  const RecordHeader& header = run.header;
+  if (run.is_imported())
+    throw InputError(
+        "an imported log does not say who sent what; export a scenario and a fabric instead");
+  Experiment experiment{.cluster = cluster_of(header, fabric), .run_id = record.run_id()};
+  experiment.plan.seed = to_integer(header.fact("seed")).value_or(1);
+  for (const ArmRow& arm : header.arms) experiment.plan.arms.push_back({.name = arm.name});
+  for (std::size_t index = 0; index < header.jobs.size(); ++index) {
+    const JobRow& row = header.jobs[index];
+    experiment.plan.arms[row.arm].jobs.push_back(
+        job_of(record, row, run.job_ranks[index], experiment));
+    experiment.conditions.in_host_rates.push_back(
+        row.in_host_rate_bps ? std::optional(Rate{*row.in_host_rate_bps}) : std::nullopt);
+  }
+  for (const Arm& arm : experiment.plan.arms)
+    record.require(arm.jobs.size() * header.arms.size() == header.jobs.size(),
+                   "its arms differ in their jobs");
+  Conditions& conditions = experiment.conditions;
+  const auto ip_mtu = to_integer(header.fact("ip_mtu"));
+  const auto rdma_mtu = to_integer(header.fact("rdma_mtu"));
+  experiment.knows_mtu = ip_mtu.has_value();
+  conditions.has_rdma = ip_mtu ? rdma_mtu.has_value() : !header.emulated;
+  conditions.ip_mtu =
+      static_cast<int>(std::clamp<std::int64_t>(ip_mtu.value_or(conditions.ip_mtu), 256, 65536));
+  conditions.rdma_mtu =
+      static_cast<int>(std::clamp<std::int64_t>(rdma_mtu.value_or(conditions.rdma_mtu), 256, 4096));
+  add_phases(record, run, experiment);
+  return experiment;
+}
+
+}  // namespace crosstalk

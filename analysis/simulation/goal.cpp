@@ -1,0 +1,83 @@
+#include <cmath>
+
+#include "analysis/simulation/simulator.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// Above so many ranks, LogGOPSim gives only the time of the last.
+constexpr int most_listed = 16;
+
+std::string block_of(const CaseExport& out, int index) {
+  const SimRank& rank = out.sim.ranks[index];
+  std::string text = fmt::format("rank {} {{\n", index);
+  for (int iteration = 0; iteration < out.sim.jobs[rank.job].iterations; ++iteration) {
+    text +=
+        fmt::format("c{}: calc {}\n", iteration,
+                    std::llround(out.sim.compute_s(rank, iteration) / out.key.seconds_per_unit));
+    for (std::size_t i = 0; i < rank.operations.size(); ++i) {
+      const Operation& each = rank.operations[i];
+      const std::string label = fmt::format("i{}m{}", iteration, i);
+      // A receive holds its CPU while the bytes come in, so receives get one of their own.
+      text += fmt::format("{}: {} {}b {} {} tag {}{}\n{} requires c{}\n", label,
+                          each.is_send ? "send" : "recv", std::max<Bytes>(each.size, 1),
+                          each.is_send ? "to" : "from", each.peer, each.number,
+                          each.is_send ? "" : " cpu 1", label, iteration);
+      for (const int awaited : each.after)
+        text += fmt::format("{} requires i{}m{}\n", label, iteration, awaited);
+      if (iteration > 0) text += fmt::format("c{} requires i{}m{}\n", iteration, iteration - 1, i);
+    }
+  }
+  return text + "}\n";
+}
+
+std::string write(const CaseExport& out) {
+  // The gap between bytes is a whole number, so it becomes the unit of time.
+  const double unit =
+      1 / (out.one_host_rate("GOAL's LogGOP model").bytes_per_second() * out.model.efficiency);
+  out.key.seconds_per_unit = unit;
+  std::size_t links = 2;
+  for (const auto& path : out.sim.paths) links = std::max(links, path.second.size());
+  const double latency = static_cast<double>(links) * out.model.link_latency_s / unit;
+  if (std::max(latency, out.model.overhead_s / unit) > INT32_MAX)
+    throw InputError("LogGOPSim cannot take so long a latency at this rate");
+  std::string text = fmt::format("num_ranks {}\n", out.sim.ranks.size());
+  for (int rank = 0; rank < std::ssize(out.sim.ranks); ++rank) text += block_of(out, rank);
+  out.write("schedule.goal", text);
+  if (std::ssize(out.sim.ranks) > most_listed && out.key.jobs.size() > 1)
+    for (CaseKey::Job& job : out.key.jobs)
+      job.unscored_because = "above 16 ranks, LogGOPSim does not say when each job ended";
+  out.limits.insert(
+      {"It has no fabric: only NICs limit the traffic, inside hosts too, and jobs never meet.",
+       "All jobs start at once, and a signal is one byte.",
+       "It gives only totals, so only means are scored.",
+       "Its unit of time is one byte on a link, and `validate` scales that back."});
+  return fmt::format(
+      "\"${{TXT2BIN:-txt2bin}}\" -i schedule.goal -o schedule.bin && \"${{LOGGOPSIM:-LogGOPSim}}\" "
+      "-f schedule.bin -L {:.0f} -o {:.0f} -g 0 -G 1 -O 0 -S {} >output.txt",
+      latency, out.model.overhead_s / unit, INT32_MAX);
+}
+
+std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& key) {
+  const std::string text = read_output(folder / "output.txt");
+  const int ranks = key.jobs.back().first_rank + key.jobs.back().ranks;
+  std::map<std::int64_t, double> ends;
+  for (const auto line : split(text, '\n')) {
+    const auto sides = split(line, ':');
+    const auto said = words(sides.back());
+    const auto time = sides.size() == 2 && !said.empty() ? to_real(said[0]) : std::nullopt;
+    if (!time) continue;
+    if (line.starts_with("Host ")) ends[to_integer(sides[0].substr(4)).value_or(-1)] = *time;
+    for (int rank = 0; rank < ranks && line.starts_with("Maximum finishing time"); ++rank)
+      ends[rank] = *time;
+  }
+  return totals_of(ends, key, folder / "output.txt");
+}
+
+}  // namespace
+
+const Simulator goal{"goal", write, read};
+
+}  // namespace crosstalk

@@ -1,0 +1,56 @@
+#include "analysis/simulation/manifest.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/lists.hpp"
+
+namespace crosstalk {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model::Origin, name, value, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Job, name, work, first_rank, ranks, iterations,
+                                   unscored_because)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Flow, source, destination, job, iteration, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey, folder, arm, trial, together, jobs, flows,
+                                   flows_are_messages, seconds_per_unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, simulator, run_id, calibration_run_id,
+                                   calibration_arms, settings, limits, cases)
+
+namespace {
+
+bool is_sound(const CaseKey& key) {
+  const auto has_size = [](const CaseKey::Job& job) {
+    return job.iterations > 0 && job.iterations < 1 << 25 && job.ranks > 0 &&
+           job.ranks <= most_ranks && job.first_rank >= 0 && job.first_rank <= most_ranks;
+  };
+  const auto has_job = [&](const CaseKey::Flow& flow) {
+    return flow.job >= 0 && flow.job < std::ssize(key.jobs) && flow.iteration >= 0 &&
+           flow.iteration < key.jobs[flow.job].iterations;
+  };
+  return key.folder.find_first_of("/.") == std::string::npos && key.seconds_per_unit > 0 &&
+         !key.jobs.empty() && std::ranges::all_of(key.jobs, has_size) &&
+         std::ranges::all_of(key.flows, has_job);
+}
+
+}  // namespace
+
+std::string manifest_json(const Manifest& manifest, bool is_whole) {
+  nlohmann::json json = manifest;
+  if (!is_whole) json["cases"] = manifest.cases.size();
+  return json.dump(is_whole ? -1 : 2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
+Manifest read_manifest(const std::filesystem::path& folder) {
+  const std::string path = (folder / manifest_name).string();
+  try {
+    auto manifest = nlohmann::json::parse(read_text_file(path)).get<Manifest>();
+    if (!std::ranges::all_of(manifest.cases, is_sound))
+      throw InputError("{} has an impossible case; export again", path);
+    return manifest;
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError("{} is not as `export` wrote it: {}", path, error.what());
+  }
+}
+
+}  // namespace crosstalk

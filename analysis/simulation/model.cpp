@@ -1,0 +1,99 @@
+#include "analysis/simulation/model.hpp"
+
+#include <fmt/format.h>
+#include <array>
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "plan/expected_times.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct Key {
+  std::string_view name;
+  void (*read)(Model&, std::string_view);
+  std::string (*show)(const Model&);
+};
+
+Bytes parse_size_within(std::string_view text, Bytes least, Bytes most) {
+  const Bytes size = parse_size(text);
+  if (size < least || size > most)
+    throw InputError("it must be from {} to {}", format_size(least), format_size(most));
+  return size;
+}
+
+double parse_efficiency(std::string_view text) {
+  const double share = parse_percentage(text);
+  if (share < 0.01 || share > 1) throw InputError("it must be from 1% to 100%");
+  return share;
+}
+
+using Text = std::string_view;
+constexpr auto keys = std::to_array<Key>({
+    {"mtu",
+     [](Model& model, Text text) { model.mtu = parse_size_within(text, 256, 64 * kibibyte); },
+     [](const Model& model) { return std::to_string(model.mtu); }},
+    {"buffer",
+     [](Model& model, Text text) {
+       model.buffer = parse_size_within(text, 64 * kibibyte, gibibyte);
+     },
+     [](const Model& model) { return format_size(model.buffer); }},
+    {"pfc", [](Model& model, Text text) { model.pfc = parse_boolean(text); },
+     [](const Model& model) { return fmt::to_string(model.pfc); }},
+    {"ecn", [](Model& model, Text text) { model.ecn = parse_boolean(text); },
+     [](const Model& model) { return fmt::to_string(model.ecn); }},
+    {"latency",
+     [](Model& model, Text text) { model.link_latency_s = seconds(parse_duration(text)); },
+     [](const Model& model) { return format_seconds(model.link_latency_s); }},
+    {"efficiency", [](Model& model, Text text) { model.efficiency = parse_efficiency(text); },
+     [](const Model& model) { return fmt::format("{:.2f}%", 100 * model.efficiency); }},
+    {"overhead", [](Model& model, Text text) { model.overhead_s = seconds(parse_duration(text)); },
+     [](const Model& model) { return format_seconds(model.overhead_s); }},
+    {"in-host", [](Model& model, Text text) { model.in_host_rate = parse_rate(text); },
+     [](const Model& model) { return format_rate(model.in_host_rate); }},
+});
+
+}  // namespace
+
+Model model_of(const Experiment& experiment, const std::optional<Calibration>& fitted,
+               const std::vector<std::string>& supplied) {
+  constexpr double links_in_a_step = 4;
+  const Arm& arm = experiment.plan.arms.front();
+  const Conditions& conditions = experiment.conditions;
+  const Fabric& fabric = *experiment.cluster.fabric;
+  Model model{
+      .mtu = static_cast<Bytes>(conditions.has_rdma && arm.jobs[0].carriage.transport != "tcp"
+                                    ? conditions.rdma_mtu
+                                    : conditions.ip_mtu),
+      .buffer = 4 * mebibyte,
+      .ecn = experiment.saw_marks,
+      .link_latency_s = seconds(step_latency(arm.jobs[0], arm, conditions)) / links_in_a_step,
+      .efficiency = payload_share(arm.jobs[0], fabric, conditions),
+      .in_host_rate = Rate{800e9}};
+  std::map<std::string_view, std::string> origins;
+  if (experiment.knows_mtu) origins["mtu"] = "read";
+  if (experiment.saw_pauses) origins["pfc"] = "read";
+  if (experiment.saw_marks) origins["ecn"] = "read";
+  std::optional<Rate> in_host = fabric.in_host_rate;
+  for (const auto& measured : conditions.in_host_rates)
+    if (measured) in_host = measured;
+  if (in_host) std::tie(model.in_host_rate, origins["in-host"]) = std::pair(*in_host, "read");
+  if (fitted) {
+    std::tie(model.link_latency_s, model.efficiency, model.overhead_s) =
+        std::tie(fitted->link_latency_s, fitted->efficiency, fitted->overhead_s);
+    for (const char* name : {"latency", "efficiency", "overhead"}) origins[name] = "fitted";
+  }
+  for (const std::string& text : supplied)
+    located("--with " + text, [&] {
+      const Assignment given = parse_assignment(text);
+      const Key& key = find_named(keys, "setting", given.key);
+      key.read(model, given.value);
+      origins[key.name] = "supplied";
+    });
+  for (const Key& key : keys)
+    model.origins.push_back({std::string(key.name), key.show(model),
+                             origins.try_emplace(key.name, "defaulted").first->second});
+  return model;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,172 @@
+#include "analysis/simulation/sim_case.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "core/error.hpp"
+#include "plan/flow_draws.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr std::int64_t most_messages = 20'000'000;
+
+/// The schedule's messages, each waiting for messages alone.
+std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
+  std::vector<Operation> listed;
+  std::vector<std::set<int>> stands_for(schedule.steps.size());
+  std::map<std::pair<int, bool>, int> last_on_channel;
+  // Receives that wait for nothing come first. The rest go by round, and by turn within it.
+  std::vector<std::tuple<bool, std::uint32_t, int, bool>> keys;
+  for (std::size_t id = 0; id < schedule.steps.size(); ++id) {
+    const Step& step = schedule.steps[id];
+    std::set<int> after;
+    for (const StepId awaited : step.after)
+      after.insert(stands_for[awaited].begin(), stands_for[awaited].end());
+    if (!step.is_message()) {
+      stands_for[id] = std::move(after);
+      continue;
+    }
+    Operation added{step.kind == Step::Kind::send, first_rank + step.peer, step.range.size, 0,
+                    step.round};
+    bool is_late = added.is_send || !after.empty();
+    int turn = 0;
+    const auto [last, is_first] =
+        last_on_channel.try_emplace({step.peer, added.is_send}, listed.size());
+    if (!is_first) {
+      const int previous = std::exchange(last->second, listed.size());
+      added.number = listed[previous].number + 1;
+      is_late = is_late || std::get<0>(keys[previous]);
+      if (listed[previous].round == step.round) turn = std::get<2>(keys[previous]) + 1;
+      if (added.is_send) after.insert(previous);
+    }
+    added.after.assign(after.begin(), after.end());
+    stands_for[id] = {static_cast<int>(listed.size())};
+    keys.emplace_back(is_late, step.round, turn, added.is_send);
+    listed.push_back(std::move(added));
+  }
+  std::vector<int> order(listed.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int index) { return keys[index]; });
+  std::vector<int> places(order.size());
+  std::vector<Operation> sorted;
+  for (const int index : order) {
+    places[index] = static_cast<int>(sorted.size());
+    for (int& awaited : sorted.emplace_back(std::move(listed[index])).after)
+      awaited = places[awaited];
+  }
+  return sorted;
+}
+
+bool joins(const Fabric& fabric, const Path& path, int from, int to) {
+  for (const int direction : path) {
+    if (direction / 2 >= std::ssize(fabric.links)) return false;
+    const Fabric::Link& link = fabric.links[direction / 2];
+    if (from != (direction % 2 == 0 ? link.lower : link.upper)) return false;
+    from = link.other_end(from);
+  }
+  return from == to;
+}
+
+void add_paths(SimCase& made, const Experiment& experiment, const std::vector<int>& launch_ranks) {
+  const Cluster& cluster = experiment.cluster;
+  const Fabric& fabric = *cluster.fabric;
+  const Arm& arm = experiment.plan.arms[made.phase.arm];
+  FlowDraws draws(
+      arm, cluster,
+      flows_of(arm, cluster, locate_ranks(&fabric, cluster.host_of_rank, cluster.nic_of_rank),
+               most_messages)
+          .value_or(std::vector<Flow>{}));
+  draws.draw(made.seed);
+  const auto measured = experiment.paths.find({made.phase.arm, made.phase.trial});
+  LinkTable links(measured != experiment.paths.end() ? &fabric : nullptr);
+  Routes routes(fabric);
+  for (int from = 0; from < std::ssize(made.ranks); ++from)
+    for (const Operation& operation : made.ranks[from].operations) {
+      const int source = made.ranks[from].nic;
+      const SimRank& peer = made.ranks[operation.peer];
+      if (!operation.is_send || peer.host == made.ranks[from].host ||
+          made.paths.contains({from, operation.peer}))
+        continue;
+      const FlowKey key{launch_ranks[from], launch_ranks[operation.peer], 0};
+      Path& path = made.paths[{from, operation.peer}];
+      if (measured != experiment.paths.end() && measured->second.contains(key))
+        path = links.parse(measured->second.at(key));
+      if (joins(fabric, path, source, peer.nic)) continue;
+      made.has_drawn_paths |=
+          draws.paths().contains(key) && routes.only_path(source, peer.nic).empty();
+      path = draws.paths().contains(key) ? draws.paths().at(key)
+                                         : routes.path(source, peer.nic, made.seed);
+      if (path.empty())
+        throw InputError("the fabric has no path from {} to {}", fabric.node_name(source),
+                         fabric.node_name(peer.nic));
+    }
+}
+
+}  // namespace
+
+double SimCase::compute_s(const SimRank& rank, int iteration) const {
+  const Job& job = *jobs[rank.job].job;
+  return seconds(job.compute) +
+         seconds(job.jitter) * (2 * rank.jitter.with(iteration).fraction() - 1);
+}
+
+bool SimCase::has_traffic_in_hosts() const {
+  return std::ranges::any_of(ranks, [&](const SimRank& rank) {
+    return std::ranges::any_of(rank.operations, [&](const Operation& each) {
+      return each.size > 0 && ranks[each.peer].host == rank.host;
+    });
+  });
+}
+
+SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmForecast& expected,
+                  int iterations) {
+  const Arm& arm = experiment.plan.arms[phase.arm];
+  SimCase made{phase, experiment.plan.trial_seed(phase.trial)};
+  const auto measured = experiment.start_offsets.find({phase.arm, phase.trial});
+  std::vector<double> periods;
+  for (int index = 0; index < std::ssize(arm.jobs); ++index) {
+    const Job& job = arm.jobs[index];
+    if (!phase.runs(index)) continue;
+    const auto& times = expected.jobs[index].expected;
+    if (!times)
+      throw InputError("job {} cannot be simulated, because {}", job.name,
+                       expected.jobs[index].absent_because);
+    periods.push_back(phase.alone ? times->alone_s : times->together_s.value_or(times->alone_s));
+    made.jobs.push_back({&job});
+    if (phase.alone) continue;
+    made.jobs.back().offset_s =
+        measured != experiment.start_offsets.end() && measured->second.contains(index)
+            ? seconds(measured->second.at(index))
+            : times->alone_s * made.seed.with("offset").with(job.name).fraction();
+  }
+  made.horizon_s = (iterations + 1) * std::ranges::max(periods);
+
+  std::vector<int> launch_ranks;
+  double messages = 0;
+  for (int index = 0; index < std::ssize(made.jobs); ++index) {
+    SimJob& sim = made.jobs[index];
+    const double count = std::round(made.horizon_s / periods[index]);
+    sim.first_rank = static_cast<int>(made.ranks.size());
+    for (int position = 0; position < sim.job->workload.ranks; ++position) {
+      const int rank = launch_ranks.emplace_back(sim.job->ranks[position]);
+      made.ranks.push_back({index, experiment.cluster.nic_of_rank[rank],
+                            experiment.cluster.host_of_rank[rank],
+                            made.seed.with("jitter").with(sim.job->name).with(position),
+                            operations_of(sim.job->schedule(position), sim.first_rank)});
+      messages += count * static_cast<double>(made.ranks.back().operations.size()) / 2;
+      if (messages > most_messages)
+        throw InputError(
+            "a phase would have over {} messages, by job {}; use fewer --iterations or ranks, or "
+            "jobs of more alike lengths",
+            most_messages, sim.job->name);
+    }
+    sim.iterations = static_cast<int>(count);
+  }
+  add_paths(made, experiment, launch_ranks);
+  return made;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "analysis/simulation/prediction.hpp"
+#include "analysis/summary.hpp"
+
+namespace crosstalk {
+
+struct Scored {
+  double measured = 0;
+  double predicted = 0;
+
+  /// Above zero where the prediction is the larger.
+  [[nodiscard]] std::optional<double> error() const {
+    return measured > 0 ? std::optional(predicted / measured - 1) : std::nullopt;
+  }
+};
+
+struct PhaseScore {
+  std::string unscored_because;  ///< it then has no figures
+  bool used_to_fit = false;
+  std::optional<Scored> mean;
+  std::optional<Scored> p50;
+  std::optional<Scored> p99;
+  std::optional<double> kolmogorov_smirnov;
+  std::optional<double> wasserstein_s;
+  std::optional<bool> within_noise;  ///< the 95% interval of the measured mean holds the prediction
+  std::optional<Scored> flow_time;   ///< the mean
+  std::optional<Scored> pauses;      ///< in an iteration
+  Distribution measured;
+  Distribution predicted;
+};
+
+struct JobScore {
+  const JobRow* row = nullptr;
+  std::optional<PhaseScore> alone;
+  std::optional<PhaseScore> together;
+  std::optional<Scored> slowdown;
+  std::optional<Scored> gain;
+
+  template <class Visit>
+  void for_each_kind(Visit visit) const {
+    if (alone) visit("alone", *alone);
+    if (together) visit("together", *together);
+  }
+};
+
+/// It points into the summary and the prediction.
+struct Validation {
+  const Summary& summary;
+  const Prediction& prediction;
+  std::vector<std::vector<JobScore>> arms;
+  std::vector<Finding> findings;
+  std::string answer;
+};
+
+/// With `max_error`, a mean that is further off is an error finding, and so is having none to
+/// score.
+Validation validate(const RecordReader& record, const Summary& summary,
+                    const Prediction& prediction, std::optional<double> max_error);
+
+std::string validation_text(const Validation& validation);
+std::string validation_json(const Validation& validation);
+std::string validation_html(const Validation& validation);
+
+}  // namespace crosstalk

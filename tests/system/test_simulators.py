@@ -1,0 +1,198 @@
+"""From a run to a simulator's input, and from its output to a score."""
+import json
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import exports
+from harness import (CROSSTALK, ROOT, SAMPLES, SCHEDULED, ask, call, codes_of, jobs_of, lab,
+                     needs_samples, refusal_of, report, require, run_words, table)
+
+FABRIC = "fat-tree:hosts=6,leaves=2,spines=1,rate=50Mbps"
+JOBS = ["ring-allreduce,name=a,size=400KiB,ranks=0,3", "incast,name=b,size=300KiB,ranks=4,1,2"]
+# The fixtures are the simulators' own result lines for this, with --iterations 1.
+SMALL = ["--fabric", "fat-tree:hosts=4,leaves=2,spines=1,rate=100Gbps", "--set", "trials=1",
+         "--job", "ring-allreduce,name=a,size=400KiB", "--iterations", "1"]
+
+
+def recorded(folder, launcher, *words, **settings):
+    call(launcher + run_words(*words, output=folder / "run.h5", **settings))
+    return folder / "run.h5"
+
+
+@pytest.fixture(scope="module")
+def record(namespaces, tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("run"), lab(FABRIC), jobs=JOBS, message_times="true")
+
+
+def simulate(source, *words, folder="sim"):
+    require(shutil.which("smpirun"), "SimGrid is not installed")
+    made = ask("export", source, "--to", "simgrid", "-o", folder, *words)
+    call([f"{folder}/run.sh"])
+    return made
+
+
+def manifest(folder="sim"):
+    return json.loads(Path(folder, "manifest.json").read_text())
+
+
+def test_simgrid_predicts_the_lab_and_half_the_rate_fails_the_gate(record):
+    simulate(record)
+    result = ask("validate", record, "--from", "simgrid", "sim", "--html", "page.html")
+    for name, job in jobs_of(result).items():
+        assert job["alone"]["measured_s"] == jobs_of(report(record))[name]["alone"]["mean_s"]
+        assert abs(job["alone"]["error"]) < 0.3 and 0 <= job["alone"]["kolmogorov_smirnov"] <= 1
+    assert jobs_of(result)["a"]["slowdown"]["predicted"] > 1.5
+    assert Path("page.html").read_text().count("<svg") == 5
+
+    simulate(record, "--fabric", FABRIC.replace("50", "25"), folder="half")
+    gate = ask("validate", record, "--from", "simgrid", "half", "--max-error", "10%", status=1)
+    assert jobs_of(gate)["a"]["alone"]["error"] > 0.4
+
+
+@pytest.mark.parametrize("simulator", exports.READERS)
+def test_an_export_has_the_runs_bytes_between_every_pair(record, simulator):
+    ask("export", record, "--to", simulator, "-o", "sim")
+    flows, ranks = table("flows", record), {"a": [0, 3], "b": [4, 1, 2]}
+    for phase, case in enumerate(manifest()["cases"]):
+        listed = [rank for job in case["jobs"] for rank in ranks[job["name"]]]
+        times = {rank: job["iterations"] for job in case["jobs"] for rank in ranks[job["name"]]}
+        node = int if simulator in ("htsim", "ns3") else listed.index
+        wanted = Counter({(node(source), node(destination)): size * times[source]
+                          for source, destination, size in
+                          zip(*(flows[key][flows["phase"] == phase]
+                                for key in ("source", "destination", "bytes")))})
+        assert exports.READERS[simulator](Path("sim", case["folder"])) == +wanted
+
+
+def test_every_pattern_is_rebuilt_from_a_record_and_replays_to_its_end(namespaces, tmp_path):
+    Path("m.csv").write_text("0,2,3000\n3,1,70000\n")
+    launcher = lab("rail-only:hosts=2,nics=2,rate=200Mbps")
+    for number, (words, job) in enumerate([
+            (["--compare", "pattern=" + ",".join(SCHEDULED + ["rail-allreduce"])], "size=600007"),
+            ([], "matrix,matrix=m.csv"), ([], "training,tp=2,pp=2,tp_size=9000,pp_size=500")]):
+        run = recorded(tmp_path, launcher, "--force", *words, jobs=[job], routing="auto",
+                       duration="1ms", min_iterations=1)
+        simulate(run, "--iterations", "1", folder=f"sim{number}")
+        assert not codes_of(ask("validate", run, "--from", "simgrid", f"sim{number}"))
+        flows = table("flows", run)
+        for phase, case in enumerate(manifest(f"sim{number}")["cases"]):
+            total = sum(exports.simgrid(Path(f"sim{number}", case["folder"])).values())
+            assert total == 2 * flows["bytes"][flows["phase"] == phase].sum()
+
+
+def test_the_measured_paths_are_exported(namespaces, tmp_path):
+    run = recorded(tmp_path, lab("fat-tree:hosts=2,leaves=2,spines=8,rate=200Mbps"), trials=4,
+                   jobs=["pipeline,size=64KiB"], duration="1ms")
+    ask("export", run, "--to", "simgrid", "-o", "sim")
+    for links, case in zip(table("paths", run)["links"], manifest()["cases"], strict=True):
+        uplink = 2 + int(re.search(r"spine(\d)", links)[1])
+        assert f'"link0up"/><link_ctn id="link{uplink}up"' in Path("sim", case["folder"],
+                                                                   "platform.xml").read_text()
+
+
+def test_a_calibration_is_marked_and_its_phases_never_count(namespaces, tmp_path):
+    run = recorded(tmp_path, lab("fat-tree:hosts=4,leaves=1,rate=100Mbps"), "calibration")
+    made = simulate(run, "--calibration", run, "--with", "pfc=false")
+    origins = {setting["name"]: setting["origin"] for setting in made["settings"]}
+    assert [origins[name] for name in ("efficiency", "mtu", "pfc", "buffer")] == [
+        "fitted", "read", "supplied", "defaulted"]
+    result = ask("validate", run, "--from", "simgrid", "sim", "--max-error", "90%", status=1)
+    assert codes_of(result) == {"used-to-fit", "nothing-scored"}
+    assert abs(jobs_of(result, 5)["probe"]["alone"]["error"]) < 0.3
+
+
+@pytest.mark.parametrize("simulator, seconds, lost", [
+    ("htsim", 117e-6, "Flow Roce_2_3"), ("goal", 80.1e-6, "Host 3"),
+    ("astra-sim", 115e-6, "sys[1] finished")])
+def test_a_real_simulators_output_is_read_and_a_gap_in_it_refused(namespaces, tmp_path, simulator,
+                                                                  seconds, lost):
+    run = recorded(tmp_path, lab("fat-tree:hosts=4,leaves=1,rate=200Mbps"), jobs=[SMALL[5]],
+                   message_times="true")
+    ask("export", "--to", simulator, "-o", "sim", *SMALL)
+    output = Path("sim/arm0-trial0-alone0/output.txt")
+    assert "run.sh first" in refusal_of("validate", run, "--from", simulator, "sim")
+    text = (ROOT / f"tests/fixtures/{simulator}-output.txt").read_text()
+    output.write_text(text)
+    score = jobs_of(ask("validate", run, "--from", simulator, "sim"))["a"]["alone"]
+    assert score["predicted_s"] == pytest.approx(seconds, rel=0.01)
+    assert (score["p99"] is None) == (score["flow_time"] is None) == (simulator != "htsim")
+    output.write_text("".join(line for line in text.splitlines(True) if lost not in line))
+    assert "never" in refusal_of("validate", run, "--from", simulator, "sim")
+
+
+def test_ns3s_completions_and_pauses_are_read(record):
+    ask("export", record, "--to", "ns3", "-o", "sim")
+    for case in manifest()["cases"]:
+        Path("sim", case["folder"], "pfc.txt").write_text("2000000100 0 0 1 1\n")
+        Path("sim", case["folder"], "fct.txt").write_text("".join(
+            f"0b{flow['source']:04x}01 0b{flow['destination']:04x}01 10000 100 {flow['size']} "
+            "2000000000 900000000 1\n" for flow in case["flows"]))
+    score = jobs_of(ask("validate", record, "--from", "ns3", "sim"))["a"]["alone"]
+    assert score["predicted_s"] == pytest.approx(0.1) and score["p50"] is None
+
+
+def test_nothing_is_scored_where_compute_was_dropped():
+    ask("export", "--to", "htsim", "-o", "sim", *SMALL, "--set", "compute=1ms")
+    assert "compute" in manifest()["cases"][0]["jobs"][0]["unscored_because"]
+
+
+@pytest.mark.parametrize("simulator, fabric, size, cause", [
+    ("htsim", "fat-tree:hosts=4,leaves=2,spines=1,rate=1Gbps,uplink=2Gbps", "1M", "differ in rate"),
+    ("htsim", "fat-tree:hosts=6,leaves=2,spines=2,rate=1Gbps", "1M", "whole number"),
+    ("htsim", "rail-optimized:hosts=2,nics=2,spines=1,rate=1Gbps", "1M", "NICs of a host"),
+    ("htsim", FABRIC, "2GiB", "under 2 GiB"), ("simgrid", FABRIC, "2GiB", "under 2 GiB"),
+    ("ns3", FABRIC + ",cables=2", "1M", "twin"), ("ns3", FABRIC, "1GiB", "under 4 GiB"),
+    ("goal", "dual-plane:hosts=2,nics=1,rate=1Gbps", "1M", "one cable")])
+def test_what_a_simulator_would_get_wrong_is_refused(simulator, fabric, size, cause):
+    assert cause in refusal_of("export", "--to", simulator, "-o", "sim", "--fabric", fabric,
+                               "--job", f"pipeline,size={size}")
+    assert not list(Path().iterdir())
+
+
+def test_a_csv_is_scored_by_the_textbook(record):
+    measured = jobs_of(report(record))["a"]
+    mean = measured["alone"]["mean_s"]
+    Path("p.csv").write_text(f"My simulator\nJob;Phase;iteration_s;flow_s\na;alone;{3 * mean};0,5\n"
+                             f"a;alone;{5 * mean}\na;together;{8 * mean}\n".replace(".", ","))
+    result = ask("validate", record, "--from", "mine", "p.csv")
+    job = jobs_of(result)["a"]
+    assert job["alone"]["error"] == pytest.approx(3) and job["alone"]["kolmogorov_smirnov"] == 1
+    assert job["alone"]["wasserstein_s"] == pytest.approx(3 * mean, rel=0.01)
+    assert job["slowdown"]["predicted"] == pytest.approx(2)
+    # A rank's two messages follow each other, and fill the iteration.
+    assert job["alone"]["flow_time"]["measured_s"] == pytest.approx(mean / 2, rel=0.3)
+    assert jobs_of(result)["b"]["alone"]["error"] is None and codes_of(result) == {"not-scored"}
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("job,time\na,1", "no header"), ("job,mean_s\nc,1", "job"), ("job,mean_s\na,0,5", "more cells"),
+    ("job;mean_s\na;1,234", "plain number"), ("job,mean_s\na,5ms", "plain number"),
+    ("mean_s\n1", "must name its job"), ("job,mean_s\na,1\na,2", "another mean_s")])
+def test_a_doubtful_csv_is_refused(record, text, cause):
+    Path("p.csv").write_text(text)
+    assert cause in refusal_of("validate", record, "--from", "mine", "p.csv")
+
+
+@needs_samples
+def test_the_tests_own_chakra_reader_reads_a_real_trace():
+    nodes = exports.chakra_nodes(SAMPLES / "sim/chakra_ring_sendrecv.0.et")
+    assert any(kind == 5 and values["comm_size"] > 0 and values["comm_dst"] == 1
+               for kind, values in nodes)
+
+
+def test_the_manuals_examples_read_a_record(record):
+    shutil.copy(record, "run.h5")
+    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/record.md").read_text(), re.DOTALL)
+    printed = call(["/usr/bin/python3", "-c", "\n".join(code)]).stdout
+    assert f"{jobs_of(report())['a']['together']['mean_s']:.6f}" in printed
+
+
+def test_the_shipped_scenarios_are_listed_and_printed():
+    listed = call([CROSSTALK, "scenarios"]).stdout.splitlines()[1:]
+    assert len(listed) == len(list(ROOT.glob("scenarios/*.toml")))
+    assert call([CROSSTALK, "scenarios", "priority"]).stdout == (
+        ROOT / "scenarios/priority.toml").read_text()
