@@ -46,6 +46,8 @@ foreach(folder core patterns placement plan record bench analysis accept lab cli
   add_subdirectory(${folder})
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(CROSSTALK_TESTS)
   enable_testing()
   add_subdirectory(tests)

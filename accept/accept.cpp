@@ -110,6 +110,7 @@ class Acceptance {
   void check_hosts() {
     enter("checking the hosts");
     add(launch_.fabric_notes);
+    add(site_.notes);
     launch_.fabric_notes.clear();
     const auto faults =
         site_.world.gather_text(site_.nic.is_up || !site_.nic.absent_because.empty() ? ""
@@ -273,6 +274,10 @@ class Acceptance {
   }
 
   void conclude(RecordHeader& header) {
+    if (verdict_.links == 0 && verdict_.hosts.size() == 1)
+      add({{"one-host", Severity::warning, verdict_.hosts,
+            "All ranks are on one host, so no fabric was tested.",
+            "Launch on several hosts, one rank on each NIC."}});
     verdict_.findings = merge_findings(verdict_.findings);
     verdict_.seconds = seconds(now() - began_);
     describe(header);

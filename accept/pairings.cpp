@@ -23,6 +23,14 @@ std::vector<Pairing> halvings(std::vector<int> items) {
   return rounds;
 }
 
+/// Halvings alone split four racks into two sides that meet only each other, so that faults on one
+/// side would look the same as faults on the other.
+Pairing mirrored(const std::vector<int>& items) {
+  Pairing round(items.size() / 2);
+  for (std::size_t i = 0; i < round.size(); ++i) round[i] = {items[i], items[items.size() - 1 - i]};
+  return round;
+}
+
 }  // namespace
 
 std::vector<Pairing> pairings_on_rails(std::span<const int> ranks,
@@ -31,7 +39,8 @@ std::vector<Pairing> pairings_on_rails(std::span<const int> ranks,
   for (const int rank : ranks) rails[locations[rank].rail].push_back(rank);
   std::vector<Pairing> all;
   for (const auto& rail : rails) {
-    const std::vector<Pairing> rounds = halvings(rail.second);
+    std::vector<Pairing> rounds = halvings(rail.second);
+    if (rail.second.size() > 3) rounds.push_back(mirrored(rail.second));
     all.resize(std::max(all.size(), rounds.size()));
     for (std::size_t i = 0; i < rounds.size(); ++i)
       all[i].insert(all[i].end(), rounds[i].begin(), rounds[i].end());
@@ -51,8 +60,9 @@ std::vector<Pairing> pairings_across_rails(std::span<const int> ranks,
     Pairing pairs;
     for (const auto& [one, other] : round) {
       const std::size_t rails = std::min(hosts[one].size(), hosts[other].size());
+      const std::size_t step = rails > 3 && !all.empty() ? 2 : 1;
       for (std::size_t rail = 0; rail < rails; ++rail)
-        if (const RankPair pair{hosts[one][rail], hosts[other][(rail + 1) % rails]};
+        if (const RankPair pair{hosts[one][rail], hosts[other][(rail + step) % rails]};
             locations[pair.source].rail != locations[pair.destination].rail)
           pairs.push_back(pair);
     }

@@ -13,10 +13,11 @@ using Pairing = std::vector<RankPair>;
 
 // `ranks` are in the fabric's order, and `locations` has an entry for each of the launch's.
 
-/// On each rail, partners at half the rail's length, a quarter of it, and so on down to neighbours.
+/// On each rail, partners at half the rail's length, a quarter of it, and so on down to neighbours;
+/// then the first with the last, and so on inwards.
 std::vector<Pairing> pairings_on_rails(std::span<const int> ranks,
                                        std::span<const Location> locations);
-/// Each NIC with the next rail of a far host, and then of a near one.
+/// Each NIC with the next rail of a far host, and then with the next but one of a near host.
 std::vector<Pairing> pairings_across_rails(std::span<const int> ranks,
                                            std::span<const Location> locations);
 /// Every two ranks of different hosts, once.

@@ -1,6 +1,10 @@
 crosstalk_folder(cli USES core patterns placement plan record bench analysis accept lab
                  PRIVATE CLI11::CLI11)
-target_compile_definitions(crosstalk_cli PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}")
+get_property(built_in GLOBAL PROPERTY crosstalk_built_in)
+string(TOLOWER "mpi;tcp;${built_in}" built_in)
+list(JOIN built_in " " built_in)
+set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "CROSSTALK_VERSION=\"${PROJECT_VERSION}\";CROSSTALK_BUILT_IN=\"${built_in}\"")
 
 add_executable(crosstalk main.cpp)
 target_link_libraries(crosstalk PRIVATE crosstalk_cli)

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include "bench/mpi/launch.hpp"
 #include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/self_description.hpp"
 #include "core/text.hpp"
 #include "lab/lab.hpp"
 
@@ -41,8 +43,9 @@ void declare(CLI::App& parser, const Argument& argument) {
 const Subcommand* parse(const std::vector<std::string>& words,
                         const std::vector<Subcommand>& commands) {
   if (words.size() > 1 && !words[1].starts_with('-')) find_named(commands, "command", words[1]);
-  CLI::App app("Measures what jobs do to each other on a shared network fabric.", "crosstalk");
-  app.set_version_flag("--version", "crosstalk " CROSSTALK_VERSION);
+  CLI::App app(program_summary, "crosstalk");
+  app.set_version_flag("--version",
+                       "crosstalk " CROSSTALK_VERSION "\nbuilt with: " CROSSTALK_BUILT_IN);
   app.require_subcommand(1);
   app.footer(
       "Example:\n  mpirun -np 8 crosstalk run interference -o run.h5\n"
@@ -82,6 +85,10 @@ int dispatch(const std::vector<std::string>& words) {
                                          validate_command(),
                                          scenarios_command(),
                                          lab_command()};
+  if (words.size() == 2 && (words[1] == "--man-page" || words[1] == "--bash-completion")) {
+    print_result(words[1] == "--man-page" ? man_page(commands) : bash_completion(commands));
+    return 0;
+  }
   const Subcommand* command = nullptr;
   try {
     command = parse(words, commands);

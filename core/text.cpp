@@ -42,6 +42,8 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string short_name(std::string_view host) { return lower(host.substr(0, host.find('.'))); }
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string result;
   for (const std::string& part : parts) {

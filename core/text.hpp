@@ -10,6 +10,8 @@ namespace crosstalk {
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+/// A host's name in lower case, without its domain.
+std::string short_name(std::string_view host);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 /// The trimmed parts between separators, empty ones included.

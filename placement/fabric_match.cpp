@@ -11,8 +11,6 @@
 namespace crosstalk {
 namespace {
 
-std::string short_name(std::string_view host) { return lower(host.substr(0, host.find('.'))); }
-
 class Matcher {
  public:
   explicit Matcher(const Fabric& fabric) : fabric_(fabric) {

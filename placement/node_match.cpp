@@ -9,8 +9,6 @@
 namespace crosstalk {
 namespace {
 
-std::string short_name(std::string_view name) { return lower(name.substr(0, name.find('.'))); }
-
 class NodeMatcher {
  public:
   NodeMatcher(const Fabric& blueprint, const Fabric& observed)

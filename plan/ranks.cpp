@@ -124,10 +124,6 @@ class RankPool {
   }
 
  private:
-  static std::string short_name(std::string_view host) {
-    return lower(host.substr(0, host.find('.')));
-  }
-
   [[nodiscard]] std::string launch_hint() const {
     return fmt::format(
         ", as in `mpirun -np {} crosstalk run ...`",

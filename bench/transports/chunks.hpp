@@ -1,19 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <optional>
-#include <span>
 #include <vector>
 
-#include <array>
-#include "bench/transports/transport.hpp"
+#include "bench/transports/ended_steps.hpp"
 
 namespace crosstalk {
 
 /// Cuts messages into chunks that may each take any of a channel's flows, and tells when all chunks
 /// of one have ended. Messages are known by their number on the channel.
-class Chunks {
+class Chunks : public EndedSteps {
  public:
   static constexpr Bytes smallest = 32 * kibibyte;
 
@@ -22,13 +20,12 @@ class Chunks {
     std::uint32_t index = 0;
   };
 
-  Chunks(const std::vector<Channel>& channels, int flows) : most_(Bytes{8} * flows) {
+  Chunks(const std::vector<Channel>& channels, int flows)
+      : EndedSteps(channels.size()), most_(Bytes{8} * flows) {
     // An RDMA write needs no receive, so a chunk may end a few iterations before it is posted.
     for (const Channel& channel : channels)
       lines_.emplace_back().ended.resize(
           std::bit_ceil(4 * channel.sizes.size() + Transport::depth));
-    ended_.reserve(channels.size() * Transport::depth);
-    taken_.reserve(ended_.capacity());
   }
 
   void post(const Post& message) {
@@ -66,15 +63,6 @@ class Chunks {
     if (is_posted(channel, message)) end_if_whole(channel, message);
   }
 
-  [[nodiscard]] bool any_ended() const { return !ended_.empty(); }
-
-  /// The messages that have ended since the last call.
-  std::span<const StepId> take_ended() {
-    taken_.clear();
-    std::swap(taken_, ended_);
-    return taken_;
-  }
-
  private:
   struct Line {
     std::array<Post, Transport::depth> posts;
@@ -96,13 +84,11 @@ class Chunks {
     const Post& post = post_of(channel, message);
     if (ended_of(channel, message) < count_of(post)) return;
     ended_of(channel, message) = 0;
-    ended_.push_back(post.step);
+    end(post.step);
   }
 
   Bytes most_;
   std::vector<Line> lines_;
-  Steps ended_;
-  Steps taken_;
 };
 
 }  // namespace crosstalk

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "bench/transports/transport.hpp"
+#include "bench/transports/ended_steps.hpp"
 
 namespace crosstalk {
 
 /// Cuts messages evenly over a channel's flows, and tells when all pieces of one have ended.
-class Pieces {
+class Pieces : public EndedSteps {
  public:
   struct Whole {
     StepId step = 0;
@@ -16,10 +16,10 @@ class Pieces {
   };
 
   Pieces(std::size_t channels, int flows)
-      : flows_(flows), posted_(channels), wholes_(channels * Transport::depth) {
-    ended_.reserve(wholes_.size());
-    taken_.reserve(wholes_.size());
-  }
+      : EndedSteps(channels),
+        flows_(flows),
+        posted_(channels),
+        wholes_(channels * Transport::depth) {}
 
   /// Calls `take(flow, range, whole)` for each piece. A signal is one empty piece, on flow 0.
   template <class Take>
@@ -32,24 +32,13 @@ class Pieces {
   }
 
   void end_piece(Whole& whole) {
-    if (--whole.pieces_left == 0) ended_.push_back(whole.step);
-  }
-
-  [[nodiscard]] bool any_ended() const { return !ended_.empty(); }
-
-  /// The messages that have ended since the last call.
-  std::span<const StepId> take_ended() {
-    taken_.clear();
-    std::swap(taken_, ended_);
-    return taken_;
+    if (--whole.pieces_left == 0) end(whole.step);
   }
 
  private:
   int flows_;
   std::vector<std::size_t> posted_;  ///< messages so far, for each channel
   std::vector<Whole> wholes_;
-  Steps ended_;
-  Steps taken_;
 };
 
 }  // namespace crosstalk

@@ -40,7 +40,8 @@ def draw_fault(draw: random.Random, fabric: str, kind: str) -> Fault:
                      {("miswired", nic(one)), ("miswired", nic(other))},
                      f"{host} {nic(other).split('/')[0]}")
     is_uplink = kind == "slow uplink" or (kind == "down" and draw.random() < 0.5)
-    link = f"leaf{leaf(one)}-spine{draw.randrange(4)}" if is_uplink else f"{nic(one)}-leaf{leaf(one)}"
+    switch = f"leaf{leaf(one)}"
+    link = f"{switch}-spine{draw.randrange(4)}" if is_uplink else f"{nic(one)}-{switch}"
     place = link if is_uplink else host
     if kind == "down":
         return Fault(f"down:{link}", {("link-down", link)}, place)
@@ -59,10 +60,11 @@ def names_exactly(fabric: str, faults: list[Fault], times: list[float]) -> bool:
     named = findings and {(finding["code"], subject) for finding in findings
                           if finding["severity"] == "error"
                           for subject in finding["subjects"] or [""]}
-    if findings is not None and set(named or ()) == {name for fault in faults for name in fault.names}:
+    wanted = {name for fault in faults for name in fault.names}
+    if findings is not None and set(named or ()) == wanted:
         return True
-    print(f"  {fabric} {[fault.spec for fault in faults]}: {named or done.stderr[-300:]}",
-          file=sys.stderr)
+    print(f"  {fabric} {[fault.spec for fault in faults]}: "
+          f"{done.stderr[-300:] if findings is None else findings}", file=sys.stderr)
     return False
 
 

@@ -29,8 +29,9 @@ def descendants(pid: int) -> list[int]:
 
 
 def pid_of_rank(launcher: int, rank: int) -> Optional[int]:
+    setting = f"OMPI_COMM_WORLD_RANK={rank}"
     return next((pid for pid in descendants(launcher)
-                 if f"OMPI_COMM_WORLD_RANK={rank}" in read(f"/proc/{pid}/environ").split("\0")), None)
+                 if setting in read(f"/proc/{pid}/environ").split("\0")), None)
 
 
 def line_with(stream: Optional[IO[str]], words: str) -> str:
@@ -38,18 +39,18 @@ def line_with(stream: Optional[IO[str]], words: str) -> str:
 
 
 def hangs() -> Iterator[Figure]:
-    for faults, cause in (([], "rank 5 on h5 (fab0) is stopped"),
-                          (["--fault=down:h5-leaf1@6s"], "the link h5-leaf1 of rank 5")):
+    for fault, cause in (("", "rank 5 on h5 (fab0) is stopped"),
+                         ("--fault=down:h5-leaf1@6s", "the link h5-leaf1 of rank 5")):
         with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
-                [CROSSTALK, "lab", FABRIC, *faults, "--", CROSSTALK, "run", *RING, "--set",
+                [CROSSTALK, "lab", FABRIC, *fault.split(), "--", CROSSTALK, "run", *RING, "--set",
                  "duration=60s", "--set", f"timeout={TIMEOUT}s", "-o", f"{folder}/run.h5"],
                 stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
             line_with(run.stderr, "running")
             victim, inside = pid_of_rank(run.pid, 5), descendants(run.pid)
             assert victim is not None
-            if not faults:
+            if not fault:
                 os.kill(victim, signal.SIGSTOP)
-            while faults and read(f"/proc/{victim}/root/sys/class/net/fab0/carrier") == "1\n":
+            while fault and read(f"/proc/{victim}/root/sys/class/net/fab0/carrier") == "1\n":
                 time.sleep(0.01)
             began = time.monotonic()
             message = line_with(run.stderr, "crosstalk: error")
@@ -57,7 +58,7 @@ def hangs() -> Iterator[Figure]:
             run.communicate()
         is_right = cause in message and run.returncode == 3 and not any(
             read(f"/proc/{pid}/cmdline") for pid in inside)
-        yield Figure(f"{'cut link' if faults else 'stopped rank'}, seconds past the timeout",
+        yield Figure(f"{'cut link' if fault else 'stopped rank'}, seconds past the timeout",
                      named - TIMEOUT if is_right else float("inf"), most=5)
     result = report_in_lab(FABRIC, *RING, "--set", "duration=7s",
                            lab=("--fault=down:h5-leaf1@4s+2s",))

@@ -79,8 +79,9 @@ def victim_flow() -> Iterator[Figure]:
 def parking_lot() -> Iterator[Figure]:
     result = report_in_lab("fat-tree:hosts=12,leaves=3,spines=1,rate=100Mbps", "parking-lot",
                            "--set", "trials=3", *SHORT, lab=("--lossless",))
-    for job in result["arms"][0]["jobs"]:
-        yield Figure(f"parking lot, share of {job['name']}", job["share"], 0, 1)
+    shares = {job["name"]: job["share"] for job in result["arms"][0]["jobs"] if job["share"]}
+    yield Figure("parking lot, senders whose share is reported", len(shares), 4, 4,
+                 ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
 
 
 def priority() -> Iterator[Figure]:

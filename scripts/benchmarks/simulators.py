@@ -12,6 +12,8 @@ CASES_IN_LAB = {
     "two rings on one uplink": ["ring-allreduce,size=1MiB,ranks=0,4",
                                 "ring-allreduce,size=1MiB,ranks=1,5"],
     "a 3-to-1 incast": ["incast,size=1MiB,ranks=0-3"]}
+GPT3_STEP = ("training,parameters=175B,layers=96,hidden=12288,sequence=2048,tp=8,pp=8,dp=16,"
+             "tp_size=560MB")
 
 
 def simulate(folder: str, calibration: str, *words: str) -> None:
@@ -38,8 +40,8 @@ def simgrid() -> Iterator[Figure]:
         began = time.monotonic()
         times = []
         for wiring in ("fat-tree", "rail-only"):
-            simulate(f"{folder}/{wiring}", calibration, "--job", "rail-allreduce,size=128MiB",
-                     "--set", "trials=1", "--iterations", "1", "--with", "latency=1us", "--with",
+            simulate(f"{folder}/{wiring}", calibration, "--job", GPT3_STEP,
+                     "--set", "trials=1", "--iterations", "2", "--with", "latency=1us", "--with",
                      "overhead=0s", "--fabric",
                      f"{wiring}:hosts=128,nics=8,radix=64,rate=400Gbps,in-host=450GBps")
             [arm] = json.loads(output_of([CROSSTALK, "validate", "--from", "simgrid",

@@ -67,10 +67,10 @@ TEST(Localiser, NamesEverySlowLinkAndPairOfThemDespiteNoise) {
   EXPECT_THAT(paper.blame({}, 7), testing::IsEmpty());
   for (int link = 0; link < std::ssize(paper.fabric.links); ++link) {
     EXPECT_THAT(paper.blame({link}, 11), ElementsAre(paper.fabric.link_name(link)));
-    const int other = (link + 9) % 32;
-    EXPECT_THAT(
-        paper.blame({link, other}),
-        testing::UnorderedElementsAre(paper.fabric.link_name(link), paper.fabric.link_name(other)));
+    for (int other = 0; other < link; ++other)
+      EXPECT_THAT(paper.blame({link, other}),
+                  testing::UnorderedElementsAre(paper.fabric.link_name(link),
+                                                paper.fabric.link_name(other)));
   }
 }
 
@@ -104,7 +104,7 @@ TEST(Pairings, GiveEveryNicTwoPartnersInLogarithmicRoundsOrAllOfThem) {
         }
       }
       for (const auto& own : partners) EXPECT_GE(std::ssize(own), all ? count - 1 : 2) << count;
-      EXPECT_LE(std::ssize(rounds), all ? count : 5);
+      EXPECT_LE(std::ssize(rounds), all ? count : 6);
     }
   }
 }

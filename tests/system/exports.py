@@ -70,7 +70,7 @@ def chakra_nodes(path):
         messages.append(fields_of(data[:size]))
         data = data[size:]
     return [(node[3][0], {each[1][0].decode(): (each.get(7) or each.get(9) or [None])[0]
-                          for each in map(fields_of, node[10])}) for node in messages[1:]]
+                          for each in map(fields_of, node.get(10, []))}) for node in messages[1:]]
 
 
 def astra_sim(folder):

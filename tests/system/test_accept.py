@@ -49,6 +49,27 @@ def test_the_faulty_parts_are_named_and_no_other(fabric, faults, errors):
     assert errors_of(accept(lab(fabric, faults=faults))) == errors
 
 
+def test_a_nic_without_its_route_is_unreachable_and_the_test_goes_on():
+    unrouted = ["sh", "-c", '[ "$(hostname)" != h2 ] || ip route flush 198.18.0.0/16; exec "$@"',
+                "-"]
+    verdict = accept(lab("fat-tree:hosts=6,leaves=1,rate=50Mbps") + unrouted, "--set=timeout=8s")
+    assert errors_of(verdict) == [("unreachable", "h2")] and verdict["links_covered"] == 5
+
+
+def test_a_swap_between_separate_rails_is_named():
+    launcher = lab("rail-only:hosts=4,nics=2,rate=50Mbps", faults=["swap:h1/0,h1/1"])
+    assert errors_of(accept(launcher, "--set=timeout=8s")) == [("miswired", "h1/0"),
+                                                               ("miswired", "h1/1")]
+
+
+def test_all_pairs_can_be_tested_and_over_mpi():
+    accept(lab("fat-tree:hosts=4,leaves=1,rate=25Mbps"), "--all-pairs", "--set=transport=mpi",
+           status=0)
+    pairs = table("pairs")
+    loaded = pairs["rate_bps"] > 0
+    assert len(set(zip(pairs["source"][loaded], pairs["destination"][loaded]))) == 12
+
+
 def test_corruption_and_a_flap_are_named():
     errors = errors_of(accept(lab(FAT_TREE, faults=["loss:h2-leaf0=2%", "down:h7-leaf2@3s+500ms"])))
     assert ("link-errors", "h2-leaf0") in errors

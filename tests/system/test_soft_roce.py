@@ -149,6 +149,15 @@ def test_a_flap_is_ridden_out_and_recorded(guest):
     assert report()["complete"] and list(table("events")["code"]) == ["link-flap"]
 
 
+def test_accept_loads_every_port(guest):
+    # The guest's speed is its CPU's, so no limit is put on it.
+    words = [CROSSTALK, "accept", "-o", "run.h5", "--json", "--set=min_line_rate=0%",
+             "--set=min_bandwidth=0%", "--set=link_rate=100Mbps", "--set=timeout=90s"]
+    verdict = json.loads(guest.call(on_devices(words)).stdout)
+    assert verdict["passed"] and verdict["links_covered"] == 4
+    assert max(table("pairs")["rate_bps"]) > 0
+
+
 def test_sprayed_chunks_arrive_whole(guest):
     assert_every_arm_measured(measure(guest, jobs=["all-to-all,size=900007"], transport="verbs",
                                       paths="spray", trace="false", ranks=2), 1, iterations=2)

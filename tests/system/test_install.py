@@ -1,0 +1,22 @@
+"""The installed program, away from its sources."""
+import re
+from pathlib import Path
+
+from harness import BUILD, call
+
+
+def test_it_runs_from_its_prefix_with_its_scenarios_manual_and_completion():
+    call(["cmake", "--install", str(BUILD), "--prefix", "prefix"])
+    program = "prefix/bin/crosstalk"
+    assert "built with: mpi tcp" in call([program, "--version"]).stdout
+    assert "interference" in call([program, "scenarios"]).stdout
+    manual = Path("prefix/share/man/man1/crosstalk.1").read_text()
+    commands = re.findall(r"^\.SS (\w+)", manual, re.MULTILINE)
+    assert {"run", "accept", "validate"} < set(commands)
+    for command in commands:
+        examples = call([program, command, "--help"]).stdout.split("Example")[1]
+        assert f"crosstalk {command}" in examples
+    completed = call(["bash", "-c", ". prefix/share/bash-completion/completions/crosstalk; "
+                      "COMP_WORDS=(crosstalk run victim); COMP_CWORD=2; _crosstalk; "
+                      "echo $COMPREPLY"])
+    assert completed.stdout == "victim-flow\n"
