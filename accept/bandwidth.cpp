@@ -102,6 +102,22 @@ void note_coverage(Survey& survey, const Discovery& found, const std::map<int, d
                     counted(verdict.links - verdict.links_covered, "link")));
 }
 
+TestPool nic_tests(const TestPool& all, const std::function<bool(int rank)>& is_taken) {
+  TestPool pool;
+  for (std::size_t i = 0; i < all.tests.size(); ++i) {
+    Leg leg = all.legs[i].front();
+    if (!is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
+    // Only the NICs are on trial here, in bits a second.
+    PathTest& test =
+        pool.tests.emplace_back(PathTest{{2 * leg.pair.source, 2 * leg.pair.destination + 1}});
+    for (const int direction : leg.path) test.holds.push_back(-1 - direction);
+    test.may_collide = all.tests[i].may_collide;
+    leg.line_rate.reset();
+    pool.legs.push_back({std::move(leg)});
+  }
+  return pool;
+}
+
 }  // namespace
 
 void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
@@ -143,18 +159,7 @@ void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
   const TestPool all = single_streams(survey, found);
   const double limit = survey.limits.min_bandwidth * survey.verdict.usual_rate_bps.value_or(0);
   const auto test_rails = [&](const auto& is_taken, std::string_view how) {
-    TestPool pool;
-    for (std::size_t i = 0; i < all.tests.size(); ++i) {
-      Leg leg = all.legs[i].front();
-      if (!is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
-      // Only the NICs are on trial here, in bits a second.
-      PathTest& test =
-          pool.tests.emplace_back(PathTest{{2 * leg.pair.source, 2 * leg.pair.destination + 1}});
-      for (const int direction : leg.path) test.holds.push_back(-1 - direction);
-      test.may_collide = all.tests[i].may_collide;
-      leg.line_rate.reset();
-      pool.legs.push_back({std::move(leg)});
-    }
+    const TestPool pool = nic_tests(all, is_taken);
     Localiser localiser(pool.tests, {}, [&](const std::vector<int>& tests, bool /*is_retest*/) {
       return survey.has_time_for("GPU memory")
                  ? std::optional(run_tests(survey, prober, pool, tests, "gpu"))

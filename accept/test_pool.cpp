@@ -99,6 +99,23 @@ std::vector<Leg> bundle_through(const Survey& survey, std::vector<const Leg*> ca
   return bundle;
 }
 
+/// A bundle tests only the wide links that it fills.
+PathTest test_of(const Survey& survey, const std::vector<Leg>& bundle,
+                 const std::map<int, double>& room) {
+  std::set<int> used;
+  PathTest test;
+  for (const Leg& leg : bundle) {
+    used.insert(leg.path.begin(), leg.path.end());
+    for (const int nic : nics_of(leg.pair)) test.holds.push_back(nic);
+  }
+  for (const int each : used) {
+    const bool is_filled = outruns_hosts(survey, each / 2) &&
+                           room.at(each) < 0.1 * survey.links.rate(each / 2)->bits_per_second;
+    (is_filled ? test.parts : test.holds).push_back(each);
+  }
+  return test;
+}
+
 }  // namespace
 
 TestPool single_streams(Survey& survey, const Discovery& found) {
@@ -127,17 +144,7 @@ TestPool bundled_streams(const Survey& survey, const std::vector<Leg>& sound) {
       std::map<int, double> room;
       std::vector<Leg> bundle =
           bundle_through(survey, candidates, Seed(direction).with(variant), room);
-      std::set<int> used;
-      PathTest test;
-      for (const Leg& leg : bundle) {
-        used.insert(leg.path.begin(), leg.path.end());
-        for (const int nic : nics_of(leg.pair)) test.holds.push_back(nic);
-      }
-      for (const int each : used) {
-        const bool is_filled = outruns_hosts(survey, each / 2) &&
-                               room[each] < 0.1 * survey.links.rate(each / 2)->bits_per_second;
-        (is_filled ? test.parts : test.holds).push_back(each);
-      }
+      PathTest test = test_of(survey, bundle, room);
       if (test.parts.empty()) continue;
       pool.tests.push_back(std::move(test));
       pool.legs.push_back(std::move(bundle));

@@ -58,7 +58,7 @@ Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration patie
   socket_option(socket.get(), level, is_ipv4 ? IP_RECVERR : IPV6_RECVERR, 1);
   socket_option(socket.get(), level, is_ipv4 ? IP_TTL : IPV6_UNICAST_HOPS, hop_limit);
   socket_option(socket.get(), level, is_ipv4 ? IP_TOS : IPV6_TCLASS, target.traffic_class);
-  if (::bind(socket.get(), target.from.get(), target.from.size()) != 0 ||
+  if (!socket || ::bind(socket.get(), target.from.get(), target.from.size()) != 0 ||
       (::connect(socket.get(), target.to.get(), target.to.size()) != 0 && errno != EINPROGRESS) ||
       (!target.is_tcp && ::send(socket.get(), "", 1, 0) < 0))
     return {Answer::Kind::unreachable};

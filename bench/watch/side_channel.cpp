@@ -23,7 +23,8 @@ class Call {
       : socket_(::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
         greeting_(greeting) {
     socket_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
-    if (::connect(socket_.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS)
+    if (!socket_ ||
+        (::connect(socket_.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS))
       fail();
   }
 
@@ -79,7 +80,7 @@ SideChannel::SideChannel(const Site& site, std::function<RankState(Request)> ans
     : answer_(std::move(answer)) {
   SocketAddress own = control_address(site).value_or(SocketAddress());
   listener_ = Descriptor(::socket(own.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (::bind(listener_.get(), own.get(), own.size()) == 0 &&
+  if (listener_ && ::bind(listener_.get(), own.get(), own.size()) == 0 &&
       ::listen(listener_.get(), SOMAXCONN) == 0)
     own = SocketAddress::local_end(listener_.get());
   std::random_device device;
@@ -97,7 +98,10 @@ void SideChannel::serve() const {
   while (true) {
     const Descriptor caller(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!caller && (errno == EINVAL || errno == EBADF)) return;
-    if (!caller) nap();
+    if (!caller) {
+      nap();
+      continue;
+    }
     socket_option(caller.get(), SOL_SOCKET, SO_RCVTIMEO, patience);
     socket_option(caller.get(), SOL_SOCKET, SO_SNDTIMEO, patience);
     Greeting greeting;
