@@ -1,5 +1,6 @@
 #include "bench/paths/steering.hpp"
 
+#include <functional>
 #include <numeric>
 #include <set>
 
@@ -17,6 +18,8 @@ constexpr LoadPlan probe_load{.warmup = 60ms, .window = 100ms};
 constexpr std::int64_t most_followed_flows = 1 << 14;
 
 /// The leader's work for one arm and trial.
+bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
+
 class CoursePlanner {
  public:
   CoursePlanner(const Arm& arm, const LoadSeat& own, Prober& prober, const ProbeMemory& memory,
@@ -84,16 +87,15 @@ class CoursePlanner {
     for (const Trace& trace : found_->traces)
       if (trace.is_whole && trace.hops.empty())
         neighbours.insert({trace.source, trace.destination});
-    const bool has_choice =
-        std::ranges::any_of(flows_, [](const Flow& flow) { return flow.paths.size() > 1; });
+    const bool any_has_choice = std::ranges::any_of(flows_, has_choice);
     return std::ranges::any_of(flows_, [&](const Flow& flow) {
       if (!steers(flow)) return false;
       if (flow.paths.empty())
-        return !has_choice || !neighbours.contains({flow.key.source, flow.key.destination});
+        return !any_has_choice || !neighbours.contains({flow.key.source, flow.key.destination});
       const bool is_as_planned = std::ranges::all_of(flow.paths.front(), [&](int direction) {
         return terms_.links.is_planned(direction / 2);
       });
-      return !has_choice && !is_as_planned && routes &&
+      return !any_has_choice && !is_as_planned && routes &&
              routes
                  ->only_path(cluster.nic_of_rank[flow.key.source],
                              cluster.nic_of_rank[flow.key.destination])
@@ -111,10 +113,10 @@ class CoursePlanner {
     if (memory_.is_infiniband && memory_.lmc == 0 && std::ranges::any_of(flows_, is_verbs))
       return conclude("failed", "LMC is 0, so InfiniBand has one path to each port");
     if (hides_paths()) return search();
-    if (std::ranges::none_of(flows_, [](const Flow& flow) { return flow.paths.size() > 1; }))
+    if (std::ranges::none_of(flows_, has_choice))
       return conclude("unchecked", "each flow has only one path");
     chosen_ = FlowOptions(flows_, terms_).choose(own_.entropy).paths;
-    course_.draws = draws_of(chosen_);
+    course_.draws = draws_of(flows_, chosen_);
     if (checks) check();
   }
 
@@ -124,17 +126,18 @@ class CoursePlanner {
     return draws;
   }
 
-  [[nodiscard]] Draws draws_of(const std::vector<int>& chosen) const {
+  [[nodiscard]] Draws draws_of(const std::vector<Flow>& flows,
+                               const std::vector<int>& chosen) const {
     Draws draws;
-    for (std::size_t i = 0; i < flows_.size(); ++i)
-      if (steers(flows_[i]) && chosen[i] < std::ssize(flows_[i].paths))
-        draws[flows_[i].key] = known(flows_[i]).draws[chosen[i]];
+    for (std::size_t i = 0; i < flows.size(); ++i)
+      if (steers(flows[i]) && chosen[i] < std::ssize(flows[i].paths))
+        draws[flows[i].key] = known(flows[i]).draws[chosen[i]];
     return tied(std::move(draws));
   }
 
-  [[nodiscard]] std::vector<RankPair> pairs() const {
+  [[nodiscard]] std::vector<RankPair> pairs_of(const std::vector<Flow>& flows) const {
     std::vector<RankPair> loaded;
-    for (const Flow& flow : flows_)
+    for (const Flow& flow : flows)
       if (flow.key.flow == 0 && carriage_of(flow).paths != Paths::native)
         loaded.push_back({flow.key.source, flow.key.destination});
     return loaded;
@@ -143,13 +146,17 @@ class CoursePlanner {
   /// Flows sent apart must be faster than flows sent together. This needs no link's rate.
   void check() {
     constexpr double least_contrast = 1.25;
-    const auto apart = FlowOptions(flows_, terms_, Paths::disjoint).choose(own_.entropy);
-    const auto together = FlowOptions(flows_, terms_, Paths::collide).choose(own_.entropy);
+    // Flows within a rack would take up whatever the others leave, and hide the difference.
+    std::vector<Flow> tried = flows_;
+    std::erase_if(tried, std::not_fn(has_choice));
+    const auto apart = FlowOptions(tried, terms_, Paths::disjoint).choose(own_.entropy);
+    const auto together = FlowOptions(tried, terms_, Paths::collide).choose(own_.entropy);
     const double expected = apart.pace / together.pace;
     if (expected < least_contrast)
       return conclude("unchecked", "no choice of paths would slow these flows enough to tell");
     const auto total_of = [&](const FlowOptions::Choice& choice) {
-      const PairReadings rates = prober_.load(probe_load, pairs(), draws_of(choice.paths));
+      const PairReadings rates =
+          prober_.load(probe_load, pairs_of(tried), draws_of(tried, choice.paths));
       return std::accumulate(rates.begin(), rates.end(), 1.0);
     };
     const double measured = total_of(apart) / total_of(together);
@@ -160,7 +167,7 @@ class CoursePlanner {
   }
 
   void search() {
-    const std::vector<RankPair> loaded = pairs();
+    const std::vector<RankPair> loaded = pairs_of(flows_);
     std::map<std::pair<std::string, bool>, int> users;
     for (const RankPair& pair : loaded) {
       ++users[{memory_.ends[pair.source].name, true}];

@@ -52,6 +52,12 @@ def test_pinning_without_known_paths_is_refused():
     assert "cannot be pinned" in complaints(call(command, status=2).stderr)[0]
 
 
+def test_traffic_within_racks_does_not_hide_that_steering_held():
+    result = measure(lab("fat-tree:hosts=8,leaves=2,spines=4,rate=100Mbps,uplink=25Mbps"),
+                     jobs=["all-to-all,size=256KiB"], paths="pinned", min_iterations=1)
+    assert result["arms"][0]["steering"] == "held"
+
+
 def test_no_gain_is_given_where_steering_cannot_hold():
     result = measure(lab(FOUR_SPINES), "--fabric", FOUR_SPINES + ",forwarding=adaptive",
                      "--compare", "paths=hash,disjoint", jobs=[RING], size="64KiB")
