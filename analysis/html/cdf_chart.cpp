@@ -42,10 +42,16 @@ std::string cdf_chart(const std::string& title, const std::vector<Curve>& curves
     high = std::max(high, points.back().x);
   }
 
-  const std::size_t legend_rows = (curves.size() + 1) / 2;
+  constexpr std::size_t longest_in_half_a_row = 26;
+  const std::size_t per_row =
+      std::ranges::any_of(
+          names, [](const std::string& name) { return name.size() > longest_in_half_a_row; })
+          ? 1
+          : 2;
+  const std::size_t legend_rows = (curves.size() + per_row - 1) / per_row;
   const double top = 40 + 16 * static_cast<double>(legend_rows);
   Svg svg(title, 520, top + 284);
-  svg.legend(names, false);
+  svg.legend(names, false, per_row);
   Plot plot(svg, {70, top, 425, 236}, Axis::for_times("iteration time", low, high, false),
             Axis::linear("iterations at or below (%)", 0, 100));
   for (std::size_t i = 0; i < lines.size(); ++i)

@@ -171,7 +171,7 @@ def assert_holds(found, kept):
         assert found == pytest.approx(kept)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-killed"])
+@pytest.mark.parametrize("name", ["format-1", "format-1-killed", "format-1-paths"])
 def test_records_of_every_format_still_open(name):
     kept = json.loads((FIXTURES / f"{name}.json").read_text())
     assert_holds(report(FIXTURES / f"{name}.h5"), kept)
