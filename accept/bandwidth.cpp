@@ -102,22 +102,6 @@ void note_coverage(Survey& survey, const Discovery& found, const std::map<int, d
                     counted(verdict.links - verdict.links_covered, "link")));
 }
 
-TestPool nic_tests(const TestPool& all, const std::function<bool(int rank)>& is_taken) {
-  TestPool pool;
-  for (std::size_t i = 0; i < all.tests.size(); ++i) {
-    Leg leg = all.legs[i].front();
-    if (!is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
-    // Only the NICs are on trial here, in bits a second.
-    PathTest& test =
-        pool.tests.emplace_back(PathTest{{2 * leg.pair.source, 2 * leg.pair.destination + 1}});
-    for (const int direction : leg.path) test.holds.push_back(-1 - direction);
-    test.may_collide = all.tests[i].may_collide;
-    leg.line_rate.reset();
-    pool.legs.push_back({std::move(leg)});
-  }
-  return pool;
-}
-
 }  // namespace
 
 void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
@@ -153,44 +137,6 @@ void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
   for (const Localiser::Fault& fault : faults) findings.push_back(finding_of(survey, fault, usual));
   add_unless_widespread(survey.verdict, std::move(findings), survey.verdict.links_covered,
                         "links are slow");
-}
-
-void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
-  const TestPool all = single_streams(survey, found);
-  const double limit = survey.limits.min_bandwidth * survey.verdict.usual_rate_bps.value_or(0);
-  const auto test_rails = [&](const auto& is_taken, std::string_view how) {
-    const TestPool pool = nic_tests(all, is_taken);
-    Localiser localiser(pool.tests, {}, [&](const std::vector<int>& tests, bool /*is_retest*/) {
-      return survey.has_time_for("GPU memory")
-                 ? std::optional(run_tests(survey, prober, pool, tests, "gpu"))
-                 : std::nullopt;
-    });
-    localiser.cover();
-    const double usual = pool.tests.empty() ? 0 : localiser.usual_shares()[0];
-    if (usual > 0 && usual < limit)
-      survey.verdict.findings.push_back(
-          {"fabric-wide",
-           Severity::error,
-           {},
-           fmt::format("From GPU memory, {}, most pairs reach only {}.", how, format_rate({usual})),
-           "See to GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given."});
-    for (const Localiser::Fault& fault :
-         localiser.find_faults({{0, survey.limits.min_bandwidth * usual}})) {
-      Finding finding{.code = "slow-gpu-path",
-                      .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-                      .advice = "See to the PCIe links of that GPU and NIC."};
-      for (const int rank : fault.links) finding.subjects.push_back(survey.ends[rank].name);
-      finding.summary = fmt::format("From GPU memory, {}, {} reaches only {}.", how,
-                                    join(finding.subjects, " or "), format_rate({fault.share}));
-      survey.verdict.findings.push_back(std::move(finding));
-    }
-  };
-  std::set<int> rails;
-  for (const int rank : survey.ranks) rails.insert(survey.locations[rank].rail);
-  for (const int rail : rails)
-    test_rails([&](int rank) { return survey.locations[rank].rail == rail; },
-               fmt::format("with rail {} alone", rail));
-  if (rails.size() > 1) test_rails([](int) { return true; }, "with all rails at once");
 }
 
 }  // namespace crosstalk

@@ -123,9 +123,8 @@ int Localiser::best_test_through(int part) const {
   });
 }
 
-/// False when there is nothing left to try, or no time.
-bool Localiser::retest() {
-  constexpr std::size_t most_tried_alone = 8;
+/// The tests to run again, the least tried first.
+std::vector<int> Localiser::open_tests() const {
   std::vector<std::pair<int, int>> open;
   for (const auto& [part, count] : suspects_) {
     const int test = best_test_through(part);
@@ -136,14 +135,38 @@ bool Localiser::retest() {
   }
   for (const auto& [test, count] : doubts_)
     if (count < strikes) open.emplace_back(count, test);
-  if (open.empty()) return false;
   std::ranges::sort(open);
-  std::vector<int> candidates(open.size());
-  std::ranges::transform(open, candidates.begin(), &std::pair<int, int>::second);
-  // Acknowledgements take paths of their own, so the last word is had with the fabric quiet.
-  if (open.front().first >= strikes - 1 && suspects_.size() + doubts_.size() <= most_tried_alone)
-    candidates.resize(1);
-  return run(pack(candidates, true), true);
+  std::vector<int> tests(open.size());
+  std::ranges::transform(open, tests.begin(), &std::pair<int, int>::second);
+  return tests;
+}
+
+/// Acknowledgements take paths of their own, and queue behind another test's stream on a slow link.
+/// So nothing is blamed until it has been slow with the fabric quiet.
+std::optional<int> Localiser::test_to_run_alone() const {
+  constexpr std::size_t most_faults = 64;  // beyond that, the cause is the whole fabric's
+  std::set<int> tests;
+  std::set<int> links;
+  for (const Reading& reading : readings_)
+    if (reading.is_retest && reading.was_alone && is_slow(reading)) {
+      tests.insert(reading.test);
+      for (const int part : suspects_of(reading.test)) links.insert(part / 2);
+    }
+  const std::vector<Fault> faults = explain();
+  if (faults.size() > most_faults) return std::nullopt;
+  for (const auto& doubt : doubts_)
+    if (!tests.contains(doubt.first)) return doubt.first;
+  for (const Fault& fault : faults)
+    for (const int part : {2 * fault.links.front(), 2 * fault.links.front() + 1})
+      if (suspects_.contains(part) && !links.contains(part / 2)) return best_test_through(part);
+  return std::nullopt;
+}
+
+/// False when there is nothing left to try, or no time.
+bool Localiser::retest() {
+  if (const std::vector<int> open = open_tests(); !open.empty()) return run(pack(open, true), true);
+  const auto test = test_to_run_alone();
+  return test && run({*test}, true);
 }
 
 std::vector<Localiser::Fault> Localiser::explain() const {
@@ -181,7 +204,7 @@ std::vector<Localiser::Fault> Localiser::explain() const {
 }
 
 std::vector<Localiser::Fault> Localiser::find_faults(std::map<int, double> limits) {
-  constexpr int most_rounds = 128;
+  constexpr int most_rounds = 256;
   for (const PathTest& test : tests_)
     limits.try_emplace(test.kind, limits.empty() ? 0 : limits.begin()->second);
   limits_ = std::move(limits);

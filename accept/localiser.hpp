@@ -66,6 +66,8 @@ class Localiser {
   [[nodiscard]] std::vector<int> suspects_of(int test) const;
   void weigh_evidence();
   [[nodiscard]] int best_test_through(int part) const;
+  [[nodiscard]] std::vector<int> open_tests() const;
+  [[nodiscard]] std::optional<int> test_to_run_alone() const;
   bool retest();
   [[nodiscard]] std::vector<Fault> explain() const;
 
@@ -78,8 +80,8 @@ class Localiser {
   std::map<int, double> limits_;
   std::set<int> cleared_;
   std::map<int, int> suspects_;  ///< parts, each with its slow retests
-  std::map<int, int>
-      doubts_;  ///< tests that were never up to the limit though all their links were
+  /// Tests that were never up to the limit, though all their links were.
+  std::map<int, int> doubts_;
 };
 
 }  // namespace crosstalk

@@ -21,8 +21,13 @@ class PaperFabric {
     Routes routes(fabric);
     for (const Pairing& pairs : pairings_on_rails(ranks, locate_ranks(&fabric, ranks, ranks)))
       for (const auto& [one, other] : pairs)
-        for (const auto& [from, to] : {std::pair{one, other}, {other, one}})
-          for (auto& path : routes.paths(from, to, 64)) tests_.push_back({std::move(path)});
+        for (const auto& [from, to] : {std::pair{one, other}, {other, one}}) {
+          const auto back = routes.paths(to, from, 64);
+          for (auto& path : routes.paths(from, to, 64)) {
+            ways_back_.push_back(back[Seed(1).with(tests_.size()).below(back.size())]);
+            tests_.push_back({std::move(path)});
+          }
+        }
   }
 
   /// Every `noisy`th reading is low for no reason.
@@ -39,6 +44,9 @@ class PaperFabric {
           if (slow.contains(part / 2)) shares.back() = std::min(shares.back(), 0.8);
         }
       }
+      for (std::size_t i = 0; delays_acknowledgements && i < round.size(); ++i)
+        for (const int part : ways_back_[round[i]])
+          if (slow.contains(part / 2) && used.contains(part)) shares[i] = std::min(shares[i], 0.85);
       ++rounds;
       return shares;
     });
@@ -55,11 +63,14 @@ class PaperFabric {
   }
 
   Fabric fabric;
+  /// A full link slows the streams whose acknowledgements queue there.
+  bool delays_acknowledgements = false;
   int rounds = 0;
   std::size_t covered = 0;
 
  private:
   std::vector<PathTest> tests_;
+  std::vector<std::vector<int>> ways_back_;
 };
 
 TEST(Localiser, NamesEverySlowLinkAndPairOfThemDespiteNoise) {
@@ -72,6 +83,16 @@ TEST(Localiser, NamesEverySlowLinkAndPairOfThemDespiteNoise) {
                   testing::UnorderedElementsAre(paper.fabric.link_name(link),
                                                 paper.fabric.link_name(other)));
   }
+}
+
+TEST(Localiser, BlamesNoPathForAcknowledgementsThatQueueOnASlowLink) {
+  PaperFabric paper("fat-tree:hosts=16,leaves=4,spines=4");
+  paper.delays_acknowledgements = true;
+  for (int link = 0; link < std::ssize(paper.fabric.links); ++link)
+    for (int other = 0; other <= link; ++other)
+      EXPECT_THAT(paper.blame({link, other}),
+                  testing::UnorderedElementsAreArray(
+                      std::set{paper.fabric.link_name(link), paper.fabric.link_name(other)}));
 }
 
 TEST(Localiser, NamesBothOfTwoLinksThatNoPathTellsApart) {
