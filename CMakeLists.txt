@@ -11,6 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(CROSSTALK_TESTS "Build the tests" OFF)
 option(CROSSTALK_WERROR "Treat compiler warnings as errors" OFF)
+option(CROSSTALK_UNITY "Compile each folder's sources as one" ON)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -23,6 +24,9 @@ set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND warnings -Wno-restrict)  # GCC 12 warns falsely about "text" + std::string
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CROSSTALK_UNITY)
+  list(APPEND warnings -Wno-subobject-linkage)  # it takes the joined sources for headers
+endif()
 if(CROSSTALK_WERROR)
   list(APPEND warnings -Werror)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
@@ -31,7 +35,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI 3 REQUIRED COMPONENTS CXX)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)

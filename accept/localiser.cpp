@@ -210,7 +210,11 @@ std::vector<Localiser::Fault> Localiser::find_faults(std::map<int, double> limit
   limits_ = std::move(limits);
   weigh_evidence();
   for (int round = 0; round < most_rounds && retest(); ++round) weigh_evidence();
-  return explain();
+  std::vector<Fault> faults = explain();
+  // The time ran out before the last word.
+  if (test_to_run_alone())
+    for (Fault& fault : faults) fault.is_confirmed = false;
+  return faults;
 }
 
 }  // namespace crosstalk

@@ -5,6 +5,7 @@
 #include "bench/transports/job_transport.hpp"
 #include "core/error.hpp"
 #include "patterns/library.hpp"
+#include "record/resolution.hpp"
 
 namespace crosstalk {
 namespace {
@@ -112,6 +113,7 @@ void JobPhase::settle(const Window& window) {
   window_row_.iterations = log_.completed();
   window_row_.unrecorded = std::max<std::int64_t>(end_inside - end_counted_, 0);
   window_row_.starved = members.max(window.gave_up() ? 1 : 0) != 0;
+  window_row_.resolution_ns = resolution_for(members.min(log_.mean_transfer().count()));
 }
 
 std::vector<FlowRow> JobPhase::flow_rows() const {
@@ -149,14 +151,15 @@ std::vector<MessageRow> JobPhase::message_rows(const ClockMap& clock) const {
 
 IterationRow JobPhase::iteration_row(std::int64_t row, const ClockMap& clock) const {
   const std::int64_t iteration = first_kept_ + row;
+  const std::int64_t resolution = window_row_.resolution_ns.value_or(1);
   return {.phase = window_row_.phase,
           .job = window_row_.job,
           .rank = world_rank_,
           .counted = iteration >= first_counted_ && iteration < end_counted_,
           .iteration = iteration,
-          .start_ns = clock.to_run(log_.start_of(iteration)),
-          .end_ns = clock.to_run(log_.end_of(iteration)),
-          .compute_ns = log_.compute_of(iteration).count()};
+          .start_ns = rounded_to(resolution, clock.to_run(log_.start_of(iteration))),
+          .end_ns = rounded_to(resolution, clock.to_run(log_.end_of(iteration))),
+          .compute_ns = rounded_to(resolution, log_.compute_of(iteration).count())};
 }
 
 std::optional<Duration> time_briefly(const Site& site, Job job, Timing timing, const Seat& seat,

@@ -12,7 +12,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct AcceptFlags {
   AcceptRequest request;
   std::string output;
   std::string html;
@@ -27,7 +27,7 @@ struct Options {
   }
 };
 
-void check_outputs(const Options& options, bool has_blueprint) {
+void check_outputs(const AcceptFlags& options, bool has_blueprint) {
   std::set<std::filesystem::path> taken;
   for (const std::string& path : {options.output, options.html, options.junit, options.prometheus,
                                   options.drain, has_blueprint ? "" : options.inferred()}) {
@@ -41,7 +41,7 @@ void check_outputs(const Options& options, bool has_blueprint) {
   }
 }
 
-void write_outputs(const Options& options, const Verdict& verdict, const Fabric* blueprint) {
+void write_outputs(const AcceptFlags& options, const Verdict& verdict, const Fabric* blueprint) {
   print_result(options.json ? verdict_json(verdict) : verdict_text(verdict));
   const auto write = [&](const std::string& path, const auto& make) {
     if (path.empty()) return;
@@ -62,7 +62,7 @@ void write_outputs(const Options& options, const Verdict& verdict, const Fabric*
 }  // namespace
 
 Subcommand accept_command(const std::string& typed) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<AcceptFlags>();
   AcceptRequest& request = options->request;
   request.run.command = typed;
   return {

@@ -11,7 +11,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct CompareFlags {
   std::vector<std::string> records;
   PageOption page;
   std::string prices;
@@ -28,7 +28,7 @@ struct LoadedRun {
   Summary summary = summarize(measurements);
 };
 
-int compare(const Options& options) {
+int compare(const CompareFlags& options) {
   if (options.records.size() < 2)
     throw InputError("give two records or more; the first is the baseline");
   options.page.check(options.records);
@@ -55,7 +55,7 @@ int compare(const Options& options) {
 }  // namespace
 
 Subcommand compare_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareFlags>();
   return {.name = "compare",
           .summary = "Set runs side by side: two wirings, or before and after a change",
           .examples =

@@ -8,11 +8,11 @@
 namespace crosstalk {
 
 Subcommand doctor_command() {
-  struct Options {
+  struct DoctorFlags {
     DoctorRequest request;
     bool json = false;
   };
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DoctorFlags>();
   return {.name = "doctor",
           .summary = "Check this host, or under mpirun all hosts, before a run",
           .examples = "Example:\n  mpirun -np 16 crosstalk doctor --set memory=cuda",

@@ -11,7 +11,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct ExportFlags {
   ScenarioRequest scenario;
   ExportRequest request;
   std::string simulator;
@@ -29,7 +29,7 @@ bool is_record(const std::string& path) {
   return start == "\x89HDF" || path.ends_with(".h5");
 }
 
-Experiment experiment_from(const Options& options) {
+Experiment experiment_from(const ExportFlags& options) {
   const ScenarioRequest& scenario = options.scenario;
   if (is_record(scenario.scenario)) {
     if (!scenario.jobs.empty() || !scenario.sets.empty() || !scenario.compares.empty())
@@ -44,7 +44,7 @@ Experiment experiment_from(const Options& options) {
   return experiment;
 }
 
-int run(Options& options) {
+int run(ExportFlags& options) {
   ExportRequest& request = options.request;
   request.simulator = &find_simulator(options.simulator);
   request.folder = options.folder;
@@ -65,7 +65,7 @@ int run(Options& options) {
 }  // namespace
 
 Subcommand export_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportFlags>();
   ScenarioRequest& scenario = options->scenario;
   return {
       .name = "export",

@@ -17,7 +17,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct FabricFlags {
   std::string fabric;
   std::string svg;
   std::string diff;
@@ -32,7 +32,7 @@ struct Options {
   bool force = false;
 };
 
-FabricAssumptions assumptions_of(const Options& options) {
+FabricAssumptions assumptions_of(const FabricFlags& options) {
   FabricAssumptions given;
   const auto read = [](const char* flag, const std::string& text, auto& target, auto parse) {
     if (!text.empty()) target = located(flag, [&] { return parse(text); });
@@ -49,7 +49,7 @@ FabricAssumptions assumptions_of(const Options& options) {
   return given;
 }
 
-int diff(const Options& options) {
+int diff(const FabricFlags& options) {
   if (!(options.svg + options.toml + options.prices + options.watts + options.link_mtbf +
         options.bad_hosts + options.confidence + options.spare_hosts)
            .empty())
@@ -64,7 +64,7 @@ int diff(const Options& options) {
              : 0;
 }
 
-int describe(const Options& options) {
+int describe(const FabricFlags& options) {
   const FabricAssumptions assumptions = assumptions_of(options);
   const Existing existing = options.force ? Existing::replace : Existing::keep;
   if (!options.svg.empty() && options.svg == options.toml)
@@ -93,7 +93,7 @@ int describe(const Options& options) {
 }  // namespace
 
 Subcommand fabric_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<FabricFlags>();
   return {
       .name = "fabric",
       .summary = "Describe, draw and cost a fabric, or compare it with its blueprint",

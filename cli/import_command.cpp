@@ -10,7 +10,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct ImportFlags {
   std::string log;
   std::string output;
   std::string pattern;
@@ -19,7 +19,7 @@ struct Options {
   bool json = false;
 };
 
-int import_log(const Options& options) {
+int import_log(const ImportFlags& options) {
   std::error_code ignored;
   if (std::filesystem::equivalent(options.log, options.output, ignored))
     throw InputError("-o would replace the log itself; choose another name");
@@ -39,7 +39,7 @@ int import_log(const Options& options) {
 }  // namespace
 
 Subcommand import_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ImportFlags>();
   return {
       .name = "import",
       .summary = "Turn the output of nccl-tests or an OSU benchmark into a record",

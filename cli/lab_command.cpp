@@ -6,12 +6,12 @@
 namespace crosstalk {
 
 Subcommand lab_command() {
-  struct Options {
+  struct LabFlags {
     std::string fabric;
     Command program;
     LabOptions lab;
   };
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<LabFlags>();
   return {
       .name = "lab",
       .summary = "Emulate a fabric on this machine, and run any MPI program on it",

@@ -13,7 +13,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct PlanFlags {
   ScenarioRequest scenario;
   std::string fabric;
   std::string rankfile;
@@ -39,7 +39,7 @@ const Job& job_to_launch(const Plan& plan, const std::string& name) {
                    jobs.size(), names.front());
 }
 
-void write_launch_files(const Options& options, const Plan& plan, const Cluster& cluster) {
+void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluster& cluster) {
   if (!options.cores_per_rank.empty() && options.rankfile.empty())
     throw InputError("--cores-per-rank is for a rankfile; add --rankfile FILE");
   if (options.rankfile.empty() && options.hostfile.empty()) {
@@ -64,7 +64,7 @@ void write_launch_files(const Options& options, const Plan& plan, const Cluster&
   }
 }
 
-int plan(const Options& options) {
+int plan(const PlanFlags& options) {
   const Cluster cluster = cluster_on(options.fabric);
   Inputs inputs;
   const Plan plan = make_plan(options.scenario, cluster, inputs);
@@ -82,7 +82,7 @@ int plan(const Options& options) {
 }  // namespace
 
 Subcommand plan_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlanFlags>();
   ScenarioRequest& scenario = options->scenario;
   return {
       .name = "plan",

@@ -9,7 +9,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct ReportFlags {
   std::string record;
   PageOption page;
   bool json = false;
@@ -17,7 +17,7 @@ struct Options {
   bool nccl_tests = false;
 };
 
-int report(const Options& options) {
+int report(const ReportFlags& options) {
   if (options.json + options.csv + options.nccl_tests > 1)
     throw InputError("--json, --csv and --nccl-tests all write to standard output; choose one");
   options.page.check({options.record});
@@ -39,7 +39,7 @@ int report(const Options& options) {
 }  // namespace
 
 Subcommand report_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportFlags>();
   return {
       .name = "report",
       .summary = "Give a record's statistics and findings",

@@ -8,7 +8,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct RunFlags {
   RunRequest request;
   std::string output;
   std::string soak;
@@ -16,7 +16,7 @@ struct Options {
   bool json = false;
 };
 
-int run(Options& options) {
+int run(RunFlags& options) {
   if (!options.soak.empty())
     options.request.scenario.soak = located("--soak", [&] { return parse_duration(options.soak); });
   options.request.output = options.output;
@@ -32,7 +32,7 @@ int run(Options& options) {
 }  // namespace
 
 Subcommand run_command(const std::string& typed) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunFlags>();
   RunRequest& request = options->request;
   request.command = typed;
   return {

@@ -9,7 +9,7 @@
 namespace crosstalk {
 namespace {
 
-struct Options {
+struct ValidateFlags {
   std::string record;
   std::string simulator;
   std::string path;
@@ -18,7 +18,7 @@ struct Options {
   bool json = false;
 };
 
-Prediction prediction_from(const Options& options) {
+Prediction prediction_from(const ValidateFlags& options) {
   if (std::filesystem::is_directory(options.path))
     return read_prediction(find_simulator(options.simulator), options.path);
   Prediction prediction = parse_prediction(read_text_file(options.path), options.path);
@@ -27,7 +27,7 @@ Prediction prediction_from(const Options& options) {
 }
 
 /// With one path and no record, there is only the prediction to show.
-int show(Options options) {
+int show(ValidateFlags options) {
   options.path = options.record;
   if (!std::filesystem::is_directory(options.path) || !options.max_error.empty() ||
       !options.page.path.empty())
@@ -37,7 +37,7 @@ int show(Options options) {
   return 0;
 }
 
-int run(const Options& options) {
+int run(const ValidateFlags& options) {
   if (options.path.empty()) return show(options);
   std::optional<double> max_error;
   if (!options.max_error.empty())
@@ -59,7 +59,7 @@ int run(const Options& options) {
 }  // namespace
 
 Subcommand validate_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ValidateFlags>();
   return {.name = "validate",
           .summary = "Score a simulator's prediction against a measured run",
           .examples =

@@ -1,3 +1,14 @@
+# Compiles each folder's sources as one, which is several times as fast: the standard library's
+# templates are then made once. So two files of a folder cannot give one private name to two things.
+function(crosstalk_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CROSSTALK_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(folder ${folder} NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # Makes the current folder the library crosstalk_NAME, from all its sources but those that match
 # WITHOUT.
 #
@@ -11,6 +22,7 @@ function(crosstalk_folder name)
     list(REMOVE_ITEM sources ${left_out} "")
   endforeach()
   add_library(crosstalk_${name} STATIC ${sources})
+  crosstalk_compile_together(crosstalk_${name} ${sources})
 
   set(published ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${published})

@@ -1,2 +1,2 @@
-crosstalk_folder(core)
+crosstalk_folder(core PRIVATE Threads::Threads)
 target_link_libraries(crosstalk_core PUBLIC fmt::fmt)

@@ -18,13 +18,13 @@ struct JobDraft {
 };
 
 /// One key of `[compare]`: a setting for each of its values.
-using Axis = std::vector<Setting>;
+using ComparedKey = std::vector<Setting>;
 
 struct Draft {
   std::string origin;
   std::vector<Setting> settings;
   std::vector<JobDraft> jobs;
-  std::vector<Axis> axes;
+  std::vector<ComparedKey> axes;
 };
 
 }  // namespace crosstalk

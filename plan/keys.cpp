@@ -24,7 +24,7 @@ struct Key {
 
 constexpr Key training_key(std::string_view name) { return {name, Scope::job, "", "training"}; }
 
-constexpr auto keys = std::to_array<Key>({
+constexpr auto scenario_keys = std::to_array<Key>({
     {"trials", Scope::scenario},
     {"seed", Scope::scenario},
     {"duration", Scope::scenario},
@@ -87,7 +87,7 @@ constexpr auto keys = std::to_array<Key>({
 });
 
 const Key& find_key(std::string_view name, std::string_view origin) {
-  return *located(origin, [&] { return &find_named(keys, "key", name); });
+  return *located(origin, [&] { return &find_named(scenario_keys, "key", name); });
 }
 
 const Key& find_job_key(std::string_view name, std::string_view origin) {

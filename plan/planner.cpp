@@ -44,20 +44,20 @@ JobDraft job_from_flag(const std::string& text) {
   return job;
 }
 
-Axis axis_from_flag(const std::string& text) {
+ComparedKey axis_from_flag(const std::string& text) {
   const Setting all = setting_from_flag(text, "--compare " + text);
   const char separator = all.value.find(';') != std::string::npos ? ';' : ',';
-  Axis axis;
+  ComparedKey axis;
   for (const auto value : split(all.value, separator))
     axis.push_back({all.key, std::string(value), all.origin});
   return axis;
 }
 
 /// Spells each axis's key the standard way, and drops those that a `--set` has fixed.
-std::vector<Axis> open_axes(std::vector<Axis> axes, const ScenarioSettings& scenario,
-                            const std::set<std::string>& fixed) {
+std::vector<ComparedKey> open_axes(std::vector<ComparedKey> axes, const ScenarioSettings& scenario,
+                                   const std::set<std::string>& fixed) {
   std::set<std::string> keys;
-  for (Axis& axis : axes) {
+  for (ComparedKey& axis : axes) {
     const std::string key = scenario.canonical_key(axis.front());
     const std::string& origin = axis.front().origin;
     if (key == "trials" || key == "seed")
@@ -73,7 +73,7 @@ std::vector<Axis> open_axes(std::vector<Axis> axes, const ScenarioSettings& scen
         throw InputError("{}: {} lists '{}' twice", origin, key, setting.value);
     }
   }
-  std::erase_if(axes, [&](const Axis& axis) {
+  std::erase_if(axes, [&](const ComparedKey& axis) {
     const std::string& key = axis.front().key;
     return fixed.contains(key) || fixed.contains(key.substr(key.rfind('.') + 1));
   });
@@ -81,9 +81,9 @@ std::vector<Axis> open_axes(std::vector<Axis> axes, const ScenarioSettings& scen
 }
 
 /// Every choice of one value from each axis, the last axis changing fastest.
-std::vector<std::vector<Setting>> combinations(const std::vector<Axis>& axes) {
+std::vector<std::vector<Setting>> combinations(const std::vector<ComparedKey>& axes) {
   std::vector<std::vector<Setting>> all(1);
-  for (const Axis& axis : axes) {
+  for (const ComparedKey& axis : axes) {
     if (all.size() * axis.size() > most_arms)
       throw InputError("{}: the comparison has more than {} arms; compare fewer values",
                        axis.front().origin, most_arms);
@@ -138,7 +138,7 @@ bool mentions_mpi(const ScenarioRequest& request) {
     Draft draft = read_scenario(request.scenario, inputs);
     for (const JobDraft& job : draft.jobs) draft.axes.push_back(job.settings);
     draft.axes.push_back(draft.settings);
-    for (const Axis& settings : draft.axes)
+    for (const ComparedKey& settings : draft.axes)
       for (const Setting& setting : settings) texts.push_back(setting.value);
   } catch (const InputError&) {
     return true;  // planning will say what is wrong

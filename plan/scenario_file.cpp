@@ -69,7 +69,7 @@ class ScenarioReader {
  private:
   struct PlacedAxis {
     toml::source_position position;
-    Axis axis;
+    ComparedKey axis;
   };
 
   [[nodiscard]] std::string origin(const toml::node& node) const {
@@ -113,7 +113,7 @@ class ScenarioReader {
     if (values == nullptr || values->empty())
       throw InputError(R"({}: {}: [compare] takes a list of values, such as ["1MiB", "4MiB"])",
                        origin(node), key);
-    Axis axis;
+    ComparedKey axis;
     for (const toml::node& value : *values) axis.push_back(setting(key, value));
     axes_.push_back({node.source().begin, std::move(axis)});
   }

@@ -1,21 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
-#include <string>
-#include <variant>
-#include <vector>
+
+#include "record/block.hpp"
 
 namespace crosstalk {
 
-using ColumnValues =
-    std::variant<std::vector<std::uint8_t>, std::vector<std::int32_t>, std::vector<std::int64_t>,
-                 std::vector<double>, std::vector<std::string>>;
-
 /// An HDF5 file of tables: a group for each, holding one compressed dataset for each column.
-/// A column is named by its path, as in "iterations/end_ns".
 class Hdf5File {
  public:
   enum class Mode { read, create };
@@ -28,21 +22,20 @@ class Hdf5File {
   ~Hdf5File();
 
   void set_attribute(const std::string& name, std::int64_t value);
-  /// Makes the column if it is new.
-  void append(const std::string& column, const std::string& units, const ColumnValues& values);
-  /// Unlike the destructor, reports a failure to write what was buffered.
+  /// Makes the table if it is new.
+  void append(const Block& block);
+  /// Writes what is still buffered. A file that is not closed is not whole.
   void close();
 
   [[nodiscard]] std::optional<std::int64_t> attribute(const std::string& name) const;
-  /// Nothing where there is no such column.
-  [[nodiscard]] std::optional<std::size_t> length(const std::string& column) const;
-  /// Fills `values`, which has the wanted type and count, from row `first` on.
-  void read(const std::string& column, std::size_t first, ColumnValues& values) const;
+  /// Gives `visit` a table's rows in order, some at a time. `block` names the table and its
+  /// columns.
+  void scan(Block block, const std::function<void(Block&)>& visit) const;
 
   [[noreturn]] void refuse_as_damaged(const std::string& cause) const;
 
  private:
-  class Open;
+  struct Open;
   std::unique_ptr<Open> open_;
 };
 

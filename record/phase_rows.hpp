@@ -42,6 +42,7 @@ struct WindowRow {
   std::int64_t unrecorded = 0;  ///< of those in the window, how many `max_samples` left out
   bool starved = false;
   std::optional<double> average_ns;  ///< an imported log's mean time; it has no /iterations
+  std::optional<std::int64_t> resolution_ns;  ///< what its iterations' times are rounded to
 
   static constexpr std::string_view table = "windows";
   static auto columns() {
@@ -51,7 +52,8 @@ struct WindowRow {
                       column("iterations", &WindowRow::iterations, "iterations"),
                       column("unrecorded", &WindowRow::unrecorded, "iterations"),
                       column("starved", &WindowRow::starved, "flag"),
-                      column("average_ns", &WindowRow::average_ns, "ns"));
+                      column("average_ns", &WindowRow::average_ns, "ns"),
+                      column("resolution_ns", &WindowRow::resolution_ns, "ns"));
   }
 };
 

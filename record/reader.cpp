@@ -36,11 +36,15 @@ RecordReader::RecordReader(fs::path path) : path_(std::move(path)), file_(open_r
   header_.planned_phases = file_.attribute("planned_phases").value_or(0);
   header_.emulated = file_.attribute("emulated").value_or(0) != 0;
   RecordHeader::for_each_table(header_, [&]<class Row>(std::vector<Row>& table) {
-    scan_rows<Row>(file_, [&](const std::vector<Row>& rows) {
-      table.insert(table.end(), rows.begin(), rows.end());
-    });
+    file_.scan(block_of<Row>(), [&](Block& block) { take_rows(block, table); });
   });
   if (!complete_) parts_ = count_parts();
+}
+
+void RecordReader::scan_blocks(const Block& table, const std::function<void(Block&)>& visit) const {
+  file_.scan(table, visit);
+  for (std::int64_t phase = 0; phase < parts_; ++phase)
+    Hdf5File(part_path(path_, phase), Hdf5File::Mode::read).scan(table, visit);
 }
 
 std::int64_t RecordReader::count_parts() const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "record/hdf5_file.hpp"
 #include "record/header.hpp"
 
 namespace crosstalk {
@@ -19,21 +20,24 @@ class RecordReader {
   /// The phases of an unfinished run.
   [[nodiscard]] std::int64_t parts() const { return parts_; }
 
-  /// Gives `visit` each row of one of the `PhaseTables`, in order.
+  /// Gives `visit` the rows of one of the `PhaseTables`, in order and some at a time.
+  void scan_blocks(const Block& table, const std::function<void(Block&)>& visit) const;
+
+  /// The same, row by row.
   template <class Row, class Visit>
   void scan(Visit visit) const {
-    const auto visit_block = [&](const std::vector<Row>& rows) {
+    std::vector<Row> rows;
+    scan_blocks(block_of<Row>(), [&](Block& block) {
+      rows.clear();
+      take_rows(block, rows);
       for (const Row& row : rows) visit(row);
-    };
-    scan_rows<Row>(file_, visit_block);
-    for (std::int64_t phase = 0; phase < parts_; ++phase)
-      scan_rows<Row>(Hdf5File(part_path(path_, phase), Hdf5File::Mode::read), visit_block);
+    });
   }
 
   template <class Row>
   [[nodiscard]] std::vector<Row> read() const {
     std::vector<Row> rows;
-    scan<Row>([&](const Row& row) { rows.push_back(row); });
+    scan_blocks(block_of<Row>(), [&](Block& block) { take_rows(block, rows); });
     return rows;
   }
 

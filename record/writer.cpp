@@ -14,9 +14,9 @@ std::int64_t new_run_id() {
   return std::uniform_int_distribution<std::int64_t>()(device);
 }
 
-template <class Visit>
-void for_each_phase_table(Visit visit) {
-  std::apply([&](const auto&... rows) { (visit(rows), ...); }, PhaseTables{});
+std::vector<Block> phase_tables() {
+  return std::apply([]<class... Row>(const Row&...) { return std::vector{block_of<Row>()...}; },
+                    PhaseTables{});
 }
 
 }  // namespace
@@ -65,9 +65,8 @@ Hdf5File RecordWriter::create_draft() const {
   Hdf5File file(draft_path(), Hdf5File::Mode::create);
   file.set_attribute("format_version", format_version);
   file.set_attribute("run_id", run_id_);
-  for_each_phase_table([&]<class Row>(const Row&) {
-    if (!may_be_absent<Row>) append_rows(file, std::vector<Row>{});
-  });
+  for (const Block& table : phase_tables())
+    if (!table.may_be_absent) file.append(table);
   return file;
 }
 
@@ -75,7 +74,8 @@ void RecordWriter::write_header(Hdf5File& file, bool complete) const {
   file.set_attribute("complete", complete ? 1 : 0);
   file.set_attribute("planned_phases", header_.planned_phases);
   file.set_attribute("emulated", header_.emulated ? 1 : 0);
-  RecordHeader::for_each_table(header_, [&](const auto& rows) { append_rows(file, rows); });
+  RecordHeader::for_each_table(
+      header_, [&]<class Row>(const std::vector<Row>& rows) { file.append(block_of<Row>(rows)); });
 }
 
 void RecordWriter::remove_parts() const {
@@ -98,12 +98,12 @@ void RecordWriter::commit_phase() {
 void RecordWriter::finish() {
   Hdf5File merged = create_draft();
   write_header(merged, true);
-  for_each_phase_table([&]<class Row>(const Row&) { append_rows(merged, std::vector<Row>{}); });
+  const std::vector<Block> tables = phase_tables();
+  for (const Block& table : tables) merged.append(table);
   for (std::int64_t phase = 0; phase < phases_; ++phase) {
     const Hdf5File part(part_path(path_, phase), Hdf5File::Mode::read);
-    for_each_phase_table([&]<class Row>(const Row&) {
-      scan_rows<Row>(part, [&](const std::vector<Row>& rows) { append_rows(merged, rows); });
-    });
+    for (const Block& table : tables)
+      part.scan(table, [&](const Block& block) { merged.append(block); });
   }
   merged.close();
   publish_file(draft_path(), path_, Existing::replace);

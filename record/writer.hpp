@@ -27,7 +27,7 @@ class RecordWriter {
   /// Adds rows to the phase under way.
   template <class Row>
   void append(const std::vector<Row>& rows) {
-    if (!rows.empty()) append_rows(part(), rows);
+    if (!rows.empty()) part().append(block_of<Row>(rows));
   }
   /// When this returns, the phase is on disk.
   void commit_phase();

@@ -9,7 +9,7 @@ build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
     libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev libmnl-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev libgraphviz-dev
-    libprotobuf-dev protobuf-compiler
+    libprotobuf-dev protobuf-compiler libdeflate-dev
 )
 # shellcheck disable=SC2034
 guest_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers)

@@ -1,10 +1,16 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_library(test_support STATIC support/simulated_run.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC crosstalk_cli)
+
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${unit_tests})
-target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit_tests PRIVATE crosstalk_cli GTest::gmock GTest::gtest_main)
+crosstalk_compile_together(unit_tests ${unit_tests})
+# GoogleTest's macros take far longer to optimise than to run.
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE test_support GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE
                            CROSSTALK_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/samples")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
@@ -14,6 +20,9 @@ add_library(faults MODULE support/faults.cpp)
 target_link_libraries(faults PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(fake_ethtool MODULE support/fake_ethtool.cpp)
 target_link_libraries(fake_ethtool PRIVATE ${CMAKE_DL_LIBS})
+add_library(allocation_gaps MODULE support/allocation_gaps.cpp)
 
 add_executable(plain_mpi support/plain_mpi.cpp)
 target_link_libraries(plain_mpi PRIVATE MPI::MPI_CXX)
+
+add_subdirectory(speed)

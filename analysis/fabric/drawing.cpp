@@ -13,7 +13,7 @@
 namespace crosstalk {
 namespace {
 
-constexpr double width = 1000;
+constexpr double drawing_width = 1000;
 
 /// Heavier loads are thicker too, so colour is not the only sign.
 struct LoadBand {
@@ -81,7 +81,7 @@ std::vector<Point> bow(Point one, Point other, Point bulge) {
 std::vector<Point> torus_course(const Box& one, const Box& other) {
   const Point from{top_centre(one).x, one.top + one.height / 2};
   const Point to{top_centre(other).x, other.top + other.height / 2};
-  if (to.x - from.x > width / 2) return bow(top_centre(one), top_centre(other), {0, -14});
+  if (to.x - from.x > drawing_width / 2) return bow(top_centre(one), top_centre(other), {0, -14});
   if (to.y - from.y > 3 * one.height)
     return bow({one.right(), from.y}, {one.right(), to.y}, {10, 0});
   return {from, to};
@@ -139,14 +139,15 @@ std::string draw_fabric(const Fabric& fabric, const std::string& title,
                         std::span<const double> loads) {
   constexpr auto fills = std::to_array<std::string_view>({"#e4e4e4", "#cfe6f5", "#f6f0dc"});
   constexpr double line_height = 18;
-  const DrawingLayout layout = lay_out(fabric, width, loads.empty() ? 52 : 72);
+  const DrawingLayout layout = lay_out(fabric, drawing_width, loads.empty() ? 52 : 72);
   std::vector<std::string> footnotes;
   if (!loads.empty()) footnotes.push_back(busiest_links(fabric, loads));
   if (layout.is_condensed)
     footnotes.push_back(
         fmt::format("A box marked ×N stands for N, and a line for {} between two boxes.",
                     loads.empty() ? "all the links" : "the busiest link"));
-  Svg svg(title, width, layout.bottom + 16 + line_height * static_cast<double>(footnotes.size()));
+  Svg svg(title, drawing_width,
+          layout.bottom + 16 + line_height * static_cast<double>(footnotes.size()));
   if (!loads.empty()) draw_legend(svg, 36);
   draw_links(svg, fabric, layout, loads);
   for (const auto& group : layout.groups) {

@@ -15,7 +15,7 @@ constexpr std::string_view system_settings = R"({
 }
 )";
 
-std::string write(const CaseExport& out) {
+std::string write_astra_sim(const CaseExport& out) {
   if constexpr (CROSSTALK_HAS_PROTOBUF == 0) {
     throw InputError(
         "this program was built without protobuf; install libprotobuf-dev and protobuf-compiler, "
@@ -49,7 +49,7 @@ std::string write(const CaseExport& out) {
          ">output.txt";
 }
 
-std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& key) {
+std::vector<JobOutput> read_astra_sim(const std::filesystem::path& folder, const CaseKey& key) {
   const std::string text = read_output(folder / "output.txt");
   std::map<std::int64_t, double> ends;
   for (const auto line : split(text, '\n')) {
@@ -62,6 +62,6 @@ std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& 
 
 }  // namespace
 
-const Simulator astra_sim{"astra-sim", write, read};
+const Simulator astra_sim{"astra-sim", write_astra_sim, read_astra_sim};
 
 }  // namespace crosstalk

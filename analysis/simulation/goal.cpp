@@ -33,7 +33,7 @@ std::string block_of(const CaseExport& out, int index) {
   return text + "}\n";
 }
 
-std::string write(const CaseExport& out) {
+std::string write_goal(const CaseExport& out) {
   // The gap between bytes is a whole number, so it becomes the unit of time.
   const double unit =
       1 / (out.one_host_rate("GOAL's LogGOP model").bytes_per_second() * out.model.efficiency);
@@ -60,7 +60,7 @@ std::string write(const CaseExport& out) {
       latency, out.model.overhead_s / unit, INT32_MAX);
 }
 
-std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& key) {
+std::vector<JobOutput> read_goal(const std::filesystem::path& folder, const CaseKey& key) {
   const std::string text = read_output(folder / "output.txt");
   const int ranks = key.jobs.back().first_rank + key.jobs.back().ranks;
   std::map<std::int64_t, double> ends;
@@ -78,6 +78,6 @@ std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& 
 
 }  // namespace
 
-const Simulator goal{"goal", write, read};
+const Simulator goal{"goal", write_goal, read_goal};
 
 }  // namespace crosstalk

@@ -56,7 +56,7 @@ std::string matrix_of(const CaseExport& out, const std::vector<int>& nodes) {
                      out.key.flows.size(), barriers, flows, triggers);
 }
 
-std::string write(const CaseExport& out) {
+std::string write_htsim(const CaseExport& out) {
   constexpr double patience = 100;
   if (out.sim.has_traffic_in_hosts())
     throw InputError(
@@ -85,7 +85,7 @@ std::string write(const CaseExport& out) {
       1 + out.sim.seed.below(INT32_MAX));
 }
 
-std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& key) {
+std::vector<JobOutput> read_htsim(const std::filesystem::path& folder, const CaseKey& key) {
   const std::string file = (folder / "output.txt").string();
   const std::string text = read_output(file);
   if (text.find("LOSSLESS not working") != std::string::npos)
@@ -122,6 +122,6 @@ std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& 
 
 }  // namespace
 
-const Simulator htsim{"htsim", write, read};
+const Simulator htsim{"htsim", write_htsim, read_htsim};
 
 }  // namespace crosstalk

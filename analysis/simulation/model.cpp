@@ -29,7 +29,7 @@ double parse_efficiency(std::string_view text) {
 }
 
 using Text = std::string_view;
-constexpr auto keys = std::to_array<Key>({
+constexpr auto model_keys = std::to_array<Key>({
     {"mtu",
      [](Model& model, Text text) { model.mtu = parse_size_within(text, 256, 64 * kibibyte); },
      [](const Model& model) { return std::to_string(model.mtu); }},
@@ -86,11 +86,11 @@ Model model_of(const Experiment& experiment, const std::optional<Calibration>& f
   for (const std::string& text : supplied)
     located("--with " + text, [&] {
       const Assignment given = parse_assignment(text);
-      const Key& key = find_named(keys, "setting", given.key);
+      const Key& key = find_named(model_keys, "setting", given.key);
       key.read(model, given.value);
       origins[key.name] = "supplied";
     });
-  for (const Key& key : keys)
+  for (const Key& key : model_keys)
     model.origins.push_back({std::string(key.name), key.show(model),
                              origins.try_emplace(key.name, "defaulted").first->second});
   return model;

@@ -90,7 +90,7 @@ std::string config_of(const CaseExport& out) {
          for_each_rate("PMAX_MAP", 0.2);
 }
 
-std::string write(const CaseExport& out) {
+std::string write_ns3(const CaseExport& out) {
   constexpr int most_nodes = 1 << 16;
   const Fabric& fabric = out.fabric;
   if (out.sim.has_traffic_in_hosts())
@@ -129,7 +129,7 @@ int node_at(std::string_view address) {
   return static_cast<int>(bits >> 8 & 0xffffU);
 }
 
-std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& key) {
+std::vector<JobOutput> read_ns3(const std::filesystem::path& folder, const CaseKey& key) {
   const std::string completions = read_output(folder / "fct.txt");
   std::map<std::tuple<int, int, std::int64_t>, double> durations;
   for (const auto line : split(completions, '\n'))
@@ -158,6 +158,6 @@ std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& 
 
 }  // namespace
 
-const Simulator ns3{"ns3", write, read};
+const Simulator ns3{"ns3", write_ns3, read_ns3};
 
 }  // namespace crosstalk

@@ -66,7 +66,7 @@ std::string iteration_of(int rank, const std::vector<Operation>& operations) {
   return text + fmt::format("{} waitall\n", rank);
 }
 
-std::string write(const CaseExport& out) {
+std::string write_simgrid(const CaseExport& out) {
   const SimCase& sim = out.sim;
   out.write("platform.xml", platform_of(out));
   std::string hosts;
@@ -99,7 +99,7 @@ std::string write(const CaseExport& out) {
       sim.ranks.size(), out.model.overhead_s);
 }
 
-std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& key) {
+std::vector<JobOutput> read_simgrid(const std::filesystem::path& folder, const CaseKey& key) {
   const std::string text = read_output(folder / "output.txt");
   std::map<std::int64_t, std::vector<double>> ends;
   for (const auto line : split(text, '\n'))
@@ -124,6 +124,6 @@ std::vector<JobOutput> read(const std::filesystem::path& folder, const CaseKey& 
 
 }  // namespace
 
-const Simulator simgrid{"simgrid", write, read};
+const Simulator simgrid{"simgrid", write_simgrid, read_simgrid};
 
 }  // namespace crosstalk

@@ -6,6 +6,7 @@
 #include "bench/counters/nic_counters.hpp"
 #include "bench/counters/switch_counters.hpp"
 #include "bench/mpi/launch.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -52,9 +53,7 @@ std::vector<CounterRow> collect_rows(const Group& world, const std::vector<Count
   for (const CounterRow& row : mine)
     for_each_field(row, [&](const auto& field) { sent.put(field); });
   RowPacker all;
-  world.collect(
-      std::ssize(sent.bytes), [&](std::int64_t i) { return sent.bytes[i]; },
-      [&](const std::vector<char>& batch) { all.bytes.append(batch.data(), batch.size()); });
+  all.bytes = join(world.gather_text(sent.bytes), "");
   std::vector<CounterRow> rows;
   while (all.has_more()) for_each_field(rows.emplace_back(), [&](auto& field) { all.take(field); });
   return rows;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 
+#include <algorithm>
 #include "bench/memory/buffer.hpp"
 #include "bench/time.hpp"
 
@@ -55,6 +56,9 @@ class SampleLog {
   [[nodiscard]] std::int64_t completed() const { return completed_; }
   [[nodiscard]] Time last_end() const { return last_end_; }
   [[nodiscard]] Duration total_compute() const { return total_compute_; }
+  [[nodiscard]] Duration mean_transfer() const {
+    return (last_end_ - began_ - total_compute_) / std::max<std::int64_t>(completed_, 1);
+  }
 
   // The kept iterations are those from `oldest` up to `kept_end`.
   [[nodiscard]] std::int64_t oldest() const { return oldest_; }

@@ -14,7 +14,7 @@
 namespace crosstalk {
 namespace {
 
-using Payload = std::span<const std::byte>;
+using NetlinkBytes = std::span<const std::byte>;
 
 std::nullopt_t fail(int error) {
   errno = error;
@@ -23,7 +23,7 @@ std::nullopt_t fail(int error) {
 
 /// A copy, because netlink aligns to 4 bytes and `ieee_pfc` needs 8.
 template <class Struct>
-std::optional<Struct> read_as(Payload payload) {
+std::optional<Struct> read_as(NetlinkBytes payload) {
   if (payload.size() < sizeof(Struct)) return std::nullopt;
   Struct value;
   std::memcpy(&value, payload.data(), sizeof value);
@@ -31,8 +31,8 @@ std::optional<Struct> read_as(Payload payload) {
 }
 
 /// The payloads of the attributes of one type.
-std::vector<Payload> attributes(Payload payload, int type) {
-  std::vector<Payload> found;
+std::vector<NetlinkBytes> attributes(NetlinkBytes payload, int type) {
+  std::vector<NetlinkBytes> found;
   while (const auto header = read_as<nlattr>(payload)) {
     if (header->nla_len < sizeof(nlattr) || header->nla_len > payload.size()) break;
     if ((header->nla_type & NLA_TYPE_MASK) == type)
@@ -42,14 +42,14 @@ std::vector<Payload> attributes(Payload payload, int type) {
   return found;
 }
 
-Payload attribute(Payload payload, int type) {
+NetlinkBytes attribute(NetlinkBytes payload, int type) {
   const auto found = attributes(payload, type);
-  return found.empty() ? Payload() : found.front();
+  return found.empty() ? NetlinkBytes() : found.front();
 }
 
-std::map<int, int> dscp_priorities(Payload table) {
+std::map<int, int> dscp_priorities(NetlinkBytes table) {
   std::map<int, int> priorities;
-  for (const Payload entry : attributes(table, DCB_ATTR_IEEE_APP)) {
+  for (const NetlinkBytes entry : attributes(table, DCB_ATTR_IEEE_APP)) {
     const auto app = read_as<dcb_app>(entry);
     if (!app || app->selector != IEEE_8021QAZ_APP_SEL_DSCP) continue;
     // The table may give one DSCP several priorities; the highest is taken.
@@ -61,7 +61,7 @@ std::map<int, int> dscp_priorities(Payload table) {
 
 }  // namespace
 
-std::optional<DcbState> parse_dcb_reply(Payload reply) {
+std::optional<DcbState> parse_dcb_reply(NetlinkBytes reply) {
   const auto header = read_as<nlmsghdr>(reply);
   constexpr std::size_t before_attributes = sizeof(nlmsghdr) + sizeof(dcbmsg);
   if (!header || header->nlmsg_len < before_attributes || header->nlmsg_len > reply.size())
@@ -69,7 +69,7 @@ std::optional<DcbState> parse_dcb_reply(Payload reply) {
   if (header->nlmsg_type == NLMSG_ERROR)
     return fail(-read_as<int>(reply.subspan(sizeof(nlmsghdr))).value_or(-EBADMSG));
 
-  const Payload ieee =
+  const NetlinkBytes ieee =
       attribute(reply.first(header->nlmsg_len).subspan(before_attributes), DCB_ATTR_IEEE);
   const auto pfc = read_as<ieee_pfc>(attribute(ieee, DCB_ATTR_IEEE_PFC));
   if (!pfc) return fail(EOPNOTSUPP);
@@ -95,7 +95,7 @@ std::optional<DcbState> read_dcb(const std::string& interface) {
   if (mnl_socket_sendto(socket.get(), request, request->nlmsg_len) < 0) return std::nullopt;
   const ssize_t size = mnl_socket_recvfrom(socket.get(), buffer.data(), buffer.size());
   if (size < 0) return std::nullopt;
-  return parse_dcb_reply(Payload(buffer).first(static_cast<std::size_t>(size)));
+  return parse_dcb_reply(NetlinkBytes(buffer).first(static_cast<std::size_t>(size)));
 }
 
 }  // namespace crosstalk

@@ -2,31 +2,57 @@
 
 #include <array>
 #include <cstring>
+#include "core/vectorised.hpp"
 
 namespace crosstalk {
 namespace {
 
-/// Gives `use` what `range` should hold, block by block, until it returns false.
-template <class Use>
-void for_each_block(const PayloadWords source, Range range, Use use) {
-  constexpr Bytes word_size = sizeof(std::uint64_t);
-  std::array<std::uint64_t, 1024> words;
-  for (Bytes done = 0; done < range.size;) {
-    const Bytes first_word = (range.offset + done) / word_size;
-    const Bytes skipped = (range.offset + done) % word_size;
-    const Bytes size = std::min(range.size - done, sizeof words - skipped);
-    for (Bytes i = 0; i * word_size < skipped + size; ++i) words[i] = source.at(first_word + i);
-    if (!use(done, std::as_bytes(std::span(words)).subspan(skipped, size))) return;
-    done += size;
+constexpr Bytes word_size = sizeof(std::uint64_t);
+constexpr Bytes block_size = PayloadWords::block_words * word_size;
+
+/// One buffer's words, with the table that makes whole blocks of them quick.
+struct BlockMaker {
+  explicit BlockMaker(const PayloadWords& source) : words(source) {
+    for (std::size_t place = 0; place < place_terms.size(); ++place)
+      place_terms[place] = words.place_term(place);
   }
+
+  PayloadWords words;
+  alignas(64) std::array<std::uint64_t, PayloadWords::block_words> place_terms;
+};
+
+CROSSTALK_VECTORISED void write_block(const BlockMaker& maker, Bytes block,
+                                      std::byte* __restrict into) {
+  const PayloadWords words = maker.words;
+  const std::uint64_t term = words.block_term(block);
+  for (std::size_t place = 0; place < PayloadWords::block_words; ++place) {
+    const std::uint64_t word = words.add_lanes(maker.place_terms[place], term);
+    std::memcpy(into + place * word_size, &word, word_size);
+  }
+}
+
+CROSSTALK_VECTORISED bool holds_block(const BlockMaker& maker, Bytes block, const std::byte* held) {
+  const PayloadWords words = maker.words;
+  const std::uint64_t term = words.block_term(block);
+  std::uint64_t wrong_bits = 0;
+  for (std::size_t place = 0; place < PayloadWords::block_words; ++place) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, held + place * word_size, word_size);
+    wrong_bits |= word ^ words.add_lanes(maker.place_terms[place], term);
+  }
+  return wrong_bits == 0;
+}
+
+CROSSTALK_VECTORISED void add_each(std::uint8_t* __restrict sum,
+                                   const std::uint8_t* __restrict addend, std::size_t size) {
+  for (std::size_t i = 0; i < size; ++i) sum[i] += addend[i];
 }
 
 }  // namespace
 
 void add_bytes(std::span<std::byte> sum, const std::byte* addend) {
-  auto* __restrict into = reinterpret_cast<std::uint8_t*>(sum.data());
-  const auto* __restrict from = reinterpret_cast<const std::uint8_t*>(addend);
-  for (std::size_t i = 0, size = sum.size(); i < size; ++i) into[i] += from[i];
+  add_each(reinterpret_cast<std::uint8_t*>(sum.data()),
+           reinterpret_cast<const std::uint8_t*>(addend), sum.size());
 }
 
 Payload::Payload(Seed seed, int ranks, Bytes lane)
@@ -47,25 +73,31 @@ PayloadWords Payload::words_of(int rank) const {
 }
 
 void Payload::fill(std::span<std::byte> buffer, int rank) const {
-  for_each_block(words_of(rank), {0, buffer.size()},
-                 [&](Bytes done, std::span<const std::byte> block) {
-                   std::memcpy(buffer.data() + done, block.data(), block.size());
-                   return true;
-                 });
+  const BlockMaker maker(words_of(rank));
+  Bytes block = 0;
+  for (; buffer.size() >= block_size; buffer = buffer.subspan(block_size))
+    write_block(maker, block++, buffer.data());
+  std::array<std::byte, block_size> last;
+  write_block(maker, block, last.data());
+  std::copy_n(last.begin(), buffer.size(), buffer.begin());
 }
 
 std::optional<Bytes> Payload::first_wrong_byte(std::span<const std::byte> buffer,
                                                const Outcome& outcome) const {
-  std::optional<Bytes> wrong;
-  for_each_block(words_of(outcome.from), {outcome.origin, outcome.range.size},
-                 [&](Bytes done, std::span<const std::byte> block) {
-                   const auto held = buffer.subspan(outcome.range.offset + done, block.size());
-                   if (std::memcmp(held.data(), block.data(), block.size()) == 0) return true;
-                   wrong = outcome.range.offset + done +
-                           (std::ranges::mismatch(held, block).in1 - held.begin());
-                   return false;
-                 });
-  return wrong;
+  const BlockMaker maker(words_of(outcome.from));
+  for (Bytes done = 0, size = 0; done < outcome.range.size; done += size) {
+    const Bytes block = (outcome.origin + done) / block_size;
+    const Bytes skipped = (outcome.origin + done) % block_size;
+    size = std::min(outcome.range.size - done, block_size - skipped);
+    const auto held = buffer.subspan(outcome.range.offset + done, size);
+    if (size == block_size && holds_block(maker, block, held.data())) continue;
+    std::array<std::byte, block_size> wanted;
+    write_block(maker, block, wanted.data());
+    if (std::memcmp(held.data(), wanted.data() + skipped, size) != 0)
+      return outcome.range.offset + done +
+             (std::ranges::mismatch(held, std::span(wanted).subspan(skipped)).in1 - held.begin());
+  }
+  return std::nullopt;
 }
 
 }  // namespace crosstalk

@@ -6,9 +6,13 @@
 
 namespace crosstalk {
 
-/// What one buffer holds: word i is noise(i) × weight + key, lane by lane. The CPU and the GPU
-/// kernels both use this, so it keeps to constant expressions of C++17.
+/// What one buffer holds: word i is noise(i) × weight + key, lane by lane. The noise is the sum of
+/// a term for the word's block and one for its place there, so that a CPU needs only a table and an
+/// addition for each word. The GPU kernels use this too, so it keeps to C++17's constant
+/// expressions.
 struct PayloadWords {
+  static constexpr std::uint64_t block_words = 512;
+
   Seed seed;
   int lane_bits = 8;  ///< or 32
   std::uint64_t weight = 0;
@@ -19,12 +23,22 @@ struct PayloadWords {
     return ((one & ~top_bits) + (other & ~top_bits)) ^ ((one ^ other) & top_bits);
   }
 
-  [[nodiscard]] constexpr std::uint64_t at(std::uint64_t index) const {
+  [[nodiscard]] constexpr std::uint64_t weighted(Seed noise) const {
     const std::uint64_t even_lanes = lane_bits == 8 ? 0x00ff00ff00ff00ff : 0x00000000ffffffff;
-    const std::uint64_t noise = seed.with(index).bits();
-    const std::uint64_t even = (noise & even_lanes) * weight & even_lanes;
-    const std::uint64_t odd = (noise >> lane_bits & even_lanes) * weight & even_lanes;
-    return add_lanes(even | odd << lane_bits, key);
+    const std::uint64_t even = (noise.bits() & even_lanes) * weight & even_lanes;
+    const std::uint64_t odd = (noise.bits() >> lane_bits & even_lanes) * weight & even_lanes;
+    return even | odd << lane_bits;
+  }
+
+  [[nodiscard]] constexpr std::uint64_t place_term(std::uint64_t place) const {
+    return weighted(seed.with(place));
+  }
+  [[nodiscard]] constexpr std::uint64_t block_term(std::uint64_t block) const {
+    return add_lanes(weighted(seed.with(block_words + block)), key);
+  }
+
+  [[nodiscard]] constexpr std::uint64_t at(std::uint64_t index) const {
+    return add_lanes(place_term(index % block_words), block_term(index / block_words));
   }
 };
 

@@ -10,6 +10,15 @@
 namespace crosstalk {
 namespace {
 
+// The mpi transport has tag 0.
+constexpr int exchange_tag = 1;
+constexpr int collection_tag = 2;
+
+struct BatchNotice {
+  std::int32_t bytes = 0;
+  std::int32_t is_last = 0;
+};
+
 template <class Begin>
 void run_asleep(Begin begin) {
   MPI_Request request = MPI_REQUEST_NULL;
@@ -134,28 +143,34 @@ std::vector<std::string> Group::allgather_text(const std::string& text) const {
 }
 
 std::vector<std::string> Group::gather_text(const std::string& text) const {
-  const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
-  std::string joined(is_first() ? std::reduce(sizes.begin(), sizes.end()) : 0, '\0');
-  gather_bytes(text.data(), joined.data(), sizes);
-  return is_first() ? cut_up(joined, sizes) : std::vector<std::string>{};
+  const auto gathered = [&]<class Item>(std::span<const Item> own) {
+    std::vector<Item> all;
+    collect(
+        std::ssize(own), [&](std::int64_t i) { return own[i]; },
+        [&](const std::vector<Item>& batch) { all.insert(all.end(), batch.begin(), batch.end()); });
+    return all;
+  };
+  const int size = static_cast<int>(text.size());
+  const std::vector<int> sizes = gathered(std::span(&size, 1));
+  const std::vector<char> joined = gathered(std::span(text));
+  return cut_up({joined.data(), joined.size()}, sizes);
 }
 
 std::map<int, std::string> Group::exchange(const std::map<int, std::string>& texts) const {
-  constexpr int tag = 1;  // the mpi transport has 0
   std::vector<MPI_Request> sends;
   sends.reserve(texts.size());
   for (const auto& [peer, text] : texts)
-    MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, tag, comm_,
+    MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, exchange_tag, comm_,
               &sends.emplace_back());
   const Pulse::Wait wait;
   std::map<int, std::string> answers;
   for (const auto& [peer, text] : texts) {
     MPI_Status status;
-    for (int found = 0; MPI_Iprobe(peer, tag, comm_, &found, &status), found == 0;) nap();
+    for (int found = 0; MPI_Iprobe(peer, exchange_tag, comm_, &found, &status), found == 0;) nap();
     int size = 0;
     MPI_Get_count(&status, MPI_CHAR, &size);
-    MPI_Recv((answers[peer] = std::string(size, '\0')).data(), size, MPI_CHAR, peer, tag, comm_,
-             MPI_STATUS_IGNORE);
+    MPI_Recv((answers[peer] = std::string(size, '\0')).data(), size, MPI_CHAR, peer, exchange_tag,
+             comm_, MPI_STATUS_IGNORE);
   }
   for (MPI_Request& send : sends) sleep_until_ended(send);
   return answers;
@@ -174,12 +189,30 @@ void Group::allgather_bytes(const void* mine, void* all, std::size_t size) const
   });
 }
 
-void Group::gather_bytes(const void* mine, void* all, const std::vector<int>& sizes) const {
-  const std::vector<int> offsets = offsets_of(sizes);
-  run_asleep([&](MPI_Request* request) {
-    MPI_Igatherv(mine, sizes[rank_], MPI_BYTE, all, sizes.data(), offsets.data(), MPI_BYTE, 0,
-                 comm_, request);
-  });
+// A rank's parent is its number without the lowest set bit, so each subtree is a run of ranks.
+void Group::send_to_parent(std::span<const std::byte> batch, bool is_last) const {
+  const auto send = [&](const void* data, int size) {
+    run_asleep([&](MPI_Request* request) {
+      MPI_Isend(data, size, MPI_BYTE, rank_ & (rank_ - 1), collection_tag, comm_, request);
+    });
+  };
+  const BatchNotice notice{static_cast<int>(batch.size()), is_last ? 1 : 0};
+  send(&notice, sizeof notice);
+  if (!batch.empty()) send(batch.data(), notice.bytes);
+}
+
+void Group::receive_from_children(const std::function<void*(std::size_t)>& make_room) const {
+  for (int step = 1; (rank_ & step) == 0 && step < size_ - rank_; step *= 2) {
+    const auto receive = [&](void* data, int size) {
+      run_asleep([&](MPI_Request* request) {
+        MPI_Irecv(data, size, MPI_BYTE, rank_ + step, collection_tag, comm_, request);
+      });
+    };
+    for (BatchNotice notice; notice.is_last == 0;) {
+      receive(&notice, sizeof notice);
+      if (notice.bytes > 0) receive(make_room(notice.bytes), notice.bytes);
+    }
+  }
 }
 
 }  // namespace crosstalk

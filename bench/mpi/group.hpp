@@ -78,27 +78,32 @@ class Group {
   }
 
   /// Brings every rank's rows to the first, in rank order and in batches, so that no rank ever
-  /// holds them all. `row_at(i)` makes this rank's rows; `take(batch)` runs on the first rank.
+  /// holds them all. They travel up a binomial tree, so a rank hears from at most log2(size)
+  /// others. `row_at(i)` makes this rank's rows; `take(batch)` runs on the first rank.
   template <class RowAt, class Take>
   void collect(std::int64_t count, RowAt row_at, Take take) const {
     using Row = decltype(row_at(count));
     static_assert(std::is_trivially_copyable_v<Row>);
-    constexpr std::int64_t rows_per_batch = 32 * mebibyte / sizeof(Row);
-    std::vector<std::int64_t> firsts{0};
-    for (const std::int64_t each : allgather(count)) firsts.push_back(firsts.back() + each);
-    for (std::int64_t begin = 0; begin < firsts.back(); begin += rows_per_batch) {
-      const std::int64_t end = std::min(begin + rows_per_batch, firsts.back());
-      const auto first_of = [&](int member) { return std::clamp(firsts[member], begin, end); };
-      std::vector<Row> mine;
-      for (auto row = first_of(rank_); row < first_of(rank_ + 1); ++row)
-        mine.push_back(row_at(row - firsts[rank_]));
-      std::vector<int> sizes(size_);
-      for (int member = 0; member < size_; ++member)
-        sizes[member] = static_cast<int>((first_of(member + 1) - first_of(member)) * sizeof(Row));
-      std::vector<Row> batch(is_first() ? end - begin : 0);
-      gather_bytes(mine.data(), batch.data(), sizes);
-      if (is_first()) take(batch);
+    constexpr std::size_t rows_per_batch = 4 * mebibyte / sizeof(Row);
+    std::vector<Row> batch;
+    const auto pass_on = [&](bool is_last) {
+      if (!is_first())
+        send_to_parent(std::as_bytes(std::span(batch)), is_last);
+      else if (!batch.empty())
+        take(batch);
+      batch.clear();
+    };
+    for (std::int64_t row = 0; row < count; ++row) {
+      if (batch.size() == rows_per_batch) pass_on(false);
+      batch.push_back(row_at(row));
     }
+    receive_from_children([&](std::size_t bytes) {
+      const std::size_t rows = bytes / sizeof(Row);
+      if (batch.size() + rows > rows_per_batch) pass_on(false);
+      batch.resize(batch.size() + rows);
+      return static_cast<void*>(std::span(batch).last(rows).data());
+    });
+    pass_on(true);
   }
 
  private:
@@ -106,7 +111,9 @@ class Group {
 
   void broadcast_bytes(void* data, std::size_t size, int root) const;
   void allgather_bytes(const void* mine, void* all, std::size_t size) const;
-  void gather_bytes(const void* mine, void* all, const std::vector<int>& sizes) const;
+  void send_to_parent(std::span<const std::byte> batch, bool is_last) const;
+  /// `make_room` says where a batch of so many bytes should go.
+  void receive_from_children(const std::function<void*(std::size_t)>& make_room) const;
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;

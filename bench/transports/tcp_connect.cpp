@@ -9,6 +9,7 @@
 #include <random>
 
 #include "bench/mpi/group.hpp"
+#include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
 #include "core/error.hpp"
 
@@ -51,10 +52,7 @@ class Connector {
   std::vector<Descriptor> connect() && {
     raise_descriptor_limit();
     listen();
-    std::random_device device;
-    listings_ =
-        setup_.members.allgather(Listing{SocketAddress::local_end(listener_.get()),
-                                         std::uniform_int_distribution<std::uint64_t>()(device)});
+    exchange_listings();
     for (std::size_t slot = 0; slot < sockets_.size(); ++slot) {
       if (channel_at(slot).outgoing)
         dial(slot);
@@ -119,6 +117,16 @@ class Connector {
     if (!listener_)
       throw RunError("cannot listen on {} ({}): {}", setup_.site.nic.name,
                      setup_.site.nic.address->text(), errno_text());
+  }
+
+  void exchange_listings() {
+    std::random_device device;
+    listings_[own_] = {SocketAddress::local_end(listener_.get()),
+                       std::uniform_int_distribution<std::uint64_t>()(device)};
+    std::map<int, std::string> offers;
+    for (const Channel& channel : setup_.channels) offers[channel.peer] = packed(listings_[own_]);
+    for (const auto& [peer, answer] : setup_.members.exchange(offers))
+      listings_[peer] = unpacked<Listing>(answer);
   }
 
   void dial(std::size_t slot) {
@@ -199,7 +207,7 @@ class Connector {
         "no connection between {} ({}) and {} at {}: {}; choose interfaces that reach "
         "each other with --nic, and open TCP ports {} to {}",
         setup_.site.nic.name, setup_.site.nic.address->text(), setup_.describe(peer),
-        listings_[peer].address.text(), cause, listening_ports.first,
+        listings_.at(peer).address.text(), cause, listening_ports.first,
         listening_ports.first + listening_ports.count - 1);
   }
 
@@ -213,7 +221,7 @@ class Connector {
   int flows_;
   int own_;
   Descriptor listener_;
-  std::vector<Listing> listings_;
+  std::map<int, Listing> listings_;  ///< this rank's, and its peers'
   std::vector<std::size_t> dialling_;
   std::vector<std::size_t> failed_;
   std::string last_cause_;

@@ -14,7 +14,7 @@
 namespace crosstalk {
 namespace {
 
-struct Connection {
+struct SprayConnection {
   enum class Stage { idle, header, unposted, data };
 
   Stage stage = Stage::idle;
@@ -56,12 +56,12 @@ class TcpSpray final : public Transport {
   [[nodiscard]] std::vector<FlowRow> flows() const override { return flows_on(setup_, sockets_); }
 
  private:
-  using Stage = Connection::Stage;
+  using Stage = SprayConnection::Stage;
 
   void watch(int slot) {
     const int channel = slot / flows_;
     const bool sends = setup_.channels[channel].outgoing;
-    Connection& connection = connections_[slot];
+    SprayConnection& connection = connections_[slot];
     if (connection.stage == Stage::idle && !sends) begin_header(connection);
     if (connection.stage == Stage::unposted) begin_data(slot);
     const bool has_work = connection.stage == Stage::idle ? sends && chunks_.has_unsent(channel)
@@ -70,13 +70,13 @@ class TcpSpray final : public Transport {
                       static_cast<short>(sends ? POLLOUT : POLLIN)};
   }
 
-  static void begin_header(Connection& connection) {
+  static void begin_header(SprayConnection& connection) {
     connection.stage = Stage::header;
     connection.rest = std::as_writable_bytes(std::span(&connection.chunk, 1));
   }
 
   void begin_data(int slot) {
-    Connection& connection = connections_[slot];
+    SprayConnection& connection = connections_[slot];
     connection.stage = Stage::unposted;
     if (!chunks_.is_posted(slot / flows_, connection.chunk.message)) return;
     const Range range = chunks_.range_of(slot / flows_, connection.chunk);
@@ -86,7 +86,7 @@ class TcpSpray final : public Transport {
   }
 
   void end_if_done(int slot) {
-    Connection& connection = connections_[slot];
+    SprayConnection& connection = connections_[slot];
     if (!connection.rest.empty()) return;
     if (connection.stage == Stage::header) return begin_data(slot);
     connection.stage = Stage::idle;
@@ -109,7 +109,7 @@ class TcpSpray final : public Transport {
   }
 
   void move(int slot) {
-    Connection& connection = connections_[slot];
+    SprayConnection& connection = connections_[slot];
     const Channel& channel = setup_.channels[slot / flows_];
     while (connection.stage == Stage::header || connection.stage == Stage::data) {
       const std::span<std::byte> rest = connection.rest;
@@ -130,7 +130,7 @@ class TcpSpray final : public Transport {
   std::span<std::byte> buffer_;
   Chunks chunks_;
   std::vector<Descriptor> sockets_;
-  std::vector<Connection> connections_;
+  std::vector<SprayConnection> connections_;
   std::vector<pollfd> watched_;
 };
 

@@ -8,7 +8,7 @@
 namespace crosstalk {
 namespace {
 
-using Settings = std::map<std::string, std::string>;
+using SlurmSettings = std::map<std::string, std::string>;
 
 /// A switch or a block.
 struct Unit {
@@ -21,7 +21,7 @@ struct Unit {
 };
 
 /// Blanks may stand around `=` and after a list's commas, and values may be quoted.
-Settings settings_in(std::string_view line) {
+SlurmSettings settings_in(std::string_view line) {
   std::vector<std::string> joined;
   for (const auto word : words(line)) {
     const bool continues =
@@ -33,7 +33,7 @@ Settings settings_in(std::string_view line) {
   const std::vector<std::string> known{"switchname", "switches",       "nodes",      "linkspeed",
                                        "level",      "blockname",      "blocksizes", "blocksize",
                                        "blockindex", "aggregatedblock"};
-  Settings settings;
+  SlurmSettings settings;
   for (const std::string& word : joined) {
     Assignment assignment = parse_assignment(word);
     const std::string key = lower(assignment.key);
@@ -47,7 +47,7 @@ Settings settings_in(std::string_view line) {
   return settings;
 }
 
-std::vector<std::string> list_in(const Settings& settings, const std::string& key) {
+std::vector<std::string> list_in(const SlurmSettings& settings, const std::string& key) {
   const auto found = settings.find(key);
   if (found == settings.end() || found->second == "(null)") return {};
   return parse_host_list(found->second);
@@ -101,7 +101,7 @@ class SlurmReader {
     return counts;
   }
 
-  void read_statement(const Settings& settings, const std::string& origin) {
+  void read_statement(const SlurmSettings& settings, const std::string& origin) {
     if (settings.contains("aggregatedblock")) return;
     if (settings.contains("blocksizes")) {
       block_sizes_ = parse_counts(settings.at("blocksizes"));

@@ -38,6 +38,18 @@ def all_to_all() -> Iterator[Figure]:
                  0.9, spread=range_of(shares))
 
 
+def ring_with_reduction() -> Iterator[Figure]:
+    shares = wire_shares("ring-allreduce,size=4MiB,transport=tcp,reduce=true", 4 * MIB * 2 * 7 / 8)
+    yield Figure("ring-allreduce with reduce = true, share of the wire bound",
+                 statistics.median(shares), 0.98, 1, range_of(shares))
+
+
+def disjoint_all_to_all() -> Iterator[Figure]:
+    shares = wire_shares("all-to-all,size=4MiB,transport=tcp,paths=disjoint", 4 * MIB * 7 / 8)
+    yield Figure("all-to-all on disjoint paths, share of the wire bound",
+                 statistics.harmonic_mean(shares), 0.97, 1, range_of(shares))
+
+
 def incast() -> Iterator[Figure]:
     for size in (16384, 65536):
         shares = wire_shares(f"incast,size={size},ranks=0-3,transport=tcp", 3 * size)
@@ -72,4 +84,5 @@ def demo() -> Iterator[Figure]:
                          most=60)
 
 
-CASES = (ring, all_to_all, incast, shared_uplink, separate_leaves, demo)
+CASES = (ring, ring_with_reduction, all_to_all, disjoint_all_to_all, incast, shared_uplink,
+         separate_leaves, demo)

@@ -1,11 +1,7 @@
 """Placements and wirings in the lab, each beside its expected time, and the planner's own speed."""
-import os
-import subprocess
-import sys
-import time
 from typing import Any, Iterator
 
-from benchmarks.figure import CROSSTALK, Figure, run_in_lab
+from benchmarks.figure import CROSSTALK, Figure, cost_of, run_in_lab
 
 ONE_SPINE = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
 
@@ -45,14 +41,9 @@ def expected_together() -> Iterator[Figure]:
 
 
 def timed_plan(case: str, most_seconds: float, fabric: str, *words: str) -> Iterator[Figure]:
-    began = time.monotonic()
-    process = subprocess.Popen([CROSSTALK, "plan", "--json", "--fabric", fabric, *words],
-                               stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"planning {case} failed")
-    yield Figure(f"plan {case}, seconds", time.monotonic() - began, most=most_seconds)
-    yield Figure(f"plan {case}, GiB", usage.ru_maxrss / 2**20, most=2)
+    seconds, memory = cost_of([CROSSTALK, "plan", "--json", "--fabric", fabric, *words])
+    yield Figure(f"plan {case}, seconds", seconds, most=most_seconds)
+    yield Figure(f"plan {case}, GiB", memory, most=2)
 
 
 def planning() -> Iterator[Figure]:

@@ -5,9 +5,10 @@
 namespace crosstalk {
 namespace {
 
-constexpr std::int64_t ms = 1'000'000;
+constexpr std::int64_t milli = 1'000'000;
 
-/// Job a takes 100 ms alone and 200 ms beside b, on a link of its own unless a test says otherwise.
+/// Job a takes 100 ms alone and 200 ms beside b, on a link of its own unless a test says
+/// otherwise.
 class SlowedJob : public testing::Test {
  protected:
   SlowedJob() {
@@ -23,7 +24,7 @@ class SlowedJob : public testing::Test {
     header.counters.push_back(std::move(counter));
     for (const int phase : {0, 1})
       for (std::int64_t time = 0; time <= 1000; time += 100)
-        samples.at(phase).push_back({phase, row, time * ms, phase * read(time)});
+        samples.at(phase).push_back({phase, row, time * milli, phase * read(time)});
   }
 
   std::vector<std::string> codes() {
@@ -33,7 +34,7 @@ class SlowedJob : public testing::Test {
       for (int job = 0; job <= phase; ++job) {
         writer.append(std::vector<WindowRow>{{phase, job, 0, 1}});
         writer.append(std::vector<IterationRow>{
-            {phase, job, job, true, 0, 0, (phase + 1) * (100 * ms), phase * late_compute}});
+            {phase, job, job, true, 0, 0, (phase + 1) * (100 * milli), phase * late_compute}});
         writer.append(std::vector<PathRow>{
             {phase, job, job, 1 - job, 0, 1'000'000, "traced", links.at(job), std::nullopt, true}});
       }
@@ -59,7 +60,7 @@ TEST_F(SlowedJob, IsUnexplainedWithoutEvidence) {
 }
 
 TEST_F(SlowedJob, IsHostBoundWhenItsComputeGrew) {
-  late_compute = 90 * ms;
+  late_compute = 90 * milli;
   EXPECT_THAT(codes(), ElementsAre("host-bound"));
 }
 

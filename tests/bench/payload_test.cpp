@@ -30,6 +30,16 @@ TEST(Payload, DataFromTheWrongRankOrPlaceIsFound) {
   const Payload payload(Seed(1), 300, 1);
   EXPECT_TRUE(payload.first_wrong_byte(filled(payload, 1), {{0, 64}, 257, 0}));
   EXPECT_TRUE(payload.first_wrong_byte(filled(payload, 1), {{0, 64}, 1, 8}));
+  EXPECT_TRUE(payload.first_wrong_byte(filled(payload, 1), {{0, 4096}, 1, 4096}));
+}
+
+TEST(Payload, TheCpusBlocksAreTheWordsThatAGpuMakes) {
+  for (const Bytes lane : {1, 4}) {
+    const Payload payload(Seed(1), 4, lane);
+    std::vector<std::uint64_t> words(1200);
+    payload.fill(std::as_writable_bytes(std::span(words)), 0);
+    for (std::size_t i = 0; i < words.size(); ++i) ASSERT_EQ(words[i], payload.words_of(0).at(i));
+  }
 }
 
 TEST(Payload, ASumNeedsEveryRankOnceAndInPlace) {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/error.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace crosstalk {
 
@@ -26,30 +27,5 @@ std::string refusal(Action action) {
   }
   return "(accepted)";
 }
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string name = testing::TempDir() + "crosstalk-XXXXXX";
-    path_ = ::mkdtemp(name.data());
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
-
-  void write(const std::string& name, const std::string& contents) const {
-    std::filesystem::create_directories((path_ / name).parent_path());
-    std::ofstream(path_ / name, std::ios::binary) << contents;
-  }
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace crosstalk

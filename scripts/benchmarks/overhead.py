@@ -1,0 +1,72 @@
+"""What a run costs beside the traffic that it measures."""
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator
+
+import h5py
+
+from benchmarks.figure import CROSSTALK, Figure, mpirun, report_of
+
+
+def lab(shape: str) -> list[str]:
+    return [CROSSTALK, "lab", f"fat-tree:{shape}", "--"]
+
+
+EIGHT_HOSTS = lab("hosts=8,leaves=2,spines=4,rate=200Mbps")
+
+
+def counter_sampling() -> Iterator[Figure]:
+    for place, launcher, job, trials in (
+            ("in the lab", EIGHT_HOSTS, "ring-allreduce,size=1MiB", 10),
+            ("with no core to spare", mpirun(2), "ring-allreduce,size=1MiB", 60)):
+        gain = report_of(launcher, "--job", job, "--compare", "counter_interval=10ms,10s",
+                         "--set", f"trials={trials}", "--set", "duration=200ms",
+                         "--set", "warmup=20ms")["arms"][1]["jobs"][0]["gain"]
+        low, high = (100 * end for end in gain["ci95"])
+        yield Figure(f"counters every 10 ms {place}, % more time", 100 * gain["value"], -1, 1,
+                     f"95%: {low:.2f} to {high:.2f}")
+
+
+def seconds_in_phases(path: str) -> tuple[float, float]:
+    """In warm-ups, and from the windows' openings to the ends of the iterations that count."""
+    warming = measuring = 0
+    with h5py.File(path) as record:
+        rows = {name: column[:] for name, column in record["iterations"].items()}
+        for phase, opened in enumerate(record["phases/open_ns"]):
+            own = rows["phase"] == phase
+            warming += opened - rows["start_ns"][own].min()
+            measuring += rows["end_ns"][own & (rows["counted"] == 1)].max() - opened
+    return warming * 1e-9, measuring * 1e-9
+
+
+def time_outside() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.monotonic()
+        report_of(EIGHT_HOSTS, "interference", output=f"{folder}/run.h5")
+        total = time.monotonic() - began
+        warming, measuring = seconds_in_phases(f"{folder}/run.h5")
+    yield Figure("time outside warm-ups and windows, % of the windows'",
+                 100 * (total - warming - measuring) / measuring, most=10,
+                 spread=f"{total:.1f} s, {measuring:.1f} in windows")
+
+
+def many_ranks() -> Iterator[Figure]:
+    launches = [(f"{ranks} ranks on one host", mpirun(ranks)) for ranks in (8, 64, 256)]
+    launches += [(f"{4 * leaves} lab hosts",
+                  lab(f"hosts={4 * leaves},leaves={leaves},spines=4,rate=50Mbps"))
+                 for leaves in (2, 16)]
+    for place, launcher in launches:
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.monotonic()
+            report = report_of(
+                [*launcher, "time", "--append", "--output", f"{folder}/peaks", "--format", "%M"],
+                "--job", "ring-allreduce,size=1MiB", "--set", "trials=3", "--set", "duration=1s")
+            yield Figure(f"{place}, seconds for three windows of 1 s", time.monotonic() - began)
+            peaks = [int(kib) / 1024 for kib in Path(folder, "peaks").read_text().split()]
+        yield Figure("  ms an iteration", 1000 * report["arms"][0]["jobs"][0]["alone"]["mean_s"])
+        yield Figure("  MiB a rank", statistics.median(peaks), spread=f"the most {max(peaks):.0f}")
+
+
+CASES = (counter_sampling, time_outside, many_ranks)
