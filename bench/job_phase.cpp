@@ -103,17 +103,20 @@ void JobPhase::iterate(Time start, Window& window, const std::function<void(Time
 void JobPhase::settle(const Window& window) {
   // The job's iteration starts when its last rank starts it. So it is past an edge of the window
   // as soon as any rank's is, and the earliest iteration to be so marks the edge.
-  const Group& members = setup_.members;
-  const std::int64_t first_inside = members.min(window.first_inside());
-  const std::int64_t end_inside = members.min(window.end_inside());
-  first_kept_ = members.max(log_.oldest());
-  end_kept_ = std::max(first_kept_, members.min(log_.kept_end()));
+  std::array<std::int64_t, 6> agreed{
+      -window.first_inside(), -window.end_inside(),     log_.oldest(),
+      -log_.kept_end(),       window.gave_up() ? 1 : 0, -log_.mean_transfer().count()};
+  setup_.members.max(agreed);  // and so the least of those that are negated
+  const std::int64_t first_inside = -agreed[0];
+  const std::int64_t end_inside = -agreed[1];
+  first_kept_ = agreed[2];
+  end_kept_ = std::max(first_kept_, -agreed[3]);
   first_counted_ = std::clamp(first_inside, first_kept_, end_kept_);
   end_counted_ = std::clamp(end_inside, first_counted_, end_kept_);
   window_row_.iterations = log_.completed();
   window_row_.unrecorded = std::max<std::int64_t>(end_inside - end_counted_, 0);
-  window_row_.starved = members.max(window.gave_up() ? 1 : 0) != 0;
-  window_row_.resolution_ns = resolution_for(members.min(log_.mean_transfer().count()));
+  window_row_.starved = agreed[4] != 0;
+  window_row_.resolution_ns = resolution_for(-agreed[5]);
 }
 
 std::vector<FlowRow> JobPhase::flow_rows() const {

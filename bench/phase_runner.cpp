@@ -76,6 +76,14 @@ class PhaseRunner {
 
   [[nodiscard]] bool leads_job() const { return job_ && seat_->position == 0; }
 
+  /// Only the differences between the jobs' offsets matter, so the first job starts at once.
+  [[nodiscard]] Time agree_on_start(const ClockReading& clock) const {
+    const Duration offset = job_ ? job_->start_offset() : Duration::max();
+    std::array agreed{clock.to_run(now()), -offset.count()};
+    world_.max(agreed);
+    return clock.to_local(agreed[0]) + (job_ ? offset + Duration(agreed[1]) : Duration::zero());
+  }
+
   void measure(const ClockReading& clock) {
     pulse.enter(job_ ? "running job " + job_->job().name : "idle", longest_window(), has_work());
     BandwidthFeed feed(world_, run_.progress,
@@ -87,8 +95,7 @@ class PhaseRunner {
     counters_.start_own(arm_.timing.counter_interval);
     const auto ticks_before = world_.is_first() ? read_cpu_ticks() : std::nullopt;
 
-    const Time start = clock.to_local(world_.max(clock.to_run(now()))) +
-                       (job_ ? job_->start_offset() : Duration::zero());
+    const Time start = agree_on_start(clock);
     GroupBallot ballot(world_);
     Window window(arm_.timing, job_ ? job_->role() : Window::Role::idle,
                   job_ ? &job_->log() : nullptr, start, clock, ballot);

@@ -1,5 +1,6 @@
 #include "record/dataset.hpp"
 
+#include <cstring>
 #include "record/chunk_codec.hpp"
 
 namespace crosstalk::hdf5 {
@@ -170,14 +171,18 @@ void Dataset::end(Tasks& tasks) {
 void Dataset::pack_full_chunks(Tasks& tasks) {
   const std::size_t size = chunk_rows_ * width_;
   packed_.resize(unwritten_.size() / size);
-  for (std::size_t chunk = 0; chunk < packed_.size(); ++chunk)
-    tasks.emplace_back([this, chunk, size] {
-      packed_[chunk] = pack_chunk(std::span(unwritten_).subspan(chunk * size, size), width_);
-    });
+  for (std::size_t chunk = 0; chunk < packed_.size(); ++chunk) {
+    const std::span<const std::byte> values = std::span(unwritten_).subspan(chunk * size, size);
+    // Many columns stand still for long. A chunk like the one before is left empty.
+    if (chunk > 0 && std::memcmp(values.data(), values.data() - size, size) == 0) continue;
+    tasks.emplace_back([this, chunk, values] { packed_[chunk] = pack_chunk(values, width_); });
+  }
 }
 
 void Dataset::write_packed() {
-  for (const std::vector<std::byte>& chunk : packed_) {
+  std::span<const std::byte> chunk;
+  for (const std::vector<std::byte>& packed : packed_) {
+    if (!packed.empty()) chunk = packed;
     check_(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, &rows_written_, chunk.size(), chunk.data()));
     rows_written_ += chunk_rows_;
   }

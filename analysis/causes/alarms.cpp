@@ -58,7 +58,8 @@ void note_alarms(std::span<const std::vector<CounterSampleRow>> samples,
   const std::vector<CounterRow>& counters = run.header.counters;
   std::map<std::pair<Place, std::optional<int>>, std::optional<double>> sizes;
   for (std::size_t row = 0; row < counters.size(); ++row)
-    if (!samples[row].empty() && is_buffer_size(counters[row]))
+    if (counters[row].on_switch.value_or(false) && !samples[row].empty() &&
+        is_buffer_size(counters[row]))
       sizes[{place_of(counters[row]), counters[row].priority}] =
           static_cast<double>(samples[row].front().value.value_or(0));
   for (std::size_t row = 0; row < counters.size(); ++row) {
@@ -69,7 +70,8 @@ void note_alarms(std::span<const std::vector<CounterSampleRow>> samples,
       double& highest = places[place_of(counter).name()];
       highest = std::max(highest, value);
     };
-    if (has_any(counter.meaning, "pause_us pause_duration_us"))
+    if (counter.meaning.find("pause_") != std::string::npos &&
+        has_any(counter.meaning, "pause_us pause_duration_us"))
       note(run.longest_pauses_s, series[row].longest_rise_s(nearly_always_us), storm_s);
     if (counter.meaning == "pause_storms") note(run.longest_pauses_s, storm_s, storm_s);
     if (counter.on_switch.value_or(false))

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Bytes word_size = sizeof(std::uint64_t);
 constexpr Bytes block_size = PayloadWords::block_words * word_size;
+constexpr Bytes streams = 4;  // a core reads memory faster from several places than from one
 
 /// One buffer's words, with the table that makes whole blocks of them quick.
 struct BlockMaker {
@@ -31,16 +32,42 @@ CROSSTALK_VECTORISED void write_block(const BlockMaker& maker, Bytes block,
   }
 }
 
-CROSSTALK_VECTORISED bool holds_block(const BlockMaker& maker, Bytes block, const std::byte* held) {
-  const PayloadWords words = maker.words;
-  const std::uint64_t term = words.block_term(block);
-  std::uint64_t wrong_bits = 0;
-  for (std::size_t place = 0; place < PayloadWords::block_words; ++place) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, held + place * word_size, word_size);
-    wrong_bits |= word ^ words.add_lanes(maker.place_terms[place], term);
+/// Whether `streams` blocks are sound, which lie `stride` blocks apart.
+template <class Lane>
+[[gnu::always_inline]] inline bool holds_lanes(const BlockMaker& maker, Bytes block, Bytes stride,
+                                               const std::byte* held) {
+  using Lanes [[gnu::vector_size(32)]] = Lane;
+  using Words [[gnu::vector_size(32)]] = std::uint64_t;
+  constexpr Bytes ahead = 512;
+  Lanes terms[streams];
+  for (std::size_t stream = 0; stream < streams; ++stream)
+    terms[stream] =
+        reinterpret_cast<Lanes>(Words{} + maker.words.block_term(block + stream * stride));
+  Lanes wrong_bits{};
+  for (Bytes offset = 0; offset < block_size; offset += sizeof(Lanes)) {
+    Lanes place_terms;
+    std::memcpy(&place_terms, &maker.place_terms[offset / word_size], sizeof(Lanes));
+    for (std::size_t stream = 0; stream < streams; ++stream) {
+      const std::byte* const next = held + stream * stride * block_size + offset;
+      if (offset % 64 == 0) __builtin_prefetch(next + ahead, 0, 0);
+      Lanes found;
+      std::memcpy(&found, next, sizeof(Lanes));
+      wrong_bits |= found ^ (place_terms + terms[stream]);
+    }
   }
-  return wrong_bits == 0;
+  const auto bits = reinterpret_cast<Words>(wrong_bits);
+  return (bits[0] | bits[1] | bits[2] | bits[3]) == 0;
+}
+
+/// Whether `held` has `streams` × `stride` sound blocks, from `first` on.
+CROSSTALK_VECTORISED bool holds_blocks(const BlockMaker& maker, Bytes first, Bytes stride,
+                                       const std::byte* held) {
+  bool is_sound = true;
+  for (Bytes i = 0; i < stride; ++i, held += block_size)
+    is_sound &= maker.words.lane_bits == 8
+                    ? holds_lanes<std::uint8_t>(maker, first + i, stride, held)
+                    : holds_lanes<std::uint32_t>(maker, first + i, stride, held);
+  return is_sound;
 }
 
 CROSSTALK_VECTORISED void add_each(std::uint8_t* __restrict sum,
@@ -85,12 +112,19 @@ void Payload::fill(std::span<std::byte> buffer, int rank) const {
 std::optional<Bytes> Payload::first_wrong_byte(std::span<const std::byte> buffer,
                                                const Outcome& outcome) const {
   const BlockMaker maker(words_of(outcome.from));
+  bool seems_sound = true;
   for (Bytes done = 0, size = 0; done < outcome.range.size; done += size) {
     const Bytes block = (outcome.origin + done) / block_size;
     const Bytes skipped = (outcome.origin + done) % block_size;
+    // Once the quick way has seen a fault, the slow way finds where it is.
+    const Bytes stride = (outcome.range.size - done) / block_size / streams;
+    if (skipped == 0 && stride > 0 && seems_sound) {
+      size = streams * stride * block_size;
+      seems_sound = holds_blocks(maker, block, stride, buffer.data() + outcome.range.offset + done);
+      if (seems_sound) continue;
+    }
     size = std::min(outcome.range.size - done, block_size - skipped);
     const auto held = buffer.subspan(outcome.range.offset + done, size);
-    if (size == block_size && holds_block(maker, block, held.data())) continue;
     std::array<std::byte, block_size> wanted;
     write_block(maker, block, wanted.data());
     if (std::memcmp(held.data(), wanted.data() + skipped, size) != 0)

@@ -111,10 +111,15 @@ void Group::barrier(const std::function<void()>& meanwhile) const {
 }
 
 std::int64_t Group::max(std::int64_t value) const {
-  run_asleep([&](MPI_Request* request) {
-    MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, comm_, request);
-  });
+  max(std::span(&value, 1));
   return value;
+}
+
+void Group::max(std::span<std::int64_t> values) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                   MPI_MAX, comm_, request);
+  });
 }
 
 void Group::sum(std::span<double> values) const {

@@ -46,6 +46,8 @@ class Group {
   void barrier(const std::function<void()>& meanwhile) const;
   [[nodiscard]] std::int64_t max(std::int64_t value) const;
   [[nodiscard]] std::int64_t min(std::int64_t value) const { return -max(-value); }
+  /// The largest of each.
+  void max(std::span<std::int64_t> values) const;
   void sum(std::span<double> values) const;
   void broadcast(std::string& text, int root = 0) const;
   [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;

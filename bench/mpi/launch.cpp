@@ -12,6 +12,14 @@
 namespace crosstalk {
 namespace {
 
+// Only the main thread calls MPI. Open MPI tolerates other threads at any level, and above the
+// lowest it takes locks that add a quarter to a small message's time.
+#ifdef OPEN_MPI
+constexpr int wanted_threading = MPI_THREAD_SINGLE;
+#else
+constexpr int wanted_threading = MPI_THREAD_FUNNELED;
+#endif
+
 /// A failure that every rank knows of, and that one has printed.
 struct SharedFailure {
   ExitStatus status;
@@ -50,14 +58,14 @@ ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
     ::_exit(static_cast<int>(ExitStatus::run_failed));
   });
   int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  MPI_Init_thread(nullptr, nullptr, wanted_threading, &threading);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   ExitStatus status = ExitStatus::fine;
   try {
     const Group world = Group::world();
     all_or_none(world, [&] {
-      if (threading < MPI_THREAD_FUNNELED)
+      if (threading < wanted_threading)
         throw InputError(
             "this MPI library forbids threads, and the counter sampler is one; use a "
             "build with MPI_THREAD_FUNNELED");

@@ -52,8 +52,11 @@ class MpiTransport final : public Transport {
       MPI_Iprobe(MPI_ANY_SOURCE, 0, comm_, &count, MPI_STATUS_IGNORE);
       return {};
     }
+    // This test looks again after it has made progress, so it hears of an arrival one call sooner.
+    if (requests_.size() == 1) MPI_Test(requests_.data(), &count, MPI_STATUS_IGNORE);
     // A test that finds nothing makes progress last, so only a second one can see what that ended.
-    for (int tests = patience > Duration::zero() ? 2 : 1; tests > 0 && count == 0; --tests)
+    for (int tests = patience > Duration::zero() ? 2 : 1;
+         tests > 0 && count == 0 && requests_.size() > 1; --tests)
       MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, indices_.data(),
                    MPI_STATUSES_IGNORE);
     if (count > 0)

@@ -62,7 +62,8 @@ def ratios(tops: list[float], bottoms: list[float]) -> list[float]:
 def cost_of(command: list[str]) -> tuple[float, float]:
     """A command's seconds, and its peak memory in GiB."""
     began = time.monotonic()
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                               stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")

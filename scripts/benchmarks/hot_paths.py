@@ -1,5 +1,6 @@
 """The hot paths, by Google Benchmark, whose repetitions are interleaved at random."""
 import json
+import math
 import statistics
 from collections import defaultdict
 from typing import Iterator
@@ -40,9 +41,9 @@ def memory_passes() -> Iterator[Figure]:
         copying = traffic[f"memory/memcpy/{size * MIB}"]
         yield Figure(f"memcpy of {size} MiB, GB/s of memory traffic",
                      statistics.median(copying) / 1e9)
-        for name in ("reduce", "check"):
+        for name, least in (("reduce", 0.8), ("check", 0.8), ("memcmp", -math.inf)):
             yield median_figure(f"{name} of {size} MiB, memory traffic over memcpy's",
-                                ratios(traffic[f"memory/{name}/{size * MIB}"], copying), 0.8)
+                                ratios(traffic[f"memory/{name}/{size * MIB}"], copying), least)
 
 
 def simulated_ranks() -> Iterator[Figure]:

@@ -7,7 +7,7 @@ from typing import Iterator
 
 import h5py
 
-from benchmarks.figure import CROSSTALK, Figure, mpirun, report_of
+from benchmarks.figure import BUILD, CROSSTALK, Figure, cost_of, mpirun, report_of
 
 
 def lab(shape: str) -> list[str]:
@@ -47,9 +47,12 @@ def time_outside() -> Iterator[Figure]:
         report_of(EIGHT_HOSTS, "interference", output=f"{folder}/run.h5")
         total = time.monotonic() - began
         warming, measuring = seconds_in_phases(f"{folder}/run.h5")
-    yield Figure("time outside warm-ups and windows, % of the windows'",
-                 100 * (total - warming - measuring) / measuring, most=10,
-                 spread=f"{total:.1f} s, {measuring:.1f} in windows")
+    outside = total - warming - measuring
+    launch, _ = cost_of([*EIGHT_HOSTS, str(BUILD / "tests/plain_mpi")])
+    yield Figure("time outside warm-ups and windows, % of the windows'", 100 * outside / measuring,
+                 most=10, spread=f"{outside:.2f} s beside {measuring:.1f} s")
+    yield Figure("  less what the lab takes to launch an empty program",
+                 100 * (outside - launch) / measuring, most=10)
 
 
 def many_ranks() -> Iterator[Figure]:

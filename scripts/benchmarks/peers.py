@@ -11,21 +11,23 @@ from benchmarks.figure import (CROSSTALK, MIB, SPEED, Figure, interleaved, media
                                output_of, ratios, report_of)
 
 ROUNDS = 9
+# Crosstalk's buffers are on huge pages, so the peers' get them too.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 SIZE = 4 * MIB
 LAB = [CROSSTALK, "lab", "fat-tree:hosts=8,leaves=1,rate=200Mbps", "--"]
 
 
 def mean_seconds(launcher: list[str], job: str, duration: str = "500ms") -> float:
     report = report_of(launcher, "--job", job, "--set", "trials=1", "--set", f"duration={duration}",
-                       *(["--nic", "lo"] if launcher != LAB else []))
+                       "--set", "warmup=50ms", *(["--nic", "lo"] if launcher != LAB else []))
     return float(report["arms"][0]["jobs"][0]["alone"]["mean_s"])
 
 
 def pingpong() -> Iterator[Figure]:
     transports = ("shm", "mpi")
     bare, *own = interleaved(
-        ROUNDS, lambda: float(output_of([*mpirun(2), str(SPEED / "bare_pingpong")])),
-        *(partial(mean_seconds, mpirun(2), f"pingpong,size=8,transport={transport}")
+        25, lambda: float(output_of([*mpirun(2), str(SPEED / "bare_pingpong")])),
+        *(partial(mean_seconds, mpirun(2), f"pingpong,size=8,transport={transport}", "100ms")
           for transport in transports))
     yield median_figure("a bare MPI loop's round trip, ns", [time * 1e9 for time in bare])
     for transport, times in zip(transports, own):
@@ -40,13 +42,13 @@ def client_output(server: str, port: int, client: str) -> str:
         timeout 60 taskset -c 1 {server} >/dev/null &
         until ss -ltn | grep -q :{port}; do kill -0 $!; sleep .05; done
         timeout 60 taskset -c 0 {client}
-        wait"""])
+        wait"""], **HUGE_PAGES)
 
 
 def netpipe_seconds() -> float:
     with tempfile.TemporaryDirectory() as folder:
         output_of([*mpirun(2), "NPopenmpi", "-s", "-p", "0", "-l", str(SIZE), "-u", str(SIZE),
-                   "-n", "1000", "-o", f"{folder}/out"])
+                   "-n", "1000", "-o", f"{folder}/out"], **HUGE_PAGES)
         return float(Path(folder, "out").read_text().split()[2])
 
 
@@ -57,7 +59,8 @@ def ucx_perftest_seconds() -> float:
 
 
 def iperf3_seconds() -> float:
-    result = json.loads(client_output("iperf3 -s -1", 5201, "iperf3 -c 127.0.0.1 -t 1 -J"))
+    result = json.loads(
+        client_output("iperf3 -s -1", 5201, "iperf3 -c 127.0.0.1 -t 1 -l 1M -J"))
     return 8 * SIZE / float(result["end"]["sum_received"]["bits_per_second"])
 
 
@@ -75,7 +78,7 @@ def stream() -> Iterator[Figure]:
 def allreduce_peer() -> Callable[[list[str], int], float] | None:
     """Gives the mean seconds of a call, over the ranks and the iterations."""
     def seconds(words: list[str], column: int) -> float:
-        rows = (line.split() for line in output_of(words).splitlines())
+        rows = (line.split() for line in output_of(words, **HUGE_PAGES).splitlines())
         return float(next(row for row in rows if row[:1] == [str(SIZE)])[column]) * 1e-6
 
     if osu := os.environ.get("CROSSTALK_OSU_ALLREDUCE"):

@@ -5,7 +5,7 @@
 namespace crosstalk {
 namespace {
 
-constexpr Bytes size = 9001;
+constexpr Bytes size = 41001;
 
 std::vector<std::byte> filled(const Payload& payload, int rank) {
   std::vector<std::byte> buffer(size);
@@ -13,16 +13,18 @@ std::vector<std::byte> filled(const Payload& payload, int rank) {
   return buffer;
 }
 
-TEST(Payload, EveryFlippedByteIsFound) {
-  const Payload payload(Seed(1), 4, 1);
-  auto buffer = filled(payload, 2);
-  const Outcome outcome{{3, size - 3}, 2, 3};
-  ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), std::nullopt);
-  for (Bytes offset = 3; offset < size; ++offset) {
-    const std::byte bit = std::byte{1} << offset % 8;
-    buffer[offset] ^= bit;
-    ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), offset);
-    buffer[offset] ^= bit;
+TEST(Payload, AFlippedBitIsFoundAnywhere) {
+  for (const Bytes lane : {1, 4}) {
+    const Payload payload(Seed(1), 4, lane);
+    auto buffer = filled(payload, 2);
+    const Outcome outcome{{3, size - 3}, 2, 3};
+    ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), std::nullopt);
+    for (Bytes offset = 3; offset < size; offset += offset < 100 ? 1 : 7) {
+      const std::byte bit = std::byte{1} << offset % 8;
+      buffer[offset] ^= bit;
+      ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), offset);
+      buffer[offset] ^= bit;
+    }
   }
 }
 

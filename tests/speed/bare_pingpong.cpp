@@ -5,8 +5,8 @@
 #include <iostream>
 
 int main() {
-  constexpr int warmup = 200'000;
-  constexpr int timed = 1'000'000;
+  constexpr int warmup = 50'000;
+  constexpr int timed = 200'000;
   MPI_Init(nullptr, nullptr);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

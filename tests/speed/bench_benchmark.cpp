@@ -64,7 +64,7 @@ void read_counters(benchmark::State& state) {
 }
 BENCHMARK(read_counters);
 
-enum class Pass { copy, reduce, check };
+enum class Pass { copy, reduce, check, read };
 
 /// The bytes are memory traffic: what is read, and what is written.
 void memory(benchmark::State& state, Pass pass, int touches) {
@@ -72,11 +72,15 @@ void memory(benchmark::State& state, Pass pass, int touches) {
   HostArena arena(2 * size, false);
   const Payload payload(Seed(1), 2, 1);
   arena.fill(payload, 0, 2 * size);
+  if (pass == Pass::read) std::memcpy(arena.bytes().data(), arena.bytes().data() + size, size);
   while (state.KeepRunning()) {
     if (pass == Pass::copy) std::memcpy(arena.bytes().data(), arena.bytes().data() + size, size);
     if (pass == Pass::reduce) arena.add({0, size}, size);
     if (pass == Pass::check && arena.first_wrong_byte(payload, {{0, 2 * size}, 0, 0}))
       state.SkipWithError("a sound payload was refused");
+    if (pass == Pass::read)
+      benchmark::DoNotOptimize(
+          std::memcmp(arena.bytes().data(), arena.bytes().data() + size, size));
     benchmark::ClobberMemory();
   }
   state.SetBytesProcessed(state.iterations() * touches * state.range(0));
@@ -85,6 +89,7 @@ void in_cache_and_beyond(benchmark::internal::Benchmark* each) {
   each->Arg(4 * mebibyte)->Arg(256 * mebibyte);
 }
 BENCHMARK_CAPTURE(memory, memcpy, Pass::copy, 2)->Apply(in_cache_and_beyond);
+BENCHMARK_CAPTURE(memory, memcmp, Pass::read, 2)->Apply(in_cache_and_beyond);
 BENCHMARK_CAPTURE(memory, reduce, Pass::reduce, 3)->Apply(in_cache_and_beyond);
 BENCHMARK_CAPTURE(memory, check, Pass::check, 2)->Apply(in_cache_and_beyond);
 
