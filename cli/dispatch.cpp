@@ -39,6 +39,20 @@ void declare(CLI::App& parser, const Argument& argument) {
   std::visit(add, argument.target);
 }
 
+/// The parser would only say that it was not expected.
+void refuse_unknown_flags(const std::vector<std::string>& words, const Subcommand& command) {
+  std::vector<std::string> flags{"--help"};
+  for (const Argument& argument : command.arguments)
+    for (const auto name : split(argument.names, ','))
+      if (name.starts_with("--")) flags.emplace_back(name);
+  for (const std::string& word : words) {
+    if (word == "--") return;
+    if (const std::string flag = word.substr(0, word.find('='));
+        flag.starts_with("--") && std::ranges::count(flags, flag) == 0)
+      refuse_unknown("flag", flag, flags);
+  }
+}
+
 /// Null when help or the version was asked for, and has been printed.
 const Subcommand* parse(const std::vector<std::string>& words,
                         const std::vector<Subcommand>& commands) {
@@ -62,7 +76,14 @@ const Subcommand* parse(const std::vector<std::string>& words,
     return nullptr;
   } catch (const CLI::ParseError& error) {
     const auto given = app.get_subcommands();
-    throw InputError("{}; see `crosstalk {}--help`", error.what(),
+    std::string cause = error.what();
+    try {
+      if (!given.empty())
+        refuse_unknown_flags(words, find_named(commands, "command", given.front()->get_name()));
+    } catch (const InputError& unknown) {
+      cause = unknown.what();
+    }
+    throw InputError("{}{} `crosstalk {}--help`", cause, cause.ends_with('?') ? " See" : "; see",
                      given.empty() ? "" : given.front()->get_name() + ' ');
   }
   return &find_named(commands, "command", app.get_subcommands().front()->get_name());

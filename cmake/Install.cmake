@@ -15,6 +15,7 @@ install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME crosstalk)
 install(FILES README.md ARCHITECTURE.md LICENSE TYPE DOC)
+install(DIRECTORY packaging/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/crosstalk)
 install(DIRECTORY docs results TYPE DOC PATTERN *.h5 EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)

@@ -12,7 +12,9 @@
 namespace crosstalk {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n";
+bool is_blank(char letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+}
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -30,9 +32,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return text.substr(0, 0);
-  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
 }
 
 std::string lower(std::string_view text) {
@@ -66,7 +68,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> words(std::string_view text) {
   std::vector<std::string_view> found;
   for (text = trim(text); !text.empty(); text = trim(text.substr(found.back().size())))
-    found.push_back(text.substr(0, text.find_first_of(blanks)));
+    found.push_back(text.substr(0, std::ranges::find_if(text, is_blank) - text.begin()));
   return found;
 }
 

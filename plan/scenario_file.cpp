@@ -6,6 +6,7 @@
 
 #include <array>
 #include "core/error.hpp"
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -125,6 +126,7 @@ class ScenarioReader {
 }  // namespace
 
 Draft parse_scenario(std::string_view text, std::string_view file) {
+  check_nesting(text, file);
   try {
     return ScenarioReader(file).read(toml::parse(text));
   } catch (const toml::parse_error& error) {

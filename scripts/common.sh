@@ -12,6 +12,8 @@ build_packages=(
     libprotobuf-dev protobuf-compiler libdeflate-dev
 )
 # shellcheck disable=SC2034
+unit_test_packages=(libgtest-dev libgmock-dev libbenchmark-dev)
+# shellcheck disable=SC2034
 guest_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers)
 
 say() { echo "${0##*/}: $*" >&2; }
@@ -39,8 +41,8 @@ install_missing() {
     fi
     say "installing with apt-get: ${missing[*]}"
     "${as_root[@]}" apt-get -qq update >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get -qq install --no-install-recommends "${missing[@]}" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=900 \
+        install --no-install-recommends "${missing[@]}" >&2
 }
 
 # Builds one target. Further arguments go to CMake.
@@ -49,7 +51,23 @@ build_target() {
     shift
     say "building in $build"
     cmake -S "$root" -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@" >&2
-    cmake --build "$build" --target "$target" --parallel "$(nproc)" >&2
+    cmake --build "$build" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
+
+# Gives "-22" where the distribution has that Clang. Its clang-tidy passes over system headers, which
+# makes it several times as fast; and Clang before 16 cannot compile the standard library's ranges.
+clang_suffix() { if apt-cache show clang-22 >/dev/null 2>&1; then echo -22; fi; }
+
+# Builds one target with Clang, ASan and UBSan, in a folder of its own that `build` then names.
+build_sanitized() {
+    local folder=$1 suffix
+    shift
+    suffix=$(clang_suffix)
+    install_missing "${build_packages[@]}" "${unit_test_packages[@]}" "clang$suffix" \
+        "libclang-rt$suffix-dev" "llvm$suffix"
+    build=$build/$folder
+    build_target "$@" -DCMAKE_CXX_COMPILER="clang++$suffix" -DCROSSTALK_{TESTS,SANITIZE,WERROR}=ON \
+        -DCROSSTALK_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
 }
 
 new_results_folder() {

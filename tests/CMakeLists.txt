@@ -1,7 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/simulated_run.cpp)
+add_library(test_support STATIC support/simulated_run.cpp fuzz/parsers.cpp)
+target_compile_definitions(test_support PUBLIC
+                           CROSSTALK_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC crosstalk_cli)
 
@@ -15,7 +17,15 @@ target_compile_definitions(unit_tests PRIVATE
                            CROSSTALK_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/samples")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
-# The system tests preload this into ranks, so the program itself needs no test hooks.
+# Only a fuzzing build links it, but every build compiles it.
+add_library(fuzz_entry OBJECT fuzz/fuzz_parsers.cpp)
+target_link_libraries(fuzz_entry PUBLIC test_support)
+if(CROSSTALK_FUZZ)
+  add_executable(fuzz_parsers)
+  target_link_libraries(fuzz_parsers PRIVATE fuzz_entry -fsanitize=fuzzer)
+endif()
+
+# The system tests preload these into ranks, so the program itself needs no test hooks.
 add_library(faults MODULE support/faults.cpp)
 target_link_libraries(faults PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(fake_ethtool MODULE support/fake_ethtool.cpp)

@@ -4,6 +4,7 @@
 #include "analysis/json.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -66,6 +67,7 @@ NcclRun read_run(const Json& json, const std::string& file) {
 }  // namespace
 
 void read_nccl_json(std::string_view text, const ImportHints& hints, ImportedLog& log) {
+  check_nesting(text, log.file);
   try {
     const Json json = Json::parse(text);
     if (const double version = amount_at(json, "nccl_version"); version > 0)

@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/lists.hpp"
+#include "core/nesting.hpp"
 
 namespace crosstalk {
 
@@ -43,8 +44,10 @@ std::string manifest_json(const Manifest& manifest, bool is_whole) {
 
 Manifest read_manifest(const std::filesystem::path& folder) {
   const std::string path = (folder / manifest_name).string();
+  const std::string text = read_text_file(path);
+  check_nesting(text, path);
   try {
-    auto manifest = nlohmann::json::parse(read_text_file(path)).get<Manifest>();
+    auto manifest = nlohmann::json::parse(text).get<Manifest>();
     if (!std::ranges::all_of(manifest.cases, is_sound))
       throw InputError("{} has an impossible case; export again", path);
     return manifest;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/units.hpp"
 #include "record/counter_rows.hpp"
 
 namespace crosstalk {
@@ -30,6 +31,8 @@ class CounterSet {
   [[nodiscard]] const std::vector<CounterRow>& rows() const { return rows_; }
   /// Never throws: what cannot be read has no value.
   [[nodiscard]] virtual Values read() const = 0;
+  /// For a set that costs too much to read more often, whatever the interval.
+  [[nodiscard]] virtual Duration shortest_interval() const { return Duration::zero(); }
 
  protected:
   CounterRow& add_row(CounterRow row) { return rows_.emplace_back(std::move(row)); }

@@ -59,31 +59,26 @@ std::optional<std::int64_t> labelled_value(std::string_view text, const Protocol
 
 }  // namespace
 
-KernelCounters::KernelCounters(std::vector<NicPort> nics, std::filesystem::path folder)
-    : nics_(std::move(nics)), folder_(std::move(folder)) {
-  const Values values = read_files();
-  const auto add = [&](const NicPort& nic, const auto& counter, const std::string& source) {
-    const bool is_there = values[rows().size()].has_value();
-    CounterRow& row = add_row({.nic = nic.name,
-                               .meaning = std::string(counter.meaning),
-                               .source = source,
-                               .units = std::string(counter.units),
-                               .rdma_port = nic.rdma_port});
-    if (is_there) return;
-    row.absent_because = nic.name == nic.rdma_device ? "the RDMA port has no network interface"
-                                                     : source + " cannot be read";
-  };
+InterfaceCounters::InterfaceCounters(std::vector<NicPort> nics, const std::filesystem::path& folder)
+    : nics_(std::move(nics)), file_(folder / "dev") {
+  const Values values = InterfaceCounters::read();
   for (const NicPort& nic : nics_)
-    for (const InterfaceCounter& counter : interface_counters)
-      add(nic, counter, fmt::format("{} {}", (folder_ / "dev").string(), counter.label));
-  for (const ProtocolCounter& counter : protocol_counters)
-    add({}, counter,
-        fmt::format("{} {}{}", (folder_ / counter.file).string(), counter.section, counter.label));
+    for (const InterfaceCounter& counter : interface_counters) {
+      const bool is_there = values[rows().size()].has_value();
+      CounterRow& row = add_row({.nic = nic.name,
+                                 .meaning = std::string(counter.meaning),
+                                 .source = fmt::format("{} {}", file_.string(), counter.label),
+                                 .units = std::string(counter.units),
+                                 .rdma_port = nic.rdma_port});
+      if (is_there) continue;
+      row.absent_because = nic.name == nic.rdma_device ? "the RDMA port has no network interface"
+                                                       : row.source + " cannot be read";
+    }
 }
 
-CounterSet::Values KernelCounters::read_files() const {
+CounterSet::Values InterfaceCounters::read() const {
   Values values;
-  const std::string interfaces = read_system_file(folder_ / "dev").value_or("");
+  const std::string interfaces = read_system_file(file_).value_or("");
   for (const NicPort& nic : nics_) {
     const auto lines = lines_headed(interfaces, nic.name + ':');
     for (const InterfaceCounter& counter : interface_counters) {
@@ -92,6 +87,23 @@ CounterSet::Values KernelCounters::read_files() const {
       values.push_back(is_there ? whole_value(to_integer(lines[0][counter.column])) : std::nullopt);
     }
   }
+  return values;
+}
+
+ProtocolCounters::ProtocolCounters(std::filesystem::path folder) : folder_(std::move(folder)) {
+  const Values values = ProtocolCounters::read();
+  for (const ProtocolCounter& counter : protocol_counters) {
+    const bool is_there = values[rows().size()].has_value();
+    CounterRow& row = add_row({.meaning = std::string(counter.meaning),
+                               .source = fmt::format("{} {}{}", (folder_ / counter.file).string(),
+                                                     counter.section, counter.label),
+                               .units = std::string(counter.units)});
+    if (!is_there) row.absent_because = row.source + " cannot be read";
+  }
+}
+
+CounterSet::Values ProtocolCounters::read() const {
+  Values values;
   std::string_view file;
   std::string text;
   for (const ProtocolCounter& counter : protocol_counters) {

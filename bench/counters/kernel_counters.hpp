@@ -6,18 +6,32 @@
 
 namespace crosstalk {
 
-/// The counters that Linux keeps for a host's interfaces and its IP stack. RDMA hardware bypasses
-/// them all.
-class KernelCounters : public CounterSet {
- public:
-  explicit KernelCounters(std::vector<NicPort> nics, std::filesystem::path folder = "/proc/net");
+// The counters that Linux keeps. RDMA hardware bypasses them all.
 
-  [[nodiscard]] Values read() const override { return read_files(); }
+class InterfaceCounters final : public CounterSet {
+ public:
+  explicit InterfaceCounters(std::vector<NicPort> nics,
+                             const std::filesystem::path& folder = "/proc/net");
+
+  [[nodiscard]] Values read() const override;
 
  private:
-  [[nodiscard]] Values read_files() const;
-
   std::vector<NicPort> nics_;
+  std::filesystem::path file_;
+};
+
+/// A host's IP stack.
+class ProtocolCounters final : public CounterSet {
+ public:
+  explicit ProtocolCounters(std::filesystem::path folder = "/proc/net");
+
+  [[nodiscard]] Values read() const override;
+  /// The kernel prints hundreds of other counts with them, which takes over 100 µs.
+  [[nodiscard]] Duration shortest_interval() const override {
+    return std::chrono::milliseconds(100);
+  }
+
+ private:
   std::filesystem::path folder_;
 };
 

@@ -287,7 +287,8 @@ CounterAvailability check_counters(const NicPort& nic) {
       if (list.empty() || list.back() != row.meaning) list.push_back(row.meaning);
     }
   };
-  add(KernelCounters({nic}));
+  add(InterfaceCounters({nic}));
+  add(ProtocolCounters());
   add(NicCounters(nic));
   return availability;
 }

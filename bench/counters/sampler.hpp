@@ -30,11 +30,18 @@ class Sampler {
     std::optional<CounterValue> value;
   };
 
-  /// Each set's time is the middle of its read, less `waited`.
-  void take(Duration waited = Duration::zero());
+  struct Track {
+    const CounterSet* set;
+    Time last_read;
+    std::vector<std::vector<Reading>> readings;  ///< of each counter
 
-  const CounterSets& sets_;
-  std::vector<std::vector<Reading>> readings_;
+    /// The time is the middle of the read, less `waited`.
+    void take(Duration waited = Duration::zero());
+  };
+
+  void take_due(Duration interval);
+
+  std::vector<Track> tracks_;
   std::optional<Ticker> ticker_;
 };
 

@@ -98,7 +98,8 @@ SiteCounters survey_counters(const Site& site, const SwitchRequest& switches) {
   SiteCounters found;
   if (site.host.is_first()) {
     const std::vector<NicPort> nics = nics_of_host(site);
-    found.own.push_back(std::make_unique<KernelCounters>(nics));
+    found.own.push_back(std::make_unique<InterfaceCounters>(nics));
+    found.own.push_back(std::make_unique<ProtocolCounters>());
     for (const NicPort& nic : nics) found.own.push_back(std::make_unique<NicCounters>(nic));
   }
   std::vector<CounterRow> mine;

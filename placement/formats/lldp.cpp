@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 #include "placement/formats/cable_list.hpp"
 #include "placement/formats/formats.hpp"
@@ -95,12 +96,9 @@ Neighbour neighbour_on(const Named& interface) {
 }
 
 Json parse(const TextFile& file) {
-  constexpr int deepest = 32;
+  check_nesting(file.text, file.path);
   try {
-    return Json::parse(file.text, [&](int depth, auto /*event*/, const Json& /*value*/) {
-      if (depth > deepest) throw InputError("{}: it is nested over {} deep", file.path, deepest);
-      return true;
-    });
+    return Json::parse(file.text);
   } catch (const Json::parse_error& error) {
     const std::string_view before = std::string_view(file.text).substr(0, error.byte);
     Scanner cause(error.what());

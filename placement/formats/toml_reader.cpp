@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 #include "placement/fabric_structure.hpp"
 #include "placement/formats/formats.hpp"
@@ -240,6 +241,7 @@ Assembly read_toml(TextFiles files, const Parameters& /*parameters*/) {
   const TextFile& file = files.front();
   if (files.size() > 1)
     throw InputError("{}: a TOML file is a whole fabric; give one", files[1].path);
+  check_nesting(file.text, file.path);
   try {
     const toml::table root = toml::parse(file.text);
     return TomlReader().read(

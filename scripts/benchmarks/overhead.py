@@ -15,14 +15,15 @@ def lab(shape: str) -> list[str]:
 
 
 EIGHT_HOSTS = lab("hosts=8,leaves=2,spines=4,rate=200Mbps")
+EMPTY_PROGRAM = str(BUILD / "tests/plain_mpi")
 
 
 def counter_sampling() -> Iterator[Figure]:
     for place, launcher, job, trials in (
             ("in the lab", EIGHT_HOSTS, "ring-allreduce,size=1MiB", 10),
-            ("with no core to spare", mpirun(2), "ring-allreduce,size=1MiB", 60)):
+            ("with no core to spare", mpirun(2), "ring-allreduce,size=1MiB", 100)):
         gain = report_of(launcher, "--job", job, "--compare", "counter_interval=10ms,10s",
-                         "--set", f"trials={trials}", "--set", "duration=200ms",
+                         "--set", f"trials={trials}", "--set", "duration=150ms",
                          "--set", "warmup=20ms")["arms"][1]["jobs"][0]["gain"]
         low, high = (100 * end for end in gain["ci95"])
         yield Figure(f"counters every 10 ms {place}, % more time", 100 * gain["value"], -1, 1,
@@ -48,11 +49,19 @@ def time_outside() -> Iterator[Figure]:
         total = time.monotonic() - began
         warming, measuring = seconds_in_phases(f"{folder}/run.h5")
     outside = total - warming - measuring
-    launch, _ = cost_of([*EIGHT_HOSTS, str(BUILD / "tests/plain_mpi")])
+    launch, _ = cost_of([*EIGHT_HOSTS, EMPTY_PROGRAM])
     yield Figure("time outside warm-ups and windows, % of the windows'", 100 * outside / measuring,
                  most=10, spread=f"{outside:.2f} s beside {measuring:.1f} s")
     yield Figure("  less what the lab takes to launch an empty program",
                  100 * (outside - launch) / measuring, most=10)
+
+
+def cost_of_ranks(launcher: list[str], *program: str) -> tuple[float, list[float]]:
+    """A launch's seconds, and each rank's peak memory in MiB."""
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, _ = cost_of(
+            [*launcher, "time", "--append", f"--output={folder}/peaks", "--format=%M", *program])
+        return seconds, [int(kib) / 1024 for kib in Path(folder, "peaks").read_text().split()]
 
 
 def many_ranks() -> Iterator[Figure]:
@@ -62,14 +71,15 @@ def many_ranks() -> Iterator[Figure]:
                  for leaves in (2, 16)]
     for place, launcher in launches:
         with tempfile.TemporaryDirectory() as folder:
-            began = time.monotonic()
-            report = report_of(
-                [*launcher, "time", "--append", "--output", f"{folder}/peaks", "--format", "%M"],
-                "--job", "ring-allreduce,size=1MiB", "--set", "trials=3", "--set", "duration=1s")
-            yield Figure(f"{place}, seconds for three windows of 1 s", time.monotonic() - began)
-            peaks = [int(kib) / 1024 for kib in Path(folder, "peaks").read_text().split()]
-        yield Figure("  ms an iteration", 1000 * report["arms"][0]["jobs"][0]["alone"]["mean_s"])
-        yield Figure("  MiB a rank", statistics.median(peaks), spread=f"the most {max(peaks):.0f}")
+            seconds, memory = cost_of_ranks(
+                launcher, CROSSTALK, "run", "-o", f"{folder}/run.h5", "--set", "trials=3", "--set",
+                "duration=1s", "--job", "ring-allreduce,size=1MiB")
+            running = sum(seconds_in_phases(f"{folder}/run.h5"))
+        bare_seconds, bare_memory = cost_of_ranks(launcher, EMPTY_PROGRAM)
+        yield Figure(f"{place}, seconds", seconds,
+                     spread=f"{running:.1f} in traffic; an empty program {bare_seconds:.1f}")
+        yield Figure("  MiB for the median rank", statistics.median(memory), spread=(
+            f"the most {max(memory):.0f}; an empty program {statistics.median(bare_memory):.0f}"))
 
 
 CASES = (counter_sampling, time_outside, many_ranks)

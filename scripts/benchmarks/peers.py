@@ -1,8 +1,10 @@
 """Crosstalk beside other benchmarks, on two ranks of this host unless a case says otherwise."""
+import ctypes
 import json
 import os
 import sys
 import tempfile
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
@@ -11,10 +13,19 @@ from benchmarks.figure import (CROSSTALK, MIB, SPEED, Figure, interleaved, media
                                output_of, ratios, report_of)
 
 ROUNDS = 9
-# Crosstalk's buffers are on huge pages, so the peers' get them too.
-HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 SIZE = 4 * MIB
 LAB = [CROSSTALK, "lab", "fat-tree:hosts=8,leaves=1,rate=200Mbps", "--"]
+
+
+@contextmanager
+def small_pages() -> Iterator[None]:
+    """Crosstalk asks for huge pages and the peers do not, which alone would put it ahead."""
+    set_thp_disable = partial(ctypes.CDLL(None).prctl, 41)
+    set_thp_disable(1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        set_thp_disable(0, 0, 0, 0)
 
 
 def mean_seconds(launcher: list[str], job: str, duration: str = "500ms") -> float:
@@ -42,13 +53,13 @@ def client_output(server: str, port: int, client: str) -> str:
         timeout 60 taskset -c 1 {server} >/dev/null &
         until ss -ltn | grep -q :{port}; do kill -0 $!; sleep .05; done
         timeout 60 taskset -c 0 {client}
-        wait"""], **HUGE_PAGES)
+        wait"""])
 
 
 def netpipe_seconds() -> float:
     with tempfile.TemporaryDirectory() as folder:
         output_of([*mpirun(2), "NPopenmpi", "-s", "-p", "0", "-l", str(SIZE), "-u", str(SIZE),
-                   "-n", "1000", "-o", f"{folder}/out"], **HUGE_PAGES)
+                   "-n", "1000", "-o", f"{folder}/out"])
         return float(Path(folder, "out").read_text().split()[2])
 
 
@@ -68,8 +79,9 @@ def stream() -> Iterator[Figure]:
     for transport, name, peer in (("mpi", "NetPIPE", netpipe_seconds),
                                   ("ucx", "ucx_perftest", ucx_perftest_seconds),
                                   ("tcp", "iperf3", iperf3_seconds)):
-        theirs, own = interleaved(ROUNDS, peer, partial(
-            mean_seconds, mpirun(2), f"pipeline,size={SIZE},transport={transport}"))
+        with small_pages():
+            theirs, own = interleaved(ROUNDS, peer, partial(
+                mean_seconds, mpirun(2), f"pipeline,size={SIZE},transport={transport}"))
         yield median_figure(f"4 MiB stream over {transport}, GB/s",
                             [SIZE / time / 1e9 for time in own])
         yield median_figure(f"  over {name}'s", ratios(theirs, own), 0.98)
@@ -78,16 +90,17 @@ def stream() -> Iterator[Figure]:
 def allreduce_peer() -> Callable[[list[str], int], float] | None:
     """Gives the mean seconds of a call, over the ranks and the iterations."""
     def seconds(words: list[str], column: int) -> float:
-        rows = (line.split() for line in output_of(words, **HUGE_PAGES).splitlines())
+        rows = (line.split() for line in output_of(words).splitlines())
         return float(next(row for row in rows if row[:1] == [str(SIZE)])[column]) * 1e-6
 
+    # IMB can leave out the barrier between calls, as Crosstalk does. OSU cannot.
+    if imb := os.environ.get("CROSSTALK_IMB_MPI1"):
+        return lambda launcher, calls: seconds(
+            [*launcher, imb, "Allreduce", "-npmin", "64", "-msglog", "21:22", "-iter", str(calls),
+             "-iter_policy", "off", "-sync", "off"], 4)
     if osu := os.environ.get("CROSSTALK_OSU_ALLREDUCE"):
         return lambda launcher, calls: seconds(
             [*launcher, osu, "-m", f"{SIZE}:{SIZE}", "-i", str(calls), "-x", str(calls // 4)], 1)
-    if imb := os.environ.get("CROSSTALK_IMB_MPI1"):
-        return lambda launcher, calls: seconds(
-            [*launcher, imb, "Allreduce", "-npmin", "64", "-msglog", "22:22", "-iter", str(calls),
-             "-iter_policy", "off"], 4)
     return None
 
 
@@ -97,11 +110,12 @@ def library_allreduce() -> Iterator[Figure]:
         print("library-allreduce is left out: set CROSSTALK_OSU_ALLREDUCE or CROSSTALK_IMB_MPI1 to "
               "that program", file=sys.stderr)
         return
-    for place, launcher, calls, duration, rounds in (("on one host", mpirun(2), 1000, "1s", ROUNDS),
+    for place, launcher, calls, duration, rounds in (("on one host", mpirun(2), 500, "400ms", 21),
                                                      ("in the lab", LAB, 8, "4s", 3)):
-        theirs, own = interleaved(
-            rounds, partial(peer, launcher, calls),
-            partial(mean_seconds, launcher, f"mpi:allreduce,size={SIZE}", duration))
+        with small_pages():
+            theirs, own = interleaved(
+                rounds, partial(peer, launcher, calls),
+                partial(mean_seconds, launcher, f"mpi:allreduce,size={SIZE}", duration))
         yield median_figure(f"mpi:allreduce of 4 MiB {place}, time over the peer's",
                             ratios(own, theirs), 0.97, 1.03)
 

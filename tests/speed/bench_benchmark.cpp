@@ -54,7 +54,7 @@ BENCHMARK(record_sample);
 
 void read_counters(benchmark::State& state) {
   const NicPort nic{"lo"};
-  const KernelCounters kernel({nic});
+  const InterfaceCounters kernel({nic});
   const NicCounters own(nic);
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(kernel.read());

@@ -45,6 +45,8 @@ def test_a_faulty_scenario(scenario, expected):
     (run_words("interference", "--switch-counters", "exit 4"), "--switch-counters"),
     (run_words("interference", transport="ucx", flows=2), "cannot choose how many flows"),
     (run_words("interference", "--sett"), "crosstalk run --help"),
+    (run_words("interference", "--fabirc=x"), "did you mean '--fabric'"),
+    (run_words("interference", paths="disjiont"), "did you mean 'disjoint'"),
     (run_words("interference", seed="x"), "--set seed=x: seed:"),
     ([CROSSTALK, "run", "interference"], "--output is required"),
     ([CROSSTALK, "rnu"], "'rnu'"),

@@ -131,3 +131,21 @@ def test_clocks_that_differ_by_hours_are_mapped_to_one(namespaces):
     # No rank can end an all-to-all before every rank has finished computing for it.
     computed = (rows["start_ns"] + rows["compute_ns"]).reshape(5, -1)
     assert (ends.min(axis=0) + 2 * phases["clock_error_ns"][0] > computed.max(axis=0)).all()
+
+
+@pytest.mark.parametrize("transport", ["shm", "tcp", "mpi", "ucx"])
+def test_a_rank_allocates_nothing_in_a_window(transport):
+    preload = ["env", f"LD_PRELOAD={BUILD}/tests/liballocation_gaps.so"]
+    errors = call(mpirun(2) + preload + run_words(
+        jobs=["ring-allreduce,size=64k,reduce=true"], transport=transport, duration="1s")).stderr
+    gaps = [float(gap) for gap in re.findall(r"longest gap ([\d.]+)", errors)]
+    assert len(gaps) == 2 and min(gaps) >= 1
+
+
+def test_rows_of_many_batches_reach_the_record_in_rank_order():
+    measure(mpirun(6), jobs=["pingpong,size=8,ranks=3-4"], duration="1ms", min_iterations=200_000,
+            wait="sleep")
+    rows = table("iterations")
+    count = len(rows["rank"]) // 2
+    assert count >= 200_000 and (rows["rank"] == [3] * count + [4] * count).all()
+    assert (rows["start_ns"][1:count] == rows["end_ns"][:count - 1]).all()

@@ -1,0 +1,23 @@
+# Everything that the build needs, for those with no root. docs/install.md has the commands.
+name: crosstalk
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - make
+  - pkg-config
+  - openmpi  # or mpich
+  - hdf5
+  - libhwloc
+  - metis
+  - libmnl
+  - libdeflate
+  - fmt
+  - cli11
+  - tomlplusplus
+  - nlohmann_json
+  - libboost-headers
+  - rdma-core

@@ -1,0 +1,111 @@
+#include "fuzz/parsers.hpp"
+
+#include "analysis/import/import.hpp"
+#include "analysis/simulation/prediction.hpp"
+#include "bench/counters/switch_text.hpp"
+#include "bench/host/dcb.hpp"
+#include "bench/watch/rank_state.hpp"
+#include "cli/paper_cluster.hpp"
+#include "core/error.hpp"
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "lab/faults.hpp"
+#include "patterns/matrix_file.hpp"
+#include "placement/fabric_source.hpp"
+#include "placement/formats/toml.hpp"
+#include "placement/generators.hpp"
+#include "plan/planner.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace crosstalk {
+namespace {
+
+const Cluster& small_cluster() {
+  static const Cluster cluster = cluster_on("rail-optimized:hosts=4,nics=2,spines=2,rate=200Mbps");
+  return cluster;
+}
+
+std::vector<std::string> lines_of(const std::string& text) {
+  const auto lines = split(text, '\n');
+  return {lines.begin(), lines.end()};
+}
+
+void plan_scenario(const std::string& text) {
+  if (lower(text).find("matrix") != std::string::npos) return;  // it would name a file to read
+  Inputs inputs({{"s.toml", text}});
+  make_plan({"s.toml"}, small_cluster(), inputs);
+}
+
+/// A line each for --job, --compare and --set.
+void plan_flags(const std::string& text) {
+  const auto lines = lines_of(text);
+  if (lines.size() != 3 || lower(text).find("matrix") != std::string::npos) return;
+  Inputs inputs;
+  make_plan({"", {lines[0]}, {lines[1]}, {lines[2]}}, small_cluster(), inputs);
+}
+
+void load_files(const std::string& list, const std::map<std::string, std::string>& files) {
+  fabric_toml(load_fabric(list, [&](const std::string& path) {
+    if (!files.contains(path)) throw InputError("there is no {}", path);
+    return files.at(path);
+  }));
+}
+
+void read_export(const std::string& simulator, std::string manifest, const std::string& output) {
+  static const ScratchFolder folder;
+  if (const auto at = manifest.find("htsim"); at != std::string::npos)
+    manifest.replace(at, 5, simulator);
+  folder.write("manifest.json", manifest);
+  for (const std::string name : {"output.txt", "fct.txt", "pfc.txt"})
+    folder.write("arm0-trial0-alone0/" + name, output);
+  read_prediction(find_simulator(simulator), folder.path());
+}
+
+std::map<std::string, Parser> list_parsers() {
+  using Text = const std::string&;
+  std::map<std::string, Parser> parsers{
+      {"size", parse_size},
+      {"duration", parse_duration},
+      {"rate", parse_rate},
+      {"percentage", parse_percentage},
+      {"ranks", parse_rank_list},
+      {"hosts", parse_host_list},
+      {"scenario", plan_scenario},
+      {"flags", plan_flags},
+      {"matrix", [](Text text) { parse_matrix(text, "m.csv", 4); }},
+      {"generator", [](Text text) { load_files(text, {}); }},
+      {"fabric",
+       [](Text text) {
+         load_files("./f", {{"./f", text}});
+       }},
+      {"tables",
+       [cables = read_seed("fabric/ibnetdiscover.txt")](Text text) {
+         load_files("./f,./t", {{"./f", cables}, {"./t", text}});
+       }},
+      {"faults", [](Text text) { apply_faults(*small_cluster().fabric, lines_of(text)); }},
+      {"log", [](Text text) { read_log(text, "log", {}); }},
+      {"switches", parse_switch_text},
+      {"prediction", [](Text text) { parse_prediction(text, "p.csv"); }},
+      {"manifest",
+       [output = read_seed("htsim/output.txt")](Text text) { read_export("htsim", text, output); }},
+      {"dcb", [](Text text) { parse_dcb_reply(std::as_bytes(std::span(text))); }},
+      {"rank-state", decode_rank_state}};
+  for (const char* simulator : {"simgrid", "htsim", "ns3", "astra-sim", "goal"})
+    parsers[simulator] = [simulator, manifest = read_seed("manifest/manifest.json")](Text text) {
+      read_export(simulator, manifest, text);
+    };
+  return parsers;
+}
+
+}  // namespace
+
+const std::map<std::string, Parser>& all_parsers() {
+  static const auto parsers = list_parsers();
+  return parsers;
+}
+
+std::string read_seed(const std::string& name) {
+  return read_text_file(CROSSTALK_SEEDS "/" + name);
+}
+
+}  // namespace crosstalk
