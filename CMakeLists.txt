@@ -30,6 +30,9 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CROSSTALK_UNITY)
   list(APPEND warnings -Wno-subobject-linkage)  # it takes the joined sources for headers
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  list(APPEND warnings -Wno-deprecated-declarations)  # libstdc++ 12's stable_sort trips it
+endif()
 if(CROSSTALK_WERROR)
   list(APPEND warnings -Werror)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")

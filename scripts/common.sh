@@ -4,16 +4,13 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${CROSSTALK_BUILD:-$root/build}
 
-# shellcheck disable=SC2034  # used by the scripts that source this file
 build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
     libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev libmnl-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev libgraphviz-dev
     libprotobuf-dev protobuf-compiler libdeflate-dev
 )
-# shellcheck disable=SC2034
 unit_test_packages=(libgtest-dev libgmock-dev libbenchmark-dev)
-# shellcheck disable=SC2034
 guest_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers)
 
 say() { echo "${0##*/}: $*" >&2; }
@@ -41,8 +38,8 @@ install_missing() {
     fi
     say "installing with apt-get: ${missing[*]}"
     "${as_root[@]}" apt-get -qq update >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=900 \
-        install --no-install-recommends "${missing[@]}" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}" >&2
 }
 
 # Builds one target. Further arguments go to CMake.
@@ -54,20 +51,36 @@ build_target() {
     cmake --build "$build" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }
 
-# Gives "-22" where the distribution has that Clang. Its clang-tidy passes over system headers, which
-# makes it several times as fast; and Clang before 16 cannot compile the standard library's ranges.
-clang_suffix() { if apt-cache show clang-22 >/dev/null 2>&1; then echo -22; fi; }
+choose_test_packages() {
+    test_packages=("${unit_test_packages[@]}" hdf5-tools python3-h5py python3-pytest
+        python3-selenium python3-pandas libsimgrid-dev dpkg-dev file)
+    # Ubuntu ships Chromium only as a snap, which is not for a test script to install.
+    if is_debian; then test_packages+=(chromium chromium-driver fonts-dejavu-core); fi
+    if has_guest_kernel; then test_packages+=("${guest_packages[@]}" tcpdump); fi
+}
+
+# Clang 22 where the distribution has it. Its clang-tidy passes over system headers, which makes it
+# several times as fast, and Clang before 16 cannot compile the standard library's ranges.
+choose_clang_packages() {
+    # A new machine may have no package lists yet.
+    apt-cache show clang >/dev/null 2>&1 || install_missing "${build_packages[@]}"
+    clang_suffix=
+    if apt-cache show clang-22 >/dev/null 2>&1; then clang_suffix=-22; fi
+    clang_packages=("${unit_test_packages[@]}" "clang$clang_suffix" "libclang-rt$clang_suffix-dev"
+        "llvm$clang_suffix")
+    # shellcheck disable=SC2034
+    lint_packages=("${unit_test_packages[@]}" git clang-format "clang-tidy$clang_suffix" shellcheck
+        flake8 mypy python3-numpy)
+}
 
 # Builds one target with Clang, ASan and UBSan, in a folder of its own that `build` then names.
 build_sanitized() {
-    local folder=$1 suffix
+    build=$build/$1
     shift
-    suffix=$(clang_suffix)
-    install_missing "${build_packages[@]}" "${unit_test_packages[@]}" "clang$suffix" \
-        "libclang-rt$suffix-dev" "llvm$suffix"
-    build=$build/$folder
-    build_target "$@" -DCMAKE_CXX_COMPILER="clang++$suffix" -DCROSSTALK_{TESTS,SANITIZE,WERROR}=ON \
-        -DCROSSTALK_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
+    choose_clang_packages
+    install_missing "${build_packages[@]}" "${clang_packages[@]}"
+    build_target "$@" -DCMAKE_CXX_COMPILER="clang++$clang_suffix" -DCROSSTALK_CUDA=OFF \
+        -DCROSSTALK_{TESTS,SANITIZE,WERROR}=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
 }
 
 new_results_folder() {

@@ -97,7 +97,7 @@ def allreduce_peer() -> Callable[[list[str], int], float] | None:
     if imb := os.environ.get("CROSSTALK_IMB_MPI1"):
         return lambda launcher, calls: seconds(
             [*launcher, imb, "Allreduce", "-npmin", "64", "-msglog", "21:22", "-iter", str(calls),
-             "-iter_policy", "off", "-sync", "off"], 4)
+             "-iter_policy", "off", "-time", "60", "-sync", "off"], 4)
     if osu := os.environ.get("CROSSTALK_OSU_ALLREDUCE"):
         return lambda launcher, calls: seconds(
             [*launcher, osu, "-m", f"{SIZE}:{SIZE}", "-i", str(calls), "-x", str(calls // 4)], 1)

@@ -2,7 +2,7 @@
 import re
 from pathlib import Path
 
-from harness import BUILD, call
+from harness import BUILD, CROSSTALK, ROOT, call
 
 
 def test_it_runs_from_its_prefix_with_its_scenarios_manual_and_completion():
@@ -20,3 +20,10 @@ def test_it_runs_from_its_prefix_with_its_scenarios_manual_and_completion():
                       "COMP_WORDS=(crosstalk run victim); COMP_CWORD=2; _crosstalk; "
                       "echo $COMPREPLY"])
     assert completed.stdout == "victim-flow\n"
+
+
+def test_the_shipped_scenarios_are_listed_and_printed():
+    listed = call([CROSSTALK, "scenarios"]).stdout.splitlines()[1:]
+    assert len(listed) == len(list(ROOT.glob("scenarios/*.toml")))
+    assert call([CROSSTALK, "scenarios", "priority"]).stdout == (
+        ROOT / "scenarios/priority.toml").read_text()

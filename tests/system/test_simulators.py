@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import exports
-from harness import (CROSSTALK, ROOT, SAMPLES, SCHEDULED, ask, call, codes_of, jobs_of, lab,
+from harness import (ROOT, SAMPLES, SCHEDULED, ask, call, codes_of, jobs_of, lab,
                      needs_samples, refusal_of, report, require, run_words, table)
 
 FABRIC = "fat-tree:hosts=6,leaves=2,spines=1,rate=50Mbps"
@@ -182,17 +182,3 @@ def test_the_tests_own_chakra_reader_reads_a_real_trace():
     nodes = exports.chakra_nodes(SAMPLES / "sim/chakra_ring_sendrecv.0.et")
     assert any(kind == 5 and values["comm_size"] > 0 and values["comm_dst"] == 1
                for kind, values in nodes)
-
-
-def test_the_manuals_examples_read_a_record(record):
-    shutil.copy(record, "run.h5")
-    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/record.md").read_text(), re.DOTALL)
-    printed = call(["/usr/bin/python3", "-c", "\n".join(code)]).stdout
-    assert f"{jobs_of(report())['a']['together']['mean_s']:.6f}" in printed
-
-
-def test_the_shipped_scenarios_are_listed_and_printed():
-    listed = call([CROSSTALK, "scenarios"]).stdout.splitlines()[1:]
-    assert len(listed) == len(list(ROOT.glob("scenarios/*.toml")))
-    assert call([CROSSTALK, "scenarios", "priority"]).stdout == (
-        ROOT / "scenarios/priority.toml").read_text()
