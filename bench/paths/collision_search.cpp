@@ -6,7 +6,7 @@ namespace crosstalk {
 namespace {
 
 constexpr double nearly_full = 0.87;
-constexpr double noise = 0.05;
+constexpr double rate_noise = 0.05;
 
 struct Attempt {
   Draws draws;
@@ -71,14 +71,14 @@ SearchResult search_by_measurement(
        ++result.rounds) {
     const Attempt next =
         outcome_of(redrawn(pairs, current, result.rounds, seed.with(result.rounds)));
-    result.saw_a_difference |= std::abs(next.score - current.score) > noise * current.score;
-    if (next.score > best.score * (1 + noise)) last_gain = result.rounds;
+    result.saw_a_difference |= std::abs(next.score - current.score) > rate_noise * current.score;
+    if (next.score > best.score * (1 + rate_noise)) last_gain = result.rounds;
     if (next.score > best.score || (!collides && next.misplaced.empty())) best = next;
-    if (next.score > best.score * (1 - noise)) current = next;
+    if (next.score > best.score * (1 - rate_noise)) current = next;
   }
   result.is_repeatable = !result.saw_a_difference;
   for (int tries = 0; tries < 2 && !result.is_repeatable; ++tries)
-    result.is_repeatable = outcome_of(best.draws).score > best.score * (1 - 2 * noise);
+    result.is_repeatable = outcome_of(best.draws).score > best.score * (1 - 2 * rate_noise);
   result.draws = std::move(best.draws);
   return result;
 }
