@@ -14,11 +14,9 @@ if(CROSSTALK_HAS_CUDA)
   list(APPEND left_out gpu/without_cuda.cpp)
 endif()
 
-pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 crosstalk_folder(bench USES core patterns placement plan record WITHOUT ${left_out}
-                 PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::mnl PkgConfig::hwloc
-                         ${CMAKE_DL_LIBS})
+                 PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::hwloc ${CMAKE_DL_LIBS})
 target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}"
                                                    ${built_in})
 

@@ -13,7 +13,6 @@ dependencies:
   - hdf5
   - libhwloc
   - metis
-  - libmnl
   - libdeflate
   - fmt
   - cli11

@@ -6,7 +6,7 @@ build=${CROSSTALK_BUILD:-$root/build}
 
 build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
-    libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev libmnl-dev
+    libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev libgraphviz-dev
     libprotobuf-dev protobuf-compiler libdeflate-dev
 )

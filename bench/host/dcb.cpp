@@ -1,20 +1,30 @@
 #include "bench/host/dcb.hpp"
 
-#include <libmnl/libmnl.h>
 #include <linux/dcbnl.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <memory>
 #include <vector>
+
+#include "core/descriptor.hpp"
 
 namespace crosstalk {
 namespace {
 
 using NetlinkBytes = std::span<const std::byte>;
+
+/// The only message that is ever sent. A netlink library would be one more thing for a site to
+/// lack.
+struct DcbRequest {
+  nlmsghdr header{sizeof(DcbRequest), RTM_GETDCB, NLM_F_REQUEST};
+  dcbmsg command{.cmd = DCB_CMD_IEEE_GET};
+  nlattr name_header{sizeof(nlattr) + IFNAMSIZ, DCB_ATTR_IFNAME};
+  std::array<char, IFNAMSIZ> name{};
+};
 
 std::nullopt_t fail(int error) {
   errno = error;
@@ -37,7 +47,7 @@ std::vector<NetlinkBytes> attributes(NetlinkBytes payload, int type) {
     if (header->nla_len < sizeof(nlattr) || header->nla_len > payload.size()) break;
     if ((header->nla_type & NLA_TYPE_MASK) == type)
       found.push_back(payload.first(header->nla_len).subspan(sizeof(nlattr)));
-    payload = payload.subspan(std::min<std::size_t>(MNL_ALIGN(header->nla_len), payload.size()));
+    payload = payload.subspan(std::min<std::size_t>(NLA_ALIGN(header->nla_len), payload.size()));
   }
   return found;
 }
@@ -82,18 +92,12 @@ std::optional<DcbState> parse_dcb_reply(NetlinkBytes reply) {
 
 std::optional<DcbState> read_dcb(const std::string& interface) {
   if (interface.size() >= IFNAMSIZ) return fail(ENODEV);
-  const std::unique_ptr<mnl_socket, decltype(&mnl_socket_close)> socket(
-      mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC), mnl_socket_close);
-  if (!socket) return std::nullopt;
-
+  const Descriptor socket(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE));
+  DcbRequest request;
+  interface.copy(request.name.data(), interface.size());
+  if (!socket || ::send(socket.get(), &request, sizeof request, 0) < 0) return std::nullopt;
   std::vector<std::byte> buffer(std::size_t{16} << 10);  // the kernel's reply is at most 8 KiB
-  nlmsghdr* request = mnl_nlmsg_put_header(buffer.data());
-  request->nlmsg_type = RTM_GETDCB;
-  request->nlmsg_flags = NLM_F_REQUEST;
-  static_cast<dcbmsg*>(mnl_nlmsg_put_extra_header(request, sizeof(dcbmsg)))->cmd = DCB_CMD_IEEE_GET;
-  mnl_attr_put_strz(request, DCB_ATTR_IFNAME, interface.c_str());
-  if (mnl_socket_sendto(socket.get(), request, request->nlmsg_len) < 0) return std::nullopt;
-  const ssize_t size = mnl_socket_recvfrom(socket.get(), buffer.data(), buffer.size());
+  const ssize_t size = ::recv(socket.get(), buffer.data(), buffer.size(), 0);
   if (size < 0) return std::nullopt;
   return parse_dcb_reply(NetlinkBytes(buffer).first(static_cast<std::size_t>(size)));
 }

@@ -27,7 +27,6 @@ class Crosstalk(CMakePackage):
     depends_on("hdf5@1.10.3:")
     depends_on("hwloc@2.1:")
     depends_on("metis")
-    depends_on("libmnl")
     depends_on("libdeflate")
     depends_on("fmt@9:")
     depends_on("cli11@2:")
