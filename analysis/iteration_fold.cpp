@@ -49,11 +49,13 @@ CROSSTALK_VECTORISED RankSums sum_up(const RankTimes& rows, std::uint64_t first_
   return {gaps == 0, all_bits < largest_time, length_ns, compute_ns};
 }
 
-CROSSTALK_VECTORISED void keep_latest(std::vector<std::int64_t>& latest, std::size_t first,
-                                      Times times) {
-  if (latest.size() < first + times.size()) latest.resize(first + times.size(), INT64_MIN);
-  std::int64_t* const kept = latest.data() + first;
+CROSSTALK_VECTORISED void keep_larger(std::int64_t* kept, Times times) {
   for (std::size_t i = 0; i < times.size(); ++i) kept[i] = std::max(kept[i], times[i]);
+}
+
+void keep_latest(std::vector<std::int64_t>& latest, std::size_t first, Times times) {
+  if (latest.size() < first + times.size()) latest.resize(first + times.size(), INT64_MIN);
+  keep_larger(latest.data() + first, times);
 }
 
 /// Folds one job's counted rows in one phase, which come rank by rank, into the job's iterations.

@@ -9,7 +9,7 @@ dependencies:
   - cmake
   - make
   - pkg-config
-  - openmpi  # or mpich
+  - openmpi>=5  # or mpich
   - hdf5
   - libhwloc
   - metis
