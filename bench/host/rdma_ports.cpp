@@ -31,9 +31,11 @@ fs::path port_folder(const RdmaPort& port) {
 }
 
 std::vector<Gid> read_gids(const fs::path& folder) {
+  constexpr int usable_entries = 256;  // a queue pair names its GID in one byte
   std::vector<Gid> gids;
-  for (const std::string& entry : entries_of(folder / "gids")) {
-    Gid gid{.index = static_cast<int>(to_integer(entry).value_or(0))};
+  for (int index = 0; index < usable_entries; ++index) {
+    const std::string entry = std::to_string(index);
+    Gid gid{.index = index};
     ::inet_pton(AF_INET6, contents(folder / "gids" / entry).c_str(), gid.bytes.data());
     // An unused entry has no interface identifier, though on InfiniBand it keeps its prefix.
     if (std::all_of(gid.bytes.begin() + 8, gid.bytes.end(), [](int byte) { return byte == 0; }))
