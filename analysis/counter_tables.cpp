@@ -1,6 +1,6 @@
 #include "analysis/counter_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "analysis/counter_totals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/causes/alarms.hpp"
 #include "analysis/counter_series.hpp"

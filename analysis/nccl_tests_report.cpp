@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/import/collectives.hpp"
 #include "analysis/reports.hpp"

@@ -1,6 +1,6 @@
 #include "analysis/traffic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace crosstalk {
 namespace {

@@ -1,6 +1,6 @@
 #include "lab/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "core/lists.hpp"
 
 namespace crosstalk {

@@ -12,6 +12,8 @@ dependencies:
   - openmpi>=5  # or mpich
   - hdf5
   - libhwloc
+  - libxml2-devel  # hwloc.pc asks for these two
+  - zlib
   - metis
   - libdeflate
   - fmt

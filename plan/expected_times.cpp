@@ -1,6 +1,6 @@
 #include "plan/expected_times.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "placement/link_sharing.hpp"
 #include "plan/flow_draws.hpp"

@@ -1,6 +1,6 @@
 #include "plan/forecast.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

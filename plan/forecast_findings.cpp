@@ -1,6 +1,6 @@
 #include "plan/forecast_findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "plan/launch_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <set>

@@ -1,6 +1,6 @@
 #include "analysis/html/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/html/svg.hpp"
 

@@ -1,6 +1,6 @@
 #include "bench/checks/site_notes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

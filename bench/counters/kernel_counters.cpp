@@ -1,6 +1,6 @@
 #include "bench/counters/kernel_counters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "bench/transports/carrier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace crosstalk {
 

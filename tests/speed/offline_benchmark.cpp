@@ -1,5 +1,5 @@
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/reports.hpp"
 #include "cli/paper_cluster.hpp"

@@ -1,6 +1,6 @@
 #include "support/simulated_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/random.hpp"
 #include "record/resolution.hpp"

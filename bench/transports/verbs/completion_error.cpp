@@ -1,6 +1,6 @@
 #include "bench/transports/verbs/completion_error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace crosstalk {
 namespace {

@@ -1,13 +1,14 @@
 from pathlib import Path
 
-from spack.package import CMakePackage, conflicts, depends_on, variant, version
+from spack.package import conflicts, depends_on, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
 class Crosstalk(CMakePackage):
     """An MPI fabric benchmark and contention harness."""
 
     # The clone that this recipe is in.
-    git = Path(__file__).resolve().parents[4].as_uri()
+    git = Path(__file__).resolve().parents[5].as_uri()
     version("main", branch="main")
 
     variant("verbs", default=True, description="The verbs transport")

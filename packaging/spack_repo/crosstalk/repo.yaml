@@ -1,2 +1,3 @@
 repo:
   namespace: crosstalk
+  api: v2.0
