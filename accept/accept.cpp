@@ -1,12 +1,11 @@
 #include "accept/accept.hpp"
 
-#include <numeric>
-
 #include "accept/collectives.hpp"
 #include "accept/error_growth.hpp"
 #include "accept/host_speed.hpp"
 #include "accept/probe_seat.hpp"
 #include "accept/survey.hpp"
+#include "analysis/statistics.hpp"
 #include "bench/checks/site_check.hpp"
 #include "bench/host/control_network.hpp"
 #include "bench/mpi/launch.hpp"
@@ -47,7 +46,7 @@ class Acceptance {
     run_plan(launch_, plan_collectives(),
              {[&](RecordHeader& header) { describe(header); },
               [&](RecordHeader* header) {
-                add(errors.finish(survey_.cables, verdict_.untested));
+                add_by_code(verdict_, errors.finish(survey_.cables, verdict_.untested));
                 const auto flaps = site_.world.allgather(launch_.watchdog.flap_count());
                 if (header == nullptr) return;
                 add_flaps(flaps);
@@ -85,6 +84,7 @@ class Acceptance {
       throw InputError(
           "each of accept's tests is one flow on a path that it chooses; leave flows and paths "
           "unset");
+    check_control_nic(site_, {.arms = {sample_}});
     pulse.set_patience(sample_.timing.timeout, 2 * sample_.timing.timeout);
   }
 
@@ -93,6 +93,7 @@ class Acceptance {
     verdict_.emulated = site_.emulated;
     std::optional<Adjacency> adjacency;
     if (survey_.blueprint() != nullptr) adjacency.emplace(*survey_.blueprint());
+    std::vector<double> rates;
     for (std::size_t rank = 0; rank < memory_.ends.size(); ++rank) {
       const TraceEnd& end = memory_.ends[rank];
       const auto cables =
@@ -100,11 +101,16 @@ class Acceptance {
       survey_.cables.push_back(cables.size() == 1 ? survey_.links.name(cables.front().link)
                                                   : end.name);
       verdict_.nics.push_back(end.name);
-      for (const auto& cable : cables) verdict_.host_of[survey_.links.name(cable.link)] = end.host;
+      for (const auto& cable : cables) {
+        verdict_.host_of[survey_.links.name(cable.link)] = end.host;
+        if (const auto rate = survey_.links.rate(cable.link))
+          rates.push_back(rate->bits_per_second);
+      }
       for (const std::string& name :
            {end.host, end.name, end.host + '/' + site_.ranks[rank].nic_label()})
         verdict_.host_of[name] = end.host;
     }
+    if (!rates.empty()) survey_.planned_host_rate = Rate{lower_median(rates)};
   }
 
   void check_hosts() {
@@ -131,7 +137,7 @@ class Acceptance {
                       fmt::format("The link of {} is {}.", nic, faults[rank]),
                       "See to its cable and its switch port."});
     }
-    add(findings);
+    add_by_code(verdict_, findings);
     add_unless_widespread(verdict_, merge_findings(dead), site_.world.size(), "NICs have no link");
     if (site_.control_nic.empty() && sample_.jobs.front().carriage.transport != "mpi")
       if (const auto warning = find_mpi_on_fabric(site_, Severity::warning)) add({*warning});
@@ -170,8 +176,10 @@ class Acceptance {
       enter("tracing paths");
       std::vector<Inquiry> inquiries;
       inquiries.reserve(survey_.reachable.size());
-      for (const RankPair& pair : survey_.reachable)
-        inquiries.push_back({{{pair.source, pair.destination, 0}, 64}, &seat.job().carriage});
+      for (const RankPair& pair : survey_.reachable) {
+        const int draws = survey_.added_pairs.contains(pair) ? 1 : 64;
+        inquiries.push_back({{{pair.source, pair.destination, 0}, draws}, &seat.job().carriage});
+      }
       if (!survey_.has_time_for("the wiring and the links")) inquiries.clear();
       found = &finder.find(inquiries);
       if (inquiries.empty())
@@ -221,10 +229,15 @@ class Acceptance {
   std::vector<int> sound_hosts() {
     const std::vector<std::string> faulty = verdict_.hosts_to_drain();
     const bool may_hang = std::ranges::any_of(verdict_.findings, [&](const Finding& finding) {
+      const bool passes_nothing =
+          finding.code == "unreachable" ||
+          (finding.code == "slow-link" && finding.evidence.at("share_of_usual") == 0);
       return finding.code == "fabric-wide" ||
-             (finding.code == "unreachable" &&
-              !verdict_.host_of.contains(finding.subjects.front()));
+             (passes_nothing && !verdict_.host_of.contains(finding.subjects.front()));
     });
+    // Should a job hang all the same, this much is not lost.
+    if (site_.world.is_first() && !verdict_.passed())
+      fmt::print(stderr, "crosstalk: so far, {}\n", printable(verdict_.sentence()));
     std::vector<int> hosts;
     for (int host = 0; host < std::ssize(verdict_.hosts) && !may_hang; ++host)
       if (std::ranges::count(faulty, verdict_.hosts[host]) == 0) hosts.push_back(host);
@@ -255,8 +268,13 @@ class Acceptance {
 
   /// Not every NIC counts its flaps, so those that the watchdogs saw are added.
   void add_flaps(const std::vector<int>& flaps) {
+    const auto is_named = [&](int rank) {
+      return std::ranges::any_of(verdict_.findings, [&](const Finding& found) {
+        return found.code == "link-flap" && found.subjects == std::vector{survey_.cable_of(rank)};
+      });
+    };
     for (int rank = 0; rank < std::ssize(flaps); ++rank)
-      if (flaps[rank] > 0)
+      if (flaps[rank] > 0 && !is_named(rank))
         add({{"link-flap",
               Severity::error,
               {survey_.cable_of(rank)},

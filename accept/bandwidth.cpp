@@ -22,14 +22,18 @@ Finding finding_of(const Survey& survey, const Localiser::Fault& fault, double u
   Finding finding{
       .code = "slow-link",
       .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-      .advice = fault.is_confirmed
-                    ? "See to the cable, its transceivers, and the rate that its ports agreed on."
-                    : "There was no time to retest it; raise --budget.",
+      .advice = "See to the cable, its transceivers, and the rate that its ports agreed on.",
       .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
   for (const int link : fault.links) finding.subjects.push_back(survey.links.name(link));
-  finding.summary = fmt::format("{} carries at most {:.0f}% of what its like do{}.",
-                                join(finding.subjects, " or "), 100 * fault.share / usual,
-                                fault.links.size() > 1 ? ", and no path tells them apart" : "");
+  if (fault.lies_beyond) {
+    finding.subjects = {"a path through " + join(finding.subjects, " and ")};
+    finding.advice = "Other paths through there are sound, so see to the links between switches.";
+  }
+  if (!fault.is_confirmed) finding.advice = "There was no time to retest it.";
+  finding.summary =
+      fmt::format("{} carries at most {:.0f}% of what its like do{}.",
+                  join(finding.subjects, " or "), 100 * fault.share / usual,
+                  finding.subjects.size() > 1 ? ", and no path tells them apart" : "");
   return finding;
 }
 
@@ -135,8 +139,9 @@ void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
   std::vector<Finding> findings;
   findings.reserve(faults.size());
   for (const Localiser::Fault& fault : faults) findings.push_back(finding_of(survey, fault, usual));
-  add_unless_widespread(survey.verdict, std::move(findings), survey.verdict.links_covered,
-                        "links are slow");
+  add_unless_widespread(survey.verdict, findings, survey.verdict.links_covered, "links are slow");
+  require_settled(survey, localiser);
+  require_settled(survey, wide);
 }
 
 }  // namespace crosstalk

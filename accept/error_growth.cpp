@@ -12,12 +12,12 @@ namespace {
 
 /// The finding that a counter's growth calls for, or nothing.
 std::string_view code_of(const CounterRow& counter) {
-  const auto has = [&](std::string_view part) {
-    return counter.meaning.find(part) != std::string::npos;
-  };
+  const std::string name = lower(counter.meaning);
   if (counter.gauge.value_or(false)) return "";
-  if (has("link_down") || has("link_recoveries") || has("flap")) return "link-flap";
-  return has("errors_in") || has("symbol_err") || has("crc") || has("fcs") ? "link-errors" : "";
+  if (contains_any(name, "link_down link_recoveries link_error_recovery flap")) return "link-flap";
+  return contains_any(name, "errors_in rx_errors rcv_errors inerrors symbol_err crc fcs")
+             ? "link-errors"
+             : "";
 }
 
 }  // namespace
@@ -45,26 +45,41 @@ std::vector<Finding> ErrorGrowth::finish(const std::vector<std::string>& cables,
     cable_at[place_of(site_.ranks[rank])] = cables[rank];
   std::vector<Finding> findings;
   bool reads_nics = false;
+  bool reads_switches = false;
   for (const auto& [row, readings] : samples) {
     const CounterRow& counter = counters_.rows[row];
     const CounterSeries series(counter, readings);
     const std::string code(code_of(counter));
-    if (code.empty() || series.fault() != CounterSeries::Fault::none) continue;
+    if (code.empty() || series.fault() == CounterSeries::Fault::unread) continue;
     const Place place = place_of(counter);
-    reads_nics = reads_nics || (cable_at.contains(place) && code == "link-errors");
+    const std::string cable = cable_at.contains(place) ? cable_at[place] : place.name();
+    if (series.fault() != CounterSeries::Fault::none) {
+      findings.push_back(
+          {code,
+           Severity::warning,
+           {cable},
+           fmt::format("{} of {} {}, so its growth is not known.", counter.meaning, place.name(),
+                       series.fault() == CounterSeries::Fault::stuck ? "stands at its ceiling"
+                                                                     : "was reset during the test"),
+           "Clear the counters, and test again."});
+      continue;
+    }
+    (counter.on_switch.value_or(false) ? reads_switches : reads_nics) |= code == "link-errors";
     if (series.count() == 0) continue;
     findings.push_back({code,
                         Severity::error,
-                        {cable_at.contains(place) ? cable_at[place] : place.name()},
+                        {cable},
                         fmt::format("{} of {} grew by {:.0f} during the test.", counter.meaning,
                                     place.name(), series.count()),
                         "Clean or replace the cable and its transceivers.",
                         {{counter.meaning, series.count()}}});
   }
   if (!reads_nics) untested.emplace_back("the NICs' error counters, because they cannot be read");
-  if (counters_.switches.empty())
-    untested.emplace_back(
-        "the switches' error counters, because no --switch-counters command was given");
+  if (!reads_switches)
+    untested.push_back(fmt::format("the switches' error counters, because {}",
+                                   counters_.switches.empty()
+                                       ? "no --switch-counters command was given"
+                                       : "no series is named like rx_errors, crc or fcs"));
   return findings;
 }
 

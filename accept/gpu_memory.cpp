@@ -36,8 +36,10 @@ void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
                  : std::nullopt;
     });
     localiser.cover();
-    const double usual = pool.tests.empty() ? 0 : localiser.usual_shares()[0];
-    if (usual > 0 && usual < limit)
+    const std::map<int, double> shares = localiser.usual_shares();
+    if (shares.empty()) return;
+    const double usual = shares.begin()->second;
+    if (usual < limit)
       survey.verdict.findings.push_back(
           {"fabric-wide",
            Severity::error,
@@ -54,6 +56,7 @@ void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
                                     join(finding.subjects, " or "), format_rate({fault.share}));
       survey.verdict.findings.push_back(std::move(finding));
     }
+    require_settled(survey, localiser);
   };
   std::set<int> rails;
   for (const int rank : survey.ranks) rails.insert(survey.locations[rank].rail);

@@ -107,7 +107,7 @@ std::set<int> find_slow_hosts(const Site& site, const Limits& limits, Verdict& v
                          {"running_share", best.running[host]}}});
     verdict.untested.push_back(fmt::format("the links of {}, because the host is slow", name));
   }
-  add_unless_widespread(verdict, std::move(findings), count, "hosts are slow");
+  add_unless_widespread(verdict, findings, count, "hosts are slow");
   return slow;
 }
 

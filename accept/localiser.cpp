@@ -162,6 +162,22 @@ std::optional<int> Localiser::test_to_run_alone() const {
   return std::nullopt;
 }
 
+/// Most slow tests that may collide did just that, and are too many for a round each. They pass
+/// among fewer and other streams, where a slow reading is no strike.
+void Localiser::clear_collided() {
+  for (std::size_t crowd = tests_.size();; weigh_evidence()) {
+    std::vector<int> open = open_tests();
+    std::erase_if(open, [&](int test) { return !tests_[test].may_collide; });
+    shuffle(open, Seed(readings_.size()));
+    std::vector<int> round = pack(open, false);
+    round.resize(std::min({round.size(), crowd, open.size() / 2}));
+    if (round.size() < 2 || !run(round, false)) return;
+    const auto passes = std::count_if(readings_.end() - std::ssize(round), readings_.end(),
+                                      [&](const Reading& reading) { return !is_slow(reading); });
+    if (4 * passes < std::ssize(round)) crowd = round.size() / 2;
+  }
+}
+
 /// False when there is nothing left to try, or no time.
 bool Localiser::retest() {
   if (const std::vector<int> open = open_tests(); !open.empty()) return run(pack(open, true), true);
@@ -195,6 +211,10 @@ std::vector<Localiser::Fault> Localiser::explain() const {
       if (slow == explained) fault.links.push_back(link);
       std::erase_if(slow, [&](std::size_t reading) { return explained.contains(reading); });
     }
+    fault.lies_beyond = std::ranges::none_of(fault.links, [&](int link) {
+      return suspects_.contains(2 * link) || suspects_.contains(2 * link + 1) ||
+             groups_.contains(2 * link) || groups_.contains(2 * link + 1);
+    });
     for (const std::size_t reading : explained)
       fault.share = std::max(fault.share, readings_[reading].share);
     std::erase_if(slow_through, [](const auto& entry) { return entry.second.empty(); });
@@ -209,6 +229,7 @@ std::vector<Localiser::Fault> Localiser::find_faults(std::map<int, double> limit
     limits.try_emplace(test.kind, limits.empty() ? 0 : limits.begin()->second);
   limits_ = std::move(limits);
   weigh_evidence();
+  clear_collided();
   for (int round = 0; round < most_rounds && retest(); ++round) weigh_evidence();
   std::vector<Fault> faults = explain();
   // The time ran out before the last word.

@@ -41,9 +41,12 @@ class Localiser {
     double share = 0;        ///< the best that a test through it reached
     int tests = 0;
     bool is_confirmed = false;
+    bool lies_beyond = false;  ///< other tests cleared these links, so it is elsewhere on the path
   };
   /// A test is slow below the limit of its kind.
   std::vector<Fault> find_faults(std::map<int, double> limits);
+  /// Whether every slow test was followed up, before the time or the rounds ran out.
+  [[nodiscard]] bool is_settled() const { return open_tests().empty() && !test_to_run_alone(); }
 
   /// For each part that a test has filled, the best share that any reached.
   [[nodiscard]] std::map<int, double> best_shares() const;
@@ -68,6 +71,7 @@ class Localiser {
   [[nodiscard]] int best_test_through(int part) const;
   [[nodiscard]] std::vector<int> open_tests() const;
   [[nodiscard]] std::optional<int> test_to_run_alone() const;
+  void clear_collided();
   bool retest();
   [[nodiscard]] std::vector<Fault> explain() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace crosstalk {
 namespace {
@@ -52,7 +53,7 @@ std::vector<Pairing> pairings_across_rails(std::span<const int> ranks,
                                            std::span<const Location> locations) {
   const auto hosts = group_by(ranks, locations, &Location::host);
   std::vector<int> numbers(hosts.size());
-  for (int i = 0; i < std::ssize(hosts); ++i) numbers[i] = i;
+  std::iota(numbers.begin(), numbers.end(), 0);
   std::vector<Pairing> of_hosts = halvings(numbers);
   if (of_hosts.size() > 2) of_hosts.erase(of_hosts.begin() + 1, of_hosts.end() - 1);
   std::vector<Pairing> all;

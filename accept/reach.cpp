@@ -20,8 +20,7 @@ class Reach {
       ping_twice(pairs);
     for (const Pairing& pairs : pairings_across_rails(survey_.ranks, survey_.locations))
       ping_across_rails(pairs);
-    if (survey_.all_pairs)
-      for (const Pairing& pairs : all_pairings(survey_.ranks, survey_.locations)) ping_twice(pairs);
+    if (survey_.all_pairs) ping_all_pairs();
     find_unreachable();
     find_late();
     for (const auto& [pair, latency] : latencies_)
@@ -64,6 +63,14 @@ class Reach {
   }
 
   void ping_twice(const Pairing& pairs) { ping(ping(those_to_try(pairs))); }
+
+  void ping_all_pairs() {
+    for (const Pairing& pairs : all_pairings(survey_.ranks, survey_.locations)) {
+      for (const RankPair& pair : those_to_try(pairs))
+        survey_.added_pairs.insert({pair, {pair.destination, pair.source}});
+      ping_twice(pairs);
+    }
+  }
 
   /// Without a blueprint, rails that hardly ever meet are taken to be separate by design.
   void ping_across_rails(const Pairing& all) {
@@ -130,8 +137,8 @@ class Reach {
                             fmt::format("{} has a link, but reaches none of its partners.", name),
                             "See to its address, its routes and its switch port's settings."});
     }
-    add_unless_widespread(survey_.verdict, std::move(findings),
-                          static_cast<int>(survey_.ranks.size()), "NICs are out of reach");
+    add_unless_widespread(survey_.verdict, findings, static_cast<int>(survey_.ranks.size()),
+                          "NICs are out of reach");
 
     std::vector<std::string> broken;
     for (const auto& [pair, latency] : latencies_)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "accept/limits.hpp"
 #include "accept/pairings.hpp"
 #include "accept/verdict.hpp"
@@ -20,9 +22,14 @@ struct Survey {
   std::vector<int> ranks;  ///< one for each NIC that is fit to test, in the fabric's order
   LinkTable links{site.cluster.fabric.get()};
   std::vector<RankPair> reachable;  ///< each way
+  std::set<RankPair> added_pairs;   ///< those of them that only `all_pairs` asks for
   bool has_separate_rails = false;
+  std::optional<Rate> planned_host_rate;  ///< of the median launched NIC's cable
 
   [[nodiscard]] const Fabric* blueprint() const { return site.cluster.fabric.get(); }
+  [[nodiscard]] std::optional<Rate> host_rate() const {
+    return planned_host_rate ? planned_host_rate : site.cluster.link_rate;
+  }
   /// The blueprint's cable of a rank's NIC, or the NIC itself where it has none or several.
   [[nodiscard]] const std::string& cable_of(int rank) const { return cables[rank]; }
   /// Once it is false, the verdict says that `what` went untested.

@@ -47,7 +47,8 @@ class PoolBuilder {
 
   void add_leg(Leg leg, const Path& planned, bool is_first) {
     // The lab's interfaces state a rate that is not their links'.
-    if (routes_ || !survey_.site.emulated) leg.line_rate = survey_.site.cluster.link_rate;
+    if (routes_ ? !survey_.planned_host_rate || planned.empty() : !survey_.site.emulated)
+      leg.line_rate = survey_.host_rate();
     const bool is_as_planned = std::ranges::all_of(
         leg.path, [&](int direction) { return survey_.links.is_planned(direction / 2); });
     for (const int direction : is_as_planned ? leg.path : planned)
@@ -127,9 +128,9 @@ TestPool single_streams(Survey& survey, const Discovery& found) {
 
 bool outruns_hosts(const Survey& survey, int link) {
   const auto rate = survey.links.rate(link);
-  return rate && survey.site.cluster.link_rate &&
+  return rate && survey.host_rate() &&
          !survey.blueprint()->is_nic(survey.blueprint()->links[link].lower) &&
-         rate->bits_per_second > 1.1 * survey.site.cluster.link_rate->bits_per_second;
+         rate->bits_per_second > 1.1 * survey.host_rate()->bits_per_second;
 }
 
 TestPool bundled_streams(const Survey& survey, const std::vector<Leg>& sound) {
@@ -182,6 +183,16 @@ std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& po
   }
   ++survey.verdict.rounds;
   return shares;
+}
+
+void require_settled(Survey& survey, const Localiser& localiser) {
+  if (localiser.is_settled() || !survey.has_time_for("some suspects a second time")) return;
+  survey.verdict.findings.push_back(
+      {"fabric-wide",
+       Severity::error,
+       {},
+       "Too many paths were slow to retest each of them.",
+       "Look for one cause, such as a switch, a setting or other traffic."});
 }
 
 }  // namespace crosstalk

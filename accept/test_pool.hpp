@@ -35,4 +35,7 @@ bool outruns_hosts(const Survey& survey, int link);
 std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& pool,
                               const std::vector<int>& tests, const char* name);
 
+/// Fails the verdict where more tests were slow than could be followed up.
+void require_settled(Survey& survey, const Localiser& localiser);
+
 }  // namespace crosstalk

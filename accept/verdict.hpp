@@ -31,9 +31,7 @@ struct Verdict {
   std::optional<Fabric> inferred;             ///< where there was no blueprint
   std::map<std::string, double> link_shares;  ///< the best share of its rate that each link reached
 
-  [[nodiscard]] bool passed() const {
-    return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
-  }
+  [[nodiscard]] bool passed() const { return !has_error(findings); }
   /// The hosts that an error names, or names a part of. A fabric-wide finding names none.
   [[nodiscard]] std::vector<std::string> hosts_to_drain() const;
   [[nodiscard]] std::string sentence() const;
@@ -41,7 +39,10 @@ struct Verdict {
 
 /// Adds findings of one kind about single parts, out of so many `parts`. Where much of the cluster
 /// fails at once the cause is unlikely to be in each part, and one finding says so.
-void add_unless_widespread(Verdict& verdict, std::vector<Finding> findings, int parts,
+void add_unless_widespread(Verdict& verdict, const std::vector<Finding>& findings, int parts,
                            std::string_view what);
+
+/// Likewise for findings of several kinds, each of which may name many hosts or parts of them.
+void add_by_code(Verdict& verdict, const std::vector<Finding>& findings);
 
 }  // namespace crosstalk

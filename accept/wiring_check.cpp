@@ -17,8 +17,7 @@ class WiringCheck {
     std::vector<Finding> findings;
     for (const auto& [link, cable] : found_.map.cables)
       if (!survey_.links.is_planned(link)) check_cable(link, cable, findings);
-    add_unless_widespread(survey_.verdict, std::move(findings),
-                          static_cast<int>(found_.map.cables.size()),
+    add_unless_widespread(survey_.verdict, findings, static_cast<int>(found_.map.cables.size()),
                           "cables are not where the blueprint has them");
     const std::vector<int> missing = missing_links();
     const bool knows_names = std::ranges::all_of(found_.map.cables, [&](const auto& entry) {

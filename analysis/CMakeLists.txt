@@ -7,7 +7,6 @@ endif()
 
 crosstalk_folder(analysis USES core patterns placement plan record WITHOUT ${left_out}
                  PRIVATE nlohmann_json::nlohmann_json)
-target_include_directories(crosstalk_analysis SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 set_source_files_properties(simulation/astra_sim.cpp PROPERTIES
                             COMPILE_DEFINITIONS CROSSTALK_HAS_PROTOBUF=${CROSSTALK_HAS_PROTOBUF})
 

@@ -86,8 +86,7 @@ CounterTopic topic_of(std::string_view meaning) {
        {"drop discard err", CounterTopic::losses},
        {"bytes octets packets pkts", CounterTopic::traffic}}};
   for (const auto& [parts, topic] : clues)
-    for (const auto part : words(parts))
-      if (meaning.find(part) != std::string_view::npos) return topic;
+    if (contains_any(meaning, parts)) return topic;
   return CounterTopic::losses;
 }
 
@@ -112,8 +111,10 @@ TextTable counted_events_table(const Summary& summary) {
                   .label_columns = 3};
   std::set<std::string> read;
   std::set<std::string> absent;
+  bool has_together = false;
   for (const ArmSummary& arm : summary.arms)
     for (const JobSummary& job : arm.jobs) {
+      has_together |= job.together.has_value();
       const SortedCounters sorted = sort_counters(job);
       read.insert(sorted.quiet.begin(), sorted.quiet.end());
       for (const auto& [reason, meanings] : sorted.absent)
@@ -125,7 +126,7 @@ TextTable counted_events_table(const Summary& summary) {
       }
     }
   if (summary.arms.size() == 1) table.drop_column("arm");
-  if (summary.run.header.jobs.size() == summary.arms.size()) table.drop_column("together");
+  if (!has_together) table.drop_column("together");
   if (!read.empty() || !absent.empty())
     table.footnotes.push_back(fmt::format(
         "{} counter of pauses, marks or losses moved{}.", table.rows.empty() ? "No" : "No other",

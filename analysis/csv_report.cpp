@@ -52,7 +52,7 @@ std::string csv_report(const Summary& summary) {
             summary.run.header.emulated, summary.run.complete, traffic_cells(job.traffic),
             summary.run.is_imported(), cell(phases.expected));
       });
-  return text;
+  return printable(std::move(text));
 }
 
 }  // namespace crosstalk

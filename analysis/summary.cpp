@@ -74,7 +74,8 @@ void add_gain(JobSummary& job, const ArmSummary& arm, const ArmSummary& baseline
   if (before->expected && after->expected > 0)
     job.expected_gain = *before->expected / *after->expected - 1;
   for (const auto& [number, trial] : after->trials)
-    if (before->trials.contains(number) && trial->mean_s > 0)
+    if (before->trials.contains(number) && before->trials.at(number)->mean_s > 0 &&
+        trial->mean_s > 0)
       job.trial_gains.push_back(
           {number + 1.0, before->trials.at(number)->mean_s / trial->mean_s - 1});
 }

@@ -1,4 +1,5 @@
 #include "analysis/text_table.hpp"
+#include "core/text.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -48,12 +49,6 @@ std::string text_page(const std::vector<std::string>& answer, const std::string&
   if (!findings.empty()) text += '\n';
   for (const Finding& finding : findings) text += format_finding(finding) + '\n';
   return printable(std::move(text));
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](char byte) { return (byte & 0xe0) == 0 && byte != '\n'; }, '?');
-  return text;
 }
 
 }  // namespace crosstalk

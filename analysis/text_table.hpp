@@ -24,7 +24,4 @@ std::string as_text(const TextTable& table);
 std::string text_page(const std::vector<std::string>& answer, const std::string& body,
                       const std::vector<Finding>& findings);
 
-/// Without control characters, so that a stranger's record cannot steer the terminal.
-std::string printable(std::string text);
-
 }  // namespace crosstalk

@@ -13,9 +13,7 @@ namespace {
 const Arm& arm_of(const Plan& plan, int phase) { return plan.arms[plan.phases[phase].arm]; }
 
 bool polls(const Site& site, const Timing& timing) {
-  if (timing.waiting != Waiting::automatic) return timing.waiting == Waiting::poll;
-  // Soft-RoCE does a NIC's work on the CPUs, and a rank that spun would take them from it.
-  return site.has_core && !(site.nic.rdma && site.nic.rdma->driver == "rxe");
+  return timing.waiting == Waiting::automatic ? site.may_spin() : timing.waiting == Waiting::poll;
 }
 
 }  // namespace
@@ -152,16 +150,20 @@ std::vector<MessageRow> JobPhase::message_rows(const ClockMap& clock) const {
   return rows;
 }
 
-IterationRow JobPhase::iteration_row(std::int64_t row, const ClockMap& clock) const {
+IterationRow JobPhase::iteration_row(std::int64_t row, const PhaseRow& phase,
+                                     const ClockMap& clock) const {
   const std::int64_t iteration = first_kept_ + row;
   const std::int64_t resolution = window_row_.resolution_ns.value_or(1);
+  const auto recorded = [&](Time time) {
+    return rounded_beside(phase.open_ns, phase.close_ns, resolution, clock.to_run(time));
+  };
   return {.phase = window_row_.phase,
           .job = window_row_.job,
           .rank = world_rank_,
           .counted = iteration >= first_counted_ && iteration < end_counted_,
           .iteration = iteration,
-          .start_ns = rounded_to(resolution, clock.to_run(log_.start_of(iteration))),
-          .end_ns = rounded_to(resolution, clock.to_run(log_.end_of(iteration))),
+          .start_ns = recorded(log_.start_of(iteration)),
+          .end_ns = recorded(log_.end_of(iteration)),
           .compute_ns = rounded_to(resolution, log_.compute_of(iteration).count())};
 }
 

@@ -41,7 +41,8 @@ class JobPhase {
   [[nodiscard]] std::vector<SendingRow> sending_rows() const;
   [[nodiscard]] std::vector<MessageRow> message_rows(const ClockMap& clock) const;
   [[nodiscard]] std::int64_t iteration_rows() const { return end_kept_ - first_kept_; }
-  [[nodiscard]] IterationRow iteration_row(std::int64_t row, const ClockMap& clock) const;
+  [[nodiscard]] IterationRow iteration_row(std::int64_t row, const PhaseRow& phase,
+                                           const ClockMap& clock) const;
 
  private:
   JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Draws* draws,

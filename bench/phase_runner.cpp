@@ -133,7 +133,7 @@ class PhaseRunner {
       save_rows(job_ ? job_->message_rows(clock) : std::vector<MessageRow>{});
     save_rows(counters_.rows(index_, clock));
     save_rows(job_ ? job_->iteration_rows() : 0,
-              [&](std::int64_t row) { return job_->iteration_row(row, clock); });
+              [&](std::int64_t row) { return job_->iteration_row(row, row_, clock); });
     all_or_none(world_, [&] {
       if (run_.writer == nullptr) return;
       run_.writer->append(std::vector{row_});

@@ -37,13 +37,6 @@ void announce(const Site& site, const Plan& plan) {
     fmt::print(stderr, "  {}\n", format_finding(note));
 }
 
-bool has_mpi_payload(const Plan& plan) {
-  return std::ranges::any_of(plan.arms, [](const Arm& arm) {
-    return std::ranges::any_of(arm.jobs,
-                               [](const Job& job) { return job.carriage.transport == "mpi"; });
-  });
-}
-
 /// On rank 0. Gives the first phase that is still to run.
 int open_record(std::optional<RecordWriter>& writer, const RunRequest& request, RecordHeader header,
                 ClockSync& clock) {
@@ -81,17 +74,19 @@ ExitStatus run_launched(const RunRequest& request, const std::function<void(Laun
   });
 }
 
+void check_control_nic(const Site& site, const Plan& plan) {
+  if (!site.control_nic.empty() && plan.uses_transport("mpi"))
+    throw InputError(
+        "MPI is kept on {}, so a job over mpi would measure the management network; launch "
+        "without --control-nic and {}",
+        site.control_nic, control_nic_variable);
+}
+
 void run_plan(Launch& launch, Plan plan, const RecordHooks& hooks) {
   Site& site = launch.site;
   const Group& world = site.world;
   pulse.enter("setting up", std::chrono::minutes(30));
-  all_or_none(world, [&] {
-    if (!site.control_nic.empty() && has_mpi_payload(plan))
-      throw InputError(
-          "MPI is kept on {}, so a job over mpi would measure the management network; launch "
-          "without --control-nic and {}",
-          site.control_nic, control_nic_variable);
-  });
+  all_or_none(world, [&] { check_control_nic(site, plan); });
   plan.notes.insert(plan.notes.begin(), launch.fabric_notes.begin(), launch.fabric_notes.end());
   const Seating seating = plan.phases.empty() ? Seating{} : take_seats(site, plan);
   const SiteCounters counters = survey_counters(site, launch.request.switches);
@@ -142,7 +137,7 @@ ExitStatus run_scenario(const RunRequest& request, const std::function<void()>& 
     Plan plan;
     on_first_then_others(site.world, launch.inputs,
                          [&] { plan = make_plan(request.scenario, site.cluster, launch.inputs); });
-    if (site.control_nic.empty() && !has_mpi_payload(plan))
+    if (site.control_nic.empty() && !plan.uses_transport("mpi"))
       if (auto note = find_mpi_on_fabric(site, Severity::info))
         plan.notes.push_back(std::move(*note));
     run_plan(launch, std::move(plan));

@@ -21,6 +21,9 @@ struct Launch {
 /// Runs this process as one rank of a launch.
 ExitStatus run_launched(const RunRequest& request, const std::function<void(Launch&)>& body);
 
+/// Refuses a job that would measure the management network.
+void check_control_nic(const Site& site, const Plan& plan);
+
 /// What a caller adds to the record.
 struct RecordHooks {
   /// On rank 0, before the header is first written.

@@ -36,10 +36,13 @@ void find_hosts(Site& site) {
   }
 }
 
+/// The median's, since one NIC that is down or slow says nothing of the others.
 void find_link_rate(Site& site) {
-  const double own = site.nic.rate.value_or(Rate{}).bits_per_second;
-  if (const auto slowest = site.world.min(static_cast<std::int64_t>(own)); slowest > 0)
-    site.cluster.link_rate = Rate{static_cast<double>(slowest)};
+  std::vector<Rate> rates =
+      site.world.allgather(site.nic.is_up ? site.nic.rate.value_or(Rate{}) : Rate{});
+  std::erase(rates, Rate{});
+  std::ranges::sort(rates);
+  if (!rates.empty()) site.cluster.link_rate = rates[(rates.size() - 1) / 2];
 }
 
 /// Each rank spreads a load of 1 over its CPUs, and has a core if they are not overloaded.

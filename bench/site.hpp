@@ -45,6 +45,10 @@ struct Site {
     return !shares_host_with(rank) || ranks[rank].rdma_device != own.rdma_device ||
            ranks[rank].rdma_port != own.rdma_port;
   }
+  /// Soft-RoCE does a NIC's work on the CPUs, and a rank that spun would take them from it.
+  [[nodiscard]] bool may_spin() const {
+    return has_core && !(nic.rdma && nic.rdma->driver == "rxe");
+  }
   /// The ranks that share CPUs and memory. The lab's hosts are all one machine.
   [[nodiscard]] const Group& machine() const { return emulated ? world : host; }
 };

@@ -37,6 +37,8 @@ void check_outputs(const AcceptFlags& options, bool has_blueprint) {
       throw InputError("{} is named for two outputs; give each its own", path);
     if (::access(whole.parent_path().c_str(), W_OK) != 0)
       throw InputError("cannot write {}: {}", path, errno_text());
+    for (const std::string& input : {options.request.run.fabric, options.request.baseline})
+      check_is_no_input(path, input);
     check_output_path(path, options.request.run.existing);
   }
 }
@@ -44,9 +46,7 @@ void check_outputs(const AcceptFlags& options, bool has_blueprint) {
 void write_outputs(const AcceptFlags& options, const Verdict& verdict, const Fabric* blueprint) {
   print_result(options.json ? verdict_json(verdict) : verdict_text(verdict));
   const auto write = [&](const std::string& path, const auto& make) {
-    if (path.empty()) return;
-    write_output_file(path, make(), options.request.run.existing);
-    fmt::print(stderr, "crosstalk: wrote {}\n", path);
+    if (!path.empty()) write_and_say(path, make(), options.request.run.existing);
   };
   fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
   write(options.html, [&] { return verdict_html(verdict, blueprint); });

@@ -47,8 +47,7 @@ int compare(const CompareFlags& options) {
   const Comparison comparison = compare_runs(std::move(runs), prices, limit);
   options.page.write([&] { return comparison_html(comparison); });
   print_result(options.json ? comparison_json(comparison) : comparison_text(comparison));
-  const bool fails =
-      limit && std::ranges::count(comparison.findings, Severity::error, &Finding::severity) > 0;
+  const bool fails = limit && has_error(comparison.findings);
   return static_cast<int>(fails ? ExitStatus::finding : ExitStatus::fine);
 }
 

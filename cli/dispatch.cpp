@@ -34,6 +34,9 @@ void declare(CLI::App& parser, const Argument& argument) {
       option->type_name(argument.placeholder)->required(argument.required);
       // One value each time it is given, or a repeatable flag would swallow the scenario's name.
       if (argument.names.starts_with('-')) option->allow_extra_args(false);
+      // So that a flag after a batch script's name wins over the script's own.
+      if (argument.names.starts_with('-') && std::is_same_v<Value, std::string>)
+        option->take_last();
     }
   };
   std::visit(add, argument.target);

@@ -59,9 +59,7 @@ int diff(const FabricFlags& options) {
   const Checkup differences{
       .findings = located("--diff", [&] { return diff_fabrics(blueprint, observed); })};
   print_result(options.json ? checkup_json(differences) : checkup_text(differences));
-  return std::ranges::count(differences.findings, Severity::error, &Finding::severity) > 0
-             ? static_cast<int>(ExitStatus::finding)
-             : 0;
+  return has_error(differences.findings) ? static_cast<int>(ExitStatus::finding) : 0;
 }
 
 int describe(const FabricFlags& options) {
@@ -72,20 +70,14 @@ int describe(const FabricFlags& options) {
   for (const std::string& output : {options.svg, options.toml})
     if (!output.empty()) check_output_path(output, existing);
   const Fabric fabric = load_fabric(options.fabric, [&](const std::string& path) {
-    std::error_code ignored;
-    for (const std::string& output : {options.svg, options.toml})
-      if (std::filesystem::equivalent(path, output, ignored))
-        throw InputError("{} is an input, and would be replaced; choose another name", output);
+    for (const std::string& output : {options.svg, options.toml}) check_is_no_input(output, path);
     return read_text_file(path);
   });
 
   const FabricDescription description = describe_fabric(fabric, assumptions);
-  const auto write = [&](const std::string& path, const std::string& contents) {
-    write_output_file(path, contents, existing);
-    fmt::print(stderr, "crosstalk: wrote {}\n", path);
-  };
-  if (!options.svg.empty()) write(options.svg, draw_fabric(fabric, options.fabric) + '\n');
-  if (!options.toml.empty()) write(options.toml, fabric_toml(fabric));
+  if (!options.svg.empty())
+    write_and_say(options.svg, draw_fabric(fabric, options.fabric) + '\n', existing);
+  if (!options.toml.empty()) write_and_say(options.toml, fabric_toml(fabric), existing);
   print_result(options.json ? fabric_json(description) : fabric_text(description));
   return 0;
 }

@@ -20,9 +20,7 @@ struct ImportFlags {
 };
 
 int import_log(const ImportFlags& options) {
-  std::error_code ignored;
-  if (std::filesystem::equivalent(options.log, options.output, ignored))
-    throw InputError("-o would replace the log itself; choose another name");
+  check_is_no_input(options.output, options.log);
   ImportHints hints{.pattern = options.pattern};
   if (!options.ranks.empty())
     hints.ranks = located(

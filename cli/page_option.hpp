@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdio>
 #include <string>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
+#include "cli/output.hpp"
 
 namespace crosstalk {
 
@@ -19,18 +17,13 @@ struct PageOption {
   /// Refuses a page that cannot be written, before the work is done.
   void check(const std::vector<std::string>& records) const {
     if (path.empty()) return;
-    std::error_code ignored;
-    for (const std::string& record : records)
-      if (std::filesystem::equivalent(record, path, ignored))
-        throw InputError("--html would replace the record itself; choose another name");
+    for (const std::string& record : records) check_is_no_input(path, record);
     check_output_path(path, existing());
   }
 
   template <class Make>
   void write(Make make_page) const {
-    if (path.empty()) return;
-    write_output_file(path, make_page(), existing());
-    fmt::print(stderr, "crosstalk: wrote {}\n", path);
+    if (!path.empty()) write_and_say(path, make_page(), existing());
   }
 };
 

@@ -57,11 +57,12 @@ void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluste
       {options.hostfile, slurm_host_file(job, cluster)}};
   files.erase("");
   const Existing existing = options.force ? Existing::replace : Existing::keep;
-  for (const auto& file : files) check_output_path(file.first, existing);
-  for (const auto& [path, contents] : files) {
-    write_output_file(path, contents, existing);
-    fmt::print(stderr, "crosstalk: wrote {}\n", path);
+  for (const auto& file : files) {
+    for (const std::string& input : {options.fabric, options.scenario.scenario})
+      check_is_no_input(file.first, input);
+    check_output_path(file.first, existing);
   }
+  for (const auto& [path, contents] : files) write_and_say(path, contents, existing);
 }
 
 int plan(const PlanFlags& options) {

@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/page_option.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {

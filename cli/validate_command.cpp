@@ -51,9 +51,7 @@ int run(const ValidateFlags& options) {
       located(options.path, [&] { return validate(record, summary, prediction, max_error); });
   options.page.write([&] { return validation_html(validation); });
   print_result(options.json ? validation_json(validation) : validation_text(validation));
-  return std::ranges::count(validation.findings, Severity::error, &Finding::severity) > 0
-             ? static_cast<int>(ExitStatus::finding)
-             : 0;
+  return has_error(validation.findings) ? static_cast<int>(ExitStatus::finding) : 0;
 }
 
 }  // namespace

@@ -9,12 +9,7 @@
 namespace crosstalk {
 namespace {
 
-/// A row that begins with a spreadsheet's error is no comment, and must not vanish.
-bool is_content(std::string_view line) {
-  constexpr std::array errors{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
-  if (!line.starts_with('#')) return !line.empty();
-  return std::ranges::any_of(errors, [&](const char* error) { return line.starts_with(error); });
-}
+bool is_content(std::string_view line) { return !line.empty() && !is_comment(line); }
 
 /// The separator found on most lines. A comma loses ties, since it may also sit inside numbers.
 char detect_separator(const std::vector<std::string_view>& lines) {
@@ -29,7 +24,11 @@ char detect_separator(const std::vector<std::string_view>& lines) {
       most = count;
     }
   }
-  return best;
+  // It may be only in a title, above rows that are set apart by spaces.
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), is_content);
+  const bool is_stray = 2 * most < std::ranges::count_if(lines, is_content) &&
+                        last->find(best) == std::string_view::npos;
+  return is_stray ? ' ' : best;
 }
 
 /// Takes one row off the front of `text`, counting its lines in `line`.
@@ -59,6 +58,14 @@ std::vector<std::string> take_row(std::string_view& text, char separator, int& l
 }
 
 }  // namespace
+
+bool is_comment(std::string_view line) {
+  constexpr std::array errors{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
+  const bool heads_row_numbers = (line.starts_with("#,") || line.starts_with("#;")) &&
+                                 line.find_first_not_of("#,; ") != std::string_view::npos;
+  return line.starts_with('#') && !heads_row_numbers &&
+         std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
+}
 
 std::vector<CsvRow> parse_csv(std::string_view text, std::string_view file) {
   const auto lines = split(text, '\n');

@@ -11,6 +11,9 @@ struct CsvRow {
   std::vector<std::string> cells;
 };
 
+/// A line that begins with `#`, unless that is a spreadsheet's error or the heading of a column.
+bool is_comment(std::string_view line);
+
 /// The rows of a table separated by commas, semicolons, tabs, bars or spaces. Cells are trimmed
 /// and unquoted; empty rows, `#` comments and empty cells at a row's end are dropped.
 std::vector<CsvRow> parse_csv(std::string_view text, std::string_view file);

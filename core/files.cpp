@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 
 #include "core/descriptor.hpp"
@@ -77,6 +78,8 @@ std::string read_text_file(const fs::path& path) {
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (text.find('\0') != std::string::npos)
     throw InputError("{} is not a text file; save it as UTF-8 text", path.string());
+  // Text pasted from a page has spaces that do not break.
+  for (const char* space : {"\xc2\xa0", "\xe2\x80\xaf"}) boost::replace_all(text, space, " ");
   return with_lf_line_ends(text);
 }
 

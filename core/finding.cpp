@@ -26,6 +26,10 @@ Severity parse_severity(std::string_view name) {
   return find_named(severities, "severity", name).severity;
 }
 
+bool has_error(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
+}
+
 std::string format_finding(const Finding& finding) {
   return fmt::format("{} [{}] {}{}{}", name_of(finding.severity), finding.code, finding.summary,
                      finding.advice.empty() ? "" : " ", finding.advice);

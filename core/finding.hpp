@@ -21,6 +21,7 @@ struct Finding {
 
 std::string_view name_of(Severity severity);
 Severity parse_severity(std::string_view name);
+bool has_error(const std::vector<Finding>& findings);
 /// One line: severity, code, summary and advice.
 std::string format_finding(const Finding& finding);
 

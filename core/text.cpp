@@ -1,12 +1,14 @@
 #include "core/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
-#include <cmath>
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -47,12 +49,7 @@ std::string lower(std::string_view text) {
 std::string short_name(std::string_view host) { return lower(host.substr(0, host.find('.'))); }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string result;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) result += separator;
-    result += part;
-  }
-  return result;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -70,6 +67,12 @@ std::vector<std::string_view> words(std::string_view text) {
   for (text = trim(text); !text.empty(); text = trim(text.substr(found.back().size())))
     found.push_back(text.substr(0, std::ranges::find_if(text, is_blank) - text.begin()));
   return found;
+}
+
+bool contains_any(std::string_view text, std::string_view parts) {
+  return std::ranges::any_of(words(parts), [&](std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  });
 }
 
 std::vector<std::string_view> split_assignments(std::string_view text) {
@@ -126,6 +129,12 @@ bool parse_boolean(std::string_view text) {
 
 bool in_natural_order(const std::string& one, const std::string& other) {
   return ::strverscmp(one.c_str(), other.c_str()) < 0;
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](char byte) { return (byte & 0xe0) == 0 && byte != '\n'; }, '?');
+  return text;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

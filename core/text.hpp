@@ -17,6 +17,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// The trimmed parts between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> words(std::string_view text);
+/// Whether any of the words of `parts` stands somewhere in `text`.
+bool contains_any(std::string_view text, std::string_view parts);
 
 /// Splits `a=1,b=0-3,7` at the commas that begin a new `key=`, so that values may be lists.
 std::vector<std::string_view> split_assignments(std::string_view text);
@@ -35,6 +37,9 @@ bool parse_boolean(std::string_view text);
 
 /// For sorting names by their numbers: mlx5_2 before mlx5_10.
 bool in_natural_order(const std::string& one, const std::string& other);
+
+/// With `?` for each control character but the line end, so that it cannot steer a terminal.
+std::string printable(std::string text);
 
 /// "1 rank", "2 ranks".
 std::string counted(std::int64_t count, std::string_view noun);

@@ -54,11 +54,22 @@ std::string format_in(std::span<const Unit> rising_units, double value) {
 
 }  // namespace
 
+void refuse_thousands_point(std::string_view number) {
+  const auto point = number.rfind('.');
+  if (point != std::string_view::npos && point > 0 && number.size() - point == 4 &&
+      to_integer(number.substr(point + 1)))
+    throw InputError("the point in '{}' is ambiguous; write it with no thousands separator",
+                     number);
+}
+
 Bytes parse_size(std::string_view text) {
   auto [number, unit] = split_quantity(text, "size", "4MiB");
+  refuse_thousands_point(trim(text));
+  const bool is_in_binary_bits = unit.size() == 3 && unit.ends_with("ib") &&
+                                 std::isupper(static_cast<unsigned char>(unit[0])) != 0;
   const int power = take_prefix(unit);
   const std::string rest = lower(unit);
-  if (unit == "b" || rest == "bit" || rest == "bits")
+  if (is_in_binary_bits || unit == "b" || rest == "bit" || rest == "bits")
     throw InputError("'{}' reads as bits, and a size is in bytes; write B, kB, MB or MiB", text);
   const bool binary = rest.empty() || (power > 0 && (rest == "ib" || rest == "i"));
   if (!binary && unit != "B" && rest != "byte" && rest != "bytes")

@@ -31,6 +31,9 @@ constexpr Duration scaled(Duration duration, double factor) {
   return std::chrono::duration_cast<Duration>(duration * factor);
 }
 
+/// Refuses "4.000", which is four thousand in many countries.
+void refuse_thousands_point(std::string_view number);
+
 /// `MB` is 10^6, `MiB` and a bare `M` are 2^20, and no unit means bytes.
 Bytes parse_size(std::string_view text);
 Duration parse_duration(std::string_view text);

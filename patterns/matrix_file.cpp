@@ -14,6 +14,7 @@ namespace {
 struct Layout {
   std::array<std::size_t, 3> columns{0, 1, 2};
   std::size_t width = 3;
+  std::optional<std::size_t> unit;
 };
 
 constexpr std::array<std::string_view, 3> headings = {
@@ -28,6 +29,9 @@ std::optional<Layout> as_header(const CsvRow& row) {
     if (found == row.cells.end()) return std::nullopt;
     layout.columns[i] = found - row.cells.begin();
   }
+  for (std::size_t column = 0; column < row.cells.size(); ++column)
+    if (lower(row.cells[column]) == "unit" || lower(row.cells[column]) == "units")
+      layout.unit = column;
   return layout;
 }
 
@@ -41,20 +45,28 @@ int parse_position(std::string_view text, int ranks) {
   return static_cast<int>(*position);
 }
 
+Bytes size_in(const CsvRow& row, const Layout& layout) {
+  const auto cell = [&](std::size_t column) {
+    return column < row.cells.size() ? row.cells[column] : "";
+  };
+  const std::string size = cell(layout.columns[2]);
+  const std::size_t next = layout.columns[2] + 1;
+  // A thousands separator would have pushed the rest of the number into the next cell.
+  if (std::ranges::count(layout.columns, next) == 0 && size.size() <= 3 && cell(next).size() == 3 &&
+      cell(next).starts_with('0') && to_integer(cell(next)))
+    throw InputError("'{},{}' is ambiguous; give whole bytes, with no thousands separator", size,
+                     cell(next));
+  return parse_size(layout.unit ? size + cell(*layout.unit) : size);
+}
+
 Message parse_row(const CsvRow& row, const Layout& layout, int ranks) {
   if (row.cells.size() > layout.width || row.cells.size() <= std::ranges::max(layout.columns))
     throw InputError(
         "this row has {}; give source, destination and bytes, with no thousands "
         "separators",
         counted(std::ssize(row.cells), "cell"));
-  const std::string& size = row.cells[layout.columns[2]];
-  if (size.size() > 4 && size[size.size() - 4] == '.' && to_integer(size.substr(size.size() - 3)))
-    throw InputError(
-        "the point in '{}' is ambiguous; give whole bytes, with no thousands "
-        "separator",
-        size);
   const Message message{parse_position(row.cells[layout.columns[0]], ranks),
-                        parse_position(row.cells[layout.columns[1]], ranks), parse_size(size)};
+                        parse_position(row.cells[layout.columns[1]], ranks), size_in(row, layout)};
   if (message.source == message.destination && message.bytes > 0)
     throw InputError("rank {} sends to itself, which crosses no link; remove the row",
                      message.source);

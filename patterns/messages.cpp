@@ -1,4 +1,5 @@
 #include "patterns/messages.hpp"
+#include "core/disjoint_sets.hpp"
 
 #include <map>
 #include <numeric>
@@ -9,20 +10,15 @@ namespace {
 
 /// The lowest rank of each group that the messages connect.
 std::vector<int> group_leaders(const Matrix& messages, int ranks) {
-  std::vector<int> parent(ranks);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto leader_of = [&](int rank) {
-    while (parent[rank] != rank) rank = parent[rank] = parent[parent[rank]];
-    return rank;
-  };
+  DisjointSets groups(ranks);
   for (const Message& message : messages) {
-    const int one = leader_of(message.source);
-    const int other = leader_of(message.destination);
-    parent[std::max(one, other)] = std::min(one, other);
+    const int one = groups.find(message.source);
+    const int other = groups.find(message.destination);
+    groups.join(std::min(one, other), std::max(one, other));
   }
   std::vector<int> leaders;
   for (int rank = 0; rank < ranks; ++rank)
-    if (parent[rank] == rank) leaders.push_back(rank);
+    if (groups.find(rank) == rank) leaders.push_back(rank);
   return leaders;
 }
 

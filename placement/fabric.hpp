@@ -124,6 +124,10 @@ struct Fabric {
   [[nodiscard]] bool has_exact_routes() const;
   /// Nothing if some host link has no rate.
   [[nodiscard]] std::optional<Rate> slowest_host_link() const;
+  /// Nothing for a link between switches that may stand for any number of cables.
+  [[nodiscard]] std::optional<Rate> known_rate(int link) const {
+    return cables_known || is_nic(links[link].lower) ? links[link].rate : std::nullopt;
+  }
 };
 
 /// Loads are kept per direction: entry 2 × link is from `lower` to `upper`, and the next is back.

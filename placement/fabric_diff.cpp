@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "core/checkup.hpp"
@@ -47,6 +48,7 @@ std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes
   std::vector<Cable> cables;
   for (int index = 0; index < std::ssize(fabric.links); ++index) {
     const Fabric::Link& link = fabric.links[index];
+    if (link.notional && !fabric.is_nic(link.lower)) continue;
     const Fabric::Ports ports = fabric.ports.empty() ? Fabric::Ports{} : fabric.ports[index];
     const auto end_at = [&](int node, const std::string& port) {
       return End{nodes[node], fabric.is_nic(node) ? "" : port, fabric.node_name(node)};
@@ -66,7 +68,7 @@ class Diff {
                     [](int node) { return node < 0; }))
       throw InputError("the two have no host in common; a generator takes names=HOSTLIST");
     std::vector<int> own(blueprint.node_count());
-    for (int node = 0; node < blueprint.node_count(); ++node) own[node] = node;
+    std::iota(own.begin(), own.end(), 0);
     planned_ = cables_of(blueprint, own);
     seen_ = cables_of(observed, matches);
     std::map<int, std::string> names;

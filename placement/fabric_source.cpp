@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/csv.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
 #include "placement/fabric_supply.hpp"
@@ -38,7 +39,7 @@ const Format& format_of(const TextFile& file) {
   const Format* found = nullptr;
   int tried = 0;
   for_each_line(file, [&](std::string_view line, int /*number*/) {
-    if (found != nullptr || line.starts_with('#') || ++tried > most_tried) return;
+    if (found != nullptr || is_comment(line) || ++tried > most_tried) return;
     if (line.starts_with("- topology:"))
       throw InputError(
           "Slurm's topology.yaml is not read; give the output of `scontrol show topology`");

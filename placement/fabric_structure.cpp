@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/disjoint_sets.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -124,15 +125,6 @@ void derive_structure(Fabric& fabric) {
     fabric.nics[nic].leaf = leaves.empty() ? -1 : leaves.front().node - fabric.nic_count();
   }
   find_pods(fabric);
-}
-
-DisjointSets::DisjointSets(int size) : parents_(size) {
-  std::iota(parents_.begin(), parents_.end(), 0);
-}
-
-int DisjointSets::find(int item) {
-  while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-  return item;
 }
 
 }  // namespace crosstalk

@@ -17,15 +17,4 @@ void check_fabric_size(std::int64_t nics, std::int64_t links);
 /// end and number among parallel ones, each NIC's leaf and each host's pod.
 void derive_structure(Fabric& fabric);
 
-/// Sets that are joined one pair at a time.
-class DisjointSets {
- public:
-  explicit DisjointSets(int size);
-  int find(int item);
-  void join(int one, int other) { parents_[find(other)] = find(one); }
-
- private:
-  std::vector<int> parents_;
-};
-
 }  // namespace crosstalk

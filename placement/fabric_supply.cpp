@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/disjoint_sets.hpp"
 #include "core/text.hpp"
 #include "placement/fabric_structure.hpp"
 

@@ -1,6 +1,7 @@
 #include "placement/footprint.hpp"
 
 #include <map>
+#include <unordered_map>
 
 namespace crosstalk {
 namespace {
@@ -39,6 +40,9 @@ class FootprintCounter {
           {footprint_.busiest_in_host, sent_in_host_[position], received_in_host_[position]});
     for (const auto& nic : sent_by_nic_)
       footprint_.busiest_nic = std::max(footprint_.busiest_nic, nic.second);
+    footprint_.busiest_way = footprint_.busiest_nic;
+    for (const auto& nic : received_by_nic_)
+      footprint_.busiest_way = std::max(footprint_.busiest_way, nic.second);
     footprint_.nics_loaded = static_cast<int>(sent_by_nic_.size());
     return footprint_;
   }
@@ -69,9 +73,11 @@ class FootprintCounter {
       received_in_host_[bundle.senders[i]] += leaving;
     }
     tally_.count(sources, host_of);
-    for (const int receiver : bundle.receivers)
-      received_in_host_[receiver] +=
-          (tally_[host_of(receiver)] - is_in(sources, receiver)) * bundle.bytes;
+    for (const int receiver : bundle.receivers) {
+      const std::int64_t local = tally_[host_of(receiver)];
+      received_in_host_[receiver] += (local - is_in(sources, receiver)) * bundle.bytes;
+      received_by_nic_[at_[receiver].nic] += (std::ssize(sources) - local) * bundle.bytes;
+    }
   }
 
   const std::vector<Location>& at_;
@@ -79,6 +85,7 @@ class FootprintCounter {
   std::vector<Bytes> sent_in_host_;
   std::vector<Bytes> received_in_host_;
   std::map<int, Bytes> sent_by_nic_;
+  std::unordered_map<int, Bytes> received_by_nic_;
   Tally tally_;
   Footprint footprint_;
 };

@@ -150,14 +150,18 @@ void check_size(const Shape& shape) {
   Count blocks = shape.leaves;
   Count width = 1;
   Count links = shape.leaves * shape.nics_per_leaf;
+  Count switches = shape.leaves;
   for (const Tier& tier : shape.tiers) {
     check_fabric_size(0, width * tier.uplinks);
     links += blocks * width * tier.uplinks;
     check_fabric_size(0, links);
     blocks = divide_up(blocks, tier.blocks_joined);
     width = divide_up(width * tier.uplinks, tier.bundle);
+    switches += blocks * width;
   }
   check_fabric_size(0, links * shape.networks);
+  if (switches * shape.networks > most_ranks)
+    throw InputError("it has more than {} switches", most_ranks);
 }
 
 class Builder {

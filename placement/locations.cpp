@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "placement/fabric_structure.hpp"
+#include "core/disjoint_sets.hpp"
 
 namespace crosstalk {
 namespace {

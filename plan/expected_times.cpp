@@ -66,8 +66,8 @@ class JobModel {
     Turn& turn = contender_.turns.emplace_back();
     for (const LinkLoad& load : links.loads) {
       const double seconds_a_byte =
-          repeats /
-          (rate_of(terrain_.fabric, load.direction)->bytes_per_second() * times_.payload_share);
+          repeats / (terrain_.fabric.known_rate(load.direction / 2)->bytes_per_second() *
+                     times_.payload_share);
       const double flow = static_cast<double>(load.largest_pair) / job_.carriage.flows;
       turn.uses.push_back({load.direction, load.bytes * seconds_a_byte, flow * seconds_a_byte});
       // A hashed flow takes one of the paths whole, however evenly they are used on average.
@@ -95,7 +95,7 @@ std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   if (job.links.loads.empty() && !job.in_host_rate)
     return "it stays inside its hosts, and the fabric has no in-host=RATE";
   for (const LinkLoad& load : job.links.loads) {
-    if (rate_of(fabric, load.direction)) continue;
+    if (fabric.known_rate(load.direction / 2)) continue;
     const int link = load.direction / 2;
     return fmt::format("the fabric gives no {} for {}",
                        fabric.links[link].rate ? "cable count" : "rate", fabric.link_name(link));
@@ -171,11 +171,6 @@ std::optional<GpuUse> expect_gpu_use(const ArmForecast& forecast, const Arm& arm
 }
 
 }  // namespace
-
-std::optional<Rate> rate_of(const Fabric& fabric, int direction) {
-  const Fabric::Link& link = fabric.links[direction / 2];
-  return fabric.cables_known || fabric.is_nic(link.lower) ? link.rate : std::nullopt;
-}
 
 double payload_share(const Job& job, const Fabric& fabric, const Conditions& conditions) {
   constexpr double ethernet = 38;    // header, checksum, preamble and gap

@@ -12,9 +12,6 @@ struct Terrain {
   const Cluster& cluster;
 };
 
-/// Nothing where the fabric gives no rate, or does not say how many cables the link stands for.
-std::optional<Rate> rate_of(const Fabric& fabric, int direction);
-
 /// The share of a link's rate that is left for payload in full packets.
 double payload_share(const Job& job, const Fabric& fabric, const Conditions& conditions);
 

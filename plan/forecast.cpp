@@ -24,7 +24,7 @@ std::vector<BusyLink> loaded_links(const ArmForecast& arm, const Fabric& fabric)
       link.direction = load.direction;
       link.bytes += load.bytes;
       link.jobs.push_back(job);
-      if (const auto rate = rate_of(fabric, load.direction))
+      if (const auto rate = fabric.known_rate(load.direction / 2))
         link.seconds = link.bytes / rate->bytes_per_second();
     }
   std::erase_if(links, [](const BusyLink& link) { return link.jobs.empty(); });
@@ -123,7 +123,7 @@ bool is_host_copy_limited(const Job& job, const JobForecast& forecast, const Clu
       forecast.footprint->host.bytes == 0 || (!forecast.expected && !cluster.link_rate))
     return false;
   const double wire_s = forecast.expected ? forecast.expected->wire_s
-                                          : static_cast<double>(forecast.footprint->busiest_nic) /
+                                          : static_cast<double>(forecast.footprint->busiest_way) /
                                                 cluster.link_rate->bytes_per_second();
   return static_cast<double>(forecast.footprint->busiest_in_host) /
              forecast.in_host_rate->bytes_per_second() >
@@ -171,7 +171,7 @@ Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster&
   double expected_s = 0;
   for (std::size_t i = 0; i < arm.jobs.size() && !arm.timing.timeout_was_given; ++i) {
     const JobForecast& job = forecast.jobs[i];
-    const Bytes bytes = job.footprint ? job.footprint->busiest_nic : 2 * arm.jobs[i].workload.size;
+    const Bytes bytes = job.footprint ? job.footprint->busiest_way : 2 * arm.jobs[i].workload.size;
     if (cluster.link_rate)
       expected_s =
           std::max(expected_s, static_cast<double>(bytes) / cluster.link_rate->bytes_per_second());

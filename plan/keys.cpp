@@ -112,6 +112,10 @@ void check_job_name(const Setting& name) {
 
 }  // namespace
 
+bool say_the_same(std::string_view key, std::string_view other) {
+  return excludes(find_key(key, ""), other);
+}
+
 void Settings::override_with(const Setting& setting) {
   const Key& key = find_key(setting.key, setting.origin);
   std::erase_if(by_key_, [&](const auto& entry) { return excludes(key, entry.first); });
@@ -165,9 +169,7 @@ void ScenarioSettings::add_job(const JobDraft& draft) {
     find_job_key(setting.key, setting.origin);
     job.own.add(setting);
   }
-  const auto is_taken = [&] {
-    return std::ranges::find(jobs_, job.name, &JobSettings::name) != jobs_.end();
-  };
+  const auto is_taken = [&] { return names_.contains(job.name); };
   if (const Setting* name = job.own.find("name")) {
     check_job_name(*name);
     job.name = name->value;
@@ -177,8 +179,9 @@ void ScenarioSettings::add_job(const JobDraft& draft) {
     const Setting* pattern = job.own.find("pattern");
     const std::string stem = pattern != nullptr ? lower(pattern->value) : "job";
     job.name = stem;
-    for (int number = 2; is_taken(); ++number) job.name = fmt::format("{}-{}", stem, number);
+    while (is_taken()) job.name = fmt::format("{}-{}", stem, ++names_.at(stem));
   }
+  names_[job.name] = 1;
   jobs_.push_back(std::move(job));
 }
 

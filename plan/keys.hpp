@@ -10,6 +10,9 @@
 
 namespace crosstalk {
 
+/// Whether two keys are one, or two ways to say one thing, as `size` and `link_time` are.
+bool say_the_same(std::string_view key, std::string_view other);
+
 /// The settings of one arm or one job, by key.
 class Settings {
  public:
@@ -67,6 +70,7 @@ class ScenarioSettings {
 
   Settings top_;
   std::vector<JobSettings> jobs_;
+  std::map<std::string, int> names_;  ///< the jobs', each with the last number put after it
 };
 
 }  // namespace crosstalk

@@ -11,10 +11,15 @@ Schedule Job::schedule(int position) const {
   return rails ? route_by_rail(*rails, direct, position) : direct(position);
 }
 
+std::string describe_work(std::string_view pattern, std::int64_t ranks, Bytes size,
+                          Duration compute, Duration jitter, bool reduces) {
+  return fmt::format("{}, {} ranks, {} bytes, compute {}±{} ns{}", pattern, ranks, size,
+                     compute.count(), jitter.count(), reduces ? ", reducing" : "");
+}
+
 std::string Job::work() const {
   std::string text =
-      fmt::format("{}, {} ranks, {} bytes, compute {}±{} ns{}", pattern->name, workload.ranks,
-                  workload.size, compute.count(), jitter.count(), reduce ? ", reducing" : "");
+      describe_work(pattern->name, workload.ranks, workload.size, compute, jitter, reduce);
   for (const Dimension& dimension : workload.dimensions)
     if (dimension.degree > 1)
       text += fmt::format(", {} {} of {} bytes {} times", dimension.name, dimension.degree,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -76,6 +77,14 @@ struct Plan {
   std::vector<Phase> phases;   ///< in the order that they run
   std::vector<Finding> notes;  ///< what the planner chose, and why
 
+  template <class Test>
+  [[nodiscard]] bool any_job(Test test) const {
+    return std::ranges::any_of(arms,
+                               [&](const Arm& arm) { return std::ranges::any_of(arm.jobs, test); });
+  }
+  [[nodiscard]] bool uses_transport(std::string_view transport) const {
+    return any_job([&](const Job& job) { return job.carriage.transport == transport; });
+  }
   /// A job's place among those of all arms, each of which has the same number.
   [[nodiscard]] int job_row(int arm, int job) const {
     return arm * static_cast<int>(arms.front().jobs.size()) + job;
@@ -84,5 +93,9 @@ struct Plan {
   [[nodiscard]] Seed trial_seed(int trial) const { return Seed(seed).with("trial").with(trial); }
   [[nodiscard]] Seed flow_entropy(int trial) const { return trial_seed(trial).with("flows"); }
 };
+
+/// `compare` pairs the jobs for which this is the same.
+std::string describe_work(std::string_view pattern, std::int64_t ranks, Bytes size,
+                          Duration compute, Duration jitter, bool reduces);
 
 }  // namespace crosstalk

@@ -75,7 +75,12 @@ std::vector<ComparedKey> open_axes(std::vector<ComparedKey> axes, const Scenario
   }
   std::erase_if(axes, [&](const ComparedKey& axis) {
     const std::string& key = axis.front().key;
-    return fixed.contains(key) || fixed.contains(key.substr(key.rfind('.') + 1));
+    const auto own = key.rfind('.') + 1;  // 0 where it is not one job's
+    return std::ranges::any_of(fixed, [&](const std::string& other) {
+      const auto theirs = other.rfind('.') + 1;
+      return (theirs == 0 || other.substr(0, theirs) == key.substr(0, own)) &&
+             say_the_same(key.substr(own), other.substr(theirs));
+    });
   });
   return axes;
 }
@@ -172,7 +177,10 @@ Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& i
 
   ArmContext context{cluster, inputs, fs::path(request.scenario).parent_path(), Seed(plan.seed),
                      plan.notes};
-  for (const auto& choice : combinations(open_axes(draft.axes, scenario, fixed))) {
+  const auto choices = combinations(open_axes(draft.axes, scenario, fixed));
+  if (choices.size() * scenario.jobs().size() > most_phases)
+    throw InputError("the arms have more than {} jobs in all; use fewer of either", most_phases);
+  for (const auto& choice : choices) {
     ScenarioSettings settings = scenario;
     std::vector<std::string> labels;
     for (const Setting& setting : choice) {

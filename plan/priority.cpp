@@ -42,11 +42,11 @@ double longest_link_time(const Job& job, const ArmContext& context,
     return static_cast<double>(job.workload.size) * job.pattern->bus_factor(job.workload.ranks);
   const Demand demand = job.pattern->demand(job.workload);
   const PlacedDemand placed{demand, locations_of(job.ranks, context.locations), job.rails.get()};
-  auto longest = static_cast<double>(footprint_of(placed).busiest_nic);
+  auto longest = static_cast<double>(footprint_of(placed).busiest_way);
   const auto host_rate = context.cluster.link_rate;
   if (!mapper || !host_rate) return longest;
   for (const LinkLoad& load : mapper->map(placed).loads)
-    if (const auto rate = rate_of(*context.cluster.fabric, load.direction))
+    if (const auto rate = context.cluster.fabric->known_rate(load.direction / 2))
       longest = std::max(longest, load.bytes * host_rate->bits_per_second / rate->bits_per_second);
   return longest;
 }

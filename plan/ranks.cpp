@@ -133,8 +133,10 @@ class RankPool {
   [[nodiscard]] std::size_t find_host(const std::string& name) const {
     std::vector<std::size_t> matches;
     const auto [first, last] = by_short_name_.equal_range(short_name(name));
-    for (auto entry = first; entry != last; ++entry)
+    for (auto entry = first; entry != last; ++entry) {
+      if (name == cluster_.hosts[entry->second]) return entry->second;
       if (same_host(name, cluster_.hosts[entry->second])) matches.push_back(entry->second);
+    }
     if (matches.empty())
       throw InputError("no rank was launched on {}; add it to the launch, or use hosts like {}",
                        name, cluster_.hosts.front());
@@ -148,8 +150,11 @@ class RankPool {
   [[nodiscard]] std::vector<int> free_units(int unit) const {
     const auto is_free = [&](int rank) { return owner_[rank] == nullptr; };
     std::vector<int> units;
-    for (auto first = order_.begin(); first != order_.end(); first += unit)
-      if (std::all_of(first, first + unit, is_free)) units.push_back(*first);
+    for (const int rank : order_) {
+      const std::vector<int>& mates = by_host_[cluster_.host_of_rank[rank]];
+      if (unit == 1 ? is_free(rank) : rank == mates.front() && std::ranges::all_of(mates, is_free))
+        units.push_back(rank);
+    }
     return units;
   }
 

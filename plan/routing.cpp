@@ -3,10 +3,10 @@
 #include <array>
 #include <map>
 
+#include "core/disjoint_sets.hpp"
 #include "core/text.hpp"
 #include "patterns/rail_routing.hpp"
 #include "placement/fabric.hpp"
-#include "placement/fabric_structure.hpp"
 
 namespace crosstalk {
 

@@ -47,7 +47,7 @@ Dataset::Dataset(const Checker& check, hid_t file, std::string path)
   constexpr hsize_t deflates_best_ratio = 1032;
   hsize_t file_size = 0;
   check(H5Fget_filesize(file, &file_size));
-  if (rows_ / deflates_best_ratio > file_size)
+  if (rows_ / deflates_best_ratio > std::min(H5Dget_storage_size(handle_), file_size))
     check.fail(path_ + " claims more rows than it holds");
   chunk_rows_ = packed_rows_of(layout);
 }

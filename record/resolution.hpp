@@ -17,4 +17,13 @@ constexpr std::int64_t rounded_to(std::int64_t resolution, std::int64_t ns) {
   return (ns + resolution / 2) & -resolution;
 }
 
+/// A time that rounding would carry into or out of the window stays as it is.
+constexpr std::int64_t rounded_beside(std::int64_t open_ns, std::int64_t close_ns,
+                                      std::int64_t resolution, std::int64_t ns) {
+  const std::int64_t rounded = rounded_to(resolution, ns);
+  const bool crosses =
+      (rounded < open_ns) != (ns < open_ns) || (rounded < close_ns) != (ns < close_ns);
+  return crosses ? ns : rounded;
+}
+
 }  // namespace crosstalk

@@ -65,18 +65,20 @@ void take_column(Block::Column*& next, const Column<Row, Field>& column, std::sp
     if (valid == nullptr || (*valid)[i] != 0) rows[i].*column.field = std::move(values[i]);
 }
 
+template <class Row>
+concept may_be_absent = requires {
+  Row::may_be_absent;
+};
+
 }  // namespace table_detail
 
 /// With no rows, it names the table and its columns.
 template <class Row>
 Block block_of(std::span<const Row> rows = {}) {
-  Block block{std::string(Row::table), requires {Row::may_be_absent;
-}
-, {}, rows.size()
-};  // namespace crosstalk
-std::apply([&](const auto&... each) { (table_detail::add_column(block, each, rows), ...); },
-           Row::columns());
-return block;
+  Block block{std::string(Row::table), table_detail::may_be_absent<Row>, {}, rows.size()};
+  std::apply([&](const auto&... each) { (table_detail::add_column(block, each, rows), ...); },
+             Row::columns());
+  return block;
 }
 
 /// Moves the block's rows to the end of `rows`.

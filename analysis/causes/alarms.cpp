@@ -13,25 +13,19 @@ namespace {
 constexpr double storm_s = 0.2;
 constexpr double pressure = 0.8;
 
-bool has_any(std::string_view meaning, std::string_view parts) {
-  return std::ranges::any_of(words(parts), [&](std::string_view part) {
-    return meaning.find(part) != std::string_view::npos;
-  });
-}
-
 bool is_buffer_size(const CounterRow& counter) {
-  return has_any(counter.meaning, "buffer queue") &&
-         has_any(counter.meaning, "size limit capacity");
+  return contains_any(counter.meaning, "buffer queue") &&
+         contains_any(counter.meaning, "size limit capacity");
 }
 
 /// A level may be a percentage, a ratio, or bytes beside a series that gives the buffer's size.
 std::optional<double> share_of_buffer(const CounterRow& counter, double peak,
                                       std::optional<double> size) {
   if (!counter.gauge.value_or(false) || is_buffer_size(counter) ||
-      !has_any(counter.meaning, "buffer queue occupancy watermark"))
+      !contains_any(counter.meaning, "buffer queue occupancy watermark"))
     return std::nullopt;
-  if (has_any(counter.meaning, "percent pct")) return peak / 100;
-  if (has_any(counter.meaning, "ratio")) return peak;
+  if (contains_any(counter.meaning, "percent pct")) return peak / 100;
+  if (contains_any(counter.meaning, "_ratio")) return peak;
   return size > 0 ? std::optional(peak / *size) : std::nullopt;
 }
 
@@ -71,7 +65,7 @@ void note_alarms(std::span<const std::vector<CounterSampleRow>> samples,
       highest = std::max(highest, value);
     };
     if (counter.meaning.find("pause_") != std::string::npos &&
-        has_any(counter.meaning, "pause_us pause_duration_us"))
+        contains_any(counter.meaning, "pause_us pause_duration_us"))
       note(run.longest_pauses_s, series[row].longest_rise_s(nearly_always_us), storm_s);
     if (counter.meaning == "pause_storms") note(run.longest_pauses_s, storm_s, storm_s);
     if (counter.on_switch.value_or(false))
@@ -90,7 +84,8 @@ std::vector<Finding> find_alarms(const Measurements& run) {
       {.code = "pause-storm",
        .severity = Severity::warning,
        .advice = "Look for a receiver that has stopped, or a deadlock, behind these ports."},
-      fmt::format("paused for {} on end", format_seconds(highest_of(run.longest_pauses_s))));
+      fmt::format("paused for at least {} on end",
+                  format_seconds(highest_of(run.longest_pauses_s))));
   add_about_places(
       findings, run.fullest_buffers,
       {.code = "buffer-pressure",

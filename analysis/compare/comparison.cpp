@@ -57,7 +57,12 @@ std::vector<ComparedJob> pair_jobs(const std::vector<ComparedRun>& runs) {
 void add_costs(std::vector<ComparedRun>& runs, const PartValues& prices) {
   for (ComparedRun& run : runs)
     located(run.name, [&] {
-      const auto fabric = recorded_fabric(run.summary->run.header);
+      std::optional<Fabric> fabric;
+      try {
+        fabric = recorded_fabric(run.summary->run.header);
+      } catch (const InputError&) {
+        if (!prices.empty()) throw;  // the times can be compared without it
+      }
       if (!fabric && !prices.empty())
         throw InputError("it was run without --fabric, so --prices has nothing to price");
       if (fabric) run.parts = count_parts(*fabric);

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "placement/fabric_structure.hpp"
+#include "core/disjoint_sets.hpp"
 
 namespace crosstalk {
 namespace {

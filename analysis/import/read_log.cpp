@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "analysis/import/log_readers.hpp"
@@ -29,11 +28,8 @@ bool has_line(const std::vector<std::string_view>& lines, std::string_view clue)
 }  // namespace
 
 std::optional<double> to_amount(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || !(number >= 0 && number < 1e15))
-    return std::nullopt;
-  return number;
+  const auto number = to_real(text);
+  return number >= 0 && number < 1e15 ? number : std::nullopt;
 }
 
 void note_skipped_row(ImportedLog& log, std::size_t line) {

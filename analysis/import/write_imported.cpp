@@ -7,6 +7,8 @@
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "plan/plan.hpp"
+#include "record/notes.hpp"
 #include "record/writer.hpp"
 
 namespace crosstalk {
@@ -72,11 +74,9 @@ class RecordBuilder {
            .ranks = ranks_of_hosts_[run.hosts],
            .transport = log_.tool == "OSU" ? "mpi" : "nccl",
            .bus_factor = run.bus_factor,
-           // As a run words it, so that `compare` pairs the two.
-           .work = fmt::format("{}, {} ranks, {} bytes, compute 0±0 ns{}{}", run.pattern,
-                               run.hosts.size(), time.size,
-                               run.pattern.find("reduce") != std::string::npos ? ", reducing" : "",
-                               variant)});
+           .work = describe_work(run.pattern, std::ssize(run.hosts), time.size, {}, {},
+                                 run.pattern.find("reduce") != std::string::npos) +
+                   variant});
     windows.push_back({.phase = static_cast<int>(phases.size()),
                        .job = job->second,
                        .iterations = time.iterations,
@@ -99,9 +99,7 @@ class RecordBuilder {
            .summary = "The log does not say how many ranks ran, so there is no bus bandwidth.",
            .advice = "Import it with --ranks N."});
     }
-    for (const Finding& note : notes)
-      header.notes.push_back({note.code, std::string(name_of(note.severity)),
-                              join(note.subjects, "\n"), note.summary, note.advice});
+    for (const Finding& note : notes) header.notes.push_back(note_of(note));
   }
 
   const ImportedLog& log_;

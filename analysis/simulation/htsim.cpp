@@ -62,6 +62,7 @@ std::string write_htsim(const CaseExport& out) {
     throw InputError(
         "htsim has no way between the NICs of a host but the fabric; export jobs with one rank on "
         "each host");
+  out.sim.check_flows_differ_by_nics("htsim");
   if (!out.model.pfc)
     throw InputError("htsim's RoCE sender has nothing but PFC to slow it; leave pfc on");
   const double stretch = htsim_rate.bits_per_second / out.one_host_rate("htsim").bits_per_second;

@@ -97,6 +97,7 @@ std::string write_ns3(const CaseExport& out) {
     throw InputError(
         "ns-3's flows have no way between the NICs of a host but the fabric; export jobs with one "
         "rank on each host");
+  out.sim.check_flows_differ_by_nics("ns-3");
   if (!out.model.pfc) throw InputError("ns-3's RDMA switches always pause; leave pfc on");
   if (fabric.node_count() > most_nodes)
     throw InputError("ns-3's addresses tell {} nodes apart, and the fabric has {}", most_nodes,

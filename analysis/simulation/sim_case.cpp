@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -119,6 +120,14 @@ bool SimCase::has_traffic_in_hosts() const {
       return each.size > 0 && ranks[each.peer].host == rank.host;
     });
   });
+}
+
+void SimCase::check_flows_differ_by_nics(std::string_view simulator) const {
+  std::map<int, int> job_on;
+  for (const SimRank& rank : ranks)
+    if (job_on.try_emplace(rank.nic, rank.job).first->second != rank.job)
+      throw InputError("{} tells flows apart only by their NICs, and two jobs share one",
+                       simulator);
 }
 
 SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmForecast& expected,

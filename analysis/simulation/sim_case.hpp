@@ -48,6 +48,7 @@ struct SimCase {
 
   [[nodiscard]] double compute_s(const SimRank& rank, int iteration) const;
   [[nodiscard]] bool has_traffic_in_hosts() const;
+  void check_flows_differ_by_nics(std::string_view simulator) const;
 };
 
 /// The slowest job gets one more than `iterations`, to warm up, and the others enough to last as

@@ -82,7 +82,7 @@ Checkup check_site(const Site& site, const Job& job, bool tries_job) {
 
 ExitStatus run_doctor(const DoctorRequest& request,
                       const std::function<void(const Checkup&)>& show) {
-  bool has_error = false;
+  bool has_failed = false;
   const ExitStatus status = run_as_rank([&](const Group& world) {
     Site site = survey_site(world, request.nics, "");
     look_past_loopback(site);
@@ -92,10 +92,9 @@ ExitStatus run_doctor(const DoctorRequest& request,
     all_or_none(world, [&] {
       if (world.is_first()) show(all);
     });
-    has_error =
-        world.max(std::ranges::count(all.findings, Severity::error, &Finding::severity)) > 0;
+    has_failed = world.max(has_error(all.findings) ? 1 : 0) > 0;
   });
-  return status == ExitStatus::fine && has_error ? ExitStatus::finding : status;
+  return status == ExitStatus::fine && has_failed ? ExitStatus::finding : status;
 }
 
 }  // namespace crosstalk

@@ -13,18 +13,8 @@
 namespace crosstalk {
 namespace {
 
-template <class Test>
-bool any_job(const Plan& plan, Test test) {
-  return std::ranges::any_of(plan.arms,
-                             [&](const Arm& arm) { return std::ranges::any_of(arm.jobs, test); });
-}
-
-bool uses_transport(const Plan& plan, std::string_view transport) {
-  return any_job(plan, [&](const Job& job) { return job.carriage.transport == transport; });
-}
-
 bool sends_by_rdma(const Site& site, const Plan& plan) {
-  return site.nic.rdma && (uses_transport(plan, "verbs") || uses_transport(plan, "ucx"));
+  return site.nic.rdma && (plan.uses_transport("verbs") || plan.uses_transport("ucx"));
 }
 
 const std::string& own_host(const Site& site) { return site.ranks[site.world.rank()].host; }
@@ -40,7 +30,7 @@ void note_choices(Checkup& checkup, const Site& site, const Plan& plan) {
              "Use --nic to choose others.");
   if (!uses_rdma || !site.nic.is_up) return;
   if (site.nic.rdma->is_ethernet && !site.nic.rdma->named_gid &&
-      any_job(plan, [](const Job& job) { return !job.carriage.gid_index; }) &&
+      plan.any_job([](const Job& job) { return !job.carriage.gid_index; }) &&
       std::ranges::any_of(site.nic.rdma->gids, &Gid::is_roce_v2))
     nic.find("gid-chosen", Severity::info,
              fmt::format("GID {} is used, as the RoCE v2 address that best crosses routers",
@@ -89,7 +79,7 @@ void note_reach(Site& site, const Plan& plan) {
   if (site.cluster.hosts.size() == 1 || site.emulated) return;
   for (const auto& [library, variable] :
        {std::pair{"mpi", "UCX_NET_DEVICES"}, {"nccl", "NCCL_IB_HCA"}})
-    if (uses_transport(plan, library))
+    if (plan.uses_transport(library))
       site.notes.push_back(
           {.code = fmt::format("{}-chooses-nic", library),
            .subjects = {library},
@@ -143,10 +133,9 @@ void check_sharing(Checkup& checkup, const Site& site, bool uses_gpu) {
 
 void note_site(Site& site, const Plan& plan, const std::string& library_choices) {
   Checkup own = check_own_nic(site, plan);
-  if (any_job(plan, [&](const Job& job) { return job.carriage.transport != "shm"; }))
-    check_sharing(own, site, any_job(plan, [](const Job& job) {
-                    return job.carriage.memory != Memory::host;
-                  }));
+  if (plan.any_job([&](const Job& job) { return job.carriage.transport != "shm"; }))
+    check_sharing(own, site,
+                  plan.any_job([](const Job& job) { return job.carriage.memory != Memory::host; }));
   note_reach(site, plan);
   for (Finding& finding : gather_checkups(site.world, own).findings) {
     // What would stop the run has done so by now.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "bench/counters/kernel_counters.hpp"
+#include "bench/host/bonds.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -25,20 +26,6 @@ std::string replaced(std::string_view text, char mark, std::string_view with) {
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
-}
-
-/// A bond or a VLAN counts nothing itself; the interfaces at the bottom of it do.
-void add_physical_ports(const fs::path& folder, const std::string& name, int depth,
-                        std::vector<std::string>& ports) {
-  constexpr std::string_view link = "lower_";
-  constexpr int deepest = 8;
-  bool is_lowest = true;
-  for (const std::string& lower_name : entries_of(folder / name)) {
-    if (!lower_name.starts_with(link) || depth == deepest) continue;
-    is_lowest = false;
-    add_physical_ports(folder, lower_name.substr(link.size()), depth + 1, ports);
-  }
-  if (is_lowest && std::ranges::find(ports, name) == ports.end()) ports.push_back(name);
 }
 
 }  // namespace
@@ -99,7 +86,7 @@ class NicCounters::Survey {
       is_infiniband_ = read_system_file(rdma_folder_ / "link_layer") == "InfiniBand";
     }
     // An IPoIB interface lists Ethernet's counters too, and leaves them at zero.
-    if (nic.has_interface() && !is_infiniband_) add_physical_ports(net_, nic.name, 0, ports_);
+    if (nic.has_interface() && !is_infiniband_) ports_ = cabled_interfaces(nic.name, net_);
     std::ranges::sort(ports_);
   }
 

@@ -1,6 +1,7 @@
 #include "bench/engine/sample_log.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace crosstalk {
 
@@ -9,16 +10,9 @@ void SampleLog::prepare(std::int64_t samples) {
 }
 
 std::int64_t SampleLog::first_starting_from(Time time) const {
-  std::int64_t low = oldest_;
-  std::int64_t high = kept_end_ + 1;
-  while (low < high) {
-    const std::int64_t middle = low + (high - low) / 2;
-    if (start_of(middle) < time)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  const auto iterations = std::views::iota(oldest_, kept_end_ + 1);
+  return *std::ranges::lower_bound(iterations, time, {},
+                                   [&](std::int64_t each) { return start_of(each); });
 }
 
 }  // namespace crosstalk

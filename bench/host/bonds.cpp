@@ -1,18 +1,23 @@
 #include "bench/host/bonds.hpp"
 
-#include "bench/host/machine.hpp"
+#include <set>
 
 namespace crosstalk {
 
-std::vector<std::string> cabled_interfaces(const std::string& interface) {
+std::vector<std::string> cabled_interfaces(const std::string& interface,
+                                           const std::filesystem::path& folder) {
   constexpr std::string_view prefix = "lower_";
   std::vector<std::string> found;
-  for (const std::string& entry : entries_of(sysfs_root() / "class/net" / interface))
-    if (entry.starts_with(prefix))
-      for (std::string& name : cabled_interfaces(entry.substr(prefix.size())))
-        found.push_back(std::move(name));
-  if (found.empty()) found.push_back(interface);
-  return found;
+  std::set<std::string> seen;
+  for (std::vector<std::string> open{interface}; !open.empty(); open.erase(open.begin())) {
+    const std::string name = open.front();
+    if (!seen.insert(name).second) continue;
+    const std::size_t before = open.size();
+    for (const std::string& entry : entries_of(folder / name))
+      if (entry.starts_with(prefix)) open.push_back(entry.substr(prefix.size()));
+    if (open.size() == before) found.push_back(name);
+  }
+  return found.empty() ? std::vector{interface} : found;
 }
 
 std::optional<DcbState> read_port_dcb(const std::string& interface) {

@@ -108,7 +108,7 @@ std::string Gid::text() const {
                      text.size());
 }
 
-fs::path RdmaPort::device_folder() const { return sysfs_root() / "class/infiniband" / device; }
+fs::path RdmaPort::device_folder() const { return sysfs / "class/infiniband" / device; }
 
 std::string RdmaPort::state_now() const {
   std::string logical = state_word(port_folder(*this) / "state");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/host/machine.hpp"
 #include "core/units.hpp"
 
 namespace crosstalk {
@@ -39,6 +40,8 @@ struct RdmaPort {
   int lmc = 0;  ///< on InfiniBand, the port has 2^lmc LIDs
   std::vector<Gid> gids;
   std::optional<int> named_gid;  ///< the index that the user gave with the NIC
+  /// Kept, since a watchdog's thread must not read the environment while UCX's is being set.
+  std::filesystem::path sysfs = sysfs_root();
 
   [[nodiscard]] bool is_active() const { return state == "active"; }
   /// "mlx5_0:1".

@@ -1,7 +1,6 @@
 #include "bench/mpi/group.hpp"
 
 #include <exception>
-#include <numeric>
 #include <utility>
 
 #include "bench/time.hpp"
@@ -24,12 +23,6 @@ void run_asleep(Begin begin) {
   MPI_Request request = MPI_REQUEST_NULL;
   begin(&request);
   sleep_until_ended(request);
-}
-
-std::vector<int> offsets_of(const std::vector<int>& sizes) {
-  std::vector<int> offsets(sizes.size());
-  std::exclusive_scan(sizes.begin(), sizes.end(), offsets.begin(), 0);
-  return offsets;
 }
 
 std::vector<std::string> cut_up(std::string_view joined, const std::vector<int>& sizes) {
@@ -129,35 +122,24 @@ void Group::sum(std::span<double> values) const {
   });
 }
 
-void Group::broadcast(std::string& text, int root) const {
+void Group::broadcast(std::string& text) const {
   std::size_t size = text.size();
-  broadcast_bytes(&size, sizeof size, root);
+  broadcast_value(size);
   text.resize(size);
-  broadcast_bytes(text.data(), size, root);
+  broadcast_bytes(text.data(), size);
 }
 
 std::vector<std::string> Group::allgather_text(const std::string& text) const {
   const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
-  const std::vector<int> offsets = offsets_of(sizes);
-  std::string joined(offsets.back() + sizes.back(), '\0');
-  run_asleep([&](MPI_Request* request) {
-    MPI_Iallgatherv(text.data(), sizes[rank_], MPI_CHAR, joined.data(), sizes.data(),
-                    offsets.data(), MPI_CHAR, comm_, request);
-  });
-  return cut_up(joined, sizes);
+  std::vector<char> joined = gather(std::span(text));
+  broadcast_values(joined);
+  return cut_up({joined.data(), joined.size()}, sizes);
 }
 
 std::vector<std::string> Group::gather_text(const std::string& text) const {
-  const auto gathered = [&]<class Item>(std::span<const Item> own) {
-    std::vector<Item> all;
-    collect(
-        std::ssize(own), [&](std::int64_t i) { return own[i]; },
-        [&](const std::vector<Item>& batch) { all.insert(all.end(), batch.begin(), batch.end()); });
-    return all;
-  };
   const int size = static_cast<int>(text.size());
-  const std::vector<int> sizes = gathered(std::span(&size, 1));
-  const std::vector<char> joined = gathered(std::span(text));
+  const std::vector<int> sizes = gather(std::span(&size, 1));
+  const std::vector<char> joined = gather(std::span(text));
   return cut_up({joined.data(), joined.size()}, sizes);
 }
 
@@ -181,16 +163,9 @@ std::map<int, std::string> Group::exchange(const std::map<int, std::string>& tex
   return answers;
 }
 
-void Group::broadcast_bytes(void* data, std::size_t size, int root) const {
+void Group::broadcast_bytes(void* data, std::size_t size) const {
   run_asleep([&](MPI_Request* request) {
-    MPI_Ibcast(data, static_cast<int>(size), MPI_BYTE, root, comm_, request);
-  });
-}
-
-void Group::allgather_bytes(const void* mine, void* all, std::size_t size) const {
-  const auto count = static_cast<int>(size);
-  run_asleep([&](MPI_Request* request) {
-    MPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_, request);
+    MPI_Ibcast(data, static_cast<int>(size), MPI_BYTE, 0, comm_, request);
   });
 }
 

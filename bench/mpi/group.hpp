@@ -49,7 +49,7 @@ class Group {
   /// The largest of each.
   void max(std::span<std::int64_t> values) const;
   void sum(std::span<double> values) const;
-  void broadcast(std::string& text, int root = 0) const;
+  void broadcast(std::string& text) const;
   [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;
   /// Empty except on the first rank.
   [[nodiscard]] std::vector<std::string> gather_text(const std::string& text) const;
@@ -59,7 +59,7 @@ class Group {
   template <class Plain>
   void broadcast_value(Plain& value) const {
     static_assert(std::is_trivially_copyable_v<Plain>);
-    broadcast_bytes(&value, sizeof value, 0);
+    broadcast_bytes(&value, sizeof value);
   }
 
   template <class Plain>
@@ -68,14 +68,15 @@ class Group {
     std::size_t count = values.size();
     broadcast_value(count);
     values.resize(count);
-    broadcast_bytes(values.data(), count * sizeof(Plain), 0);
+    broadcast_bytes(values.data(), count * sizeof(Plain));
   }
 
+  /// Up a tree and down again. Open MPI's own would connect every rank to every other.
   template <class Plain>
   [[nodiscard]] std::vector<Plain> allgather(const Plain& value) const {
-    static_assert(std::is_trivially_copyable_v<Plain>);
-    std::vector<Plain> values(size_);
-    allgather_bytes(&value, values.data(), sizeof value);
+    std::vector<Plain> values = gather(std::span(&value, 1));
+    values.resize(size_);
+    broadcast_bytes(values.data(), values.size() * sizeof value);
     return values;
   }
 
@@ -111,8 +112,18 @@ class Group {
  private:
   explicit Group(MPI_Comm comm);
 
-  void broadcast_bytes(void* data, std::size_t size, int root) const;
-  void allgather_bytes(const void* mine, void* all, std::size_t size) const;
+  template <class Plain>
+  [[nodiscard]] std::vector<Plain> gather(std::span<const Plain> own) const {
+    std::vector<Plain> all;
+    collect(
+        std::ssize(own), [&](std::int64_t i) { return own[i]; },
+        [&](const std::vector<Plain>& batch) {
+          all.insert(all.end(), batch.begin(), batch.end());
+        });
+    return all;
+  }
+
+  void broadcast_bytes(void* data, std::size_t size) const;
   void send_to_parent(std::span<const std::byte> batch, bool is_last) const;
   /// `make_room` says where a batch of so many bytes should go.
   void receive_from_children(const std::function<void*(std::size_t)>& make_room) const;

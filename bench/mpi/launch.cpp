@@ -57,6 +57,7 @@ ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
                format_seconds(seconds(longest_start)), host_name());
     ::_exit(static_cast<int>(ExitStatus::run_failed));
   });
+  raise_descriptor_limit();
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, wanted_threading, &threading);
   int rank = 0;

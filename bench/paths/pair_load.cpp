@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 constexpr int in_flight = 8;
 constexpr int pings = 32;
 
-/// About a millisecond of the link, so that a window has many.
+/// At most a millisecond of the link, so that a window has many.
 Bytes message_size(const Site& site) {
   const double bytes = site.cluster.link_rate.value_or(Rate{1e9}).bytes_per_second() * 1e-3;
   return std::clamp(static_cast<Bytes>(bytes), 16 * kibibyte, load_buffer_size / 2);
@@ -68,8 +68,9 @@ class Load {
   }
 
   void serve() {
+    const Duration patience = setup_.site.may_spin() ? 0ms : 1ms;
     attempt([&] {
-      for (const StepId channel : transport_->progress(1ms)) end(static_cast<int>(channel));
+      for (const StepId channel : transport_->progress(patience)) end(static_cast<int>(channel));
     });
   }
 

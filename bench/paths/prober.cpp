@@ -102,10 +102,9 @@ std::string Prober::search(const Search& search) {
       is_tcp ? listening_ports.draw(listener_seed(own_.entropy, key.destination)) : roce_udp_port;
   std::string text;
   std::set<std::vector<std::string>> seen;
-  for (int tried = 0, stale = 0, broken = 0;
-       tried < search.most_draws && !has_seen_all_paths(stale, seen.size()) && broken < most_broken;
-       ++tried) {
-    const int draw = search.first_draw + tried;
+  for (int draw = 0, stale = 0, broken = 0;
+       draw < search.most_draws && !has_seen_all_paths(stale, seen.size()) && broken < most_broken;
+       ++draw) {
     const Seed seed = flow_seed(own_.entropy, key, draw);
     const Tracer::Route route = memory_.tracer.trace(
         {own_.site.nic.address->with_port(is_tcp ? source_ports.draw(seed)

@@ -38,7 +38,6 @@ class Prober {
   struct Search {
     FlowKey key;
     int most_draws = 1;
-    int first_draw = 0;
   };
   /// Tries each flow's draws until no new path turns up. Gives one trace for each that did.
   std::vector<Trace> trace(std::vector<Search> searches);

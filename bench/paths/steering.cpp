@@ -17,9 +17,9 @@ using namespace std::chrono_literals;
 constexpr LoadPlan probe_load{.warmup = 60ms, .window = 100ms};
 constexpr std::int64_t most_followed_flows = 1 << 14;
 
-/// The leader's work for one arm and trial.
 bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
 
+/// The leader's work for one arm and trial.
 class CoursePlanner {
  public:
   CoursePlanner(const Arm& arm, const LoadSeat& own, Prober& prober, const ProbeMemory& memory,

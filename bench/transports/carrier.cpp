@@ -1,4 +1,5 @@
 #include "bench/transports/carrier.hpp"
+#include "core/error.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +10,29 @@ bool TransportSetup::is_on_this_host(int peer) const {
 }
 
 std::string TransportSetup::describe(int peer) const { return site.describe(job.ranks[peer]); }
+
+std::map<int, std::string> TransportSetup::trade(
+    const std::function<std::map<int, std::string>()>& make_offers) const {
+  constexpr char sound = '+';
+  constexpr char failed = '-';
+  std::map<int, std::string> offers;
+  try {
+    offers = make_offers();
+  } catch (const Error& error) {
+    for (const Channel& channel : channels)
+      offers[channel.peer] = std::string(error.what()) + failed;
+    std::ignore = members.exchange(offers);
+    throw;
+  }
+  for (auto& offer : offers) offer.second += sound;
+  std::map<int, std::string> answers = members.exchange(offers);
+  for (auto& [peer, answer] : answers) {
+    const bool has_failed = answer.back() == failed;
+    answer.pop_back();
+    if (has_failed) throw RunError("{} could not connect: {}", describe(peer), answer);
+  }
+  return answers;
+}
 
 int TransportSetup::draw_of(int peer, int flow) const {
   return draws != nullptr && draws->contains(key_of(peer, flow)) ? draws->at(key_of(peer, flow))

@@ -27,6 +27,10 @@ struct TransportSetup {
   [[nodiscard]] bool is_on_this_host(int peer) const;
   /// "rank 3 on node02 (mlx5_0:1)".
   [[nodiscard]] std::string describe(int peer) const;
+  /// Swaps addresses with every channel's peer. A rank that fails to make its own tells them, so
+  /// that they fail too and do not wait.
+  [[nodiscard]] std::map<int, std::string> trade(
+      const std::function<std::map<int, std::string>()>& make_offers) const;
   /// One of the `flows` that an outgoing channel is cut over.
   [[nodiscard]] FlowRow flow_row(const Channel& channel, int flow = 0, int flows = 1) const;
   /// One for each outgoing channel.

@@ -2,7 +2,6 @@
 
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sys/resource.h>
 
 #include <list>
 #include <map>
@@ -30,13 +29,6 @@ struct Greeting {
   std::int32_t flow;
 };
 
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 [[noreturn]] void fail_to_open() {
   throw RunError("cannot open a socket: {}{}", errno_text(),
                  errno == EMFILE ? "; raise `ulimit -n`, or use fewer flows" : "");
@@ -50,8 +42,6 @@ class Connector {
   }
 
   std::vector<Descriptor> connect() && {
-    raise_descriptor_limit();
-    listen();
     exchange_listings();
     for (std::size_t slot = 0; slot < sockets_.size(); ++slot) {
       if (channel_at(slot).outgoing)
@@ -120,13 +110,16 @@ class Connector {
   }
 
   void exchange_listings() {
-    std::random_device device;
-    listings_[own_] = {SocketAddress::local_end(listener_.get()),
-                       std::uniform_int_distribution<std::uint64_t>()(device)};
-    std::map<int, std::string> offers;
-    for (const Channel& channel : setup_.channels) offers[channel.peer] = packed(listings_[own_]);
-    for (const auto& [peer, answer] : setup_.members.exchange(offers))
-      listings_[peer] = unpacked<Listing>(answer);
+    const auto answers = setup_.trade([&] {
+      listen();
+      std::random_device device;
+      listings_[own_] = {SocketAddress::local_end(listener_.get()),
+                         std::uniform_int_distribution<std::uint64_t>()(device)};
+      std::map<int, std::string> offers;
+      for (const Channel& channel : setup_.channels) offers[channel.peer] = packed(listings_[own_]);
+      return offers;
+    });
+    for (const auto& [peer, answer] : answers) listings_[peer] = unpacked<Listing>(answer);
   }
 
   void dial(std::size_t slot) {

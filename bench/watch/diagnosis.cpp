@@ -1,6 +1,7 @@
 #include "bench/watch/diagnosis.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/checkup.hpp"
 #include "core/error.hpp"
@@ -42,15 +43,19 @@ std::vector<std::string> dead_links(States states, const RankNames& names, doubl
 
 /// Most ranks wait for a message that was never sent. At the root, one was sent and did not come.
 std::vector<std::string> lost_messages(States states, const RankNames& names) {
-  std::vector<std::string> causes;
+  std::vector<std::map<int, std::int64_t>> sent_to(states.size());
   for (int rank = 0; rank < std::ssize(states); ++rank)
-    for (const MessageCount& heard : states[rank].counts) {
-      if (heard.outgoing || !heard.is_awaited || heard.peer >= std::ssize(states)) continue;
-      for (const MessageCount& sent : states[heard.peer].counts)
-        if (sent.outgoing && sent.peer == rank && sent.count > heard.count)
-          causes.push_back(fmt::format("what {} sent has not reached {}", names.rank(heard.peer),
-                                       names.rank(rank)));
-    }
+    for (const MessageCount& sent : states[rank].counts)
+      if (sent.outgoing && sent.peer < std::ssize(states)) sent_to[sent.peer][rank] = sent.count;
+  std::vector<std::string> causes;
+  for (int rank = 0; rank < std::ssize(states); ++rank) {
+    const auto lost = std::ranges::find_if(states[rank].counts, [&](const MessageCount& heard) {
+      return !heard.outgoing && heard.is_awaited && sent_to[rank][heard.peer] > heard.count;
+    });
+    if (lost != states[rank].counts.end())
+      causes.push_back(
+          fmt::format("what {} sent has not reached {}", names.rank(lost->peer), names.rank(rank)));
+  }
   if (causes.empty()) return causes;
   return {some_of(causes) +
           "; both ends are alive and have their links, so suspect one between switches, which "

@@ -54,7 +54,8 @@ RankState Pulse::state() const {
     state.failure =
         fmt::format("one call has taken {}; if that is as it should be, raise `timeout`",
                     format_seconds(seconds(waited)));
-  else if (time - entered_ > stage_limit_)
+  else if (stage_limit_ == Duration::max() ? waited > longest_wait.load()
+                                           : time - entered_ > stage_limit_)
     state.failure =
         fmt::format("it has been {} for {}", state.stage, format_seconds(seconds(time - entered_)));
   return state;

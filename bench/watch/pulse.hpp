@@ -38,6 +38,8 @@ class Pulse {
   [[nodiscard]] Duration timeout() const;
 
   std::atomic<bool> is_watched = false;
+  /// In a stage with no limit. It is for a watchdog that cannot ask what the others are doing.
+  std::atomic<Duration> longest_wait = Duration::max();
 
  private:
   std::atomic<Time> transferring_since_;

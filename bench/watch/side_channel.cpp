@@ -40,7 +40,7 @@ class Call {
       state.answer = RankState::Answer::withheld;
       return;
     }
-    std::array<char, 1024> block{};
+    std::array<char, 1 << 16> block{};
     const ssize_t got = ::recv(socket_.get(), block.data(), block.size(), 0);
     if (got <= 0) return fail();
     heard_.append(block.data(), got);

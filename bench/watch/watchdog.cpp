@@ -49,6 +49,7 @@ Watchdog::Watchdog(Site& site, std::filesystem::path states_file)
                     "without its cause being named.",
          .advice =
              "Name the management interface with --control-nic, and open it between the hosts."});
+  if (!is_connected_) pulse.longest_wait = 1h;
   pulse.is_watched = true;
   ticker_.emplace(look_interval, [this] {
     look();
@@ -128,12 +129,23 @@ void Watchdog::raise_alarm() {
   is_alarmed_ = true;
 }
 
-void Watchdog::inquire() {
-  std::vector<int> ranks(site_.world.size());
-  std::iota(ranks.begin(), ranks.end(), 0);
-  std::vector<RankState> states(ranks.size());
+/// A rank that was merely busy gets a second call before it counts as silent.
+std::vector<RankState> Watchdog::gather_states() {
+  std::vector<RankState> states(site_.world.size());
+  std::vector<int> asked(is_connected_ ? states.size() : 0);
+  std::iota(asked.begin(), asked.end(), 0);
+  std::erase(asked, site_.world.rank());
+  for (int tries = 0; tries < 2; ++tries) {
+    std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * patience);
+    for (std::size_t i = 0; i < asked.size(); ++i) states[asked[i]] = std::move(answers[i]);
+    std::erase_if(asked, [&](int rank) { return states[rank].answer == RankState::Answer::given; });
+  }
   states[site_.world.rank()] = answer(Request::state);
-  if (is_connected_) states = channel_.call(ranks, Request::state, 2 * patience);
+  return states;
+}
+
+void Watchdog::inquire() {
+  const std::vector<RankState> states = gather_states();
   const auto cause = diagnose(states, names_, pulse.timeout());
   if (!cause) return;
   const bool is_saved =
@@ -144,9 +156,10 @@ void Watchdog::inquire() {
                : "");
   // A launcher kills all at the first exit, and may lose what it has not yet passed on.
   std::this_thread::sleep_for(200ms);
-  std::erase_if(ranks, [&](int rank) {
-    return rank == site_.world.rank() || states[rank].answer != RankState::Answer::given;
-  });
+  std::vector<int> ranks;
+  for (int rank = 0; rank < site_.world.size(); ++rank)
+    if (rank != site_.world.rank() && states[rank].answer == RankState::Answer::given)
+      ranks.push_back(rank);
   if (is_connected_) std::ignore = channel_.call(ranks, Request::leave, 200ms);
   leave();
 }

@@ -44,6 +44,7 @@ class Watchdog {
   void watch_nic();
   bool next_rank_is_lost();
   void raise_alarm();
+  std::vector<RankState> gather_states();
   void inquire();
 
   const Site& site_;

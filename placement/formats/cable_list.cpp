@@ -25,7 +25,8 @@ bool has_word(std::string_view text, std::string_view wanted) {
 }
 
 bool is_switch_port(const std::string& port) {
-  return has_word(port, "swp ethernet") || port.find('/') != std::string::npos;
+  return has_word(port, "swp ethernet") ||
+         (port.find('/') != std::string::npos && !has_word(port, "mlx hca bnxt"));
 }
 
 bool is_host_port(const std::string& port) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/csv.hpp"
 #include "core/text.hpp"
@@ -73,16 +74,18 @@ bool take_rate_column(Columns& columns, const std::string& cell, std::size_t col
   return false;
 }
 
-/// A bare "port", "type" or "address" is of the device before it. Other columns are passed over.
+/// A bare "port" or "address" is of the device before it. Other columns are passed over.
 Columns columns_of(const std::vector<std::string>& headings) {
   Columns columns;
   std::size_t end = 0;
+  std::set<std::pair<std::size_t, Field>> named;
   for (std::size_t column = 0; column < headings.size(); ++column) {
     const std::string heading = letters_and_digits(headings[column]);
     if (take_rate_column(columns, headings[column], column)) continue;
     if (const auto found = end_and_field(heading)) {
       end = found->first;
-      columns.ends.at(end).emplace(found->second, column);
+      // It takes the place of a bare heading: "name" before "from" is the cable's.
+      if (named.insert(*found).second) columns.ends.at(end)[found->second] = column;
       columns.second_is_switch |= heading == "switch";
       continue;
     }
@@ -97,6 +100,7 @@ Columns columns_of(const std::vector<std::string>& headings) {
 
 std::optional<Rate> rate_in(const std::string& cell, const Columns& columns) {
   if (cell.empty()) return std::nullopt;
+  refuse_thousands_point(cell);
   return parse_link_speed(to_real(cell) ? cell + columns.rate_unit : cell);
 }
 
@@ -150,8 +154,7 @@ void read_table(const TextFile& file, CableList& list) {
 }  // namespace
 
 bool marks_cabling_csv(std::string_view line) {
-  constexpr std::size_t longest_header = 2000;
-  if (line.size() > longest_header || std::ranges::count(line, '"') % 2 != 0) return false;
+  if (std::ranges::count(line, '"') % 2 != 0) return false;
   const std::vector<CsvRow> rows = parse_csv(line, "");
   return !rows.empty() && columns_of(rows.front().cells).has_both_ends();
 }

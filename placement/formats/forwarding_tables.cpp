@@ -57,14 +57,23 @@ class TableReader {
     scanner.take(":");
     if (scanner.take("UNREACHABLE")) return;
     const int port = scanner.number("a port number", highest_port);
-    if (port == highest_port || !is_nic_lid_[lid] || lid == 0) return;
-    if (scanner.skip_past("portguid")) check_owner(scanner.hexadecimal("a GUID"), lid);
+    if (port == highest_port || lid == 0) return;
+    if (!is_nic_lid_[lid] && !(is_further_lid(lid) && is_cabled_[port])) return;
+    if (is_nic_lid_[lid] && scanner.skip_past("portguid"))
+      check_owner(scanner.hexadecimal("a GUID"), lid);
     Fabric::Switch& owner = fabric_.switches[switch_];
     if (!is_cabled_[port])
       throw InputError("LID {:#06x} leaves {} by port {}, which has no cable in the topology; {}",
                        lid, owner.name, port, same_time);
     if (owner.port_by_lid.size() <= lid) owner.port_by_lid.resize(lid + 1);
     owner.port_by_lid[lid] = static_cast<std::uint8_t>(port);
+  }
+
+  /// With an LMC, a NIC's LID begins an aligned run of up to 128, each of which has its own path.
+  [[nodiscard]] bool is_further_lid(std::uint64_t lid) const {
+    for (int lmc = 1; lmc <= 7; ++lmc)
+      if (const std::uint64_t base = lid >> lmc << lmc; base != 0 && is_nic_lid_[base]) return true;
+    return false;
   }
 
   void check_owner(std::uint64_t guid, std::uint64_t lid) const {

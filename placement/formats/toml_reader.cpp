@@ -24,7 +24,9 @@ class Table {
         located(origin(entry.second), [&] {
           refuse_unknown("key", key, {listed.begin(), listed.end()});
         });
-      values_[key] = &entry.second;
+      if (!values_.emplace(key, &entry.second).second)
+        throw InputError("{}: {} is there twice, in different letter case; spell it one way",
+                         origin(entry.second), key);
     }
   }
 

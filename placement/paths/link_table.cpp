@@ -20,10 +20,7 @@ bool LinkTable::is_planned(int link) const {
 }
 
 std::optional<Rate> LinkTable::rate(int link) const {
-  if (!is_planned(link)) return std::nullopt;
-  const Fabric::Link& planned = blueprint_->links[link];
-  return blueprint_->cables_known || blueprint_->is_nic(planned.lower) ? planned.rate
-                                                                       : std::nullopt;
+  return is_planned(link) ? blueprint_->known_rate(link) : std::nullopt;
 }
 
 std::string LinkTable::text_of(const Path& path) const {

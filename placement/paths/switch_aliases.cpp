@@ -5,6 +5,7 @@
 #include "core/lists.hpp"
 #include "core/text.hpp"
 #include "placement/fabric_routes.hpp"
+#include "placement/fabric_structure.hpp"
 
 namespace crosstalk {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/disjoint_sets.hpp"
 #include "placement/fabric.hpp"
-#include "placement/fabric_structure.hpp"
 #include "placement/paths/trace.hpp"
 
 namespace crosstalk {

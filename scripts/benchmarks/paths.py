@@ -2,7 +2,7 @@
 import tempfile
 from typing import Any, Iterator
 
-import h5py  # type: ignore[import]
+import h5py
 
 from benchmarks.figure import Figure, range_of, report_in_lab
 

@@ -94,11 +94,11 @@ def allreduce_peer() -> Callable[[list[str], int], float] | None:
         return float(next(row for row in rows if row[:1] == [str(SIZE)])[column]) * 1e-6
 
     # IMB can leave out the barrier between calls, as Crosstalk does. OSU cannot.
-    if imb := os.environ.get("CROSSTALK_IMB_MPI1"):
+    if imb := os.environ.get("CROSSTALK_IMB_MPI1", ""):
         return lambda launcher, calls: seconds(
             [*launcher, imb, "Allreduce", "-npmin", "64", "-msglog", "21:22", "-iter", str(calls),
              "-iter_policy", "off", "-time", "60", "-sync", "off"], 4)
-    if osu := os.environ.get("CROSSTALK_OSU_ALLREDUCE"):
+    if osu := os.environ.get("CROSSTALK_OSU_ALLREDUCE", ""):
         return lambda launcher, calls: seconds(
             [*launcher, osu, "-m", f"{SIZE}:{SIZE}", "-i", str(calls), "-x", str(calls // 4)], 1)
     return None

@@ -107,6 +107,47 @@ TEST(Localiser, CoversAThousandHostsInFewerRoundsThanASwitchHasPorts) {
   EXPECT_LE(paper.rounds, 16);
 }
 
+/// Streams between `nics` NICs whose paths are not known. Two on one uplink halve each other.
+std::vector<Localiser::Fault> faults_on_hidden_paths(int nics, int slow_nic, int slow_uplink) {
+  std::vector<PathTest> tests;
+  for (int nic = 0; nic < nics; ++nic)
+    for (int step = 1; step <= 8; ++step)
+      tests.push_back({.parts = {2 * nic, 2 * ((nic + step) % nics) + 1}, .may_collide = true});
+  const auto uplink_of = [&](int test) { return static_cast<int>(Seed(test).below(nics)); };
+  Localiser localiser(tests, {}, [&](const std::vector<int>& round, bool) {
+    std::map<int, int> streams;
+    for (const int test : round) ++streams[uplink_of(test)];
+    std::vector<double> shares;
+    for (const int test : round) {
+      const bool is_slow = uplink_of(test) == slow_uplink || tests[test].parts[0] / 2 == slow_nic ||
+                           tests[test].parts[1] / 2 == slow_nic;
+      shares.push_back(std::min(1.0 / streams[uplink_of(test)], is_slow ? 0.7 : 1));
+    }
+    return shares;
+  });
+  localiser.cover();
+  auto faults = localiser.find_faults({{0, 0.9}});
+  EXPECT_TRUE(localiser.is_settled());
+  return faults;
+}
+
+TEST(Localiser, FindsTheSlowCableAmongAThousandWhoseStreamsCollide) {
+  const auto faults = faults_on_hidden_paths(1024, 77, -1);
+  ASSERT_EQ(faults.size(), 1);
+  EXPECT_THAT(faults[0].links, ElementsAre(77));
+  EXPECT_TRUE(faults[0].is_confirmed && !faults[0].lies_beyond);
+}
+
+TEST(Localiser, BlamesNoHostCableForAnUplinkThatItCannotSee) {
+  std::size_t found = 0;
+  for (int uplink = 0; uplink < 16; ++uplink)
+    for (const auto& fault : faults_on_hidden_paths(16, -1, uplink)) {
+      EXPECT_TRUE(fault.lies_beyond);
+      ++found;
+    }
+  EXPECT_GT(found, 0);
+}
+
 TEST(Pairings, GiveEveryNicTwoPartnersInLogarithmicRoundsOrAllOfThem) {
   for (int count = 3; count < 40; ++count) {
     std::vector<int> ranks(count);
@@ -138,6 +179,15 @@ TEST(Verdict, ManyFailuresAtOnceDrainNobody) {
   EXPECT_EQ(verdict.findings[0].code, "fabric-wide");
   EXPECT_FALSE(verdict.passed());
   EXPECT_THAT(verdict.hosts_to_drain(), testing::IsEmpty());
+}
+
+TEST(Verdict, OneSettingOnEveryHostDrainsNobodyAndHidesNoOtherFault) {
+  Verdict verdict{.hosts = {"a", "b", "c", "d", "e", "f"}};
+  for (const std::string& host : verdict.hosts) verdict.host_of[host] = host;
+  add_by_code(verdict, {{"memlock-low", Severity::error, verdict.hosts},
+                        {"config-mismatch", Severity::error, {"c"}}});
+  EXPECT_THAT(verdict.sentence(), HasSubstr("fabric-wide"));
+  EXPECT_THAT(verdict.hosts_to_drain(), ElementsAre("c"));
 }
 
 TEST(Verdict, NamesStayText) {

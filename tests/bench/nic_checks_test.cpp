@@ -35,10 +35,12 @@ TEST(NicChecks, PayloadOnAPriorityWithoutPfcIsFoundOnlyWhereAnotherHasIt) {
 
 TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
   const ScratchFolder sysfs;
+  Nic nic = roce;
+  nic.rdma->sysfs = sysfs.path();
   const auto found = [&] {
     Checkup checkup;
     ::setenv("CROSSTALK_SYSFS", sysfs.path().c_str(), 1);
-    check_nic(Subject(checkup, "n1"), roce, {});
+    check_nic(Subject(checkup, "n1"), nic, {});
     ::unsetenv("CROSSTALK_SYSFS");
     return codes_of(checkup);
   };

@@ -15,6 +15,8 @@ TEST(Files, TextReadsAlikeHoweverItWasSaved) {
     folder.write("file", bytes);
     EXPECT_EQ(read_text_file(folder / "file"), "µ\nb\n");
   }
+  folder.write("file", "4\u00a0MiB 4\u202fMiB");
+  EXPECT_EQ(read_text_file(folder / "file"), "4 MiB 4 MiB");
 }
 
 TEST(Files, WhatIsNotTextIsRefused) {

@@ -26,6 +26,8 @@ TEST(Units, SizesAreDecimalOrBinaryAsWritten) {
 
 TEST(Units, DoubtfulSizesAreRefused) {
   EXPECT_THAT(refusal([] { parse_size("4Mb"); }), HasSubstr("bits"));
+  EXPECT_THAT(refusal([] { parse_size("4Gib"); }), HasSubstr("bits"));
+  EXPECT_THAT(refusal([] { parse_size("4.000"); }), HasSubstr("ambiguous"));
   EXPECT_THAT(refusal([] { parse_size("1,5MB"); }), HasSubstr("ambiguous"));
   EXPECT_THAT(refusal([] { parse_size("4ms"); }), HasSubstr("no unit of size"));
   EXPECT_THAT(refusal([] { parse_size("2TiB"); }), HasSubstr("largest"));

@@ -16,6 +16,8 @@ TEST(MatrixFile, ReadsAlikeHoweverItIsLaidOut) {
   for (const char* text :
        {"0,1,1024\n2,0,5\n", "source,destination,bytes\n0,1,1KiB\n2,0,5", "0 1  1024\n2 0 5\n",
         "Traffic of May\n\nBytes;Src;Dst;Note\n5;2;0;x\n;;\n1024;0;1\n",
+        "Traffic, May\nsrc dst bytes\n0 1 1024\n2 0 5\n",
+        "#,src,dst,bytes\n#,,,\n1,0,1,1024\n2,2,0,5\n", "src,dst,size,unit\n0,1,1,KiB\n2,0,5,B\n",
         "0\t1\t1000\n2\t0\t5\n0\t1\t24\n1\t1\t0"})
     EXPECT_EQ(described(text), "0>1:1024 2>0:5 ") << text;
 }
@@ -24,6 +26,7 @@ TEST(MatrixFile, ABadRowIsNamed) {
   const auto complaint = [](const char* text) { return refusal([&] { described(text); }); };
   EXPECT_THAT(complaint("0,1,5\n0,3,5"), HasSubstr("m.csv:2: rank 3 is not in this job"));
   EXPECT_THAT(complaint("0,1,1,000"), HasSubstr("m.csv:1: this row has 4 cells"));
+  EXPECT_THAT(complaint("src,dst,bytes,note\n0,1,1,024,"), HasSubstr("ambiguous"));
   EXPECT_THAT(complaint("0;1;1.000"), HasSubstr("ambiguous"));
   EXPECT_THAT(complaint("0,1,5\n#REF!,2,5"), HasSubstr("m.csv:2: '#REF!' is not a rank"));
   EXPECT_THAT(complaint("1,1,5"), HasSubstr("sends to itself"));

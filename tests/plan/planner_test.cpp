@@ -139,6 +139,15 @@ TEST(Planner, JobsAndSweepsCanBeFlags) {
   EXPECT_EQ(plan.arms[1].jobs[2].workload.size, 5);
 }
 
+TEST(Planner, ASetKeyFixesOneThatIsComparedUnderAnotherName) {
+  const Plan plan = plan_request({.jobs = {"incast", "incast", "incast"},
+                                  .compares = {"link_time=1ms,2ms"},
+                                  .sets = {"size=4MiB"}});
+  ASSERT_EQ(plan.arms.size(), 1);
+  EXPECT_EQ(plan.arms[0].jobs[2].name, "incast-3");
+  EXPECT_EQ(plan.arms[0].jobs[2].workload.size, 4 * mebibyte);
+}
+
 TEST(Planner, HostsGiveAllTheirRanks) {
   EXPECT_THAT(
       ranks_of(plan_request({.jobs = {"incast,size=1,hosts=node[02,00]"}}, cluster_of(3, 2))),

@@ -1,4 +1,5 @@
 #include "record/reader.hpp"
+#include "record/resolution.hpp"
 #include "record/writer.hpp"
 #include "support/helpers.hpp"
 
@@ -61,6 +62,14 @@ TEST_F(Record, AnUnfinishedRunIsNotReplacedUnasked) {
   std::filesystem::remove(path());
   EXPECT_THAT(refusal([&] { begin(); }), HasSubstr("another run's phases"));
   EXPECT_TRUE(std::filesystem::exists(part_path(path(), 0)));
+}
+
+TEST(Resolution, RoundingMovesNoTimeAcrossAWindowsEdge) {
+  for (std::int64_t ns = 0; ns < 3000; ++ns) {
+    const std::int64_t rounded = rounded_beside(1030, 2000, 256, ns);
+    EXPECT_EQ(rounded >= 1030 && rounded < 2000, ns >= 1030 && ns < 2000) << ns;
+  }
+  EXPECT_EQ(rounded_beside(1030, 2000, 256, 1500), 1536);
 }
 
 }  // namespace

@@ -49,6 +49,21 @@ def test_the_faulty_parts_are_named_and_no_other(fabric, faults, errors):
     assert errors_of(accept(lab(fabric, faults=faults))) == errors
 
 
+def test_a_slower_host_in_the_blueprint_sets_no_limit_for_the_others():
+    ask("fabric", "fat-tree:hosts=6,leaves=3,spines=2,rate=50Mbps", "--toml", "f.toml")
+    Path("more.toml").write_text(Path("f.toml").read_text() + """
+        [[host]]
+        name = "store"
+        [[link]]
+        from = "store"
+        to = "leaf0"
+        rate = "10Mbps"
+        """)
+    accept(lab("f.toml"), "--fabric", "more.toml", status=0)
+    pairs = table("pairs")
+    assert set(pairs["line_rate_bps"][pairs["rate_bps"] > 0]) == {50e6}
+
+
 def test_a_nic_without_its_route_is_unreachable_and_the_test_goes_on():
     unrouted = ["sh", "-c", '[ "$(hostname)" != h2 ] || ip route flush 198.18.0.0/16; exec "$@"',
                 "-"]
@@ -98,7 +113,7 @@ def test_without_a_blueprint_the_traced_fabric_is_written_and_can_be_compared():
 
 
 def test_a_budget_bounds_it_and_the_verdict_says_what_it_cost():
-    verdict = accept(lab(FAT_TREE), "--budget", "1ms", status=None)
+    verdict = accept(lab(FAT_TREE), "--budget", "10m", "--budget", "1ms", status=None)
     assert verdict["rounds"] == 0 and not verdict["passed"]
     assert any("budget" in what for what in verdict["untested"])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import CROSSTALK, SAMPLES, ask, call, jobs_of, needs_samples, refusal_of
+from harness import CROSSTALK, ROOT, SAMPLES, ask, call, jobs_of, needs_samples, refusal_of
 
 TOPOLOGIES = SAMPLES / "topology"
 PRICES = "switch-port=694,transceiver=199"
@@ -135,7 +135,39 @@ def test_a_cabling_csv_with_parallel_cables_and_addresses():
     assert '"10.0.0.1"' in Path("f.toml").read_text()
 
 
+@pytest.mark.parametrize("text", [
+    "name,from,from_port,to,to_port\nc1,n1,eth1,leaf,swp1\nc2,n1,eth2,leaf,swp2\n",
+    "#,from,from_port,to,to_port\n1,n1,eth1,leaf,swp1\n2,n1,eth2,leaf,swp2\n",
+    "from,from_port,to,to_port\nn1,mlx5_0/1,leaf,swp1\nn1\u00a0,mlx5_1/1,leaf,swp2\n"])
+def test_a_cabling_csv_as_people_keep_it(text):
+    Path("cables.csv").write_text(text)
+    assert counts_of(ask("fabric", "cables.csv")) == [1, 1, 2, 2]
+
+
+def test_the_routes_of_a_nics_further_lids_are_kept():
+    seeds = ROOT / "tests/fuzz/seeds"
+    Path("cables").write_text((seeds / "fabric/ibnetdiscover.txt").read_text().replace(
+        "lid 1 ", "lid 4 ").replace("lid 2 ", "lid 6 ").replace("lmc 0", "lmc 1"))
+    Path("tables").write_text(
+        "Unicast lids [0-7] of switch Lid 3 guid 0x00000000000000a1 ('leaf0'):\n" +
+        "".join(f"0x000{lid} 00{lid // 2 - 1} # Channel Adapter\n" for lid in range(4, 8)))
+    ask("fabric", "./cables,./tables", "--toml", "f.toml")
+    assert "[0, 0, 0, 0, 1, 1, 2, 2]" in Path("f.toml").read_text()
+
+
+def test_a_view_from_the_hosts_finds_no_fault_in_the_uplinks():
+    for host in ("h0", "h1"):
+        Path(f"{host}.json").write_text(
+            (ROOT / "tests/fuzz/seeds/fabric/lldp.json").read_text().replace(
+                "leaf1", f"leaf{host[1]}").replace(
+                ":01", f":1{host[1]}").replace("10.0.0.1", f"10.0.0.1{host[1]}"))
+    found = ask("fabric", "fat-tree:hosts=2,leaves=2,spines=2", "--diff", "h0.json,h1.json")
+    assert [finding["code"] for finding in found["findings"]] == ["untested"]
+
+
 @pytest.mark.parametrize("text, expected", [
+    ("from,to,Speed (Mbps)\nn1,leaf,100.000\n", "ambiguous"),
+    ('[[host]]\nname = "a"\n[[Host]]\nname = "b"\n', "twice"),
     ("SwitchName=a Nodes=n1\nSwitchName=b Nodes=n[2-\n", "f:2:"),
     ("SwitchName=a Nodes=n1\nSwitchName=top Switches=a,b\n", "f:2:"),
     ("SwitchName=a Nodes=n[1-99999999]\n", "f:1:"),
@@ -153,6 +185,7 @@ def test_a_malformed_file_gets_its_line_and_cause(text, expected):
 
 @pytest.mark.parametrize("generator", ["fat-tree:hosts=2000000,nics=8,radix=64",
                                        "torus:shape=2000x2000x2000",
+                                       "fat-tree:hosts=2,leaves=2,pods=2,spines=2000,cores=2000",
                                        "fat-tree:hosts=2,names=n[0-999999999]"])
 def test_a_generator_past_the_limit_is_refused(generator):
     assert "2097152" in refusal_of("fabric", generator).replace(",", "")

@@ -46,7 +46,10 @@ def test_it_needs_no_root():
 
 
 @pytest.mark.parametrize("transport", ["tcp", "mpi"])
-def test_jobs_on_one_uplink_slow_each_other(transport):
+def test_jobs_on_one_uplink_slow_each_other(transport, monkeypatch):
+    # Open MPI's handshake for a large message can queue behind the data going the other way, which
+    # at random makes a ring half as slow again with the link to itself.
+    monkeypatch.setenv("OMPI_MCA_btl_tcp_eager_limit", str(1 << 20))
     rate = RATE / 4  # slow enough that the link sets the pace on a busy machine too
     result = measure(fat_tree(rate=rate), jobs=rings("0,2", "1,3"), transport=transport,
                      duration="500ms")

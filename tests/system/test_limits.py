@@ -15,6 +15,7 @@ CASES = {
     "jobs": (PLAN, JOB * 5000, "4096 jobs"),
     "arms": (PLAN, f"{JOB}[compare]\nsize = {list(range(1, 99))}\ngpus = {list(range(1, 99))}",
              "4096 arms"),
+    "jobs of all arms": (PLAN, f"{JOB * 4000}[compare]\nsize = {list(range(1, 4000))}", "in all"),
     "phases": (PLAN, f"trials = 1000000\n{JOB}[compare]\nsize = [1, 2]", "1000000 phases"),
     "ranks": (PLAN, JOB + 'ranks = "0-99999999999"', "2097151"),
     "hosts": (PLAN, JOB + 'hosts = "a[0-9999]b[0-9999]"', "2097152"),

@@ -50,14 +50,16 @@ class Connector {
   }
 
   VerbsConnections connect() && {
-    create_completion_queue();
-    std::map<int, std::string> offers;
-    for (auto& [position, peer] : peers_) {
-      peer.first_pair = static_cast<int>(made_.pairs.size());
-      for (int flow = 0; flow < carriage_.flows; ++flow)
-        offers[position] += packed(endpoint_of(create_pair(position, peer)));
-    }
-    const auto answers = setup_.members.exchange(offers);
+    const auto answers = setup_.trade([&] {
+      create_completion_queue();
+      std::map<int, std::string> offers;
+      for (auto& [position, peer] : peers_) {
+        peer.first_pair = static_cast<int>(made_.pairs.size());
+        for (int flow = 0; flow < carriage_.flows; ++flow)
+          offers[position] += packed(endpoint_of(create_pair(position, peer)));
+      }
+      return offers;
+    });
     for (const auto& [position, peer] : peers_) {
       for (int flow = 0; flow < carriage_.flows; ++flow)
         connect_pair(peer, flow, unpacked<Endpoint>(answers.at(position), flow));
