@@ -4,6 +4,7 @@
 #include "analysis/reports.hpp"
 #include "analysis/sweeps.hpp"
 #include "analysis/text_table.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {

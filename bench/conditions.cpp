@@ -13,6 +13,7 @@
 namespace crosstalk {
 namespace {
 
+/// By a socket, since sysfs may be another network namespace's.
 std::optional<int> mtu_of(const std::string& interface) {
   const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ifreq request{};

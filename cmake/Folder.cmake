@@ -5,7 +5,8 @@ function(crosstalk_compile_together target)
   foreach(source ${ARGN})
     get_filename_component(folder ${source} DIRECTORY)
     get_filename_component(folder ${folder} NAME)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    # Only under this name does Clang's analyser look into the sources that a file includes.
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${folder})
   endforeach()
 endfunction()
 

@@ -65,6 +65,18 @@ bool flush_to_disk(const fs::path& path) {
   return file && (::fsync(file.get()) == 0 || errno == EINVAL);
 }
 
+/// Output that was saved from a terminal has them.
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (auto code = text.find("\x1b["); code != std::string_view::npos; code = text.find("\x1b[")) {
+    const auto end = std::min(text.find_first_not_of("0123456789;", code + 2), text.size());
+    const bool is_colour = text.substr(end).starts_with('m');
+    plain += text.substr(0, is_colour ? code : end);
+    text.remove_prefix(is_colour ? end + 1 : end);
+  }
+  return plain.append(text);
+}
+
 }  // namespace
 
 std::string read_text_file(const fs::path& path) {
@@ -80,7 +92,7 @@ std::string read_text_file(const fs::path& path) {
     throw InputError("{} is not a text file; save it as UTF-8 text", path.string());
   // Text pasted from a page has spaces that do not break.
   for (const char* space : {"\xc2\xa0", "\xe2\x80\xaf"}) boost::replace_all(text, space, " ");
-  return with_lf_line_ends(text);
+  return with_lf_line_ends(without_colours(text));
 }
 
 std::optional<std::string> read_system_file(const fs::path& path) {

@@ -129,4 +129,18 @@ bool same_host(std::string_view one, std::string_view other) {
          (one.size() == other.size() || other[one.size()] == '.');
 }
 
+void HostIndex::add(const std::string& name) {
+  by_short_name_[short_name(name)].emplace_back(name, count_++);
+}
+
+std::vector<int> HostIndex::find(std::string_view name) const {
+  std::vector<int> found;
+  if (const auto alike = by_short_name_.find(short_name(name)); alike != by_short_name_.end())
+    for (const auto& [known, host] : alike->second) {
+      if (lower(known) == lower(name)) return {host};
+      if (same_host(known, name)) found.push_back(host);
+    }
+  return found;
+}
+
 }  // namespace crosstalk

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace crosstalk {
@@ -22,5 +23,18 @@ std::string as_dns_name(std::string_view name);
 
 /// Whether two names are of one host: equal, or one is the other without its domain.
 bool same_host(std::string_view one, std::string_view other);
+
+/// Finds hosts by a name that may have a domain more or less.
+class HostIndex {
+ public:
+  /// They are numbered from 0, in this order.
+  void add(const std::string& name);
+  /// The host of just that name, or else all that it could mean.
+  [[nodiscard]] std::vector<int> find(std::string_view name) const;
+
+ private:
+  std::unordered_map<std::string, std::vector<std::pair<std::string, int>>> by_short_name_;
+  int count_ = 0;
+};
 
 }  // namespace crosstalk

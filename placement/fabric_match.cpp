@@ -14,8 +14,7 @@ namespace {
 class Matcher {
  public:
   explicit Matcher(const Fabric& fabric) : fabric_(fabric) {
-    for (int host = 0; host < fabric.host_count(); ++host)
-      hosts_[short_name(fabric.hosts[host].name)].push_back(host);
+    for (const Fabric::Host& host : fabric.hosts) hosts_.add(host.name);
     for (int nic = 0; nic < fabric.nic_count(); ++nic)
       if (fabric.nics[nic].guid != 0) nics_[fabric.nics[nic].guid].push_back(nic);
     for (int nic = 0; nic < fabric.nic_count(); ++nic)
@@ -41,12 +40,7 @@ class Matcher {
 
  private:
   [[nodiscard]] const Fabric::Host& host_named(const std::string& name) const {
-    std::vector<int> found;
-    if (const auto alike = hosts_.find(short_name(name)); alike != hosts_.end())
-      for (const int host : alike->second) {
-        if (lower(fabric_.hosts[host].name) == lower(name)) return fabric_.hosts[host];
-        if (same_host(fabric_.hosts[host].name, name)) found.push_back(host);
-      }
+    const std::vector<int> found = hosts_.find(name);
     if (found.empty())
       throw InputError(
           "the fabric has no host {} (its first is {}); launch on its hosts, or name them: a "
@@ -102,7 +96,7 @@ class Matcher {
   }
 
   const Fabric& fabric_;
-  std::unordered_map<std::string, std::vector<int>> hosts_;
+  HostIndex hosts_;
   std::unordered_map<std::uint64_t, std::vector<int>> nics_;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include <array>
+#include "core/lists.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -20,14 +21,14 @@ class NodeMatcher {
         is_taken_(blueprint.node_count()) {}
 
   std::vector<int> match() && {
-    std::map<std::string, const Fabric::Host*> planned;
-    for (const Fabric::Host& host : blueprint_.hosts)
-      planned[short_name(host.name)] = planned[lower(host.name)] = &host;
-    for (const Fabric::Host& host : observed_.hosts)
-      if (const auto found = planned.find(
-              planned.contains(lower(host.name)) ? lower(host.name) : short_name(host.name));
-          found != planned.end())
-        hosts_.emplace_back(&host, found->second);
+    HostIndex planned;
+    for (const Fabric::Host& host : blueprint_.hosts) planned.add(host.name);
+    for (const Fabric::Host& host : observed_.hosts) {
+      std::vector<int> found = planned.find(host.name);
+      // A switch may know a host by its name in another domain.
+      if (found.empty()) found = planned.find(short_name(host.name));
+      if (found.size() == 1) hosts_.emplace_back(&host, &blueprint_.hosts[found.front()]);
+    }
     match_nics([&](const auto& hosts, int seen, int wanted) {
       const Fabric::Nic& one = observed_.nics[seen];
       const Fabric::Nic& other = blueprint_.nics[wanted];

@@ -46,8 +46,7 @@ class RankPool {
         owner_(cluster.ranks()),
         by_host_(cluster.hosts.size()) {
     for (const int rank : order_) by_host_[cluster.host_of_rank[rank]].push_back(rank);
-    for (std::size_t host = 0; host < cluster.hosts.size(); ++host)
-      by_short_name_.emplace(short_name(cluster.hosts[host]), host);
+    for (const std::string& host : cluster.hosts) hosts_.add(host);
     // Jobs that shared a host would share its NIC, and the fabric would not be what was measured.
     const bool hosts_are_alike = std::ranges::all_of(
         by_host_, [&](const auto& ranks) { return ranks.size() == by_host_.front().size(); });
@@ -131,12 +130,7 @@ class RankPool {
   }
 
   [[nodiscard]] std::size_t find_host(const std::string& name) const {
-    std::vector<std::size_t> matches;
-    const auto [first, last] = by_short_name_.equal_range(short_name(name));
-    for (auto entry = first; entry != last; ++entry) {
-      if (name == cluster_.hosts[entry->second]) return entry->second;
-      if (same_host(name, cluster_.hosts[entry->second])) matches.push_back(entry->second);
-    }
+    const std::vector<int> matches = hosts_.find(name);
     if (matches.empty())
       throw InputError("no rank was launched on {}; add it to the launch, or use hosts like {}",
                        name, cluster_.hosts.front());
@@ -210,7 +204,7 @@ class RankPool {
   std::vector<int> order_;
   std::vector<const JobSettings*> owner_;
   std::vector<std::vector<int>> by_host_;
-  std::multimap<std::string, std::size_t> by_short_name_;
+  HostIndex hosts_;
   int share_unit_ = 1;  ///< shares are rounded to this many ranks
 };
 

@@ -15,7 +15,7 @@ TEST(Files, TextReadsAlikeHoweverItWasSaved) {
     folder.write("file", bytes);
     EXPECT_EQ(read_text_file(folder / "file"), "µ\nb\n");
   }
-  folder.write("file", "4\u00a0MiB 4\u202fMiB");
+  folder.write("file", "4\u00a0MiB \x1b[1;31m4\u202fMiB\x1b[0m");
   EXPECT_EQ(read_text_file(folder / "file"), "4 MiB 4 MiB");
 }
 
