@@ -62,10 +62,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+std::string_view first_word(std::string_view text) {
+  return text.substr(0, std::ranges::find_if(text, is_blank) - text.begin());
+}
+
 std::vector<std::string_view> words(std::string_view text) {
   std::vector<std::string_view> found;
   for (text = trim(text); !text.empty(); text = trim(text.substr(found.back().size())))
-    found.push_back(text.substr(0, std::ranges::find_if(text, is_blank) - text.begin()));
+    found.push_back(first_word(text));
   return found;
 }
 

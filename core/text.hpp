@@ -16,6 +16,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 /// The trimmed parts between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// What stands before the first blank.
+std::string_view first_word(std::string_view text);
 std::vector<std::string_view> words(std::string_view text);
 /// Whether any of the words of `parts` stands somewhere in `text`.
 bool contains_any(std::string_view text, std::string_view parts);

@@ -30,8 +30,6 @@ struct LaneCounts {
   std::array<Duration, lab_classes> paused{};
   std::int64_t marks = 0;
   std::int64_t corrupted = 0;
-
-  bool operator==(const LaneCounts&) const = default;
 };
 
 struct Packet {

@@ -46,8 +46,9 @@ void check_library_size(const Pattern& pattern, const Workload& work) {
       throw InputError("{} {}, so its size must be a multiple of {}; use {}", pattern.name, reason,
                        unit, (work.size / unit + 1) * unit);
   };
+  if (pattern.reduces) refuse_remainder(library_word, "sums 32-bit words");
+  if (pattern.library() != "mpi") return;
   if (pattern.reduces) {
-    refuse_remainder(library_word, "sums 32-bit words");
     if (work.size / library_word > INT_MAX)
       throw InputError(
           "{} counts its words in an int, so its size must be under 8 GiB; the ring "

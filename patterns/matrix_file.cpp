@@ -52,10 +52,13 @@ Bytes size_in(const CsvRow& row, const Layout& layout) {
   const std::string size = cell(layout.columns[2]);
   const std::size_t next = layout.columns[2] + 1;
   // A thousands separator would have pushed the rest of the number into the next cell.
-  if (std::ranges::count(layout.columns, next) == 0 && size.size() <= 3 && cell(next).size() == 3 &&
-      cell(next).starts_with('0') && to_integer(cell(next)))
-    throw InputError("'{},{}' is ambiguous; give whole bytes, with no thousands separator", size,
-                     cell(next));
+  const auto is_group = [](const std::string& text) {
+    return text.size() <= 3 && to_integer(text);
+  };
+  if (std::ranges::count(layout.columns, next) == 0 && is_group(size) && is_group(cell(next)) &&
+      cell(next).size() == 3)
+    throw InputError("'{0},{1}' is ambiguous; write {0}{1}, or {0}B if the {1} is another column's",
+                     size, cell(next));
   return parse_size(layout.unit ? size + cell(*layout.unit) : size);
 }
 

@@ -13,7 +13,7 @@ std::string_view without_prefix(std::string_view line) {
   for (const std::string_view tag : {"<stdout>:", "<stderr>:"})
     if (const auto at = line.find(tag); at != std::string_view::npos && line.starts_with('['))
       return trim(line.substr(at + tag.size()));
-  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view word = first_word(line);
   const bool is_label =
       (word.ends_with(':') && to_integer(word.substr(0, word.size() - 1))) ||
       (word.starts_with('[') && word.ends_with(']') && to_integer(word.substr(1, word.size() - 2)));

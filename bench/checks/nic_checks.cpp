@@ -16,7 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path interface_folder(const std::string& name) { return sysfs_root() / "class/net" / name; }
+fs::path interface_folder(const std::string& name) {
+  return sysfs_root() / sysfs_interfaces / name;
+}
 
 struct PcieLink {
   double gigatransfers = 0;

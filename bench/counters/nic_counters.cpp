@@ -79,7 +79,7 @@ class NicCounters::Survey {
   };
 
   Survey(const NicPort& nic, const NicReaders& readers)
-      : net_(readers.sysfs / "class/net"), snapshot_(readers) {
+      : net_(readers.sysfs / sysfs_interfaces), snapshot_(readers) {
     if (nic.rdma_device) {
       rdma_folder_ = readers.sysfs / "class/infiniband" / *nic.rdma_device / "ports" /
                      std::to_string(nic.rdma_port.value_or(1));

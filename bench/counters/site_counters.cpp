@@ -1,61 +1,20 @@
 #include "bench/counters/site_counters.hpp"
 
-#include <cstring>
+#include <iterator>
 
 #include "bench/counters/kernel_counters.hpp"
 #include "bench/counters/nic_counters.hpp"
 #include "bench/counters/switch_counters.hpp"
 #include "bench/mpi/launch.hpp"
-#include "core/text.hpp"
+#include "bench/wire.hpp"
 
 namespace crosstalk {
 namespace {
 
-/// Rows hold text, so they travel as bytes: each column in turn.
-class RowPacker {
- public:
-  template <class Field>
-  void put(const Field& field) {
-    if constexpr (std::is_same_v<Field, std::string>) {
-      bytes.append(field, 0, field.find('\0')) += '\0';
-    } else if constexpr (std::is_same_v<Field, std::optional<std::string>>) {
-      put(field.value_or(""));
-    } else {
-      bytes.append(reinterpret_cast<const char*>(&field), sizeof field);
-    }
-  }
-
-  template <class Field>
-  void take(Field& field) {
-    const char* const next = bytes.c_str() + taken_;
-    if constexpr (std::is_trivially_copyable_v<Field>) {
-      std::memcpy(&field, next, sizeof field);
-      taken_ += sizeof field;
-    } else {
-      if (*next != '\0') field = std::string(next);
-      taken_ += std::strlen(next) + 1;
-    }
-  }
-
-  [[nodiscard]] bool has_more() const { return taken_ < bytes.size(); }
-
-  std::string bytes;
-
- private:
-  std::size_t taken_ = 0;
-};
-
 std::vector<CounterRow> collect_rows(const Group& world, const std::vector<CounterRow>& mine) {
-  const auto for_each_field = [](auto& row, auto visit) {
-    std::apply([&](const auto&... each) { (visit(row.*each.field), ...); }, CounterRow::columns());
-  };
-  RowPacker sent;
-  for (const CounterRow& row : mine)
-    for_each_field(row, [&](const auto& field) { sent.put(field); });
-  RowPacker all;
-  all.bytes = join(world.gather_text(sent.bytes), "");
   std::vector<CounterRow> rows;
-  while (all.has_more()) for_each_field(rows.emplace_back(), [&](auto& field) { all.take(field); });
+  for (const std::string& bytes : world.gather_text(to_wire(mine)))
+    std::ranges::move(from_wire<std::vector<CounterRow>>(bytes).value(), std::back_inserter(rows));
   return rows;
 }
 

@@ -24,10 +24,7 @@ std::int64_t bytes_received_elsewhere(const Site& site) {
   for (const Nic& nic : list_interfaces())
     if (!nic.is_loopback && nic.address &&
         std::ranges::count(site.host_nics, nic.name, &Nic::name) == 0)
-      bytes +=
-          to_integer(
-              read_system_file("/sys/class/net/" + nic.name + "/statistics/rx_bytes").value_or(""))
-              .value_or(0);
+      bytes += nic.bytes_received();
   return bytes;
 }
 

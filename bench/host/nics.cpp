@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 
+#include "bench/host/machine.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -16,8 +17,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Never under `sysfs_root`, whose interfaces may be those of another namespace.
+fs::path own_folder_of(const std::string& interface) {
+  return fs::path("/sys") / sysfs_interfaces / interface;
+}
+
 Nic describe(const std::string& name, unsigned flags) {
-  const fs::path folder = fs::path("/sys/class/net") / name;
+  const fs::path folder = own_folder_of(name);
   std::error_code ignored;
   Nic nic{.name = name,
           .is_up = (flags & IFF_UP) != 0 && (flags & IFF_RUNNING) != 0,
@@ -78,10 +84,15 @@ std::string Nic::fault_now() const {
     return state == "active" ? "" : state;
   }
   // The state follows the carrier only after up to a second.
-  const fs::path folder = fs::path("/sys/class/net") / name;
+  const fs::path folder = own_folder_of(name);
   const auto carrier = read_system_file(folder / "carrier");
   return (carrier ? carrier == "0" : read_system_file(folder / "operstate") == "down") ? "down"
                                                                                        : "";
+}
+
+std::int64_t Nic::bytes_received() const {
+  return to_integer(read_system_file(own_folder_of(name) / "statistics/rx_bytes").value_or(""))
+      .value_or(0);
 }
 
 std::vector<Nic> list_interfaces() {

@@ -27,6 +27,7 @@ struct Nic {
   void require_working() const;
   /// What is wrong with its link at this moment, such as "down". Empty if nothing is.
   [[nodiscard]] std::string fault_now() const;
+  [[nodiscard]] std::int64_t bytes_received() const;
 };
 
 std::vector<Nic> list_interfaces();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,9 +35,5 @@ struct RankState {
   std::vector<MessageCount> counts;  ///< once a transfer is late
   std::string last_steps;
 };
-
-std::string encode(const RankState& state);
-/// Nothing where it was cut short.
-std::optional<RankState> decode_rank_state(std::string_view text);
 
 }  // namespace crosstalk

@@ -8,6 +8,7 @@
 #include "bench/host/control_network.hpp"
 #include "bench/host/machine.hpp"
 #include "bench/time.hpp"
+#include "bench/wire.hpp"
 
 namespace crosstalk {
 namespace {
@@ -44,7 +45,7 @@ class Call {
     const ssize_t got = ::recv(socket_.get(), block.data(), block.size(), 0);
     if (got <= 0) return fail();
     heard_.append(block.data(), got);
-    if (auto whole = decode_rank_state(heard_)) {
+    if (auto whole = from_wire<RankState>(heard_)) {
       state = std::move(*whole);
       socket_ = Descriptor();
     }
@@ -108,7 +109,7 @@ void SideChannel::serve() const {
     if (::recv(caller.get(), &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
         greeting.token != token_)
       continue;
-    const std::string text = encode(answer_(greeting.request));
+    const std::string text = to_wire(answer_(greeting.request));
     ::send(caller.get(), text.data(), text.size(), MSG_NOSIGNAL);
   }
 }

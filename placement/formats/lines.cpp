@@ -49,7 +49,7 @@ bool Scanner::skip_past(std::string_view text) {
 }
 
 std::string_view Scanner::word() {
-  const std::string_view found = rest().substr(0, rest().find_first_of(" \t"));
+  const std::string_view found = first_word(rest());
   take(found);
   return found;
 }

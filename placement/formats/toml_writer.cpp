@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
+#include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "core/text.hpp"
 #include "placement/formats/toml.hpp"
@@ -9,12 +11,10 @@ namespace crosstalk {
 namespace {
 
 std::string in_quotes(std::string_view text) {
-  std::string result = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') result += '\\';
-    result += letter;
-  }
-  return result + '"';
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value<std::string>(text),
+                                 toml::format_flags::allow_unicode_strings);
+  return quoted.str();
 }
 
 /// The settings of one table. Those that are empty, zero or false are left out.

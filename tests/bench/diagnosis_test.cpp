@@ -3,6 +3,7 @@
 #include <set>
 #include "bench/drop_alarm.hpp"
 #include "bench/paths/collision_search.hpp"
+#include "bench/wire.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -23,7 +24,7 @@ class StuckRing : public testing::Test {
 
   std::string cause() {
     for (RankState& state : states)
-      if (state.answer == Answer::given) state = decode_rank_state(encode(state)).value();
+      if (state.answer == Answer::given) state = from_wire<RankState>(to_wire(state)).value();
     const RankNames names{[](int rank) { return fmt::format("rank {}", rank); },
                           [](int) { return ""; }};
     return diagnose(states, names, std::chrono::seconds(30)).value_or("(goes on)");

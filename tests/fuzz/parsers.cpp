@@ -4,7 +4,6 @@
 #include "analysis/simulation/prediction.hpp"
 #include "bench/counters/switch_text.hpp"
 #include "bench/host/dcb.hpp"
-#include "bench/watch/rank_state.hpp"
 #include "cli/paper_cluster.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
@@ -88,8 +87,7 @@ std::map<std::string, Parser> list_parsers() {
       {"prediction", [](Text text) { parse_prediction(text, "p.csv"); }},
       {"manifest",
        [output = read_seed("htsim/output.txt")](Text text) { read_export("htsim", text, output); }},
-      {"dcb", [](Text text) { parse_dcb_reply(std::as_bytes(std::span(text))); }},
-      {"rank-state", decode_rank_state}};
+      {"dcb", [](Text text) { parse_dcb_reply(std::as_bytes(std::span(text))); }}};
   for (const char* simulator : {"simgrid", "htsim", "ns3", "astra-sim", "goal"})
     parsers[simulator] = [simulator, manifest = read_seed("manifest/manifest.json")](Text text) {
       read_export(simulator, manifest, text);

@@ -27,6 +27,7 @@ TEST(MatrixFile, ABadRowIsNamed) {
   EXPECT_THAT(complaint("0,1,5\n0,3,5"), HasSubstr("m.csv:2: rank 3 is not in this job"));
   EXPECT_THAT(complaint("0,1,1,000"), HasSubstr("m.csv:1: this row has 4 cells"));
   EXPECT_THAT(complaint("src,dst,bytes,note\n0,1,1,024,"), HasSubstr("ambiguous"));
+  EXPECT_THAT(complaint("src,dst,bytes,note\n0,1,65,536"), HasSubstr("write 65536, or 65B"));
   EXPECT_THAT(complaint("0;1;1.000"), HasSubstr("ambiguous"));
   EXPECT_THAT(complaint("0,1,5\n#REF!,2,5"), HasSubstr("m.csv:2: '#REF!' is not a rank"));
   EXPECT_THAT(complaint("1,1,5"), HasSubstr("sends to itself"));

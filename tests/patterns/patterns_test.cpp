@@ -294,6 +294,7 @@ TEST(Library, SizesThatOneCallCannotExpressAreRefused) {
   EXPECT_THAT(check("mpi:allreduce", 1001), HasSubstr("use 1004"));
   EXPECT_THAT(check("mpi:allreduce", 8 * gibibyte), HasSubstr("under 8 GiB"));
   EXPECT_THAT(check("mpi:alltoall", 4 * gibibyte), HasSubstr("multiple of 3"));
+  EXPECT_EQ(check("nccl:allreduce", 8 * gibibyte), "(accepted)");
   EXPECT_EQ(check("mpi:alltoall", 1001), "(accepted)");
   EXPECT_EQ(check("mpi:allgather", 9 * gibibyte), "(accepted)");
 }
