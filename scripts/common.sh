@@ -2,7 +2,7 @@
 # What the scripts share: installing the distribution's packages, and building.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=${CROSSTALK_BUILD:-$root/build}
+build=$(realpath -m "${CROSSTALK_BUILD:-$root/build}")
 
 build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev

@@ -8,7 +8,8 @@ import time
 from dataclasses import dataclass
 from typing import Iterator
 
-from benchmarks.figure import CROSSTALK, Figure
+from benchmarks.figure import Figure
+from benchmarks.launch import CROSSTALK, lab
 
 FAT_TREE = "fat-tree:hosts=16,leaves=4,spines=4,rate=100Mbps"
 RAILS = "rail-optimized:hosts=4,nics=4,spines=4,rate=100Mbps"
@@ -52,7 +53,7 @@ def names_exactly(fabric: str, faults: list[Fault], times: list[float]) -> bool:
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(
-            [CROSSTALK, "lab", fabric, *(f"--fault={fault.spec}" for fault in faults), "--",
+            [*lab(fabric, faults=(fault.spec for fault in faults)),
              CROSSTALK, "accept", "--json", "-o", f"{folder}/run.h5"],
             stdin=subprocess.DEVNULL, capture_output=True, text=True)
     times.append(time.monotonic() - began)

@@ -4,7 +4,8 @@ import tempfile
 import time
 from typing import Any, Iterator
 
-from benchmarks.figure import MIB, ROOT, Figure, output_of, range_of, run_in_lab
+from benchmarks.figure import MIB, Figure, range_of
+from benchmarks.launch import ROOT, output_of, run_in_lab
 
 LINK_BYTES_PER_SECOND = 200e6 / 8
 

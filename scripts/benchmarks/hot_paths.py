@@ -5,7 +5,8 @@ import statistics
 from collections import defaultdict
 from typing import Iterator
 
-from benchmarks.figure import MIB, SPEED, Figure, median_figure, output_of, ratios
+from benchmarks.figure import MIB, Figure, median_figure, ratios
+from benchmarks.launch import SPEED, output_of
 
 
 def measure(pattern: str, key: str, repetitions: int = 7) -> dict[str, list[float]]:

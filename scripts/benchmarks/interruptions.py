@@ -6,32 +6,16 @@ import signal
 import subprocess
 import tempfile
 import time
-from pathlib import Path
+from itertools import islice
 from typing import IO, Iterator, Optional
 
-from benchmarks.figure import CROSSTALK, Figure, report_in_lab
+from benchmarks.figure import Figure
+from benchmarks.launch import CROSSTALK, lab, mpirun, report_of
+from benchmarks.processes import descendants, is_alive, rank_pids, read_process_file
 
 FABRIC = "fat-tree:hosts=16,leaves=4,spines=4,rate=100Mbps"
 RING = ["--job", "ring-allreduce,size=1MiB", "--set", "trials=1"]
 TIMEOUT = 5
-
-
-def read(path: str) -> str:
-    try:
-        return Path(path).read_text(errors="replace")
-    except OSError:
-        return ""
-
-
-def descendants(pid: int) -> list[int]:
-    children = [int(child) for child in read(f"/proc/{pid}/task/{pid}/children").split()]
-    return children + [below for child in children for below in descendants(child)]
-
-
-def pid_of_rank(launcher: int, rank: int) -> Optional[int]:
-    setting = f"OMPI_COMM_WORLD_RANK={rank}"
-    return next((pid for pid in descendants(launcher)
-                 if setting in read(f"/proc/{pid}/environ").split("\0")), None)
 
 
 def line_with(stream: Optional[IO[str]], words: str) -> str:
@@ -42,45 +26,42 @@ def hangs() -> Iterator[Figure]:
     for fault, cause in (("", "rank 5 on h5 (fab0) is stopped"),
                          ("--fault=down:h5-leaf1@6s", "the link h5-leaf1 of rank 5")):
         with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
-                [CROSSTALK, "lab", FABRIC, *fault.split(), "--", CROSSTALK, "run", *RING, "--set",
+                [*lab(FABRIC, *fault.split()), CROSSTALK, "run", *RING, "--set",
                  "duration=60s", "--set", f"timeout={TIMEOUT}s", "-o", f"{folder}/run.h5"],
                 stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
             line_with(run.stderr, "running")
-            victim, inside = pid_of_rank(run.pid, 5), descendants(run.pid)
-            assert victim is not None
+            victim, inside = rank_pids(run.pid)[5], descendants(run.pid)
             if not fault:
                 os.kill(victim, signal.SIGSTOP)
-            while fault and read(f"/proc/{victim}/root/sys/class/net/fab0/carrier") == "1\n":
+            while fault and read_process_file(victim, "root/sys/class/net/fab0/carrier") == "1\n":
                 time.sleep(0.01)
             began = time.monotonic()
             message = line_with(run.stderr, "crosstalk: error")
             named = time.monotonic() - began
             run.communicate()
-        is_right = cause in message and run.returncode == 3 and not any(
-            read(f"/proc/{pid}/cmdline") for pid in inside)
+        is_right = cause in message and run.returncode == 3 and not any(map(is_alive, inside))
         yield Figure(f"{'cut link' if fault else 'stopped rank'}, seconds past the timeout",
                      named - TIMEOUT if is_right else float("inf"), most=5)
-    result = report_in_lab(FABRIC, *RING, "--set", "duration=7s",
-                           lab=("--fault=down:h5-leaf1@4s+2s",))
+    result = report_of(lab(FABRIC, faults=["down:h5-leaf1@4s+2s"]), *RING, "--set", "duration=7s")
     yield Figure("a flap of 2 s, events in a finished run",
                  sum(finding["code"] == "link-flap" for finding in result["findings"]), 1, 1)
 
 
-def survives_a_kill(draw: random.Random) -> bool:
-    """Phases are short, so that much of the time goes on writing them."""
+def survives_a_kill(draw: random.Random) -> Optional[bool]:
+    """None if the run ended first. Phases are short, so that much time goes on writing them."""
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
-            ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "2", "--mca", "pml", "ob1",
-             "--mca", "odls_base_sigkill_timeout", "0", CROSSTALK, "run", "--job",
+            [*mpirun(2), "--mca", "odls_base_sigkill_timeout", "0", CROSSTALK, "run", "--job",
              "pingpong,size=8", "--set", "trials=25", "--set", "duration=5ms", "--set",
              "warmup=1ms", "-o", f"{folder}/run.h5"], stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         line_with(run.stderr, "in all")
-        victim = pid_of_rank(run.pid, draw.choice((0, 0, 0, 1)))
+        victim = rank_pids(run.pid)[draw.choice((0, 0, 0, 1))]
         time.sleep(draw.uniform(0, 0.5))
-        if victim in descendants(run.pid) and victim is not None:
+        if victim in descendants(run.pid):
             os.kill(victim, draw.choice((signal.SIGKILL, signal.SIGKILL, signal.SIGTERM)))
         saved = sum("saved" in line for line in run.stderr or ())
-        run.wait()
+        if run.wait() == 0:
+            return None
         done = subprocess.run([CROSSTALK, "report", "--json", f"{folder}/run.h5"],
                               capture_output=True, text=True)
     return done.returncode == 0 and json.loads(done.stdout)["phases"] >= saved
@@ -88,8 +69,9 @@ def survives_a_kill(draw: random.Random) -> bool:
 
 def kills() -> Iterator[Figure]:
     draw = random.Random(1)
+    outcomes = (survives_a_kill(draw) for _ in range(500))
     yield Figure("kills that lost no finished phase, of 50",
-                 sum(survives_a_kill(draw) for _ in range(50)), 50)
+                 sum(islice((each for each in outcomes if each is not None), 50)), 50)
 
 
 CASES = (hangs, kills)

@@ -7,14 +7,10 @@ from typing import Iterator
 
 import h5py
 
-from benchmarks.figure import BUILD, CROSSTALK, Figure, cost_of, mpirun, report_of
+from benchmarks.figure import Figure
+from benchmarks.launch import BUILD, CROSSTALK, cost_of, lab, mpirun, report_of
 
-
-def lab(shape: str) -> list[str]:
-    return [CROSSTALK, "lab", f"fat-tree:{shape}", "--"]
-
-
-EIGHT_HOSTS = lab("hosts=8,leaves=2,spines=4,rate=200Mbps")
+EIGHT_HOSTS = lab("fat-tree:hosts=8,leaves=2,spines=4,rate=200Mbps")
 EMPTY_PROGRAM = str(BUILD / "tests/plain_mpi")
 
 
@@ -67,7 +63,7 @@ def cost_of_ranks(launcher: list[str], *program: str) -> tuple[float, list[float
 def many_ranks() -> Iterator[Figure]:
     launches = [(f"{ranks} ranks on one host", mpirun(ranks)) for ranks in (8, 64, 256)]
     launches += [(f"{4 * leaves} lab hosts",
-                  lab(f"hosts={4 * leaves},leaves={leaves},spines=4,rate=50Mbps"))
+                  lab(f"fat-tree:hosts={4 * leaves},leaves={leaves},spines=4,rate=50Mbps"))
                  for leaves in (2, 16)]
     for place, launcher in launches:
         with tempfile.TemporaryDirectory() as folder:

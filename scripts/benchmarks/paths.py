@@ -4,7 +4,8 @@ from typing import Any, Iterator
 
 import h5py
 
-from benchmarks.figure import Figure, range_of, report_in_lab
+from benchmarks.figure import Figure, range_of
+from benchmarks.launch import report_in_lab
 
 FOUR_SPINES = "fat-tree:hosts=8,leaves=2,spines=4,rate=200Mbps"
 WIDE_SPINE = "fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps,uplink=400Mbps"
@@ -33,9 +34,9 @@ def uplink_shares(path: str) -> list[float]:
     return shares
 
 
-def four_rings(policy: str, *words: str, lab: tuple[str, ...] = (), output: str = "") -> Any:
+def four_rings(policy: str, *words: str, options: tuple[str, ...] = (), output: str = "") -> Any:
     return report_in_lab(FOUR_SPINES, "disjoint-paths", "--set", f"paths={policy}", "--set",
-                         "trials=5", *SHORT, *words, lab=lab, output=output)["arms"][0]
+                         "trials=5", *SHORT, *words, options=options, output=output)["arms"][0]
 
 
 def disjoint() -> Iterator[Figure]:
@@ -50,7 +51,7 @@ def disjoint() -> Iterator[Figure]:
     values = trial_slowdowns(four_rings("collide"))
     yield Figure("four rings, collide, slowdown", sum(values) / len(values), 3.4, 4.6,
                  range_of(values))
-    values = trial_slowdowns(four_rings("disjoint", lab=("--silent-switches",)))
+    values = trial_slowdowns(four_rings("disjoint", options=("--silent-switches",)))
     yield Figure("disjoint with silent switches, worst in any trial", max(values), most=1.1)
 
 
@@ -63,22 +64,22 @@ def gain_over_hash() -> Iterator[Figure]:
 
 
 def victim_flow() -> Iterator[Figure]:
-    for lab in ((), ("--lossless",)):
+    for options in ((), ("--lossless",)):
         result = report_in_lab(WIDE_SPINE, "victim-flow", "--set", "trials=3", "--set",
-                               "duration=1s", lab=lab)
+                               "duration=1s", options=options)
         shared, apart = (arm["jobs"][0]["slowdown"]["value"] for arm in result["arms"])
         found = sum(finding["code"] == "pause-spreading" for finding in result["findings"])
-        if lab:
+        if options:
             yield Figure("victim, lossless, slowdown", shared, 1.5)
             yield Figure("victim, lossless, in its own class", apart, most=1.15)
         else:
             yield Figure("victim, no pauses, slowdown", shared, most=1.1)
-        yield Figure("pause-spreading findings", found, len(lab), len(lab))
+        yield Figure("pause-spreading findings", found, len(options), len(options))
 
 
 def parking_lot() -> Iterator[Figure]:
     result = report_in_lab("fat-tree:hosts=12,leaves=3,spines=1,rate=100Mbps", "parking-lot",
-                           "--set", "trials=3", *SHORT, lab=("--lossless",))
+                           "--set", "trials=3", *SHORT, options=("--lossless",))
     shares = {job["name"]: job["share"] for job in result["arms"][0]["jobs"] if job["share"]}
     yield Figure("parking lot, senders whose share is reported", len(shares), 4, 4,
                  ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
-from benchmarks.figure import (CROSSTALK, MIB, SPEED, Figure, interleaved, median_figure, mpirun,
-                               output_of, ratios, report_of)
+from benchmarks.figure import MIB, Figure, interleaved, median_figure, ratios
+from benchmarks.launch import SPEED, lab, mpirun, output_of, report_of
 
 ROUNDS = 9
 SIZE = 4 * MIB
-LAB = [CROSSTALK, "lab", "fat-tree:hosts=8,leaves=1,rate=200Mbps", "--"]
+LAB = lab("fat-tree:hosts=8,leaves=1,rate=200Mbps")
 
 
 @contextmanager

@@ -1,15 +1,16 @@
 """Placements and wirings in the lab, each beside its expected time, and the planner's own speed."""
+import math
 from typing import Any, Iterator
 
-from benchmarks.figure import CROSSTALK, Figure, cost_of, run_in_lab
+from benchmarks.figure import Figure
+from benchmarks.launch import CROSSTALK, cost_of, run_in_lab
 
 ONE_SPINE = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
 
 
 def against_expected(case: str, job: Any, kind: str = "alone") -> Iterator[Figure]:
-    if job["paths_known"]:
-        yield Figure(f"{case}, expected over measured",
-                     job[kind]["expected_s"] / job[kind]["mean_s"], 0.9, 1.1)
+    expected = job[kind]["expected_s"] if job["paths_known"] else math.nan
+    yield Figure(f"{case}, expected over measured", expected / job[kind]["mean_s"], 0.9, 1.1)
 
 
 def scattered() -> Iterator[Figure]:

@@ -1,12 +1,12 @@
 """The verbs transport beside perftest, in one Soft-RoCE guest."""
 import json
 import shlex
-import statistics
 import tempfile
 from pathlib import Path
 from typing import Iterator
 
-from benchmarks.figure import CROSSTALK, MIB, ROOT, Figure, output_of, range_of
+from benchmarks.figure import MIB, Figure, median_figure
+from benchmarks.launch import CROSSTALK, ROOT, output_of
 
 ROUNDS = 9
 SIZE = 4 * MIB
@@ -18,7 +18,8 @@ def one_round(number: int) -> str:
                       "run", "--json", "-o", f"{number}.h5", "--nic", "rxe0,rxe1",
                       "--job", f"pipeline,size={SIZE},transport=verbs",
                       "--set", "trials=1", "--set", "min_iterations=40"])
-    return (f"{perftest} -d rxe1 >/dev/null & until ss -ltn | grep -q :18515; do sleep .1; done\n"
+    return (f"{perftest} -d rxe1 >/dev/null &\n"
+            "until ss -ltn | grep -q :18515; do kill -0 $!; sleep .1; done\n"
             f"{perftest} -d rxe0 127.0.0.1 >{number}.txt; wait\n{run} >{number}.json\n")
 
 
@@ -34,8 +35,7 @@ def verbs_stream() -> Iterator[Figure]:
         script = "".join(map(one_round, range(ROUNDS)))
         output_of(["env", "-C", folder, str(ROOT / "scripts/rxe-guest"), "bash", "-ec", script])
         shares = [share_in(Path(folder), number) for number in range(ROUNDS)]
-    yield Figure("4 MiB verbs stream over ib_write_bw, median round", statistics.median(shares),
-                 0.95, spread=range_of(shares))
+    yield median_figure("4 MiB verbs stream over ib_write_bw, median round", shares, 0.95)
 
 
 CASES = (verbs_stream,)

@@ -8,8 +8,8 @@ from typing import Iterator
 import h5py
 
 from benchmarks import numpy_summary
-from benchmarks.figure import (CROSSTALK, SPEED, Figure, cost_of, interleaved, median_figure,
-                               mpirun, output_of, ratios, report_of)
+from benchmarks.figure import Figure, interleaved, median_figure, ratios
+from benchmarks.launch import CROSSTALK, SPEED, cost_of, mpirun, output_of, report_of
 
 
 def bytes_a_sample(path: str) -> float:

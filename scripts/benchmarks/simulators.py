@@ -4,7 +4,8 @@ import tempfile
 import time
 from typing import Iterator
 
-from benchmarks.figure import CROSSTALK, Figure, output_of, report_in_lab
+from benchmarks.figure import Figure
+from benchmarks.launch import CROSSTALK, output_of, report_in_lab
 
 FABRIC = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
 CASES_IN_LAB = {

@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from harness import CROSSTALK, lab, require
+from benchmarks.launch import CROSSTALK, lab
+from harness import require
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +16,3 @@ def namespaces():
     probe = subprocess.run(lab("fat-tree:hosts=1,leaves=1,rate=1Mbps") + [CROSSTALK, "--version"],
                            capture_output=True, text=True, timeout=60)
     require(probe.returncode == 0, f"the lab cannot start: {probe.stderr}")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU")

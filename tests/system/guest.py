@@ -4,7 +4,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from harness import ROOT, mpirun
+from benchmarks.launch import ROOT
+from harness import mpirun
 
 DEVICES = ["rxe0", "rxe1", "rxe2", "rxe3"]
 COMMAND = [str(ROOT / "scripts/rxe-guest"), "bash"]

@@ -4,14 +4,12 @@ import json
 import os
 import subprocess
 import time
-from pathlib import Path
 
 import h5py
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("CROSSTALK_BUILD", ROOT / "build")).resolve()
-CROSSTALK = str(BUILD / "crosstalk")
+from benchmarks.launch import CROSSTALK, ROOT
+
 SAMPLES = ROOT.parent / "shared/samples"
 QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
 SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
@@ -29,10 +27,6 @@ def mpirun(ranks, *options):
     return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", str(ranks),
             "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
             "--mca", "odls_base_sigkill_timeout", "0", *options]
-
-
-def lab(fabric, *options, faults=()):
-    return [CROSSTALK, "lab", fabric, *options, *(f"--fault={fault}" for fault in faults), "--"]
 
 
 def run_words(*words, jobs=(), output="run.h5", **settings):
@@ -117,30 +111,3 @@ def wait_for(condition, timeout=60):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.005)
-
-
-def read_process_file(pid, name):
-    """Empty once the process has gone."""
-    try:
-        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
-    except OSError:
-        return ""
-
-
-def descendants(pid):
-    children = [int(child) for child in read_process_file(pid, f"task/{pid}/children").split()]
-    return children + [below for child in children for below in descendants(child)]
-
-
-def rank_pids(launcher_pid):
-    """The launcher's ranks, by rank."""
-    pids = {}
-    for pid in descendants(launcher_pid):
-        for variable in read_process_file(pid, "environ").split("\0"):
-            if variable.startswith("OMPI_COMM_WORLD_RANK="):
-                pids[int(variable.split("=")[1])] = pid
-    return pids
-
-
-def is_alive(pid):
-    return bool(read_process_file(pid, "cmdline"))

@@ -1,6 +1,7 @@
 """The report's figures from a record, with h5py and NumPy alone, following docs/method.md."""
 import numpy as np
 
+from benchmarks.numpy_summary import quantile
 from harness import table
 
 STUDENT_T_975 = {3: 4.302652730, 4: 3.182446305, 5: 2.776445105}
@@ -13,13 +14,6 @@ def job_iterations(rows, phase, job):
     start, end, compute = (rows[column][chosen].reshape(ranks, -1).max(axis=0)
                            for column in ("start_ns", "end_ns", "compute_ns"))
     return (end - start) * 1e-9, compute * 1e-9
-
-
-def quantile(trials, share):
-    times = np.concatenate(trials)
-    weights = np.concatenate([np.full(len(each), 1 / len(each) / len(trials)) for each in trials])
-    order = np.argsort(times)
-    return times[order][np.searchsorted(np.cumsum(weights[order]), share - 1e-10)]
 
 
 def figures(path, job, kind):

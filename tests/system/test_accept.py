@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import CROSSTALK, ask, call, lab, refusal_of, report, table
+from benchmarks.launch import CROSSTALK, lab
+from harness import ask, call, refusal_of, report, table
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CROSSTALK, call, complaints, measure, mpirun, report, run_words
+from benchmarks.launch import CROSSTALK
+from harness import call, complaints, measure, mpirun, report, run_words
 
 JOB = '[[job]]\npattern = "ring-allreduce"\n'
 

@@ -3,8 +3,9 @@ import json
 import shutil
 from pathlib import Path
 
-from harness import (BUILD, CROSSTALK, SAMPLES, call, codes_of, jobs_of, lab, measure, mpirun,
-                     needs_samples, run_words, started, table, wait_for)
+from benchmarks.launch import BUILD, CROSSTALK, lab
+from harness import (SAMPLES, call, codes_of, jobs_of, measure, mpirun, needs_samples, run_words,
+                     started, table, wait_for)
 
 PORT = "sys/class/infiniband/mlx5_0/ports/1"
 JOB = "pingpong,name=a,size=1000,compute=2ms,transport=tcp"

@@ -1,13 +1,15 @@
 """`fabric`: generators against published arithmetic, and the files that operators have."""
 import csv
 import json
+import math
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import CROSSTALK, ROOT, SAMPLES, ask, call, jobs_of, needs_samples, refusal_of
+from benchmarks.launch import CROSSTALK, ROOT
+from harness import SAMPLES, ask, call, jobs_of, needs_samples, refusal_of
 
 TOPOLOGIES = SAMPLES / "topology"
 PRICES = "switch-port=694,transceiver=199"
@@ -58,11 +60,9 @@ def test_spare_uplinks_and_oversubscription(spines, spare, ratio):
 
 def test_spares_for_slow_hosts_follow_the_binomial():
     def chance_of_enough(spares):
-        hosts, term, total = 1536 + spares, 0.995 ** (1536 + spares), 0
-        for bad in range(spares + 1):
-            total += term
-            term *= (hosts - bad) / (bad + 1) * 0.005 / 0.995
-        return total
+        hosts = 1536 + spares
+        return sum(math.comb(hosts, bad) * 0.005**bad * 0.995**(hosts - bad)
+                   for bad in range(spares + 1))
 
     spares = ask("fabric", "fat-tree:hosts=1536,radix=64", "--bad-hosts", "0.5%")["spares"]
     assert spares["expected_bad"] == approx(7.68)

@@ -1,8 +1,8 @@
 """GPU buffers and NCCL. `scripts/test -m gpu` runs these alone."""
 import pytest
 
-from harness import (CROSSTALK, SCHEDULED, ask, assert_every_arm_measured, call, jobs_of, measure,
-                     mpirun)
+from benchmarks.launch import CROSSTALK
+from harness import SCHEDULED, ask, assert_every_arm_measured, call, jobs_of, measure, mpirun
 
 pytestmark = pytest.mark.gpu
 

@@ -1,13 +1,14 @@
 """A run rides out what it can, and names what it cannot."""
 import os
-import shlex
 import signal
 from pathlib import Path
 
 import pytest
 
-from harness import (call, codes_of, complaints, findings_of, is_alive, jobs_of, lab, measure,
-                     mpirun, rank_pids, report, run_words, started, table, wait_for)
+from benchmarks.launch import lab
+from benchmarks.processes import is_alive, rank_pids
+from harness import (call, codes_of, complaints, findings_of, jobs_of, measure, run_words, started,
+                     table, wait_for)
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
@@ -39,7 +40,7 @@ def test_a_cut_link_is_named(link, cause):
 
 
 def test_a_flap_costs_one_slow_iteration_and_is_recorded():
-    result = measure(lab(FABRIC, faults=["down:h1-leaf0@3s+2s"]), jobs=RING, duration="6s")
+    result = measure(lab(FABRIC, faults=["down:h1-leaf0@5s+2s"]), jobs=RING, duration="8s")
     assert findings_of(result, "link-flap")[0]["subjects"] == ["h1-leaf0"]
     assert 1e9 < table("events")["length_ns"][0] < 4e9
     rows = table("iterations")
@@ -66,38 +67,10 @@ def test_a_straggler_is_named_and_not_those_who_wait_for_it():
 
 def test_a_soak_alerts_when_bandwidth_stays_down():
     fabric = "fat-tree:hosts=2,leaves=2,spines=2,rate=100Mbps,uplink=50Mbps"
-    result = measure(lab(fabric, faults=["down:leaf0-spine1@5s"]), "--soak", "5s",
+    result = measure(lab(fabric, faults=["down:leaf0-spine1@7s"]), "--soak", "10s",
                      jobs=["pipeline,size=256KiB,flows=2,background=true"], paths="disjoint",
                      duration="480ms")
-    assert result["phases"] == 10 and "bandwidth-drop" in codes_of(result)
-
-
-def test_an_interrupted_run_is_resumed_only_as_it_was_begun():
-    def command(*words, size="1k"):
-        return mpirun(2) + run_words(*words, jobs=[f"pingpong,size={size},compute=1ms"], trials=12)
-
-    with started(command()) as run:
-        wait_for(Path("run.h5.parts/phase-2.h5").exists)
-        run.send_signal(signal.SIGINT)
-        run.communicate(timeout=30)
-    before = jobs_of(report())["pingpong"]["alone"]["trial_means_s"]
-    assert 3 <= len(before) < 12
-    assert "other jobs" in complaints(call(command("--resume", size="2k"), status=2).stderr)[0]
-    call(command("--resume"))
-    after = jobs_of(report())["pingpong"]["alone"]["trial_means_s"]
-    assert len(after) == 12 and after[:len(before)] == before
-    assert list(table("phases")["open_ns"]) == sorted(table("phases")["open_ns"])
-    assert "finished" in complaints(call(command("--resume"), status=2).stderr)[0]
-
-
-def test_a_full_disk_leaves_the_finished_phases_readable():
-    Path("small").mkdir()
-    run = shlex.join(mpirun(2) + run_words(jobs=["pingpong,size=8,compute=1ms"], trials=50,
-                                           output="small/run.h5"))
-    done = call(["unshare", "-Urm", "sh", "-c", f"mount -t tmpfs -o size=2m none small; {run}; "
-                 "status=$?; cp -r small/* .; exit $status"], status=3)
-    assert "No space left" in complaints(done.stderr)[0]
-    assert report()["phases"] == done.stderr.count(" saved ") > 0
+    assert result["phases"] == 20 and "bandwidth-drop" in codes_of(result)
 
 
 def test_mpi_on_the_fabric_is_noted():

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import CROSSTALK, ROOT, call, mpirun, report, require, run_words, wait_for
+from benchmarks.launch import CROSSTALK, ROOT
+from harness import call, mpirun, report, require, run_words, wait_for
 
 NAME = '<img src=x onerror="alert(1)">&amp'
 SVG = "{http://www.w3.org/2000/svg}"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import (CROSSTALK, SAMPLES, ask, call, codes_of, measure, mpirun, needs_samples,
-                     refusal_of, table)
+from benchmarks.launch import CROSSTALK
+from harness import SAMPLES, ask, call, codes_of, measure, mpirun, needs_samples, refusal_of, table
 
 LOGS = SAMPLES / "results"
 NUMBER = r" +([\d.]+(?:e\+\d+)?)"

@@ -2,7 +2,8 @@
 import re
 from pathlib import Path
 
-from harness import BUILD, CROSSTALK, ROOT, call
+from benchmarks.launch import BUILD, CROSSTALK, ROOT
+from harness import call
 
 
 def test_it_runs_from_its_prefix_with_its_scenarios_manual_and_completion():

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CROSSTALK, call, codes_of, descendants, is_alive, jobs_of, lab,
-                     measure, report, run_words, started, table, wait_for)
+from benchmarks.launch import BUILD, CROSSTALK, lab
+from benchmarks.processes import descendants, is_alive
+from harness import call, codes_of, jobs_of, measure, report, run_words, started, table, wait_for
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import ROOT, refusal_of
+from benchmarks.launch import ROOT
+from harness import refusal_of
 
 FABRIC = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
 JOB = '[[job]]\npattern = "incast"\nsize = 1\n'

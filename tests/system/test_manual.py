@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CROSSTALK, ROOT, call, measure, mpirun
+from benchmarks.launch import BUILD, CROSSTALK, ROOT
+from harness import call, measure, mpirun
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SEEDS = ROOT / "tests/fuzz/seeds"

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import CROSSTALK, call, measure, mpirun, refusal_of
+from benchmarks.launch import CROSSTALK
+from harness import call, measure, mpirun, refusal_of
 
 NAME = """=x"><b>$(touch${IFS}owned);../../owned'&"""
 

@@ -1,8 +1,9 @@
 """Choosing paths and classes, and telling why a job was slowed."""
 import pytest
 
+from benchmarks.launch import lab
 from harness import (SCHEDULED, ask, assert_every_arm_measured, call, codes_of, complaints,
-                     findings_of, jobs_of, lab, measure, mpirun, refusal_of, run_words, table)
+                     findings_of, jobs_of, measure, mpirun, refusal_of, run_words, table)
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 

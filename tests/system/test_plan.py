@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import CROSSTALK, ask, call, codes_of, jobs_of, refusal_of
+from benchmarks.launch import CROSSTALK
+from harness import ask, call, codes_of, jobs_of, refusal_of
 
 TWO_LEAVES = "fat-tree:hosts=8,leaves=2,spines=1,rate=400Gbps"
 LLAMA_FABRIC = "fat-tree:hosts=3072,nics=8,leaves=1536,pods=8,oversubscription=7,rate=400Gbps"

@@ -1,8 +1,10 @@
 """The file: what it holds, and what survives."""
+import contextlib
 import csv
 import json
 import os
 import random
+import shlex
 import shutil
 import signal
 import time
@@ -13,8 +15,10 @@ import numpy as np
 import pytest
 
 import recompute
-from harness import (CROSSTALK, ROOT, call, codes_of, complaints, jobs_of, mpirun, rank_pids,
-                     report, run_words, started, table, wait_for)
+from benchmarks.launch import CROSSTALK, ROOT
+from benchmarks.processes import rank_pids
+from harness import (call, codes_of, complaints, jobs_of, mpirun, report, run_words, started, table,
+                     wait_for)
 
 FIXTURES = ROOT / "tests/fixtures"
 JOBS = ["ring-allreduce,name=a,size=300k,compute=2ms,jitter=50%,ranks=0-2",
@@ -146,7 +150,8 @@ def test_a_killed_rank_loses_no_finished_phase(attempt):
         for _ in range(attempt):
             next(saved)
         time.sleep(draw.uniform(0, 0.02))
-        os.kill(victim, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):  # the last attempts may find it finished
+            os.kill(victim, signal.SIGKILL)
         announced = attempt + len(list(saved))
         run.wait(timeout=30)
     result = report()
@@ -156,6 +161,34 @@ def test_a_killed_rank_loses_no_finished_phase(attempt):
     finished = sum(job[kind]["trials"] for job in jobs_of(result).values()
                    for kind in ("alone", "together") if job[kind])
     assert finished >= result["phases"]
+
+
+def test_an_interrupted_run_is_resumed_only_as_it_was_begun():
+    def command(*words, size="1k"):
+        return mpirun(2) + run_words(*words, jobs=[f"pingpong,size={size},compute=1ms"], trials=12)
+
+    with started(command()) as run:
+        wait_for(Path("run.h5.parts/phase-2.h5").exists)
+        run.send_signal(signal.SIGINT)
+        run.communicate(timeout=30)
+    before = jobs_of(report())["pingpong"]["alone"]["trial_means_s"]
+    assert 3 <= len(before) < 12
+    assert "other jobs" in complaints(call(command("--resume", size="2k"), status=2).stderr)[0]
+    call(command("--resume"))
+    after = jobs_of(report())["pingpong"]["alone"]["trial_means_s"]
+    assert len(after) == 12 and after[:len(before)] == before
+    assert list(table("phases")["open_ns"]) == sorted(table("phases")["open_ns"])
+    assert "finished" in complaints(call(command("--resume"), status=2).stderr)[0]
+
+
+def test_a_full_disk_leaves_the_finished_phases_readable(namespaces):
+    Path("small").mkdir()
+    run = shlex.join(mpirun(2) + run_words(jobs=["pingpong,size=8,compute=1ms"], trials=50,
+                                           output="small/run.h5"))
+    done = call(["unshare", "-Urm", "sh", "-c", f"mount -t tmpfs -o size=2m none small; {run}; "
+                 "status=$?; cp -r small/* .; exit $status"], status=3)
+    assert "No space left" in complaints(done.stderr)[0]
+    assert report()["phases"] == done.stderr.count(" saved ") > 0
 
 
 def assert_holds(found, kept):

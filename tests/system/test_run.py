@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import (BUILD, SCHEDULED, assert_every_arm_measured, call, codes_of, complaints,
-                     jobs_of, measure, mpirun, rank_pids, report, run_words, started, table,
-                     wait_for)
+from benchmarks.launch import BUILD
+from benchmarks.processes import rank_pids
+from harness import (SCHEDULED, assert_every_arm_measured, call, codes_of, complaints, jobs_of,
+                     measure, mpirun, report, run_words, started, table, wait_for)
 
 
 @pytest.mark.parametrize("ranks", [2, 5])

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import exports
-from harness import (ROOT, SAMPLES, SCHEDULED, ask, call, codes_of, jobs_of, lab,
-                     needs_samples, refusal_of, report, require, run_words, table)
+from benchmarks.launch import ROOT, lab
+from harness import (SAMPLES, SCHEDULED, ask, call, codes_of, jobs_of, needs_samples, refusal_of,
+                     report, require, run_words, table)
 
 FABRIC = "fat-tree:hosts=6,leaves=2,spines=1,rate=50Mbps"
 JOBS = ["ring-allreduce,name=a,size=400KiB,ranks=0,3", "incast,name=b,size=300KiB,ranks=4,1,2"]

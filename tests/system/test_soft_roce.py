@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from guest import COMMAND, ENVIRONMENT, Guest, at_switch, on_devices
-from harness import (CROSSTALK, SCHEDULED, assert_every_arm_measured, codes_of, complaints,
-                     jobs_of, lab, mpirun, report, require, run_words, table)
+from benchmarks.launch import CROSSTALK, lab
+from harness import (SCHEDULED, assert_every_arm_measured, codes_of, complaints, jobs_of, mpirun,
+                     report, require, run_words, table)
 
 STREAM = "pipeline,name=a,size=256KiB"
 
@@ -130,22 +131,22 @@ def test_a_red_queue_raises_the_ecn_count_of_a_tcp_job(guest):
                       "bandwidth 10mbit ecn") > 5
 
 
+def while_running(words, action):
+    return (f"{shlex.join(words)} 2>/run/log &\n"
+            f"until grep -qs running /run/log; do kill -0 $!; sleep .1; done\n{action}"
+            "trap 'cat /run/log >&2; rm /run/log' EXIT; wait $!")
+
+
 def test_a_cut_link_ends_the_run_and_is_named(guest):
     words = launch(jobs=[STREAM], transport="verbs", duration="100s", timeout="8s")
-    failed = guest.call(f"{shlex.join(words)} 2>/run/log &\n"
-                        "until grep -qs running /run/log; do kill -0 $!; sleep .1; done\n" +
-                        at_switch("ip link set port1 down") +
-                        "trap 'cat /run/log >&2; rm /run/log' EXIT; wait $!", status=3)
+    failed = guest.call(while_running(words, at_switch("ip link set port1 down")), status=3)
     assert "the link of rank 1 on localhost (rxe1:1) is down" in complaints(failed.stderr)[0]
 
 
 def test_a_flap_is_ridden_out_and_recorded(guest):
     words = launch(jobs=[STREAM], transport="verbs", duration="10s")
-    guest.call(f"{shlex.join(words)} 2>/run/log &\n"
-               "until grep -qs running /run/log; do kill -0 $!; sleep .1; done\n" +
-               at_switch("ip link set port1 down") + "sleep 2\n" +
-               at_switch("ip link set port1 up") +
-               "trap 'cat /run/log >&2; rm /run/log' EXIT; wait $!")
+    guest.call(while_running(words, at_switch("ip link set port1 down") + "sleep 2\n" +
+                             at_switch("ip link set port1 up")))
     assert report()["complete"] and list(table("events")["code"]) == ["link-flap"]
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import (CROSSTALK, ask, call, codes_of, complaints, jobs_of, lab, measure, refusal_of,
-                     run_words, table)
+from benchmarks.launch import CROSSTALK, lab
+from harness import ask, call, codes_of, complaints, jobs_of, measure, refusal_of, run_words, table
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
