@@ -43,9 +43,11 @@ std::string to_wire(const Value& value) {
 
 template <class Value>
 std::optional<Value> from_wire(std::string_view bytes) {
-  const auto packed =
-      nlohmann::json::from_msgpack(bytes, /*strict=*/true, /*allow_exceptions=*/false);
-  return packed.is_discarded() ? std::nullopt : std::optional(packed.get<Value>());
+  try {
+    return nlohmann::json::from_msgpack(bytes).get<Value>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
 }
 
 template std::string to_wire(const RankState&);

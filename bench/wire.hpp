@@ -16,7 +16,7 @@ namespace crosstalk {
 template <class Value>
 std::string to_wire(const Value& value);
 
-/// Nothing where it was cut short.
+/// Nothing where it was cut short, or is something else: a dead rank's port may have a new owner.
 template <class Value>
 std::optional<Value> from_wire(std::string_view bytes);
 

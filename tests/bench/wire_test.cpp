@@ -9,6 +9,7 @@ TEST(Wire, AStateIsReadOnlyOnceAllOfItHasCome) {
   const std::string bytes = to_wire(RankState{.stage = "running", .counts = {{3, true, 7, true}}});
   for (std::size_t length = 0; length < bytes.size(); ++length)
     EXPECT_FALSE(from_wire<RankState>(bytes.substr(0, length))) << length;
+  EXPECT_FALSE(from_wire<RankState>("H"));
   EXPECT_EQ(from_wire<RankState>(bytes).value().counts.at(0).count, 7);
 }
 
