@@ -19,6 +19,7 @@ bool label_sets_source_port(const RdmaPort& port);
 
 /// A sender waits 4.096 µs × 2^this for an acknowledgement. Its retries outlast half of
 /// `timeout`, to ride out a flap, and end within it, so that a cut link is named by its error.
+/// They last 30 s at the most.
 int ack_timeout_exponent(Duration timeout);
 
 struct TrafficClasses {

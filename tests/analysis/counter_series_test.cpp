@@ -56,6 +56,7 @@ TEST(CounterSeries, AGaugeGivesItsPeak) {
   const CounterSeries series = series_of({.gauge = true}, {5, 90, 2});
   EXPECT_EQ(series.count(), 90);
   EXPECT_EQ(series.highest_between(90, 200), 90);
+  EXPECT_LT(series.highest_between(150, 200), 90);
 }
 
 }  // namespace

@@ -59,8 +59,8 @@ class InventedRun : public testing::Test {
     return summary_.emplace(summarize(run_));
   }
 
-  static bool has_finding(const Summary& summary, std::string_view code) {
-    return std::ranges::count(summary.findings, code, &Finding::code) == 1;
+  static std::ptrdiff_t count_of(const Summary& summary, std::string_view code) {
+    return std::ranges::count(summary.findings, code, &Finding::code);
   }
 
   RecordHeader header;
@@ -92,7 +92,7 @@ TEST_F(InventedRun, TheAnswerGivesTheSlowdownOverPairedTrials) {
   add_phase(0, 3, true, 900, 5);
   EXPECT_EQ(answer_sentences(summary()).at(0),
             "With first, gpt is 11% slower beside bert, 95% interval 9–13%.");
-  EXPECT_TRUE(has_finding(summary(), "incomplete-run"));
+  EXPECT_EQ(count_of(summary(), "incomplete-run"), 1);
 }
 
 TEST_F(InventedRun, GainIsAgainstTheBaselineTogether) {
@@ -116,7 +116,7 @@ TEST_F(InventedRun, AStarvedJobGetsNoFigures) {
   const Summary& result = summary();
   EXPECT_FALSE(result.arms[0].jobs[0].together.value().figures);
   EXPECT_FALSE(result.arms[0].jobs[0].slowdown);
-  EXPECT_TRUE(has_finding(result, "starved"));
+  EXPECT_EQ(count_of(result, "starved"), 1);
 }
 
 TEST_F(InventedRun, CountersAreOwnedSharedOrAbsent) {
@@ -140,7 +140,7 @@ TEST_F(InventedRun, PayloadThatTheNicDidNotCountIsAFinding) {
     writer().append(
         std::vector<CounterSampleRow>{{phase, 0, 0, 0}, {phase, 0, 9, phase == 0 ? 5100 : 70}});
     add_phase(0, phase, true, 100, 5);
-    EXPECT_EQ(has_finding(summary(), "payload-bypassed-nic"), phase == 1);
+    EXPECT_EQ(count_of(summary(), "payload-bypassed-nic"), phase == 1 ? 1 : 0);
   }
 }
 
@@ -234,9 +234,9 @@ TEST_F(InventedRun, EachJobGetsItsOwnNicsPausesAndAllTheSwitches) {
 TEST_F(InventedRun, ABandwidthAboveTheLinkRateIsAFinding) {
   header.about = {{"link_rate_bps", "200000000"}};
   add_phase(0, 0, true, 91, 5);
-  EXPECT_FALSE(has_finding(summary(), "above-line-rate"));
+  EXPECT_EQ(count_of(summary(), "above-line-rate"), 0);
   add_phase(1, 0, true, 85, 5);
-  EXPECT_TRUE(has_finding(summary(), "above-line-rate"));
+  EXPECT_EQ(count_of(summary(), "above-line-rate"), 1);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ std::string two_sockets() {
 TEST(Affinity, ARankGetsTheNicNearestItsGpuOrElseItsCores) {
   const ScratchFolder folder;
   folder.write("host.xml", two_sockets());
-  ::setenv("HWLOC_XMLFILE", (folder / "host.xml").c_str(), 1);
+  const ScopedVariable topology("HWLOC_XMLFILE", folder / "host.xml");
   const std::vector<std::string> nics{"0000:11:00.1", "0000:12:00.1", "0000:21:00.1",
                                       "0000:22:00.1"};
   EXPECT_THAT(nearest_nics({{{0}, "0000:22:00.0"}, {{1}, "0000:12:00.0"}}, nics),
@@ -47,7 +47,6 @@ TEST(Affinity, ARankGetsTheNicNearestItsGpuOrElseItsCores) {
   EXPECT_EQ(pci_crossing("0000:11:00.0", nics[0]), across_pcie_switch);
   EXPECT_EQ(pci_crossing("0000:11:00.0", nics[1]), "the CPU");
   EXPECT_EQ(pci_crossing("0000:11:00.0", nics[2]), "the link between NUMA nodes");
-  ::unsetenv("HWLOC_XMLFILE");
 }
 
 }  // namespace

@@ -64,6 +64,8 @@ TEST(Dcb, NoStateIsMadeUpFromARefusalOrAShortReply) {
   EXPECT_EQ(errno, ENODEV);
   EXPECT_FALSE(parse(reply(attribute(DCB_ATTR_IEEE_APP_TABLE, ""))));
   EXPECT_EQ(errno, EOPNOTSUPP);
+  EXPECT_FALSE(parse(reply(attribute(DCB_ATTR_IEEE_PFC, bytes_of(ieee_pfc{})).substr(0, 20))));
+  EXPECT_FALSE(parse(reply(attribute(DCB_ATTR_IEEE_PFC, "x"))));
   const std::string whole = full_reply();
   for (std::size_t size = 0; size < whole.size(); ++size)
     EXPECT_FALSE(parse(whole.substr(0, size)));

@@ -47,13 +47,15 @@ class Loop : public testing::Test {
     return allocations - before;
   }
 
-  Job job{.name = "ring", .ranks = {10, 11, 12, 13, 14, 15, 16, 17}};
+  /// Enough ranks that the schedule alone would let a channel run past the depth.
+  Job job{.name = "ring",
+          .ranks = {10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25}};
   Timing timing{.duration = 50ms, .warmup = 0s};
   InstantTransport transport;
   SampleLog log{1};
 
  private:
-  Schedule schedule_ = find_pattern("ring-allreduce").schedule({8, 4 * mebibyte}, 2);
+  Schedule schedule_ = find_pattern("ring-allreduce").schedule({16, 8 * mebibyte}, 2);
   HostArena arena_{schedule_.buffer_size, false};
   ScheduleTransfer transfer_{schedule_, arena_, transport};
 };

@@ -39,9 +39,8 @@ TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
   nic.rdma->sysfs = sysfs.path();
   const auto found = [&] {
     Checkup checkup;
-    ::setenv("CROSSTALK_SYSFS", sysfs.path().c_str(), 1);
+    const ScopedVariable root("CROSSTALK_SYSFS", sysfs.path());
     check_nic(Subject(checkup, "n1"), nic, {});
-    ::unsetenv("CROSSTALK_SYSFS");
     return codes_of(checkup);
   };
   for (const std::string which : {"current", "max"}) {

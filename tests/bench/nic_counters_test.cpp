@@ -27,7 +27,8 @@ Counts counts_of(const NicCounters& counters) {
 }
 
 CounterRow row_of(const NicCounters& counters, std::string_view meaning) {
-  return *std::ranges::find(counters.rows(), meaning, &CounterRow::meaning);
+  const auto& rows = counters.rows();
+  return rows.at(std::ranges::find(rows, meaning, &CounterRow::meaning) - rows.begin());
 }
 
 /// Lines of "name: value", as `ethtool -S` prints them.

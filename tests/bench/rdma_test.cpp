@@ -49,9 +49,8 @@ TEST(Gids, TheRoutableRoceV2OneIsChosenFromAnMlx5Table) {
     sysfs.write(fmt::format("{}gid_attrs/ndevs/{}", folder, name), "bond0");
   }
   sysfs.write(folder + "gids/4", "0000:0000:0000:0000:0000:0000:0000:0000");
-  ::setenv("CROSSTALK_SYSFS", sysfs.path().c_str(), 1);
+  const ScopedVariable root("CROSSTALK_SYSFS", sysfs.path());
   const std::vector<RdmaPort> ports = list_rdma_ports();
-  ::unsetenv("CROSSTALK_SYSFS");
 
   ASSERT_EQ(ports.size(), 1U);
   EXPECT_EQ(describe_gid(ports[0], choose_gid(ports[0])), "GID 3 (RoCE v2, 10.0.0.7 on bond0)");
@@ -62,9 +61,10 @@ TEST(Gids, TheRoutableRoceV2OneIsChosenFromAnMlx5Table) {
 TEST(TrafficClasses, NcclsVariablesComeBeforeThePortsPfc) {
   const DcbState dcb{.pfc_enabled = 1 << 3, .priority_of_dscp = {{26, 3}, {48, 6}}};
   ::unsetenv("NCCL_IB_SL");
-  ::setenv("NCCL_IB_TC", "192", 1);
-  EXPECT_EQ(default_classes(dcb).traffic_class, 192);
-  ::unsetenv("NCCL_IB_TC");
+  {
+    const ScopedVariable given("NCCL_IB_TC", "192");
+    EXPECT_EQ(default_classes(dcb).traffic_class, 192);
+  }
   EXPECT_EQ(default_classes(dcb).traffic_class, 106);
   EXPECT_EQ(default_classes(DcbState{}).traffic_class, std::nullopt);
   EXPECT_EQ(priority_of(dcb, 192, 3), 6);
@@ -72,9 +72,14 @@ TEST(TrafficClasses, NcclsVariablesComeBeforeThePortsPfc) {
   EXPECT_EQ(priority_of(DcbState{}, 106, 5), 5);
 }
 
-TEST(AckTimeout, RetriesEndWithinHalfOfTheRunsTimeout) {
-  for (const Duration timeout : {1s, 8s, 30s, 600s})
-    EXPECT_LE(Duration(4096LL << ack_timeout_exponent(timeout)) * (rdma_retries + 1), timeout);
+TEST(AckTimeout, RetriesOutlastHalfOfTheTimeoutAndEndWithinIt) {
+  for (const Duration timeout : {1s, 8s, 30s}) {
+    const Duration retrying =
+        Duration(4096LL << ack_timeout_exponent(timeout)) * (rdma_retries + 1);
+    EXPECT_GT(retrying, timeout / 2);
+    EXPECT_LE(retrying, timeout);
+  }
+  EXPECT_EQ(ack_timeout_exponent(600s), 20);
 }
 
 }  // namespace

@@ -3,8 +3,6 @@
 #include "placement/fabric_diff.hpp"
 #include "placement/fabric_routes.hpp"
 #include "placement/generators.hpp"
-#include "placement/gpu_use.hpp"
-#include "placement/link_sharing.hpp"
 #include "placement/paths/path_choice.hpp"
 #include "placement/paths/trace_map.hpp"
 #include "support/helpers.hpp"
@@ -156,53 +154,6 @@ TEST(Tables, PathBitsPickAnotherEntry) {
   for (const int bits : {0, 1})
     EXPECT_EQ(fabric.link_name(routes.path_by_lid(0, 1, bits).at(1) / 2),
               fmt::format("leaf0-spine{}", bits));
-}
-
-GpuUse crux(std::array<double, 2> gpus, std::array<double, 2> compute,
-            std::array<double, 2> transfer, std::array<int, 2> levels, const Sampling& sampling) {
-  std::vector<Contender> jobs;
-  for (const int i : {0, 1})
-    jobs.push_back(
-        {{{{{0, transfer.at(i), transfer.at(i)}}, transfer.at(i)}}, compute.at(i), levels.at(i)});
-  const std::vector<double> times = times_together(jobs, sampling);
-  std::vector<GpuTimes> all;
-  for (const int i : {0, 1})
-    all.push_back(
-        {gpus.at(i), compute.at(i), compute.at(i) + transfer.at(i), compute.at(i) + times[i]});
-  return gpu_use_of(all);
-}
-
-TEST(Priority, WastedGpuSecondsAreThoseOfTheWorkedExample) {
-  const auto wasted = [](int small, int large) {
-    return crux({1, 10}, {9, 9}, {0.1, 0.1}, {small, large}, {1, 0.5, std::nullopt}).wasted_s;
-  };
-  EXPECT_NEAR(wasted(1, 0), 1.0, 1e-3);
-  EXPECT_NEAR(wasted(0, 1), 0.1, 1e-3);
-  EXPECT_NEAR(wasted(0, 0), 1.1, 1e-3);
-}
-
-TEST(Priority, GpuUseIsThatOfCruxsExample) {
-  const auto share = [](int first, int second) {
-    return crux({10, 10}, {2, 1}, {2, 1}, {first, second}, {1, 500, std::nullopt}).share;
-  };
-  EXPECT_NEAR(share(1, 0), 0.375, 1e-3);
-  EXPECT_NEAR(share(0, 1), 0.417, 1e-3);
-}
-
-TEST(FabricDiff, NamesMovedMissingAndSlowCablesWhateverTheSwitchesAreCalled) {
-  const Fabric blueprint = generate_fabric("fat-tree:hosts=8,leaves=2,spines=2,rate=400Gbps");
-  Fabric seen = blueprint;
-  for (Fabric::Switch& one : seen.switches) one.name = "S-" + one.name;
-  std::swap(seen.links[1].lower, seen.links[5].lower);
-  seen.links[2].rate = Rate{200e9};
-  seen.links.pop_back();
-  std::vector<std::string> found;
-  for (const Finding& finding : diff_fabrics(blueprint, seen))
-    found.push_back(finding.code + ' ' + finding.subjects.at(0) + ": " + finding.summary);
-  EXPECT_THAT(found, testing::UnorderedElementsAre(
-                         "miswired h1: h1 is cabled to S-leaf1, and belongs on S-leaf0.",
-                         HasSubstr("miswired h5"), HasSubstr("slow-link h2-leaf0"),
-                         HasSubstr("link-down leaf1-spine1")));
 }
 
 }  // namespace

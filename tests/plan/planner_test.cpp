@@ -174,7 +174,10 @@ TEST(Shipped, ScenariosScaleToTheLaunchAndShareNoHost) {
     for (int hosts = 6; hosts <= 40; ++hosts) {
       std::size_t used = 0;
       const Plan plan = plan_request({name}, cluster_of(hosts, 2));
-      for (const Job& job : plan.arms[0].jobs) used += job.ranks.size();
+      for (const Job& job : plan.arms[0].jobs) {
+        used += job.ranks.size();
+        for (const int rank : job.ranks) EXPECT_THAT(job.ranks, testing::Contains(rank ^ 1));
+      }
       EXPECT_EQ(used, 2 * hosts);
     }
 }

@@ -28,4 +28,18 @@ std::string refusal(Action action) {
   return "(accepted)";
 }
 
+/// Sets an environment variable, and removes it even if the test throws.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value) : name_(name) {
+    ::setenv(name, value.c_str(), 1);
+  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { ::unsetenv(name_); }
+
+ private:
+  const char* name_;
+};
+
 }  // namespace crosstalk
