@@ -1,5 +1,7 @@
 #include "fuzz/parsers.hpp"
 
+#include <fstream>
+
 #include "analysis/import/import.hpp"
 #include "analysis/simulation/prediction.hpp"
 #include "bench/counters/switch_text.hpp"
@@ -103,7 +105,8 @@ const std::map<std::string, Parser>& all_parsers() {
 }
 
 std::string read_seed(const std::string& name) {
-  return read_text_file(CROSSTALK_SEEDS "/" + name);
+  std::ifstream file(CROSSTALK_SEEDS "/" + name, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 }  // namespace crosstalk

@@ -12,7 +12,7 @@ using Parser = std::function<void(const std::string& input)>;
 /// Whatever the input, one returns or throws `InputError`.
 const std::map<std::string, Parser>& all_parsers();
 
-/// The text of a file in seeds/.
+/// The bytes of a file in seeds/.
 std::string read_seed(const std::string& name);
 
 }  // namespace crosstalk
