@@ -87,8 +87,8 @@ class SeriesList {
                    .on_switch = true};
     if (type == "gauge" || (type != "counter" && has_word(gauge_words) && parts.back() != "total"))
       row.gauge = true;
-    if (const auto priority = to_integer(label_of(labels, priority_names));
-        priority >= 0 && priority < 8)
+    if (const auto priority = to_real(label_of(labels, priority_names));
+        priority >= 0 && priority < 8 && *priority == std::floor(*priority))
       row.priority = static_cast<std::int32_t>(*priority);
     std::ranges::sort(labels);
     std::vector<std::string> settings;
@@ -191,7 +191,8 @@ bool is_label(const std::string& heading) {
 }
 
 /// A row holds a counter in each column that is no label, or one, under `counter` and `value`.
-void read_csv_row(const CsvRow& header, std::vector<std::string> cells, SeriesList& list) {
+void read_csv_row(const CsvRow& header, std::vector<std::string> cells, bool has_semicolons,
+                  SeriesList& list) {
   if (cells.size() > header.cells.size())
     throw InputError(
         "this row has {}, and the header {}; print numbers with no thousands separator",
@@ -206,30 +207,42 @@ void read_csv_row(const CsvRow& header, std::vector<std::string> cells, SeriesLi
     else if (!heading.empty() && !is_among(heading, ignored_names))
       others.emplace_back(header.cells[i], cells[i]);
   }
+  // Its counts are in the other rows already.
+  if (std::ranges::any_of(labels, [](const auto& label) {
+        return is_among(plain_name(label.second), "total totals sum");
+      }))
+    return;
+  const auto add = [&](std::string_view name, std::string_view value, std::string_view type) {
+    // Where semicolons part the cells, a point often parts the thousands.
+    if (has_semicolons && !value.starts_with("0.")) refuse_thousands_point(value);
+    list.add(name, labels, value, type);
+  };
   if (const std::string name = label_of(others, counter_names); !name.empty())
-    return list.add(name, labels, label_of(others, "value"), lower(label_of(others, "type")));
+    return add(name, label_of(others, "value"), lower(label_of(others, "type")));
   for (const auto& other : others)
-    located(fmt::format("column '{}'", other.first),
-            [&] { list.add(other.first, labels, other.second, ""); });
+    located(fmt::format("column '{}'", other.first), [&] { add(other.first, other.second, ""); });
 }
 
 void read_csv(std::string_view text, SeriesList& list) {
   const std::vector<CsvRow> rows = parse_csv(text, "output");
+  if (rows.empty()) return;
   const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
     return row.cells.size() > 1 && std::ranges::any_of(row.cells, [](const std::string& cell) {
              return is_among(plain_name(cell), switch_names) ||
                     is_among(plain_name(cell), port_names);
            });
   });
-  if (header == rows.end() && !rows.empty())
+  if (header == rows.end())
     throw InputError(
         "the output is neither Prometheus text nor CSV under a header such as "
         "switch,port,pause_frames,queue_depth");
+  const bool has_semicolons =
+      split(text, '\n')[header->line - 1].find(';') != std::string_view::npos;
   for (auto row = header; row != rows.end(); ++row) {
     // A loop over switches prints the header once for each; a ruler may lie under it.
-    const bool is_ruler = join(row->cells, "").find_first_not_of("-=+") == std::string::npos;
+    const bool is_ruler = join(row->cells, "").find_first_not_of("-=+`") == std::string::npos;
     if (row->cells != header->cells && !is_ruler)
-      on_line(row->line, [&] { read_csv_row(*header, row->cells, list); });
+      on_line(row->line, [&] { read_csv_row(*header, row->cells, has_semicolons, list); });
   }
 }
 

@@ -20,6 +20,9 @@ std::vector<std::string> read(std::string_view text) {
 TEST(SwitchText, CsvHasACounterInEachColumn) {
   for (const char* text :
        {"switch,port,priority,pauses,queue_depth,drops\nleaf0,swp1,3,12,0.5,N/A\n",
+        "```\nswitch,port,priority,pauses,queue_depth,drops\nleaf0,swp1,3.0,12.000,0.5,\n"
+        "Total:,,3,12,0.5,\n```\n",
+        "switch;port;priority;pauses;queue_depth;drops\nleaf0;swp1;3;12;0.500;\n",
         "Counters of leaf0\n\nPort;Switch;Priority;Pauses;Queue "
         "Depth;Time;Drops\nswp1;leaf0;3;12;0,5;10:00;\n",
         "switch port prio pauses queue-depth drops\n---- -- -- -- -- --\nleaf0  swp1 3 12 5e-1 -\n"
@@ -52,6 +55,7 @@ TEST(SwitchText, WhatCannotBeReadGetsItsLineAndCause) {
            {"switch,port,drops\n", "printed no counters"},
            {"Permission denied.\n", "neither Prometheus text nor CSV"},
            {"port;drops\n1;1,234\n", "output:2: column 'drops': the comma in '1,234' is ambiguous"},
+           {"port;drops\n1;1.234\n", "output:2: column 'drops': the point in '1.234' is ambiguous"},
            {"port,drops\n1,1,234\n", "output:2: this row has 3 cells"},
            {"port,drops\n1,12k\n", "'12k' is not a number"},
            {"port,drops\n1,2\n1,3\n", "output:3: column 'drops': drops{port=\"1\"} comes twice"},
