@@ -53,13 +53,16 @@ void play_outages(Network& network) {
 void throttle_host(const Network& network, int host, double share) {
   constexpr Duration period = std::chrono::milliseconds(10);
   constexpr int periods_between_looks = 20;
-  while (true) {
-    const std::vector<pid_t> ranks = ranks_in(network.path_of(host));
-    for (int i = 0; i < periods_between_looks; ++i)
-      for (const int signal : {SIGSTOP, SIGCONT}) {
-        for (const pid_t rank : ranks) ::kill(rank, signal);
-        std::this_thread::sleep_for(scaled(period, signal == SIGCONT ? share : 1 - share));
-      }
+  std::vector<pid_t> ranks;
+  for (int turn = 0;; turn = (turn + 1) % periods_between_looks) {
+    const auto resumed = Clock::now();
+    for (const pid_t rank : ranks) ::kill(rank, SIGCONT);
+    std::this_thread::sleep_for(scaled(period, share));
+    for (const pid_t rank : ranks) ::kill(rank, SIGSTOP);
+    // On a busy machine this wakes late, and the ranks must then rest for longer.
+    const auto next = resumed + scaled(Clock::now() - resumed, 1 / share);
+    if (turn == 0) ranks = ranks_in(network.path_of(host));
+    std::this_thread::sleep_until(next);
   }
 }
 
