@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/disjoint_sets.hpp"
+#include "placement/fabric.hpp"
 
 namespace crosstalk {
 namespace {
