@@ -1,11 +1,16 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/simulated_run.cpp fuzz/parsers.cpp)
+add_library(test_support STATIC support/simulated_run.cpp fuzz/parsers.cpp patterns/paper_run.cpp)
 target_compile_definitions(test_support PUBLIC
                            CROSSTALK_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC crosstalk_cli)
+if(CROSSTALK_SANITIZE)
+  # The tests spend most of their time in these, and unoptimised it is minutes.
+  set_source_files_properties(patterns/paper_run.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  target_compile_options(crosstalk_patterns PRIVATE -O1)
+endif()
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${unit_tests})
