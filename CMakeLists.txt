@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(CROSSTALK_TESTS "Build the tests" OFF)
 option(CROSSTALK_WERROR "Treat compiler warnings as errors" OFF)
 option(CROSSTALK_UNITY "Compile each folder's sources as one" ON)
+option(CROSSTALK_JOIN_SUBFOLDERS "With its subfolders: quicker from cold, slower after an edit" OFF)
 option(CROSSTALK_SANITIZE "Build with ASan and UBSan" OFF)
 option(CROSSTALK_FUZZ "Build for libFuzzer, with Clang" OFF)
 

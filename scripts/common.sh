@@ -80,7 +80,8 @@ build_sanitized() {
     choose_clang_packages
     install_missing "${build_packages[@]}" "${clang_packages[@]}"
     build_target "$@" -DCMAKE_CXX_COMPILER="clang++$clang_suffix" -DCROSSTALK_CUDA=OFF \
-        -DCROSSTALK_{TESTS,SANITIZE,WERROR}=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
+        -DCROSSTALK_{TESTS,SANITIZE,WERROR,JOIN_SUBFOLDERS}=ON -DCMAKE_BUILD_TYPE=Debug \
+        -DCMAKE_CXX_FLAGS_DEBUG=-g1
 }
 
 new_results_folder() {

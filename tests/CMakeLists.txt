@@ -20,7 +20,9 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE test_support GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE
                            CROSSTALK_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/samples")
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+# The limits only end a hang. CI gives the sanitized tests what time the others leave.
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 600
+                     PROPERTIES TIMEOUT 1800)
 
 # Only a fuzzing build links it, but every build compiles it.
 add_library(fuzz_entry OBJECT fuzz/fuzz_parsers.cpp)

@@ -10,17 +10,17 @@ namespace crosstalk {
 namespace {
 
 using Capacity = std::int64_t;
-using Traits = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>;
+using GraphTraits = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>;
 struct Arc {
   Capacity capacity = 0;
   Capacity residual = 0;
-  Traits::edge_descriptor reverse;
+  GraphTraits::edge_descriptor reverse;
 };
 using Network =
     boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, Arc>;
 
-constexpr int source = 0;
-constexpr int sink = 1;
+constexpr int flow_source = 0;
+constexpr int flow_sink = 1;
 
 /// For each node, its vertex: the NICs of each half are one.
 std::vector<int> vertices_of(const Fabric& fabric) {
@@ -39,7 +39,7 @@ std::vector<int> vertices_of(const Fabric& fabric) {
   for (std::size_t place = 0; place < order.size(); ++place) {
     const Fabric::Host& host = fabric.hosts[order[place]];
     std::fill_n(vertices.begin() + host.first_nic, host.nic_count,
-                place < order.size() / 2 ? source : sink);
+                place < order.size() / 2 ? flow_source : flow_sink);
   }
   return vertices;
 }
@@ -49,7 +49,7 @@ Capacity greatest_flow(const Fabric& fabric, const std::vector<int>& vertices,
                        CapacityOf capacity_of) {
   Network network(fabric.switches.size() + 2);
   const auto add_arc = [&](int from, int to, Capacity capacity) {
-    if (from == to || from == sink || to == source) return;
+    if (from == to || from == flow_sink || to == flow_source) return;
     const auto forward = add_edge(from, to, Arc{capacity}, network).first;
     const auto backward = add_edge(to, from, Arc{0, 0, forward}, network).first;
     network[forward].reverse = backward;
@@ -58,7 +58,7 @@ Capacity greatest_flow(const Fabric& fabric, const std::vector<int>& vertices,
     add_arc(vertices[link.lower], vertices[link.upper], capacity_of(link));
     add_arc(vertices[link.upper], vertices[link.lower], capacity_of(link));
   }
-  return boost::push_relabel_max_flow(network, source, sink, get(&Arc::capacity, network),
+  return boost::push_relabel_max_flow(network, flow_source, flow_sink, get(&Arc::capacity, network),
                                       get(&Arc::residual, network), get(&Arc::reverse, network),
                                       get(boost::vertex_index, network));
 }

@@ -22,19 +22,19 @@ struct LoadBand {
   std::string_view colour;
   double thickness;
 };
-constexpr auto bands = std::to_array<LoadBand>({{0, "idle", "#c8c8c8", 0.8},
-                                                {1e-9, "under 50%", "#56b4e9", 1.5},
-                                                {0.5, "50–90%", "#0072b2", 2.5},
-                                                {0.9, "90% or more", "#d55e00", 4}});
+constexpr auto load_bands = std::to_array<LoadBand>({{0, "idle", "#c8c8c8", 0.8},
+                                                     {1e-9, "under 50%", "#56b4e9", 1.5},
+                                                     {0.5, "50–90%", "#0072b2", 2.5},
+                                                     {0.9, "90% or more", "#d55e00", 4}});
 
 const LoadBand& band_of(double load) {
-  const LoadBand* found = bands.data();
-  for (const LoadBand& band : bands)
+  const LoadBand* found = load_bands.data();
+  for (const LoadBand& band : load_bands)
     if (load >= band.from) found = &band;
   return *found;
 }
 
-struct Bundle {
+struct DrawnLinks {
   std::pair<int, int> groups;
   int links = 0;
   double load = 0;
@@ -46,21 +46,21 @@ double load_of(std::span<const double> loads, std::size_t link) {
 }
 
 /// The most loaded come last, to be drawn on top.
-std::vector<Bundle> bundle_links(const Fabric& fabric, const DrawingLayout& layout,
-                                 std::span<const double> loads) {
-  std::map<std::pair<int, int>, Bundle> by_ends;
+std::vector<DrawnLinks> bundle_links(const Fabric& fabric, const DrawingLayout& layout,
+                                     std::span<const double> loads) {
+  std::map<std::pair<int, int>, DrawnLinks> by_ends;
   for (std::size_t index = 0; index < fabric.links.size(); ++index) {
     const Fabric::Link& link = fabric.links[index];
     const std::pair<int, int> ends =
         std::minmax(layout.group_of_node[link.lower], layout.group_of_node[link.upper]);
     if (ends.first == ends.second) continue;
-    Bundle& bundle = by_ends[ends];
+    DrawnLinks& bundle = by_ends[ends];
     bundle = {ends, bundle.links + 1, std::max(bundle.load, load_of(loads, index)), link.notional};
   }
-  std::vector<Bundle> bundles;
+  std::vector<DrawnLinks> bundles;
   bundles.reserve(by_ends.size());
   for (const auto& entry : by_ends) bundles.push_back(entry.second);
-  std::ranges::stable_sort(bundles, {}, &Bundle::load);
+  std::ranges::stable_sort(bundles, {}, &DrawnLinks::load);
   return bundles;
 }
 
@@ -94,9 +94,9 @@ std::vector<Point> course(const Box& lower, const Box& upper) {
 
 void draw_links(Svg& svg, const Fabric& fabric, const DrawingLayout& layout,
                 std::span<const double> loads) {
-  const std::vector<Bundle> bundles = bundle_links(fabric, layout, loads);
+  const std::vector<DrawnLinks> bundles = bundle_links(fabric, layout, loads);
   const double thinning = bundles.size() > 150 ? 0.5 : 1;
-  for (const Bundle& bundle : bundles) {
+  for (const DrawnLinks& bundle : bundles) {
     const Box& one = layout.groups[bundle.groups.first].box;
     const Box& other = layout.groups[bundle.groups.second].box;
     const LoadBand plain{0, "", "#8a8a8a", bundle.links > 1 ? 2.0 : 1.0};
@@ -126,7 +126,7 @@ std::string busiest_links(const Fabric& fabric, std::span<const double> loads) {
 void draw_legend(Svg& svg, double top) {
   svg.text({8, top + 4}, "Share of a link's rate in use:");
   double left = 200;
-  for (const LoadBand& band : bands) {
+  for (const LoadBand& band : load_bands) {
     svg.line({{left, top}, {left + 28, top}}, {band.colour, "none"}, band.thickness);
     svg.text({left + 34, top + 4}, band.name);
     left += 130;

@@ -9,7 +9,7 @@
 namespace crosstalk {
 namespace {
 
-struct Block {
+struct SwitchBlock {
   double offered = 0;
   std::vector<double> uplinks;
   std::map<int, double> by_upper_switch;
@@ -28,7 +28,7 @@ int spares_among(std::vector<double> capacities, double needed) {
   return spares;
 }
 
-Uplinks figures_of(const Fabric& fabric, const Block& block) {
+Uplinks figures_of(const Fabric& fabric, const SwitchBlock& block) {
   std::vector<double> by_switch;
   by_switch.reserve(block.by_upper_switch.size());
   for (const auto& upper : block.by_upper_switch) by_switch.push_back(upper.second);
@@ -39,14 +39,14 @@ Uplinks figures_of(const Fabric& fabric, const Block& block) {
       .worst_block = fabric.node_name(block.top_switch)};
 }
 
-std::map<int, Block> blocks_of(const Fabric& fabric, int tier, bool by_cable_count) {
+std::map<int, SwitchBlock> blocks_of(const Fabric& fabric, int tier, bool by_cable_count) {
   DisjointSets joined(fabric.node_count());
   for (const Fabric::Link& link : fabric.links) {
     const int below = fabric.tier_of(link.lower);
     const int above = fabric.tier_of(link.upper);
     if (below > 0 && below < above && above <= tier) joined.join(link.upper, link.lower);
   }
-  std::map<int, Block> blocks;
+  std::map<int, SwitchBlock> blocks;
   for (const Fabric::Link& link : fabric.links) {
     const double capacity = by_cable_count ? 1 : link.rate.value_or(Rate{}).bits_per_second;
     const bool rises_above = fabric.tier_of(link.upper) > tier;
@@ -54,7 +54,7 @@ std::map<int, Block> blocks_of(const Fabric& fabric, int tier, bool by_cable_cou
       blocks[joined.find(link.upper)].offered += capacity;
     if (fabric.is_nic(link.lower) || fabric.tier_of(link.lower) > tier || !rises_above) continue;
     if (link.notional && by_cable_count) continue;
-    Block& block = blocks[joined.find(link.lower)];
+    SwitchBlock& block = blocks[joined.find(link.lower)];
     if (block.uplinks.empty()) block.top_switch = link.lower;
     block.uplinks.push_back(capacity);
     block.by_upper_switch[link.upper] += capacity;

@@ -11,7 +11,7 @@
 namespace crosstalk {
 namespace {
 
-constexpr double left = 70;
+constexpr double plot_left = 70;
 constexpr double width = 960;
 
 /// One phase's stretch of the time axis. The pauses between phases are left out.
@@ -152,13 +152,13 @@ std::string timeline_chart(const std::string& title, const JobSummary& job) {
   const Axis time = Axis::linear("time (s), with this job's windows side by side in the order run",
                                  0, stretches.back().begin + stretches.back().length(), 1, 16);
 
-  Box box{left, 56, width, main_height};
+  Box box{plot_left, 56, width, main_height};
   const double bottom = box.bottom() + (gap + panel_height) * static_cast<double>(panels.size());
-  Svg svg(title, left + width + 26, bottom + 48);
+  Svg svg(title, plot_left + width + 26, bottom + 48);
   svg.legend({"alone", "together"}, true);
   draw_iterations(svg, box, time, stretches, panels.empty());
   for (const CounterPanel& panel : panels) {
-    box = {left, box.bottom() + gap, width, panel_height};
+    box = {plot_left, box.bottom() + gap, width, panel_height};
     draw_counter(svg, box, time, stretches, panel, &panel == &panels.back());
   }
   return svg.markup();

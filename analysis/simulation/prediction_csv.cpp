@@ -10,7 +10,7 @@
 namespace crosstalk {
 namespace {
 
-constexpr auto figures =
+constexpr auto figure_columns =
     std::to_array<std::string_view>({"iteration_s", "mean_s", "flow_s", "pauses"});
 
 class CsvReader {
@@ -35,7 +35,7 @@ class CsvReader {
     rows_.erase(rows_.begin(), header + 1);
     // Only a number such as 0,5 or 12,25 shows that a comma is not there to group thousands.
     for (const CsvRow& row : rows_)
-      for (const auto name : figures) {
+      for (const auto name : figure_columns) {
         const auto parts = split(cell(row, name), ',');
         has_decimal_commas_ |= parts.size() == 2 && (parts[0] == "0" || parts[1].size() != 3);
       }
@@ -96,7 +96,7 @@ class CsvReader {
     PredictedTrial& trial =
         prediction.phases[{std::string(cell(row, "arm")), std::string(cell(row, "job")), together}]
             .trials[static_cast<int>(trial_number)];
-    if (std::ranges::none_of(figures,
+    if (std::ranges::none_of(figure_columns,
                              [&](std::string_view name) { return number(row, name).has_value(); }))
       throw InputError("the row has no figure");
     if (const auto time = number(row, "iteration_s"))

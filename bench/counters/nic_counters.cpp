@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using enum CounterSource;
 
-constexpr int priorities = 8;
+constexpr int priority_count = 8;
 
 std::string replaced(std::string_view text, char mark, std::string_view with) {
   std::string result(text);
@@ -139,7 +139,7 @@ class NicCounters::Survey {
   void add_found(std::vector<Found>& found, const Spelling& spelling, const std::string& place,
                  const std::string& pattern) {
     const bool has_priorities = pattern.find('#') != std::string::npos;
-    for (int priority = 0; priority < (has_priorities ? priorities : 1); ++priority) {
+    for (int priority = 0; priority < (has_priorities ? priority_count : 1); ++priority) {
       const Probe probe{spelling.source, place, replaced(pattern, '#', std::to_string(priority))};
       if (!snapshot_.value(probe)) {
         note_unreadable(probe);
@@ -198,7 +198,7 @@ class NicCounters::Survey {
   bool counts_in_dcb(const std::string& name) {
     constexpr std::array<std::string_view, 3> known{"mlx5_core", "bnxt_en", "ice"};
     const auto& state = snapshot_.pfc(name);
-    constexpr std::array<std::uint64_t, priorities> none{};
+    constexpr std::array<std::uint64_t, priority_count> none{};
     return state && (state->pauses_received != none || state->pauses_sent != none ||
                      std::ranges::find(known, driver_of(name)) != known.end());
   }

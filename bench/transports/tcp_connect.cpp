@@ -23,7 +23,7 @@ struct Listing {
 };
 
 /// The first bytes of a connection. A caller without the listener's token is dropped.
-struct Greeting {
+struct TcpGreeting {
   std::uint64_t token;
   std::int32_t peer;
   std::int32_t flow;
@@ -34,9 +34,9 @@ struct Greeting {
                  errno == EMFILE ? "; raise `ulimit -n`, or use fewer flows" : "");
 }
 
-class Connector {
+class TcpConnector {
  public:
-  explicit Connector(const TransportSetup& setup)
+  explicit TcpConnector(const TransportSetup& setup)
       : setup_(setup), flows_(setup.job.carriage.flows), own_(setup.members.rank()) {
     sockets_.resize(setup.channels.size() * flows_);
   }
@@ -60,7 +60,7 @@ class Connector {
  private:
   struct Caller {
     Descriptor socket;
-    Greeting greeting{};
+    TcpGreeting greeting{};
     std::size_t heard = 0;
   };
 
@@ -166,7 +166,7 @@ class Connector {
   /// True once the call has gone through or failed.
   bool greet(std::size_t slot) {
     const int peer = channel_at(slot).peer;
-    const Greeting greeting{listings_[peer].token, own_, static_cast<int>(slot % flows_)};
+    const TcpGreeting greeting{listings_[peer].token, own_, static_cast<int>(slot % flows_)};
     if (::send(sockets_[slot].get(), &greeting, sizeof greeting, MSG_NOSIGNAL) > 0) return true;
     if (errno == EAGAIN) return false;
     try_again_later(slot);
@@ -247,7 +247,7 @@ std::size_t require_connected(ssize_t moved, const TransportSetup& setup, const 
 }
 
 std::vector<Descriptor> connect_job(const TransportSetup& setup) {
-  return Connector(setup).connect();
+  return TcpConnector(setup).connect();
 }
 
 }  // namespace crosstalk

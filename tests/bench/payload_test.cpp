@@ -5,10 +5,10 @@
 namespace crosstalk {
 namespace {
 
-constexpr Bytes size = 41001;
+constexpr Bytes payload_size = 41001;
 
 std::vector<std::byte> filled(const Payload& payload, int rank) {
-  std::vector<std::byte> buffer(size);
+  std::vector<std::byte> buffer(payload_size);
   payload.fill(buffer, rank);
   return buffer;
 }
@@ -17,9 +17,9 @@ TEST(Payload, AFlippedBitIsFoundAnywhere) {
   for (const Bytes lane : {1, 4}) {
     const Payload payload(Seed(1), 4, lane);
     auto buffer = filled(payload, 2);
-    const Outcome outcome{{3, size - 3}, 2, 3};
+    const Outcome outcome{{3, payload_size - 3}, 2, 3};
     ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), std::nullopt);
-    for (Bytes offset = 3; offset < size; offset += offset < 100 ? 1 : 7) {
+    for (Bytes offset = 3; offset < payload_size; offset += offset < 100 ? 1 : 7) {
       const std::byte bit = std::byte{1} << offset % 8;
       buffer[offset] ^= bit;
       ASSERT_EQ(payload.first_wrong_byte(buffer, outcome), offset);
@@ -47,8 +47,8 @@ TEST(Payload, TheCpusBlocksAreTheWordsThatAGpuMakes) {
 TEST(Payload, ASumNeedsEveryRankOnceAndInPlace) {
   for (const int ranks : {2, 3, 4, 256}) {
     const Payload payload(Seed(1), ranks, 1);
-    const Outcome whole{{0, size}, Outcome::all_ranks, 0};
-    std::vector<std::byte> sum(size);
+    const Outcome whole{{0, payload_size}, Outcome::all_ranks, 0};
+    std::vector<std::byte> sum(payload_size);
     for (int rank = 0; rank < ranks; ++rank) {
       ASSERT_TRUE(payload.first_wrong_byte(sum, whole));
       add_bytes(sum, filled(payload, rank).data());

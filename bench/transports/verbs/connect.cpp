@@ -30,9 +30,9 @@ struct Peer {
   int first_pair = 0;
 };
 
-class Connector {
+class VerbsConnector {
  public:
-  Connector(const TransportSetup& setup, const VerbsDevice& device)
+  VerbsConnector(const TransportSetup& setup, const VerbsDevice& device)
       : setup_(setup),
         carriage_(setup.job.carriage),
         device_(device),
@@ -238,7 +238,7 @@ class Connector {
 }  // namespace
 
 VerbsConnections connect_verbs(const TransportSetup& setup, const VerbsDevice& device) {
-  return Connector(setup, device).connect();
+  return VerbsConnector(setup, device).connect();
 }
 
 void post_receives(const QueuePair& pair, std::uint64_t index, int count) {
