@@ -91,10 +91,11 @@ def test_jitter_is_seeded_and_the_same_in_every_phase_of_a_trial():
 
 
 def test_a_full_sample_log_is_reported():
-    result = measure(mpirun(2), jobs=["pingpong,size=8"], transport="mpi", max_samples=1024,
-                     duration="1s")
+    # The log must outlast the milliseconds between the ranks' hearing that the window is open.
+    result = measure(mpirun(2), jobs=["pingpong,size=8"], transport="mpi", max_samples=65536,
+                     duration="2s")
     assert "sample-limit" in codes_of(result)
-    assert 512 < jobs_of(result)["pingpong"]["alone"]["iterations"] <= 1024
+    assert 32768 < jobs_of(result)["pingpong"]["alone"]["iterations"] <= 65536
     assert table("windows")["unrecorded"][0] > 0
 
 
