@@ -63,7 +63,8 @@ def test_the_python_examples_read_a_record():
     job = measure(mpirun(2), jobs=["incast,size=16M"])["arms"][0]["jobs"][0]
     code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/record.md").read_text(), re.DOTALL)
     printed = call(["/usr/bin/python3", "-c", "\n".join(code)]).stdout
-    assert f"{job['alone']['mean_s']:.6f}" in printed
+    by_pandas = re.search(r"(\S+)\ndtype", printed)[1]  # rounded to six places
+    assert float(by_pandas) == pytest.approx(job["alone"]["mean_s"], abs=5.1e-7)
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "ARCHITECTURE.md", ROOT / "results/README.md"],
