@@ -1,10 +1,12 @@
 #include "accept/host_speed.hpp"
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <ctime>
 #include <thread>
 
-#include "analysis/statistics.hpp"
+#include "accept/host_lags.hpp"
 #include "bench/memory/buffer.hpp"
 #include "bench/time.hpp"
 #include "core/error.hpp"
@@ -14,12 +16,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For each host, or 0. A memory's rate swings with what shares its caches, which can hide a host
-/// that is kept from running; the time that it ran for does not.
-struct Paces {
-  std::vector<double> bytes_per_s;
-  std::vector<double> running;  ///< the share of the time
-};
+/// In small pages on every host: one that happened to get no huge ones would copy a third slower.
+Buffer memory_to_copy(const Site& site) {
+  Buffer memory(site.host.is_first() ? 32 * mebibyte : 0);
+  ::madvise(memory.bytes().data(), memory.bytes().size(), MADV_NOHUGEPAGE);
+  std::ranges::fill(memory.bytes(), std::byte{1});
+  return memory;
+}
 
 double thread_time_s() {
   timespec time{};
@@ -46,6 +49,7 @@ Paces time_hosts(const Site& site, const std::set<int>& hosts, std::span<std::by
   const std::vector<double> zeros(site.cluster.hosts.size());
   Paces paces{zeros, zeros};
   const int own = site.cluster.host_of_rank[site.world.rank()];
+  site.world.barrier();
   for (const int host : hosts) {
     if (host == own && site.host.is_first())
       time_copies(memory, length, own, paces);
@@ -61,50 +65,38 @@ Paces time_hosts(const Site& site, const std::set<int>& hosts, std::span<std::by
 }  // namespace
 
 std::set<int> find_slow_hosts(const Site& site, const Limits& limits, Verdict& verdict) {
-  constexpr int retests = 4;
   const int count = static_cast<int>(site.cluster.hosts.size());
   if (count < 3) {
     verdict.untested.emplace_back("the hosts' speed, because it takes three to have a majority");
     return {};
   }
-  const Buffer memory(site.host.is_first() ? 32 * mebibyte : 0);
-  std::ranges::fill(memory.bytes(), std::byte{1});
-  site.world.barrier();
+  Buffer memory = memory_to_copy(site);
+  const auto retest = [&](std::set<int> hosts, const std::set<int>& witnesses) {
+    // Where a suspect's pages lie may be all that is wrong with it.
+    if (hosts.contains(site.cluster.host_of_rank[site.world.rank()])) memory = memory_to_copy(site);
+    hosts.insert(witnesses.begin(), witnesses.end());
+    return time_hosts(site, hosts, memory.bytes(), 100ms);
+  };
+  std::set<int> all;
+  for (int host = 0; host < count; ++host) all.insert(host);
+  const Paces first = time_hosts(site, all, memory.bytes(), 40ms);
   std::set<int> slow;
-  for (int host = 0; host < count; ++host) slow.insert(host);
-  Paces best = time_hosts(site, slow, memory.bytes(), 40ms);
-  const double usual = lower_median(best.bytes_per_s);
-  const double usually_running = lower_median(best.running);
-  const auto gets_its_time = [&](int host) {
-    return best.running[host] >= limits.min_host_speed * usually_running;
-  };
-  const auto is_fine = [&](int host) {
-    return gets_its_time(host) && best.bytes_per_s[host] >= limits.min_host_speed * usual;
-  };
-  std::erase_if(slow, is_fine);
-  for (int round = 0; round < retests && !slow.empty(); ++round) {
-    const Paces again = time_hosts(site, slow, memory.bytes(), 100ms);
-    for (const int host : slow) {
-      best.bytes_per_s[host] = std::max(best.bytes_per_s[host], again.bytes_per_s[host]);
-      best.running[host] = std::max(best.running[host], again.running[host]);
-    }
-    std::erase_if(slow, is_fine);
-  }
   std::vector<Finding> findings;
-  for (const int host : slow) {
+  for (const auto& [host, lag] : hosts_that_lag(first, limits.min_host_speed, retest)) {
     const std::string& name = site.cluster.hosts[host];
+    slow.insert(host);
     findings.push_back({"slow-host",
                         Severity::error,
                         {name},
-                        gets_its_time(host)
+                        lag.running.share() >= limits.min_host_speed
                             ? fmt::format("{} copies memory at {:.0f}% of the others' speed.", name,
-                                          100 * best.bytes_per_s[host] / usual)
+                                          100 * lag.bytes_per_s.share())
                             : fmt::format("A busy rank on {} gets to run only {:.0f}% of the time.",
-                                          name, 100 * best.running[host]),
+                                          name, 100 * lag.running.own),
                         "See what else runs there, and to its clocks, cooling and memory.",
-                        {{"bytes_per_s", best.bytes_per_s[host]},
-                         {"usual_bytes_per_s", usual},
-                         {"running_share", best.running[host]}}});
+                        {{"bytes_per_s", lag.bytes_per_s.own},
+                         {"usual_bytes_per_s", lag.bytes_per_s.usual},
+                         {"running_share", lag.running.own}}});
     verdict.untested.push_back(fmt::format("the links of {}, because the host is slow", name));
   }
   add_unless_widespread(verdict, findings, count, "hosts are slow");
