@@ -7,10 +7,9 @@
 
 namespace crosstalk {
 
-/// A memory's rate swings with what shares its caches, which can hide a host that is kept from
-/// running; the time that it ran for does not.
+/// Judged apart, so that time lost to other work is never taken for slow memory.
 struct Paces {
-  std::vector<double> bytes_per_s;  ///< by host
+  std::vector<double> bytes_per_s;  ///< by host: while it ran
   std::vector<double> running;      ///< by host: the share of the time
 };
 

@@ -38,9 +38,9 @@ void time_copies(std::span<std::byte> memory, Duration length, int host, Paces& 
   Bytes copied = 0;
   for (; now() - began < length; copied += block)
     std::memcpy(&memory[half + copied % half], &memory[copied % half], block);
-  const double took_s = seconds(now() - began);
-  paces.bytes_per_s[host] = static_cast<double>(copied) / took_s;
-  paces.running[host] = (thread_time_s() - had_run_s) / took_s;
+  const double ran_s = thread_time_s() - had_run_s;
+  paces.bytes_per_s[host] = static_cast<double>(copied) / ran_s;
+  paces.running[host] = ran_s / seconds(now() - began);
 }
 
 /// Hosts that are one machine take turns, and sleep meanwhile, since polling would take cores.
@@ -51,8 +51,9 @@ Paces time_hosts(const Site& site, const std::set<int>& hosts, std::span<std::by
   const int own = site.cluster.host_of_rank[site.world.rank()];
   site.world.barrier();
   for (const int host : hosts) {
+    // In a new thread: the scheduler holds back one that has yielded while it waited in MPI.
     if (host == own && site.host.is_first())
-      time_copies(memory, length, own, paces);
+      std::thread([&] { time_copies(memory, length, own, paces); }).join();
     else if (site.emulated)
       std::this_thread::sleep_for(length);
     if (site.emulated) site.world.barrier();
