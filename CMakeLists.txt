@@ -60,6 +60,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 
+include(GNUInstallDirs)
 include(cmake/Optional.cmake)
 include(cmake/Folder.cmake)
 foreach(folder core patterns placement plan record bench analysis accept lab cli)

@@ -24,7 +24,7 @@ std::optional<int> mtu_of(const std::string& interface) {
 
 void find_packet_sizes(Conditions& conditions, const Site& site) {
   constexpr int roce_headers = 96;
-  conditions.has_rdma = site.nic.rdma.has_value() && !site.emulated;
+  conditions.has_rdma = site.nic.rdma.has_value();
   conditions.ip_mtu = mtu_of(site.nic.name).value_or(conditions.ip_mtu);
   if (!conditions.has_rdma || !site.nic.rdma->is_ethernet) return;
   const auto room = static_cast<unsigned>(std::max(conditions.ip_mtu - roce_headers, 256));

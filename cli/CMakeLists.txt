@@ -9,3 +9,6 @@ set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
 add_executable(crosstalk main.cpp)
 target_link_libraries(crosstalk PRIVATE crosstalk_cli)
 set_target_properties(crosstalk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(TARGET crosstalk-verbs)
+  add_dependencies(crosstalk crosstalk-verbs)
+endif()

@@ -17,19 +17,22 @@ Subcommand lab_command() {
       .summary = "Emulate a fabric on this machine, and run any MPI program on it",
       .examples =
           "Example:\n"
-          "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps -- \\\n"
+          "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps --rdma -- \\\n"
           "      crosstalk run interference -o run.h5",
       .arguments =
           {{"fabric", &options->fabric, "FABRIC",
             "A generator, such as rail-only:hosts=4,nics=2,rate=200Mbps, or a file", true},
            {"program", &options->program, "PROGRAM ARG", "After --: what each rank runs", true},
+           {"--rdma", &options->lab.rdma, "", "Make each NIC an emulated RoCE v2 port"},
            {"--lossless", &options->lab.lossless, "", "Pause hop by hop, for each port and class"},
            {"--ecn", &options->lab.ecn, "",
-            "Mark packets in long queues, and let TCP slow down for it"},
+            "Mark packets in long queues, and let TCP and RoCE (DCQCN) slow down for it"},
            {"--silent-switches", &options->lab.silent_switches, "", "Answer no traceroute"},
+           {"--limit-icmp", &options->lab.limit_icmp, "",
+            "Answer traceroute only at Linux's default rate"},
            {"--fault", &options->lab.faults, "SPEC",
-            "slow:LINK=RATE, down:LINK[@START[+LENGTH]], swap:NIC,NIC, loss:LINK=1% or "
-            "slow-host:HOST[=50%]"}},
+            "slow:LINK=RATE, down:LINK[@START[+LENGTH]], swap:NIC,NIC, loss:LINK=1%, "
+            "mtu:LINK=1500, slow-host:HOST[=50%], freeze:HOST@START or ignore-flow-label"}},
       .run = [options] { return run_lab(options->fabric, options->lab, options->program); }};
 }
 

@@ -1,5 +1,3 @@
-include(GNUInstallDirs)
-
 # The program describes itself, so these cannot fall behind its flags.
 set(manual ${PROJECT_BINARY_DIR}/crosstalk.1)
 set(completion ${PROJECT_BINARY_DIR}/crosstalk.bash)

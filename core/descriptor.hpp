@@ -29,4 +29,7 @@ class Descriptor {
   int number_ = -1;
 };
 
+/// To the hard limit. A rank may need a socket for each of thousands of others.
+void raise_descriptor_limit();
+
 }  // namespace crosstalk

@@ -1,1 +1,24 @@
-crosstalk_folder(lab USES core placement)
+set(left_out provider/*)
+if(NOT CROSSTALK_HAS_VERBS)
+  list(APPEND left_out roce/*)
+endif()
+crosstalk_folder(lab USES core placement WITHOUT ${left_out})
+
+set(provider_folder ${CMAKE_INSTALL_LIBDIR}/crosstalk)
+file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/crosstalk)
+target_compile_definitions(crosstalk_lab PRIVATE CROSSTALK_HAS_VERBS=${CROSSTALK_HAS_VERBS}
+                           CROSSTALK_PROVIDER="libcrosstalk-verbs.so"
+                           CROSSTALK_PROVIDER_FOLDER="${from_program}")
+
+if(CROSSTALK_HAS_VERBS)
+  target_include_directories(crosstalk_lab SYSTEM PUBLIC ${verbs_INCLUDE_DIRS})
+  # It is loaded into any program, so it takes only headers from the rest.
+  file(GLOB sources CONFIGURE_DEPENDS provider/*.cpp)
+  add_library(crosstalk-verbs MODULE ${sources})
+  crosstalk_compile_together(crosstalk-verbs ${sources})
+  target_include_directories(crosstalk-verbs SYSTEM PRIVATE ${verbs_INCLUDE_DIRS})
+  target_include_directories(crosstalk-verbs PRIVATE ${PROJECT_BINARY_DIR}/include/core
+                                                     ${PROJECT_BINARY_DIR}/include/lab)
+  set_target_properties(crosstalk-verbs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS crosstalk-verbs DESTINATION ${provider_folder})
+endif()

@@ -23,6 +23,11 @@ int find_link(const Fabric& fabric, std::string_view name) {
                    [&](int link) { return fabric.link_name(link); });
 }
 
+int find_host(const Fabric& fabric, std::string_view name) {
+  return find_part("host", name, fabric.host_count(),
+                   [&](int host) { return fabric.hosts[host].name; });
+}
+
 double parse_share(std::string_view text, double least) {
   const double share = parse_percentage(text);
   if (share < least || share >= 1)
@@ -78,22 +83,45 @@ void lossy_link(const Fabric& blueprint, std::string_view text, FaultyFabric& bu
 
 void slow_host(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
   const auto equals = text.find('=');
-  const int host = find_part("host", text.substr(0, equals), blueprint.host_count(),
-                             [&](int each) { return blueprint.hosts[each].name; });
+  const int host = find_host(blueprint, text.substr(0, equals));
   built.slow_hosts[host] =
       equals == std::string_view::npos ? 0.5 : parse_share(text.substr(equals + 1), 0.05);
+}
+
+void small_mtu(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  constexpr int least_for_ipv4 = 576;
+  const Assignment given = parse_assignment(text);
+  const int link = find_link(blueprint, given.key);
+  built.mtus[link] = static_cast<int>(parse_integer(given.value, least_for_ipv4, lab_mtu - 1));
+}
+
+void freeze_host(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
+  const auto parts = split(text, '@');
+  if (parts.size() != 2) throw InputError("write it as freeze:HOST@START, such as freeze:h3@2s");
+  const int host = find_host(blueprint, parts[0]);
+  built.freezes[host] = parse_duration(parts[1]);
+}
+
+void ignore_flow_label(const Fabric& /*blueprint*/, std::string_view /*text*/,
+                       FaultyFabric& built) {
+  built.ignores_flow_label = true;
 }
 
 struct FaultKind {
   std::string_view name;
   void (*apply)(const Fabric& blueprint, std::string_view text, FaultyFabric& built);
+  bool names_part = true;
 };
 
-constexpr auto fault_kinds = std::to_array<FaultKind>({{"slow", slow_link},
-                                                       {"down", link_down},
-                                                       {"swap", swap_cables},
-                                                       {"loss", lossy_link},
-                                                       {"slow-host", slow_host}});
+constexpr auto fault_kinds =
+    std::to_array<FaultKind>({{"slow", slow_link},
+                              {"down", link_down},
+                              {"swap", swap_cables},
+                              {"loss", lossy_link},
+                              {"mtu", small_mtu},
+                              {"slow-host", slow_host},
+                              {"freeze", freeze_host},
+                              {"ignore-flow-label", ignore_flow_label, false}});
 
 }  // namespace
 
@@ -103,10 +131,15 @@ FaultyFabric apply_faults(const Fabric& blueprint, const std::vector<std::string
     located(fmt::format("--fault {}", fault), [&] {
       const auto colon = fault.find(':');
       const FaultKind& kind = find_named(fault_kinds, "fault", fault.substr(0, colon));
-      if (colon == std::string_view::npos)
+      if (kind.names_part && colon == std::string_view::npos)
         throw InputError("name the part after a colon, as in down:h3-leaf0");
+      if (!kind.names_part && colon != std::string_view::npos)
+        throw InputError("it holds for every NIC; leave out the colon and what follows");
       kind.apply(blueprint, fault.substr(colon + 1), built);
     });
+  for (const auto& [host, start] : built.freezes)
+    if (built.slow_hosts.contains(host))
+      throw InputError("--fault: {} cannot be both slow and frozen", blueprint.hosts[host].name);
   return built;
 }
 

@@ -17,6 +17,7 @@
 #include "lab/counters.hpp"
 #include "lab/limits.hpp"
 #include "lab/network.hpp"
+#include "lab/rdma_hosts.hpp"
 #include "lab/relay.hpp"
 #include "lab/sandbox.hpp"
 #include "lab/timed_faults.hpp"
@@ -30,6 +31,9 @@ namespace fs = std::filesystem;
 
 fs::path host_folder(const std::string& host) { return lab_folder / "host" / host; }
 
+/// A link to the verbs provider. The loader would split its own path at spaces and colons.
+fs::path provider_link() { return lab_folder / "libcrosstalk-verbs.so"; }
+
 void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
 
 /// Inside a batch job, Open MPI would launch on the allocation's real hosts.
@@ -39,7 +43,7 @@ void forget_batch_system() {
     ::unsetenv(name);
 }
 
-Command mpirun_command(const Fabric& fabric, const Command& program) {
+Command mpirun_command(const Fabric& fabric, const LabOptions& options, const Command& program) {
   std::vector<std::string> hosts;
   hosts.reserve(fabric.hosts.size());
   for (const Fabric::Host& host : fabric.hosts)
@@ -73,12 +77,15 @@ Command mpirun_command(const Fabric& fabric, const Command& program) {
   });
   for (const auto& [name, value] : parameters)
     command.insert(command.end(), {"--mca", name, value});
+  // It comes last, so that the user's own libraries can stand before it.
+  const std::string preload =
+      options.rdma ? fmt::format(R"(LD_PRELOAD="$LD_PRELOAD {}")", provider_link().string()) : "";
   // Each rank's MPI library gets the rank's own NIC.
   command.insert(
       command.end(),
       {"/bin/sh", "-c",
-       fmt::format(R"(OMPI_MCA_btl_tcp_if_include={}$OMPI_COMM_WORLD_LOCAL_RANK exec "$0" "$@")",
-                   lab_nic_stem),
+       fmt::format(R"(OMPI_MCA_btl_tcp_if_include={}$OMPI_COMM_WORLD_LOCAL_RANK {} exec "$0" "$@")",
+                   lab_nic_stem, preload),
        find_program(program.front())});
   command.insert(command.end(), program.begin() + 1, program.end());
   return command;
@@ -88,20 +95,6 @@ std::string nic_list(const Fabric::Host& host) {
   std::vector<std::string> names(host.nic_count, lab_nic_stem);
   for (int rail = 0; rail < host.nic_count; ++rail) names[rail] += std::to_string(rail);
   return join(names, ",");
-}
-
-/// It ends with the lab. If it fails sooner it ends the lab, whose figures would be wrong.
-void start_helper(const std::function<void()>& body) {
-  const pid_t helper = ::fork();
-  require_call(helper >= 0, "start a process");
-  if (helper > 0) return;
-  try {
-    body();
-  } catch (const std::exception& failure) {
-    fmt::print(stderr, "crosstalk: error: {}\n", failure.what());
-    ::kill(1, SIGTERM);
-  }
-  ::_exit(0);
 }
 
 void start_helpers(Network& network, const Fabric& blueprint, const LabOptions& options) {
@@ -118,9 +111,12 @@ void start_helpers(Network& network, const Fabric& blueprint, const LabOptions& 
   }
   for (const auto& slow : built.slow_hosts)
     start_helper([&] { throttle_host(network, slow.first, slow.second); });
-  if (built.outages.empty()) return;
-  network.set_links_down(links_down_at(built.outages, Duration::zero()));
-  start_helper([&] { play_outages(network); });
+  if (!built.outages.empty())
+    network.set_links_down(links_down_at(built.outages, Duration::zero()));
+  if (options.rdma) start_rdma_nics(network, blueprint, options, counts);
+  if (!built.outages.empty()) start_helper([&] { play_outages(network); });
+  for (const auto& frozen : built.freezes)
+    start_helper([&] { freeze_ranks(network, frozen.first, frozen.second); });
 }
 
 void offer_classes(const Network& network) {
@@ -133,7 +129,12 @@ void offer_classes(const Network& network) {
 
 int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions& options,
                const fs::path& self, const Command& program) {
-  take_identity(lab_launcher_name);
+  if (!take_identity(lab_launcher_name) && options.rdma)
+    throw RunError(
+        "--rdma needs a /sys for each host, and this machine refuses to mount one ({}); in Docker, "
+        "use --privileged",
+        errno_text());
+  if (options.rdma) fs::create_symlink(find_verbs_provider(self), provider_link());
   // Open MPI splits the agent's path at spaces and colons, which this one has none of.
   fs::create_symlink(self, lab_folder / "crosstalk");
   Network network(built, options);
@@ -150,7 +151,7 @@ int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions
   forget_batch_system();
   const pid_t launcher = ::fork();
   require_call(launcher >= 0, "start mpirun");
-  if (launcher == 0) become(mpirun_command(fabric, program));
+  if (launcher == 0) become(mpirun_command(fabric, options, program));
   return supervise(launcher);
 }
 
@@ -170,9 +171,11 @@ int run_lab(const std::string& fabric_text, const LabOptions& options, const Com
   const Fabric fabric = load_fabric(fabric_text, read_text_file);
   check_buildable(fabric);
   const FaultyFabric built = apply_faults(fabric, options.faults);
+  if (built.ignores_flow_label && !options.rdma)
+    throw InputError("--fault ignore-flow-label: only RDMA NICs take a flow label; add --rdma");
   check_programs(program);
   const int cores = std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
-  for (const std::string& warning : lab_warnings(fabric, cores))
+  for (const std::string& warning : lab_warnings(fabric, options, cores))
     fmt::print(stderr, "crosstalk: warning: {}\n", warning);
   set_variable(fabric_variable, fabric_text);
   set_variable(lab_variable, "1");
@@ -184,6 +187,7 @@ int run_lab(const std::string& fabric_text, const LabOptions& options, const Com
 void enter_lab_host(const std::string& host, const Command& words) {
   enter_network(open_network(host_folder(host) / "net"));
   take_identity(host);
+  show_rdma_devices(host);
   set_variable("TMPDIR", host_folder(host) / "tmp");
   set_variable(nic_variable, read_system_file(host_folder(host) / "nics").value_or(""));
   if (fs::exists(nic_counters_folder(host)))

@@ -9,15 +9,15 @@ namespace {
 /// A port pauses above this, and resumes below half of it. An egress queue marks above half.
 double pause_threshold(Rate rate) { return 3 * burst_bytes(rate); }
 
-Duration time_for(double bytes, Rate rate) {
-  return scaled(std::chrono::seconds(1), bytes / rate.bytes_per_second());
-}
-
 std::uint64_t place_of(const Packet& packet, int node) {
   return Seed(packet.flow).with(node).bits();
 }
 
 }  // namespace
+
+Duration time_for(double bytes, Rate rate) {
+  return scaled(std::chrono::seconds(1), bytes / rate.bytes_per_second());
+}
 
 double burst_bytes(Rate rate) {
   constexpr double burst_seconds = 250e-6;
@@ -48,6 +48,7 @@ void Lanes::take(int direction, Packet packet, Duration now) {
     charge(packet, size, now);
   }
   queue.bytes += size;
+  counts_[direction].backlog.at(packet.traffic_class).store(queue.bytes, std::memory_order_relaxed);
   queue.packets.push_back(std::move(packet));
 }
 
@@ -88,6 +89,7 @@ void Lanes::send_one(int direction, Queue& queue, Duration now, const Deliver& d
   queue.packets.pop_front();
   const auto size = static_cast<double>(packet.bytes.size());
   queue.bytes -= size;
+  counts_[direction].backlog.at(packet.traffic_class).store(queue.bytes, std::memory_order_relaxed);
   for (Queue& other : lane.queues)
     if (other.can_send()) other.credit += lab_class_floor * size;
   queue.credit = std::max(queue.credit - size, 0.0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -17,8 +18,11 @@ namespace crosstalk {
 
 /// A packet's class is the top three bits of its DSCP, and the highest goes first.
 inline constexpr int lab_classes = 8;
+constexpr int class_of(std::uint8_t tos) { return tos >> 5; }
 /// The share of a link that a waiting class gets however busy those above it are.
 inline constexpr double lab_class_floor = 0.05;
+
+Duration time_for(double bytes, Rate rate);
 
 /// What an idle link sends at once. It must hold a packet and a timer's slack, or the link falls
 /// short of its rate.
@@ -28,6 +32,7 @@ double burst_bytes(Rate rate);
 struct LaneCounts {
   std::array<std::int64_t, lab_classes> pauses{};
   std::array<Duration, lab_classes> paused{};
+  std::array<std::atomic<double>, lab_classes> backlog{};  ///< the bytes that wait to be sent
   std::int64_t marks = 0;
   std::int64_t corrupted = 0;
 };

@@ -66,8 +66,9 @@ void check_buildable(const Fabric& fabric) {
   check_connected(fabric);
 }
 
-std::vector<std::string> lab_warnings(const Fabric& fabric, int cores) {
+std::vector<std::string> lab_warnings(const Fabric& fabric, const LabOptions& options, int cores) {
   constexpr double bits_per_core = 1.5e9;
+  if (options.rdma) cores = 1;  // which runs all the NICs
   std::vector<std::string> warnings;
   Rate total;
   for (const Fabric::Link& link : fabric.links)
@@ -75,7 +76,8 @@ std::vector<std::string> lab_warnings(const Fabric& fabric, int cores) {
       total.bits_per_second += link.rate.value_or(Rate{}).bits_per_second;
   if (total.bits_per_second > bits_per_core * cores)
     warnings.push_back(fmt::format(
-        "the hosts can send {} in all, and {} forward about {}; beyond that the lab measures the "
+        "the hosts can send {} in all, and {} can forward about {}; beyond that the lab measures "
+        "the "
         "CPU. Lower the rate, or add scale=0.1% to a file.",
         format_rate(total), counted(cores, "core"), format_rate({bits_per_core * cores})));
   if (fabric.forwarding == Forwarding::static_routes && !fabric.has_exact_routes())

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "lab/options.hpp"
 #include "placement/fabric.hpp"
 
 namespace crosstalk {
@@ -13,6 +14,6 @@ inline constexpr const char* lab_launcher_name = "crosstalk-lab";
 void check_buildable(const Fabric& fabric);
 
 /// Sentences on where the lab's numbers will differ from this fabric's.
-std::vector<std::string> lab_warnings(const Fabric& fabric, int cores);
+std::vector<std::string> lab_warnings(const Fabric& fabric, const LabOptions& options, int cores);
 
 }  // namespace crosstalk

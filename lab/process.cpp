@@ -77,6 +77,19 @@ void run_tool(const Command& command, const std::string& input) {
     throw RunError("{} failed: {}", command.front(), read_system_file(output.path()).value_or(""));
 }
 
+void start_helper(const std::function<void()>& body) {
+  const pid_t helper = ::fork();
+  if (helper < 0) throw RunError("the lab cannot start a process: {}", errno_text());
+  if (helper > 0) return;
+  try {
+    body();
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "crosstalk: error: {}\n", failure.what());
+    ::kill(1, SIGTERM);
+  }
+  ::_exit(0);
+}
+
 void hold_signals() {
   // Were it ignored, as a caller may leave it, children would vanish without being waited for.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));

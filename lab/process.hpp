@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,10 @@ std::filesystem::path find_program(const std::string& name);
 
 /// Runs a tool to its end with `input` on its standard input. A failure carries what it printed.
 void run_tool(const Command& command, const std::string& input);
+
+/// Forks a process that ends with the lab. If it fails sooner it ends the lab, whose figures would
+/// be wrong.
+void start_helper(const std::function<void()>& body);
 
 /// Holds back the signals that `supervise` handles. Call it before starting the child.
 void hold_signals();

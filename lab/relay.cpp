@@ -103,7 +103,7 @@ void Relay::receive(Duration now) {
     std::uint32_t ports = 0;
     std::memcpy(&ports, &packet.bytes[ip_header_at + sizeof(iphdr)], sizeof ports);
     packet.flow = Seed(ports).with(ip->saddr).with(ip->daddr).with(ip->protocol).bits();
-    packet.traffic_class = ip->tos >> 5;
+    packet.traffic_class = class_of(ip->tos);
     lanes_.take(direction->second, std::move(packet), now);
   }
 }

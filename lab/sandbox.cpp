@@ -96,12 +96,11 @@ void cover_file(const std::filesystem::path& target, const std::string& contents
                "cover " + target.string());
 }
 
-void take_identity(const std::string& host) {
+bool take_identity(const std::string& host) {
   require_call(
       ::unshare(CLONE_NEWUTS | CLONE_NEWNS) == 0 && ::sethostname(host.data(), host.size()) == 0,
       "name host " + host);
-  // Where this is refused, /sys/class/net shows the machine's interfaces, which no rank can use.
-  ::mount("sysfs", "/sys", "sysfs", harmless | MS_NOEXEC | MS_RDONLY, nullptr);
+  return ::mount("sysfs", "/sys", "sysfs", harmless | MS_NOEXEC | MS_RDONLY, nullptr) == 0;
 }
 
 }  // namespace crosstalk

@@ -17,8 +17,9 @@ int run_sandboxed(const std::function<int()>& body);
 /// Covers the machine's `target` with a file of the lab's own.
 void cover_file(const std::filesystem::path& target, const std::string& contents);
 
-/// Gives this process a host name and a view of /sys that are its own.
-void take_identity(const std::string& host);
+/// Gives this process a host name and a view of /sys that are its own. False where the machine
+/// refuses the second: /sys/class/net then shows the machine's interfaces, which no rank can use.
+bool take_identity(const std::string& host);
 
 /// Fails with the system's reason unless `succeeded`.
 void require_call(bool succeeded, std::string_view what);

@@ -66,4 +66,14 @@ void throttle_host(const Network& network, int host, double share) {
   }
 }
 
+void freeze_ranks(const Network& network, int host, Duration start) {
+  const auto count = static_cast<std::size_t>(network.built().fabric.hosts[host].nic_count);
+  std::this_thread::sleep_for(start);
+  for (std::vector<pid_t> ranks; ranks.size() < count;
+       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    ranks = ranks_in(network.path_of(host));
+    for (const pid_t rank : ranks) ::kill(rank, SIGSTOP);
+  }
+}
+
 }  // namespace crosstalk

@@ -13,4 +13,7 @@ void play_outages(Network& network);
 /// Never returns. Lets a host's ranks run for only `share` of every 10 ms.
 void throttle_host(const Network& network, int host, double share);
 
+/// Stops a host's ranks for good, `start` from now. Any that are launched later stop then.
+void freeze_ranks(const Network& network, int host, Duration start);
+
 }  // namespace crosstalk

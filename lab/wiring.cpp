@@ -23,7 +23,8 @@ NamespaceSetup host_setup(int host, const LabOptions& options) {
 
 NamespaceSetup switch_setup(int space, const LabOptions& options) {
   return {.settings = {{"ipv4/ip_forward", "1"},
-                       {"ipv4/icmp_ratemask", "0"},
+                       // 6168 is Linux's default, which limits "time exceeded" among others.
+                       {"ipv4/icmp_ratemask", options.limit_icmp ? "6168" : "0"},
                        {"ipv4/icmp_errors_use_inbound_ifaddr", "1"},
                        // Addresses, protocol and ports. Policy 1 would reuse the sending socket's
                        // random hash across veth, and ports would not decide the path.
@@ -142,8 +143,10 @@ std::string cabling_commands(const FaultyFabric& built, const LabOptions& option
     const bool relayed = is_relayed(built, options, link);
     // Two segments a packet would overfill the relay's frames, and more the token bucket.
     const auto end_at = [&](const Layout::Port& port) {
-      return fmt::format("name {} netns {} mtu 9000 txqueuelen 20000 {}", port.name,
-                         namespaces[port.space], relayed ? "gso_max_segs 1" : "gso_max_size 19000");
+      return fmt::format("name {} netns {} mtu {} txqueuelen 20000 {}", port.name,
+                         namespaces[port.space],
+                         built.mtus.contains(link) ? built.mtus.at(link) : lab_mtu,
+                         relayed ? "gso_max_segs 1" : "gso_max_size 19000");
     };
     const auto connect = [&](const Layout::Port& one, const Layout::Port& other) {
       commands += fmt::format("link add {} type veth peer {}\n", end_at(one), end_at(other));

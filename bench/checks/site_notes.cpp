@@ -53,7 +53,7 @@ Checkup check_own_nic(const Site& site, const Plan& plan) {
       if (std::ranges::count(job.ranks, site.world.rank()) > 0 && needs_carrier(site, job))
         own_jobs.push_back(&job);
   const auto users = site.host.allgather_text(own_jobs.empty() ? "" : site.nic.label());
-  if (own_jobs.empty() || site.emulated) return checkup;
+  if (own_jobs.empty()) return checkup;
   const Subject subject(checkup, own_host(site) + '/' + site.nic.label());
   const DriverState driver = ask_driver(site.nic);
   if (std::ranges::find(users, site.nic.label()) - users.begin() == site.host.rank())

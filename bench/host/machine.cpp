@@ -116,13 +116,6 @@ std::optional<Bytes> locked_memory_limit() {
   return limit.rlim_cur;
 }
 
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 std::optional<Bytes> available_memory() {
   const auto kibibytes = numbers_after("/proc/meminfo", "MemAvailable:");
   if (kibibytes.empty()) return std::nullopt;

@@ -31,9 +31,6 @@ std::optional<int> numa_node_of(const std::vector<int>& cpus);
 /// The cap on this process's locked memory, if it has one that binds it.
 std::optional<Bytes> locked_memory_limit();
 
-/// To the hard limit. A rank may need a socket for each of thousands of others.
-void raise_descriptor_limit();
-
 /// What can still be allocated, within the job's control group if it has a limit.
 std::optional<Bytes> available_memory();
 

@@ -6,6 +6,7 @@
 #include "bench/mpi/group.hpp"
 #include "bench/ticker.hpp"
 #include "bench/watch/pulse.hpp"
+#include "core/descriptor.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 

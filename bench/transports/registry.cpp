@@ -59,7 +59,6 @@ TrafficClasses agree_on_classes(const Site& site) {
 
 std::pair<std::string, std::string> choose_between_hosts(const Site& site) {
   const auto on_any_rank = [&](bool is_so) { return site.world.max(is_so ? 1 : 0) != 0; };
-  if (site.emulated) return {"tcp", "the lab's NICs have no RDMA"};
   if (on_any_rank(site.nic.rdma && !site.nic.rdma->has_rc))
     return {"mpi", "the NICs are of a kind (EFA or iWARP) that only MPI can drive"};
   if (on_any_rank(site.nic.rdma.has_value())) return {"verbs", "the NICs have RDMA"};

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lab/lanes.hpp"
+#include "lab/network.hpp"
+
+// What makes the lab's hosts look like hosts with RoCE NICs.
+namespace crosstalk {
+
+/// The library that stands in for libibverbs' provider. It is refused where it is not beside
+/// `program`, or not where that is installed.
+std::filesystem::path find_verbs_provider(const std::filesystem::path& program);
+
+/// Each NIC's, over all its cables.
+std::vector<Rate> port_rates(const Fabric& fabric);
+
+/// What the host will see as /sys/class/infiniband.
+std::filesystem::path rdma_devices_folder(const std::string& host);
+
+/// Makes every host's devices, and starts the process that runs them.
+void start_rdma_nics(const Network& network, const Fabric& blueprint, const LabOptions& options,
+                     std::span<const LaneCounts> counts);
+
+/// Puts the host's devices, if it has any, in this process's own view of /sys.
+void show_rdma_devices(const std::string& host);
+
+}  // namespace crosstalk

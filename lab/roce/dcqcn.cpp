@@ -1,0 +1,74 @@
+#include "lab/roce/dcqcn.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "lab/lanes.hpp"
+
+namespace crosstalk::roce {
+
+static double knob(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
+
+DcqcnParameters dcqcn_parameters(Rate line_rate) {
+  const double line = line_rate.bytes_per_second();
+  const double unit = burst_bytes(line_rate);
+  const Duration cnp_interval = time_for(knob("DQ_N", 2) * unit, line_rate);
+  return {.line_rate = line,
+          .cnp_interval = cnp_interval,
+          .alpha_period = scaled(cnp_interval, knob("DQ_K", 1.1)),
+          .increase_period = scaled(cnp_interval, knob("DQ_T", 1.1)),
+          .increase_bytes = knob("DQ_B", 40) * seconds(cnp_interval) * line,
+          .gain = 1.0 / knob("DQ_G", 256),
+          .fast_recovery_steps = 5,
+          .additive_step = line / knob("DQ_AI", 1000),
+          .hyper_step = line / knob("DQ_HAI", 100),
+          .least_rate = line / knob("DQ_MIN", 400)};
+}
+
+ReactionPoint::ReactionPoint(const DcqcnParameters& parameters)
+    : parameters_(parameters), current_(parameters.line_rate), target_(current_) {}
+
+void ReactionPoint::on_cnp(Duration now) {
+  target_ = rate_at(now);
+  if (alpha_updated_) {
+    const auto quiet_periods = (now - *alpha_updated_) / parameters_.alpha_period;
+    alpha_ *= std::pow(1 - parameters_.gain, static_cast<double>(quiet_periods));
+  }
+  current_ = std::max(current_ * (1 - alpha_ / 2), parameters_.least_rate);
+  alpha_ = (1 - parameters_.gain) * alpha_ + parameters_.gain;
+  alpha_updated_ = increased_ = now;
+  bytes_ = 0;
+  timer_steps_ = byte_steps_ = 0;
+}
+
+void ReactionPoint::on_sent(double bytes) {
+  bytes_ += bytes;
+  if (bytes_ < parameters_.increase_bytes) return;
+  bytes_ = 0;
+  ++byte_steps_;
+  increase();
+}
+
+double ReactionPoint::rate_at(Duration now) {
+  while (current_ < parameters_.line_rate && now >= increased_ + parameters_.increase_period) {
+    increased_ += parameters_.increase_period;
+    ++timer_steps_;
+    increase();
+  }
+  return current_;
+}
+
+void ReactionPoint::increase() {
+  const auto [fewer, more] = std::minmax(timer_steps_, byte_steps_);
+  const int fast_recovery = parameters_.fast_recovery_steps;
+  if (fewer > fast_recovery)
+    target_ += (fewer - fast_recovery) * parameters_.hyper_step;
+  else if (more > fast_recovery)
+    target_ += parameters_.additive_step;
+  target_ = std::min(target_, parameters_.line_rate);
+  // Rounded up, so that it does reach the line rate and its timer stops.
+  current_ = std::min(std::ceil((target_ + current_) / 2), parameters_.line_rate);
+}
+
+}  // namespace crosstalk::roce
