@@ -12,6 +12,7 @@
 #include "bench/run_plan.hpp"
 #include "bench/watch/pulse.hpp"
 #include "core/text.hpp"
+#include "plan/forecast_findings.hpp"
 #include "record/notes.hpp"
 #include "record/reader.hpp"
 
@@ -44,7 +45,11 @@ class Acceptance {
     test_fabric();
     enter("running collectives");
     run_plan(launch_, plan_collectives(),
-             {[&](RecordHeader& header) { describe(header); },
+             {[&](RecordHeader& header) {
+                for (const JobRow& job : header.jobs)
+                  if (job.skips_in_host()) add({in_host_skipped(job.name)});
+                describe(header);
+              },
               [&](RecordHeader* header) {
                 add_by_code(verdict_, errors.finish(survey_.cables, verdict_.untested));
                 const auto flaps = site_.world.allgather(launch_.watchdog.flap_count());
@@ -66,6 +71,17 @@ class Acceptance {
     verdict_.findings.insert(verdict_.findings.end(), findings.begin(), findings.end());
   }
 
+  /// A healthy 400 Gb/s NIC may not fill its link from one queue pair.
+  [[nodiscard]] Arm probe_arm() const {
+    Arm arm = sample_arm(site_, sets_);
+    const Carriage& carriage = arm.jobs.front().carriage;
+    if (carriage.transport != "verbs" || carriage.paths != Paths::hash || carriage.flows > 1)
+      return arm;
+    std::vector<std::string> sets{"qps=4"};
+    sets.insert(sets.end(), sets_.begin(), sets_.end());
+    return sample_arm(site_, sets);
+  }
+
   void read_settings() {
     limits_.take_from(sets_);
     if (!request_.budget.empty())
@@ -74,7 +90,7 @@ class Acceptance {
     if (!request_.baseline.empty() && site_.world.is_first())
       located("--baseline",
               [&] { limits_.take_baseline(RecordReader(request_.baseline).header()); });
-    sample_ = sample_arm(site_, sets_);
+    sample_ = probe_arm();
     const Carriage& carriage = sample_.jobs.front().carriage;
     if (carriage.transport == "ucx" || carriage.transport == "shm")
       throw InputError(

@@ -21,6 +21,7 @@ ScenarioRequest collectives_on(const Site& site, const std::vector<int>& hosts,
       ranks[(place - hosts.begin()) % jobs].push_back(rank);
 
   ScenarioRequest request{.sets = {"trials=1", "duration=500ms", "warmup=100ms", "min_iterations=3",
+                                   "in_host=auto",
                                    has_separate_rails ? "routing=rail" : "routing=auto"}};
   request.sets.insert(request.sets.end(), sets.begin(), sets.end());
   // Without a blueprint, the lab's interfaces state a rate that is not their links'.

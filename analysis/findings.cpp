@@ -203,15 +203,18 @@ void check_line_rate(const Summary& summary, Findings& findings) {
     });
     return is_faster && hosts.size() == job.ranks->size();
   };
-  add_about(findings, jobs_where(summary, is_too_fast),
-            {.code = "above-line-rate",
-             .severity = Severity::warning,
-             .summary = "The bus bandwidth of {} is above the link rate, so do not quote it.",
-             .advice = header.emulated
-                           ? "An idle lab link sends 32 KiB at once, and jitter lets early ranks "
-                             "start early: use larger messages or less jitter."
-                           : "Either jitter lets early ranks start early, or the payload used "
-                             "other links than the NIC's."});
+  add_about(
+      findings, jobs_where(summary, is_too_fast),
+      {.code = "above-line-rate",
+       .severity = Severity::warning,
+       .summary = "The bus bandwidth of {} is above the link rate, so do not quote it.",
+       .advice =
+           header.emulated
+               ? "Over TCP an idle lab link sends 32 KiB at once, and with jitter early "
+                 "ranks may send before the last is ready: use larger messages or less jitter."
+               : "Either jitter lets early ranks send before the last is ready, or the payload "
+                 "used "
+                 "other links than the NIC's."});
 }
 
 /// Adds a finding about some NICs, if there are any. `{}` in its summary stands for them.

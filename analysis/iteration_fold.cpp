@@ -21,7 +21,7 @@ struct RankTimes {
 struct LatestTimes {
   std::vector<std::int64_t> start;
   std::vector<std::int64_t> end;
-  std::vector<std::int64_t> compute;
+  std::vector<std::int64_t> compute_end;
 };
 
 struct RankSums {
@@ -53,6 +53,11 @@ CROSSTALK_VECTORISED void keep_larger(std::int64_t* kept, Times times) {
   for (std::size_t i = 0; i < times.size(); ++i) kept[i] = std::max(kept[i], times[i]);
 }
 
+CROSSTALK_VECTORISED void keep_larger_sum(std::int64_t* kept, Times starts, Times lengths) {
+  for (std::size_t i = 0; i < starts.size(); ++i)
+    kept[i] = std::max(kept[i], starts[i] + lengths[i]);
+}
+
 void keep_latest(std::vector<std::int64_t>& latest, std::size_t first, Times times) {
   if (latest.size() < first + times.size()) latest.resize(first + times.size(), INT64_MIN);
   keep_larger(latest.data() + first, times);
@@ -73,7 +78,8 @@ class IterationFold {
     record_.require(sums.are_possible, "an iteration has impossible times");
     keep_latest(latest_.start, next_, rows.start);
     keep_latest(latest_.end, next_, rows.end);
-    keep_latest(latest_.compute, next_, rows.compute);
+    latest_.compute_end.resize(latest_.end.size(), INT64_MIN);
+    keep_larger_sum(latest_.compute_end.data() + next_, rows.start, rows.compute);
     transfer_ns_[position_] +=
         static_cast<double>(sums.length_ns) - static_cast<double>(sums.compute_ns);
     compute_ns_[position_] += static_cast<double>(sums.compute_ns);
@@ -94,7 +100,8 @@ class IterationFold {
     for (std::size_t i = 0; i < latest_.end.size(); ++i) {
       total_ns +=
           static_cast<double>(trial.sorted_ns.emplace_back(latest_.end[i] - latest_.start[i]));
-      compute_ns += static_cast<double>(latest_.compute[i]);
+      // The rank that computes longest need not be the one that started last.
+      compute_ns += static_cast<double>(latest_.compute_end[i] - latest_.start[i]);
     }
     trial.mean_s = total_ns * 1e-9 / count;
     trial.mean_transfer_s = (total_ns - compute_ns) * 1e-9 / count;

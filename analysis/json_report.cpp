@@ -79,6 +79,7 @@ Json to_json(const JobSummary& job, const RecordHeader& header) {
           {"placement", or_null(job.row->placement)},
           {"routing", or_null(job.row->routing)},
           {"paths_known", or_null(job.row->paths_known)},
+          {"in_host", or_null(job.row->in_host)},
           {"in_host_rate_bps", or_null(job.row->in_host_rate_bps)},
           {"traffic", to_json(job.traffic)},
           {"alone", to_json(job.alone)},

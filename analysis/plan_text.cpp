@@ -41,7 +41,7 @@ TextTable placement_table(const Arm& arm, const ArmForecast& forecast, const Clu
 }
 
 TextTable traffic_table(const Arm& arm, const ArmForecast& forecast) {
-  TextTable table{.headings = {"job", "leaves a host", "leaves a leaf", "leaves a pod",
+  TextTable table{.headings = {"job", "leaves a host", "leaves a leaf", "leaves a pod", "NIC load",
                                "expected alone", "together", "slowdown"},
                   .label_columns = 1};
   for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
@@ -51,6 +51,7 @@ TextTable traffic_table(const Arm& arm, const ArmForecast& forecast) {
     table.rows.push_back(
         {arm.jobs[i].name, format_crossing(own, &Footprint::host),
          format_crossing(own, &Footprint::leaf), format_crossing(own, &Footprint::pod),
+         own.nic_load ? fmt::format("{:.0f}%", 100 * *own.nic_load) : "-",
          own.expected ? format_seconds(own.expected->alone_s) : "-",
          together ? format_seconds(*together) : "-",
          together ? fmt::format("{:.2f}", *together / own.expected->alone_s) : "-"});

@@ -156,8 +156,10 @@ std::vector<std::string> what_varied(const Measurements& run) {
 }  // namespace
 
 bool hides_wiring(const JobRow& one, const JobRow& other, bool fabrics_differ) {
-  return (fabrics_differ || one.routing != other.routing) &&
-         (one.host_copy_limited.value_or(false) || other.host_copy_limited.value_or(false));
+  const auto hides = [](const JobRow& job) {
+    return job.host_copy_limited.value_or(false) || job.forwarding_skipped.value_or(false);
+  };
+  return (fabrics_differ || one.routing != other.routing) && (hides(one) || hides(other));
 }
 
 Summary summarize(const Measurements& run) {

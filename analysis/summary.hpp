@@ -81,8 +81,8 @@ struct Summary {
   std::vector<Finding> findings;
 };
 
-/// Whether the two differ in wiring and copying through host memory limits either, so that
-/// the ratio of their times would be the hosts' and not the wiring's.
+/// Whether the two differ in wiring, and either is limited by its copies inside hosts or skips
+/// those that change rails. The ratio of their times would then not be the wiring's.
 bool hides_wiring(const JobRow& one, const JobRow& other, bool fabrics_differ = false);
 
 Summary summarize(const Measurements& run);

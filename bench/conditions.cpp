@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "bench/job_phase.hpp"
+#include "bench/memory/copy_cost.hpp"
 #include "bench/transports/job_transport.hpp"
 #include "core/descriptor.hpp"
 
@@ -63,9 +64,35 @@ double measure_in_host_rate(const Site& site, const Arm& arm, const Seat& seat,
   return time ? static_cast<double>(shard * (mates->size() - 1)) / seconds(*time) : 0;
 }
 
-bool needs_in_host_rate(const Site& site, const Job& job) {
-  return site.cluster.hosts.size() > 1 && !job.pattern->is_opaque() &&
-         (site.cluster.fabric || job.rails);
+/// What this rank's copies to the other GPUs of its host take to launch, in an iteration.
+double measure_copy_launches(const Site& site, const Job& job, const Seat& seat) {
+  if (job.carriage.memory == Memory::host || !shares_memory(site, job)) return 0;
+  const auto copies =
+      std::ranges::count_if(job.schedule(seat.position).steps, [&](const Step& step) {
+        return step.kind == Step::Kind::send && step.range.size > 0 &&
+               site.shares_host_with(job.ranks[step.peer]);
+      });
+  const auto queue = seat.arena->make_copy_queue(copies_timed);
+  return static_cast<double>(copies) * seconds(time_copy_launch(*queue, seat.arena->bytes()));
+}
+
+struct InHostCosts {
+  double bytes_per_second = 0;
+  double launches_s = 0;
+};
+
+/// Collective. Gives every rank's.
+std::vector<InHostCosts> measure_in_host(const Site& site, const Arm& arm,
+                                         const std::optional<Seat>& seat, const ClockSync& clock) {
+  const auto hosts = std::ssize(site.cluster.hosts);
+  if (hosts == 1 || hosts == site.cluster.ranks())
+    return std::vector<InHostCosts>(site.world.size());
+  const ClockReading reading = clock.read();
+  InHostCosts own;
+  if (seat && !arm.jobs[seat->job].pattern->is_opaque())
+    own = {measure_in_host_rate(site, arm, *seat, reading),
+           measure_copy_launches(site, arm.jobs[seat->job], *seat)};
+  return site.world.allgather(own);
 }
 
 }  // namespace
@@ -76,21 +103,15 @@ Conditions survey_conditions(const Site& site, const Plan& plan, const Seating& 
   find_packet_sizes(conditions, site);
   for (std::size_t index = 0; index < plan.arms.size(); ++index) {
     const Arm& arm = plan.arms[index];
-    const auto is_needed = [&](const Job& job) { return needs_in_host_rate(site, job); };
-    std::vector<double> rates(site.world.size());
-    if (std::ranges::any_of(arm.jobs, is_needed) &&
-        site.cluster.ranks() > std::ssize(site.cluster.hosts)) {
-      const ClockReading reading = clock.read();
-      const auto& seat = seating.by_arm[index];
-      rates = site.world.allgather(seat && is_needed(arm.jobs[seat->job])
-                                       ? measure_in_host_rate(site, arm, *seat, reading)
-                                       : 0.0);
-    }
+    const std::vector<InHostCosts> costs = measure_in_host(site, arm, seating.by_arm[index], clock);
     for (const Job& job : arm.jobs) {
       std::optional<Rate>& slowest = conditions.in_host_rates.emplace_back();
-      for (const int rank : job.ranks)
-        if (const Rate rate{8 * rates[rank]}; rates[rank] > 0)
+      double& launches_s = conditions.launch_times_s.emplace_back();
+      for (const int rank : job.ranks) {
+        launches_s = std::max(launches_s, costs[rank].launches_s);
+        if (const Rate rate{8 * costs[rank].bytes_per_second}; rate.bits_per_second > 0)
           slowest = std::min(slowest.value_or(rate), rate);
+      }
     }
   }
   return conditions;

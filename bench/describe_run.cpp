@@ -17,7 +17,8 @@ constexpr auto recorded_variables = std::to_array<const char*>(
     {"SLURM_JOB_ID", "SLURM_CLUSTER_NAME", "SLURM_JOB_PARTITION", "OMPI_MCA_pml", "OMPI_MCA_btl",
      "OMPI_MCA_btl_tcp_if_include", "OMPI_MCA_coll", "OMPI_MCA_coll_tuned_allreduce_algorithm",
      "OMPI_MCA_mpi_yield_when_idle", "UCX_TLS", "UCX_NET_DEVICES", "UCX_IB_TRAFFIC_CLASS",
-     "UCX_IB_SL", "UCX_IB_GID_INDEX", "FI_PROVIDER", "NCCL_IB_TC", "NCCL_IB_SL"});
+     "UCX_IB_SL", "UCX_IB_GID_INDEX", "FI_PROVIDER", "NCCL_IB_TC", "NCCL_IB_SL",
+     "NCCL_IB_ECE_ENABLE"});
 
 std::string mpi_version() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
@@ -68,7 +69,9 @@ JobRow row_of(const Job& job, int arm) {
              .work = job.work(),
              .placement = job.placement,
              .routing = job.rails ? "rail" : "direct",
-             .gpus = job.gpus};
+             .gpus = job.gpus,
+             .qps = job.carriage.qps,
+             .in_host = job.skips_in_host() ? "skip" : "copy"};
   if (job.pattern->bus_factor != nullptr)
     row.bus_factor = job.pattern->bus_factor(job.workload.ranks);
   return row;
@@ -88,8 +91,9 @@ std::string link_loads_csv(const LinkLoads& links, const Fabric& fabric) {
 void add_forecast(JobRow& row, const JobForecast& forecast, const Fabric* fabric) {
   if (forecast.in_host_rate) {
     row.in_host_rate_bps = forecast.in_host_rate->bits_per_second;
-    row.host_copy_limited = forecast.host_copy_limited;
+    row.host_copy_limited = forecast.host_copy_limited || forecast.copy_launch_limited;
   }
+  row.forwarding_skipped = forecast.skips_forwarding;
   if (forecast.expected) {
     row.expected_alone_s = forecast.expected->alone_s;
     row.expected_together_s = forecast.expected->together_s;

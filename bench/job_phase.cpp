@@ -71,6 +71,14 @@ void JobPhase::rehearse() {
   // Anywhere in the job's own period, so that periodic jobs do not meet the same way every trial.
   if (work_.has_company) start_offset_ = scaled(job().compute + transfer, offset_seed_.fraction());
   window_row_.start_offset_ns = start_offset_.count();
+  if (job().skips_in_host()) begin_skipping();
+}
+
+void JobPhase::begin_skipping() {
+  schedule_.steps = job().timed_schedule(setup_.members.rank()).steps;
+  static_cast<ScheduleTransfer&>(*transfer_).resize_steps(schedule_);
+  for (FlowRow& flow : flows_)
+    if (setup_.site.shares_host_with(flow.destination)) flow.bytes = 0;
 }
 
 void JobPhase::check_payload() const {

@@ -48,6 +48,8 @@ class JobPhase {
   JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Draws* draws,
            const Arm& arm, const Job& job, Seed trial);
   std::unique_ptr<Transfer> make_transfer(Carrier* carrier);
+  /// Leaves the stages inside the host out of the iterations to come.
+  void begin_skipping();
   /// Collective. No rank stops serving its transport while another may still need it to.
   void wait_for_members();
 

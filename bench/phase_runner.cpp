@@ -4,6 +4,7 @@
 #include "bench/mpi/bandwidth_feed.hpp"
 #include "bench/mpi/group_ballot.hpp"
 #include "bench/mpi/launch.hpp"
+#include "bench/phase_events.hpp"
 #include "bench/watch/pulse.hpp"
 
 namespace crosstalk {
@@ -162,32 +163,10 @@ class PhaseRunner {
   }
 
   void save_events(const ClockMap& clock) const {
-    const std::vector<Flap> own = run_.watchdog.take_flaps();
-    std::vector<EventRow> events = run_.progress != nullptr
-                                       ? run_.progress->find_drops(row_.close_ns)
-                                       : std::vector<EventRow>{};
-    struct Timed {
-      Flap flap;
-      std::int64_t time_ns;
-    };
-    world_.collect(
-        std::ssize(own),
-        [&](std::int64_t row) {
-          return Timed{own[row], clock.to_run(own[row].began)};
-        },
-        [&](const std::vector<Timed>& flaps) {
-          const RankNames& names = run_.watchdog.names();
-          for (const auto& [flap, time_ns] : flaps) {
-            const RankRow& rank = run_.site.ranks[flap.rank];
-            const std::string link = names.link(flap.rank);
-            events.push_back(
-                {index_, time_ns, flap.length.count(), "link-flap",
-                 link.empty() ? rank.host + '/' + rank.nic_label() : link,
-                 fmt::format("The link of {} was down for {} in trial {}.", names.rank(flap.rank),
-                             format_seconds(seconds(flap.length)), phase_.trial + 1)});
-          }
-        });
-    if (run_.writer != nullptr) run_.writer->append(events);
+    const std::vector<EventRow> events = gather_nic_events(run_, index_, clock);
+    if (run_.writer == nullptr) return;
+    run_.writer->append(run_.progress->find_drops(row_.close_ns));
+    run_.writer->append(events);
   }
 
   template <class Row>

@@ -30,11 +30,20 @@ void check_resumable(const RecordReader& record, const RecordHeader& planned) {
     return std::tie(row.name, row.work, row.ranks, row.background, row.transport, row.paths,
                     row.memory, row.flows, row.traffic_class, row.service_level);
   });
+  require_same(&RecordHeader::jobs, "qps", [](const JobRow& row) { return row.qps.value_or(1); });
   require_same(&RecordHeader::counters, "counters", [](const CounterRow& row) {
     return std::tie(row.host, row.nic, row.meaning, row.source);
   });
   for (const char* key : {"seed", "trials", "fabric", "crosstalk_version"})
     require(begun.fact(key) == planned.fact(key), fmt::format("settings ({})", key));
+}
+
+std::vector<int> skipping_jobs(const RecordReader& record) {
+  std::vector<int> rows;
+  const std::vector<JobRow>& jobs = record.header().jobs;
+  for (int row = 0; row < std::ssize(jobs); ++row)
+    if (jobs[row].skips_in_host()) rows.push_back(row);
+  return rows;
 }
 
 }  // namespace crosstalk

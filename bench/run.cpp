@@ -14,6 +14,7 @@
 #include "core/environment.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "plan/in_host.hpp"
 
 namespace crosstalk {
 namespace {
@@ -55,6 +56,19 @@ int open_record(std::optional<RecordWriter>& writer, const RunRequest& request, 
   return static_cast<int>(record.parts());
 }
 
+/// Collective. A resumed run goes on as it began, whatever the rates are today.
+void settle_in_host(Plan& plan, const Launch& launch, const Conditions& conditions) {
+  const Site& site = launch.site;
+  std::vector<int> rows;
+  all_or_none(site.world, [&] {
+    if (!site.world.is_first()) return;
+    rows = launch.request.resumes ? skipping_jobs(RecordReader(launch.request.output))
+                                  : jobs_to_skip(plan, site.cluster, conditions);
+  });
+  site.world.broadcast_values(rows);
+  skip_in_host(plan, site.cluster, rows);
+}
+
 }  // namespace
 
 ExitStatus run_launched(const RunRequest& request, const std::function<void(Launch&)>& body) {
@@ -93,6 +107,7 @@ void run_plan(Launch& launch, Plan plan, const RecordHooks& hooks) {
   ClockSync clock(world, site.host);
   const Conditions conditions =
       plan.phases.empty() ? Conditions{} : survey_conditions(site, plan, seating, clock);
+  settle_in_host(plan, launch, conditions);
   Steering steering(site, plan, seating);
 
   std::optional<RecordWriter> writer;

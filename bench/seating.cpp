@@ -125,6 +125,17 @@ void equip(const Site& site, Seating& seating, const Duty& duty) {
   duty.seat.carrier = carrier.get();
 }
 
+/// Collective.
+void note_huge_pages(Site& site, const Seating& seating) {
+  std::array<double, 2> counts{};
+  for (const auto& [memory, arena] : seating.arenas)
+    if (const auto is_huge = arena->shares_huge_pages()) counts = {*is_huge ? 1.0 : 0.0, 1};
+  site.world.sum(counts);
+  if (counts[1] > 0)
+    site.facts.push_back(
+        {"shared_buffers_in_huge_pages", fmt::format("{:.0f} of {:.0f}", counts[0], counts[1])});
+}
+
 /// Gives what the libraries chose, a "transport choice" to a line.
 std::string introduce_members(const Site& site, const std::vector<Duty>& duties) {
   std::set<std::string> lines;
@@ -168,6 +179,7 @@ Seating take_seats(Site& site, const Plan& plan) {
       seating.arenas[memory] = arena_for(site, memory, buffer);
     for (const Duty& duty : duties) located(host_name(), [&] { equip(site, seating, duty); });
   });
+  note_huge_pages(site, seating);
   note_site(site, plan, introduce_members(site, duties));
   return seating;
 }

@@ -6,6 +6,7 @@
 #include "cli/output.hpp"
 #include "cli/paper_cluster.hpp"
 #include "core/text.hpp"
+#include "plan/in_host.hpp"
 #include "plan/planner.hpp"
 
 namespace crosstalk {
@@ -41,6 +42,8 @@ Experiment experiment_from(const ExportFlags& options) {
   Experiment experiment{.cluster = cluster_on(options.fabric)};
   Inputs inputs;
   experiment.plan = make_plan(scenario, experiment.cluster, inputs);
+  skip_in_host(experiment.plan, experiment.cluster,
+               jobs_to_skip(experiment.plan, experiment.cluster, {}));
   return experiment;
 }
 

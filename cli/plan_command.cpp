@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "placement/fabric_source.hpp"
 #include "plan/forecast_findings.hpp"
+#include "plan/in_host.hpp"
 #include "plan/launch_files.hpp"
 #include "plan/planner.hpp"
 
@@ -68,7 +69,8 @@ void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluste
 int plan(const PlanFlags& options) {
   const Cluster cluster = cluster_on(options.fabric);
   Inputs inputs;
-  const Plan plan = make_plan(options.scenario, cluster, inputs);
+  Plan plan = make_plan(options.scenario, cluster, inputs);
+  skip_in_host(plan, cluster, jobs_to_skip(plan, cluster, {}));
   const Forecast expected = forecast(plan, cluster, {});
   PlanReport report{cluster, plan, expected, doubts_about(*cluster.fabric)};
   // Which transport `auto` means is for the launch to say.

@@ -35,6 +35,11 @@ struct LaneCounts {
   std::array<std::atomic<double>, lab_classes> backlog{};  ///< the bytes that wait to be sent
   std::int64_t marks = 0;
   std::int64_t corrupted = 0;
+
+  /// Whether a class has more waiting than a sender that keeps to the link's rate would leave.
+  [[nodiscard]] bool is_backed_up(int traffic_class, Rate rate) const {
+    return backlog.at(traffic_class).load(std::memory_order_relaxed) >= burst_bytes(rate);
+  }
 };
 
 struct Packet {

@@ -39,6 +39,8 @@ struct Workload {
   std::shared_ptr<const Matrix> matrix;
   int rails = 1;  ///< for `rail-allreduce`: how many consecutive positions share each host
   std::vector<Dimension> dimensions;  ///< for `training`, innermost first
+  /// Messages inside a host are few and large, for where each costs much whatever its size.
+  bool has_few_copies = false;
 };
 
 /// The library call that stands in for a schedule's steps.

@@ -11,6 +11,34 @@ Range segment_of(const Workload& work, int rail) {
   return Range{0, work.size}.part(rail, work.rails);
 }
 
+/// Neighbouring pieces of the ring, which cross the host as one message. They are either slices of
+/// one shard, or whole shards.
+struct Block {
+  int first_distance;
+  int last_distance;
+  int first_slice;
+  int last_slice;
+  Steps sent;  ///< by the first stage, to each other rail in turn, which vacates its place
+};
+
+/// In the order in which the ring finishes them.
+std::vector<Block> blocks_of(const Workload& work, int place, int slices) {
+  constexpr Bytes most_large_copies = 16;
+  const int hosts = hosts_of(work);
+  const auto large_copies = static_cast<int>(
+      std::clamp<Bytes>(work.size / work.rails / large_copy, 1, most_large_copies));
+  const int pieces = work.has_few_copies ? (hosts * slices - 1) / large_copies + 1 : 1;
+  std::vector<Block> blocks;
+  for (int distance = 0; distance < hosts; distance = blocks.back().last_distance + 1) {
+    // The own shard is summed last and finished first, and the segment wraps after `place`.
+    const int limit = distance == 0 ? 0 : distance <= place ? place : hosts - 1;
+    const int last = std::min(distance + (pieces - 1) / slices, limit);
+    for (int slice = 0; slice < slices; slice += pieces)
+      blocks.push_back({distance, last, slice, std::min(slice + pieces, slices) - 1});
+  }
+  return blocks;
+}
+
 class RailAllreduce {
  public:
   RailAllreduce(const Workload& work, int rank)
@@ -25,16 +53,17 @@ class RailAllreduce {
 
   /// Each in-host stage takes the pieces in the order in which the ring does.
   Schedule build() && {
-    const int hosts = hosts_of(work_);
-    for (int distance = 1; distance <= hosts; ++distance)
-      for (int slice = 0; slice < slices_; ++slice) sum_in_host(distance, slice);
+    std::vector<Block> blocks = blocks_of(work_, first_local_ / work_.rails, slices_);
+    for (const bool is_own_shard : {false, true})
+      for (Block& block : blocks)
+        if ((block.first_distance == 0) == is_own_shard) sum_in_host(block);
     ++schedule_.round;
     ring_.reduce_scatter(landing(rail_, rail_));
     const std::uint32_t first_finished = schedule_.round;
     ring_.allgather();
-    for (int distance = 0; distance < hosts; ++distance) {
-      schedule_.round = first_finished + distance;
-      for (int slice = 0; slice < slices_; ++slice) share_in_host(distance, slice);
+    for (const Block& block : blocks) {
+      schedule_.round = first_finished + block.last_distance;
+      share_in_host(block);
     }
     return std::move(schedule_);
   }
@@ -50,31 +79,43 @@ class RailAllreduce {
     for (int step = 1; step < work_.rails; ++step) visit((rail_ + step) % work_.rails);
   }
 
-  [[nodiscard]] std::size_t send_slot(int rail, int distance, int slice) const {
-    const std::size_t turn = (distance + hosts_of(work_) - 1) % hosts_of(work_);
-    const int step = (rail + work_.rails - rail_) % work_.rails;
-    return (turn * slices_ + slice) * (work_.rails - 1) + step - 1;
+  template <class Visit>
+  void for_each_piece(const Block& block, Visit visit) {
+    for (int distance = block.first_distance; distance <= block.last_distance; ++distance)
+      for (int slice = block.first_slice; slice <= block.last_slice; ++slice)
+        visit(ring_.piece(distance, slice));
   }
 
-  void sum_in_host(int distance, int slice) {
-    const Range sum = ring_.locate(own_, distance, slice);
+  /// A shard that is further back lies lower.
+  [[nodiscard]] Range locate(Range segment, const Block& block) const {
+    const Bytes first = ring_.locate(segment, block.last_distance, block.first_slice).offset;
+    return {first, ring_.locate(segment, block.first_distance, block.last_slice).end() - first};
+  }
+
+  void sum_in_host(Block& block) {
+    const Range sum = locate(own_, block);
     for_each_other_rail([&](int rail) {
       const Range segment = segment_of(work_, rail);
-      const Range out = ring_.locate(segment, distance, slice);
-      sent_.push_back(schedule_.send(first_local_ + rail, out,
-                                     landing(rail, rail_) + out.offset - segment.offset));
+      const Range out = locate(segment, block);
+      block.sent.push_back(schedule_.send(first_local_ + rail, out,
+                                          landing(rail, rail_) + out.offset - segment.offset));
       const Range in{landing(rail_, rail) + sum.offset - own_.offset, sum.size};
-      const StepId arrived = schedule_.receive(first_local_ + rail, in);
-      ring_.piece(distance, slice).filled.push_back(schedule_.reduce(sum, in.offset, {arrived}));
+      const StepId added =
+          schedule_.reduce(sum, in.offset, {schedule_.receive(first_local_ + rail, in)});
+      for_each_piece(block, [&](RingBuilder::Piece& piece) { piece.filled.push_back(added); });
     });
   }
 
-  void share_in_host(int distance, int slice) {
-    const Range sum = ring_.locate(own_, distance, slice);
+  void share_in_host(const Block& block) {
+    const Range sum = locate(own_, block);
+    Steps finished;
+    for_each_piece(block, [&](const RingBuilder::Piece& piece) {
+      finished.insert(finished.end(), piece.filled.begin(), piece.filled.end());
+    });
+    auto vacated = block.sent.begin();
     for_each_other_rail([&](int rail) {
-      schedule_.send(first_local_ + rail, sum, sum.offset, ring_.piece(distance, slice).filled);
-      schedule_.receive(first_local_ + rail, ring_.locate(segment_of(work_, rail), distance, slice),
-                        {sent_[send_slot(rail, distance, slice)]});
+      schedule_.send(first_local_ + rail, sum, sum.offset, finished);
+      schedule_.receive(first_local_ + rail, locate(segment_of(work_, rail), block), {*vacated++});
     });
   }
 
@@ -85,7 +126,6 @@ class RailAllreduce {
   Range own_;
   Schedule schedule_;
   RingBuilder ring_;
-  Steps sent_;  ///< the first stage's sends, each of which vacates a piece
 };
 
 }  // namespace

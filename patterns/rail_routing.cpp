@@ -8,8 +8,7 @@
 namespace crosstalk {
 namespace {
 
-int chunks_of(Bytes size) {
-  constexpr Bytes smallest_chunk = 128 * kibibyte;
+int chunks_of(Bytes size, Bytes smallest_chunk) {
   constexpr Bytes most_chunks = 8;
   return static_cast<int>(std::clamp<Bytes>(size / smallest_chunk, 1, most_chunks));
 }
@@ -56,8 +55,9 @@ class Labeller {
 
 class Rewriter {
  public:
-  Rewriter(const RailMap& map, const std::function<Schedule(int)>& direct, int position)
-      : map_(map), position_(position) {
+  Rewriter(const RailMap& map, const std::function<Schedule(int)>& direct, int position,
+           Bytes smallest_chunk)
+      : map_(map), position_(position), smallest_chunk_(smallest_chunk) {
     for (const int mate : map.host_mates(position)) {
       directs_[mate] = direct(mate);
       staging_end_[mate] = directs_[mate].buffer_size;
@@ -113,7 +113,7 @@ class Rewriter {
     if (forwarder == label.source) return {add(step, label, 0)};
     const bool sends = step.kind == Step::Kind::send;
     const Range staged = sends ? stage(forwarder, step.range.size) : Range{};
-    const int chunks = chunks_of(step.range.size);
+    const int chunks = chunks_of(step.range.size, smallest_chunk_);
     Steps added;
     for (int chunk = 0; chunk < chunks; ++chunk)
       added.push_back(add({step.kind, forwarder, step.range.part(chunk, chunks),
@@ -131,7 +131,7 @@ class Rewriter {
       if (forwarder == source) continue;
       const Range staged = stage(forwarder, step.range.size);
       if (forwarder != position_) continue;
-      const int chunks = chunks_of(staged.size);
+      const int chunks = chunks_of(staged.size, smallest_chunk_);
       for (int chunk = 0; chunk < chunks; ++chunk) {
         const Range part = staged.part(chunk, chunks);
         const StepId arrived = add({Step::Kind::receive, source, part}, label, chunk);
@@ -160,6 +160,7 @@ class Rewriter {
 
   const RailMap& map_;
   int position_;
+  Bytes smallest_chunk_;
   std::map<int, Schedule> directs_;
   std::map<int, Bytes> staging_end_;
   Schedule draft_;
@@ -187,9 +188,9 @@ int RailMap::last_sender(int source, int destination) const {
   return *sender;
 }
 
-Schedule route_by_rail(const RailMap& map, const std::function<Schedule(int)>& direct,
-                       int position) {
-  return Rewriter(map, direct, position).rewrite();
+Schedule route_by_rail(const RailMap& map, const std::function<Schedule(int)>& direct, int position,
+                       bool has_few_copies) {
+  return Rewriter(map, direct, position, has_few_copies ? large_copy : 128 * kibibyte).rewrite();
 }
 
 }  // namespace crosstalk

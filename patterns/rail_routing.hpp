@@ -38,7 +38,7 @@ class RailMap {
 /// The schedule of `position` when no message may change rails in the fabric. One that would goes
 /// first to the rank of its own host that is on the destination's rail, which passes it on chunk
 /// by chunk. `direct` gives any position's schedule as the pattern has it.
-Schedule route_by_rail(const RailMap& map, const std::function<Schedule(int)>& direct,
-                       int position);
+Schedule route_by_rail(const RailMap& map, const std::function<Schedule(int)>& direct, int position,
+                       bool has_few_copies = false);
 
 }  // namespace crosstalk

@@ -8,6 +8,9 @@
 
 namespace crosstalk {
 
+/// A GPU moves this much in longer than it takes to launch the copy.
+inline constexpr Bytes large_copy = 4 * mebibyte;
+
 /// Part of a rank's one buffer.
 struct Range {
   Bytes offset = 0;

@@ -69,6 +69,7 @@ class FootprintCounter {
       sent_in_host_[source] += (local - is_in(bundle.receivers, source)) * bundle.bytes;
       if (leaving > 0) sent_by_nic_[at_[bundle.senders[i]].nic] += leaving;
       if (bundle.senders[i] == source) continue;
+      footprint_.forwarded += leaving;
       sent_in_host_[source] += leaving;
       received_in_host_[bundle.senders[i]] += leaving;
     }

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
+#include "plan/in_host.hpp"
 #include "plan/priority.hpp"
 #include "plan/ranks.hpp"
 #include "plan/resolve_carriage.hpp"
@@ -217,6 +218,7 @@ Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
   resolve_routing(job, settings, scenario.top(), context);
   resolve_work(job, settings.own);
   job.carriage = resolve_carriage(scenario, settings, *job.pattern, context.cluster);
+  resolve_in_host(job, scenario.deciding(settings, "in_host"), context.cluster);
   if (has_automatic_transport(scenario, settings, *job.pattern))
     context.note({.code = "transport-chosen",
                   .subjects = {job.carriage.transport},

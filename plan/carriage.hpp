@@ -36,6 +36,7 @@ struct Carriage {
   std::optional<int> service_level;
   std::optional<int> gid_index;
   std::optional<int> mtu;
+  int qps = 1;  ///< queue pairs that share each flow's path
 };
 
 /// What a scenario may ask of a transport.

@@ -75,7 +75,7 @@ class JobModel {
       turn.shortest_s = std::max(turn.shortest_s, least * seconds_a_byte);
     }
     times_.wire_s += turn.shortest_s;
-    if (!forecast_.in_host_rate) return;
+    if (!forecast_.in_host_rate || job_.skips_in_host()) return;
     const double in_host_s = repeats * static_cast<double>(footprint.busiest_in_host) /
                              forecast_.in_host_rate->bytes_per_second();
     times_.in_host_s += in_host_s;

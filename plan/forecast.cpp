@@ -6,6 +6,7 @@
 
 #include "plan/expected_times.hpp"
 #include "plan/forecast_findings.hpp"
+#include "plan/in_host.hpp"
 
 namespace crosstalk {
 namespace {
@@ -97,12 +98,17 @@ class Forecaster {
     const Demand demand = job.pattern->demand(job.workload);
     const PlacedDemand placed{demand, std::move(locations), job.rails.get()};
     result.footprint = footprint_of(placed);
-    if (!conditions_.in_host_rates.empty()) result.in_host_rate = conditions_.in_host_rates[row];
+    result.in_host_rate = conditions_.in_host_rate(row, cluster_);
+    if (job.skips_in_host()) {
+      result.footprint->busiest_in_host = 0;
+      result.skips_forwarding = result.footprint->forwarded > 0;
+    } else {
+      result.copy_launches_s = conditions_.copy_launches_s(row);
+    }
     if (fabric_ == nullptr) {
       result.absent_because = "no fabric was given";
       return result;
     }
-    if (!result.in_host_rate) result.in_host_rate = fabric_->in_host_rate;
     result.links = mapper_->map(placed);
     return result;
   }
@@ -116,18 +122,20 @@ class Forecaster {
 };
 
 /// The links' time is the model's where there is a fabric, and otherwise the busiest NIC's.
-bool is_host_copy_limited(const Job& job, const JobForecast& forecast, const Cluster& cluster) {
-  // One core both copies and drives the NIC, so the copies hold it up before they take as long.
-  constexpr double telling_share = 0.8;
-  if (job.carriage.memory == Memory::cuda || !forecast.footprint || !forecast.in_host_rate ||
-      forecast.footprint->host.bytes == 0 || (!forecast.expected && !cluster.link_rate))
-    return false;
-  const double wire_s = forecast.expected ? forecast.expected->wire_s
-                                          : static_cast<double>(forecast.footprint->busiest_way) /
-                                                cluster.link_rate->bytes_per_second();
-  return static_cast<double>(forecast.footprint->busiest_in_host) /
-             forecast.in_host_rate->bytes_per_second() >
-         telling_share * wire_s;
+void find_limits(const Job& job, JobForecast& forecast, const Cluster& cluster) {
+  if (!forecast.footprint || forecast.footprint->host.bytes == 0 ||
+      (!forecast.expected && !cluster.link_rate))
+    return;
+  const double nic_s = cluster.link_rate ? static_cast<double>(forecast.footprint->busiest_way) /
+                                               cluster.link_rate->bytes_per_second()
+                                         : 0;
+  const double wire_s = forecast.expected ? forecast.expected->wire_s : nic_s;
+  forecast.host_copy_limited =
+      job.carriage.memory != Memory::cuda &&
+      copies_set_pace(job, forecast.footprint->busiest_in_host, forecast.in_host_rate, wire_s);
+  forecast.copy_launch_limited = launches_set_pace(forecast.copy_launches_s, wire_s);
+  if (forecast.expected && cluster.link_rate)
+    forecast.nic_load = nic_s / forecast.expected->alone_s;
 }
 
 /// A checked iteration, a warm-up of at least one, and a window whose last one runs to its end.
@@ -150,14 +158,18 @@ double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast
 
 }  // namespace
 
+std::optional<Rate> Conditions::in_host_rate(int row, const Cluster& cluster) const {
+  if (!in_host_rates.empty() && in_host_rates[row]) return in_host_rates[row];
+  return cluster.fabric ? cluster.fabric->in_host_rate : std::nullopt;
+}
+
 Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& conditions) {
   Forecaster forecaster(plan, cluster, conditions);
   Forecast result;
   for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
     std::vector<JobForecast>& jobs = result.arms.emplace_back(forecaster.of_arm(arm)).jobs;
     for (std::size_t job = 0; job < jobs.size(); ++job)
-      jobs[job].host_copy_limited =
-          is_host_copy_limited(plan.arms[arm].jobs[job], jobs[job], cluster);
+      find_limits(plan.arms[arm].jobs[job], jobs[job], cluster);
   }
   for (const Phase& phase : plan.phases)
     result.run_s += length_of(phase, plan.arms[phase.arm], result.arms[phase.arm]);

@@ -19,8 +19,15 @@ struct Conditions {
   int ip_mtu = 9000;
   int rdma_mtu = 4096;
   bool has_rdma = true;  ///< so that MPI's messages are framed as RDMA's
-  /// As measured, for each of the plan's jobs by `Plan::job_row`; or empty.
+  // As measured, for each of the plan's jobs by `Plan::job_row`; or empty.
   std::vector<std::optional<Rate>> in_host_rates;
+  std::vector<double> launch_times_s;  ///< that a rank's copies inside its host take to launch
+
+  /// The measured one, or else the fabric's.
+  [[nodiscard]] std::optional<Rate> in_host_rate(int row, const Cluster& cluster) const;
+  [[nodiscard]] double copy_launches_s(int row) const {
+    return launch_times_s.empty() ? 0 : launch_times_s[row];
+  }
 };
 
 /// How many of each unit a job has ranks in.
@@ -51,6 +58,11 @@ struct JobForecast {
   std::string absent_because;  ///< why there are no expected times
   /// Copies through host memory set its pace, where a real job would use a faster interconnect.
   bool host_copy_limited = false;
+  double copy_launches_s = 0;  ///< in an iteration, from GPU memory
+  bool copy_launch_limited = false;
+  bool skips_forwarding = false;
+  /// The share of an iteration alone in which its busiest NIC carries payload at the link rate.
+  std::optional<double> nic_load;
 };
 
 /// One direction of a link, with all the jobs on it.

@@ -29,6 +29,8 @@ class Reviewer {
     for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
       check_split(arm.jobs[i], forecast.jobs[i]);
       check_host_copies(arm.jobs[i], forecast.jobs[i]);
+      check_copy_launches(arm.jobs[i], forecast.jobs[i]);
+      check_skipping(arm.jobs[i], forecast.jobs[i]);
       check_nics(arm.jobs[i], forecast.jobs[i]);
       if (cluster_.fabric) check_times(arm.jobs[i], forecast.jobs[i], forecast.path_draws);
     }
@@ -82,10 +84,37 @@ class Reviewer {
          .summary = fmt::format("Copying through host memory limits {}, so its times give no "
                                 "verdict on the wiring.",
                                 job.name),
-         .advice = R"(Use memory = "cuda", so that the copies cross the GPUs' own interconnect.)",
+         .advice = R"(Use memory = "cuda", so that the copies cross the GPUs' own interconnect, )"
+                   R"(or in_host = "skip" to load the NICs without them.)",
          .evidence = {
              {"in_host_rate_bps", forecast.in_host_rate->bits_per_second},
              {"in_host_bytes", static_cast<double>(forecast.footprint->busiest_in_host)}}});
+  }
+
+  void check_copy_launches(const Job& job, const JobForecast& forecast) {
+    if (!forecast.copy_launch_limited) return;
+    add({.code = "copy-launch-limit",
+         .severity = Severity::warning,
+         .subjects = {job.name},
+         .summary = fmt::format("Launching the copies between GPUs limits {}, so its times give no "
+                                "verdict on the wiring.",
+                                job.name),
+         .advice = R"(Use a larger size, or in_host = "skip" to load the NICs without them.)",
+         .evidence = {{"copy_launches_s", forecast.copy_launches_s}}});
+  }
+
+  void check_skipping(const Job& job, const JobForecast& forecast) {
+    if (!job.skips_in_host()) return;
+    add(in_host_skipped(job.name));
+    if (!forecast.skips_forwarding) return;
+    add({.code = "forwarding-skipped",
+         .severity = Severity::warning,
+         .subjects = {job.name},
+         .summary = fmt::format("{} changes rails at no cost, since it skips the copies inside "
+                                "hosts, so its times give no verdict on the wiring.",
+                                job.name),
+         .advice = R"(To count that cost, use memory = "cuda" and in_host = "copy".)",
+         .evidence = {{"forwarded_bytes", static_cast<double>(forecast.footprint->forwarded)}}});
   }
 
   void check_nics(const Job& job, const JobForecast& forecast) {
@@ -155,6 +184,15 @@ class Reviewer {
 };
 
 }  // namespace
+
+Finding in_host_skipped(const std::string& job) {
+  return {.code = "in-host-skipped",
+          .subjects = {job},
+          .summary = fmt::format("{} is timed with only the traffic that crosses NICs, so that "
+                                 "copies inside hosts do not set its pace.",
+                                 job),
+          .advice = R"(Set in_host = "copy" to time those too.)"};
+}
 
 std::vector<Finding> doubts_about(const Fabric& fabric) {
   std::vector<Finding> doubts;

@@ -11,4 +11,6 @@ std::vector<Finding> doubts_about(const Fabric& fabric);
 std::vector<Finding> findings_of(const Forecast& forecast, const Plan& plan, const Cluster& cluster,
                                  const std::vector<Location>& locations);
 
+Finding in_host_skipped(const std::string& job);
+
 }  // namespace crosstalk

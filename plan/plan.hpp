@@ -14,6 +14,12 @@ namespace crosstalk {
 
 class RailMap;
 
+enum class InHost {
+  copy,
+  skip,       ///< in timed iterations, a message inside a host is only a signal
+  automatic,  ///< it copies, unless it is made to skip once the rate inside hosts is known
+};
+
 struct Job {
   std::string name;
   const Pattern* pattern = nullptr;
@@ -29,9 +35,15 @@ struct Job {
   std::shared_ptr<const RailMap> rails;  ///< set where traffic changes rails only inside a host
   std::int64_t gpus = 0;
   int level = 0;  ///< of its class among the fabric's; the highest goes first
+  InHost in_host = InHost::copy;
+  std::vector<int> hosts;  ///< of each position, where it skips
 
-  /// The work of the rank at `position` in one iteration.
+  void skip_in_host(const std::vector<int>& host_of_rank);
+  [[nodiscard]] bool skips_in_host() const { return in_host == InHost::skip; }
+  /// The work of the rank at `position` in the iteration whose result is checked. It skips nothing.
   [[nodiscard]] Schedule schedule(int position) const;
+  /// The same steps, as they are timed.
+  [[nodiscard]] Schedule timed_schedule(int position) const;
   /// Equal for two jobs that do the same work, wherever and however they run.
   [[nodiscard]] std::string work() const;
 };

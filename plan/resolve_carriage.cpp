@@ -32,7 +32,7 @@ constexpr auto memories = std::to_array<NamedMemory>(
 std::string_view automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
                                      const Cluster& cluster) {
   const bool means_nic = std::ranges::any_of(
-      std::array{"paths", "flows", "traffic_class", "service_level", "gid_index", "mtu"},
+      std::array{"paths", "flows", "qps", "traffic_class", "service_level", "gid_index", "mtu"},
       [&](const char* key) { return scenario.deciding(job, key).find(key) != nullptr; });
   const bool has_shm = std::ranges::count(cluster.transports, "shm", &TransportTraits::name) > 0;
   if (cluster.hosts.size() == 1 && has_shm && !means_nic) return "shm";
@@ -158,6 +158,16 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
       throw InputError("{}: spray needs at least 2",
                        scenario.deciding(job, "flows").place_of("flows"));
   }
+  const auto parse_qps = [&](std::string_view text) {
+    const auto qps = static_cast<int>(parse_integer(text, 1, 32));
+    require(qps == 1 || (transport.owns_flows && transport.has_rdma_settings),
+            "choose its queue pairs");
+    if (qps > 1 && carriage.paths == Paths::native)
+      throw InputError(
+          R"(with paths = "native" each queue pair takes a path of its own; use flows)");
+    return qps;
+  };
+  carriage.qps = get("qps", parse_qps).value_or(1);
   if (!carriage.traffic_class) carriage.traffic_class = transport.default_traffic_class;
   if (!carriage.service_level) carriage.service_level = transport.default_service_level;
   return carriage;

@@ -85,6 +85,11 @@ struct JobRow {
   std::optional<double> in_host_rate_bps;  ///< from each rank
   std::optional<bool> host_copy_limited;
   std::optional<std::int64_t> gpus;
+  std::optional<std::int32_t> qps;
+  std::optional<std::string> in_host;  ///< "copy" or "skip"
+  std::optional<bool> forwarding_skipped;
+
+  [[nodiscard]] bool skips_in_host() const { return in_host == "skip"; }
 
   static constexpr std::string_view table = "jobs";
   static auto columns() {
@@ -111,7 +116,9 @@ struct JobRow {
         column("link_loads", &JobRow::link_loads),
         column("in_host_rate_bps", &JobRow::in_host_rate_bps, "b/s"),
         column("host_copy_limited", &JobRow::host_copy_limited, "flag"),
-        column("gpus", &JobRow::gpus, "GPUs"));
+        column("gpus", &JobRow::gpus, "GPUs"), column("qps", &JobRow::qps, "queue pairs"),
+        column("in_host", &JobRow::in_host),
+        column("forwarding_skipped", &JobRow::forwarding_skipped, "flag"));
   }
 };
 

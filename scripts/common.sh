@@ -11,7 +11,7 @@ build_packages=(
     libprotobuf-dev protobuf-compiler libdeflate-dev
 )
 unit_test_packages=(libgtest-dev libgmock-dev libbenchmark-dev)
-guest_packages=(qemu-system-x86 busybox-static cpio kmod iproute2 ibverbs-providers)
+guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils iproute2 ibverbs-providers)
 
 say() { echo "${0##*/}: $*" >&2; }
 

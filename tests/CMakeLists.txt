@@ -38,6 +38,7 @@ target_link_libraries(faults PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(fake_ethtool MODULE support/fake_ethtool.cpp)
 target_link_libraries(fake_ethtool PRIVATE ${CMAKE_DL_LIBS})
 add_library(allocation_gaps MODULE support/allocation_gaps.cpp)
+add_library(slow_polling MODULE support/slow_polling.cpp)
 
 add_executable(plain_mpi support/plain_mpi.cpp)
 target_link_libraries(plain_mpi PRIVATE MPI::MPI_CXX)

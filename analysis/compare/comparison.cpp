@@ -91,15 +91,15 @@ void judge(Comparison& comparison, const ComparedJob& job, std::size_t run,
     comparison.findings.push_back(std::move(finding));
   };
   if (!entry.change)
-    return add("not-compared", limit ? Severity::error : Severity::warning,
-               fmt::format("{} is not compared in {}: {}.", job.label, name,
-                           entry.is_host_limited
-                               ? "copying through host memory limits it, and not the wiring"
-                           : entry.phases != nullptr ? "the first run has no times for it"
-                                                     : "it has no times for the same work"),
-               entry.is_host_limited
-                   ? ""
-                   : "Run the same scenario on as many ranks, with the same sizes.");
+    return add(
+        "not-compared", limit ? Severity::error : Severity::warning,
+        fmt::format("{} is not compared in {}: {}.", job.label, name,
+                    entry.is_host_limited
+                        ? "its copies inside hosts limit it or are skipped, which hides the wiring"
+                    : entry.phases != nullptr ? "the first run has no times for it"
+                                              : "it has no times for the same work"),
+        entry.is_host_limited ? ""
+                              : "Run the same scenario on as many ranks, with the same sizes.");
   if (!limit) return;
   const Estimate& change = *entry.change;
   if (change.value > *limit)

@@ -45,7 +45,7 @@ Traits traits_of(const Measurements& run) {
   for (const JobRow& job : header.jobs)
     add_columns(traits, job.name + '.', job,
                 "pattern size ranks compute_ns transport paths memory flows traffic_class "
-                "service_level placement routing");
+                "service_level placement routing qps in_host");
   return traits;
 }
 

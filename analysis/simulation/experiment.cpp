@@ -88,6 +88,9 @@ Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>
                        .flows = row.flows,
                        .traffic_class = row.traffic_class},
           .gpus = row.gpus.value_or(1)};
+  // Records without the column were made with many copies from any memory.
+  job.workload.has_few_copies = row.in_host && row.memory != name_of(Memory::host);
+  if (row.skips_in_host()) job.skip_in_host(cluster.host_of_rank);
   if (row.pattern == "matrix") find_matrix(job, row, record.header());
   if (row.pattern == "rail-allreduce")
     job.workload.rails =

@@ -164,7 +164,7 @@ SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmFor
       made.ranks.push_back({index, experiment.cluster.nic_of_rank[rank],
                             experiment.cluster.host_of_rank[rank],
                             made.seed.with("jitter").with(sim.job->name).with(position),
-                            operations_of(sim.job->schedule(position), sim.first_rank)});
+                            operations_of(sim.job->timed_schedule(position), sim.first_rank)});
       messages += count * static_cast<double>(made.ranks.back().operations.size()) / 2;
       if (messages > most_messages)
         throw InputError(

@@ -23,10 +23,7 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Trans
 
   for (StepId id = 0; id < nodes_.size(); ++id) {
     const Step& step = schedule.steps[id];
-    nodes_[id] = {{0, id, step.range, step.other_offset},
-                  step.kind,
-                  step.peer,
-                  step.kind == Step::Kind::send && step.range.size > 0 ? 1 : 0};
+    nodes_[id] = {.post = {.step = id, .lands_at = step.other_offset}, .peer = step.peer};
     Steps after = step.after;
     if (step.is_message()) {
       const int channel = channel_of.at({step.peer, step.kind == Step::Kind::send});
@@ -49,6 +46,16 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Trans
     nodes_[id].first_follower = static_cast<std::uint32_t>(followers_.size());
     followers_.insert(followers_.end(), followers[id].begin(), followers[id].end());
     nodes_[id].end_follower = static_cast<std::uint32_t>(followers_.size());
+  }
+  resize_steps(schedule);
+}
+
+void ScheduleTransfer::resize_steps(const Schedule& schedule) {
+  for (StepId id = 0; id < nodes_.size(); ++id) {
+    const Step& step = schedule.steps[id];
+    nodes_[id].post.range = step.range;
+    nodes_[id].kind = step.kind;
+    nodes_[id].is_payload_send = step.kind == Step::Kind::send && step.range.size > 0 ? 1 : 0;
   }
 }
 

@@ -17,6 +17,9 @@ class ScheduleTransfer final : public Transfer {
   ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport,
                    MessageLog* messages = nullptr);
 
+  /// Between iterations. `schedule` has the same steps, with other sizes.
+  void resize_steps(const Schedule& schedule);
+
   void begin(bool reduce) override;
   bool advance(Duration patience) override;
   [[nodiscard]] bool is_sending() const override { return sending_ > 0; }

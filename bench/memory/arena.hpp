@@ -31,6 +31,9 @@ class Arena {
   /// `exposed` as a dmabuf, where the GPU can give one.
   [[nodiscard]] virtual Descriptor export_dmabuf() const { return {}; }
 
+  /// Whether it is shared, in the host's reserved huge pages. Nothing if it is not shared memory.
+  [[nodiscard]] virtual std::optional<bool> shares_huge_pages() const { return std::nullopt; }
+
   virtual void fill(const Payload& payload, int rank, Bytes size) = 0;
   virtual std::optional<Bytes> first_wrong_byte(const Payload& payload, const Outcome& outcome) = 0;
   /// Adds the bytes at offset `addend` to `sum`.

@@ -42,7 +42,10 @@ class HostCopyQueue final : public CopyQueue {
 }  // namespace
 
 HostArena::HostArena(Bytes size, bool is_shared)
-    : file_(is_shared ? create_memory_file(size) : Descriptor()), buffer_(size, file_.get()) {}
+    : file_(is_shared ? create_huge_memory_file(size) : Descriptor()), has_huge_pages_(file_) {
+  if (is_shared && !file_) file_ = create_memory_file(size);
+  buffer_ = Buffer(is_shared ? handle_of(file_).size : size, file_.get());
+}
 
 void HostArena::fill(const Payload& payload, int rank, Bytes size) {
   payload.fill(bytes().first(size), rank);

@@ -9,10 +9,14 @@ namespace crosstalk {
 
 class HostArena : public Arena {
  public:
-  /// Only shared memory has a `handle`; only private memory gets huge pages by default.
+  /// Only shared memory has a `handle`. It takes reserved huge pages where the host has them,
+  /// since only private memory gets transparent ones by default.
   HostArena(Bytes size, bool is_shared);
 
   [[nodiscard]] std::span<std::byte> bytes() const override { return buffer_.bytes(); }
+  [[nodiscard]] std::optional<bool> shares_huge_pages() const override {
+    return file_ ? std::optional(has_huge_pages_) : std::nullopt;
+  }
   void fill(const Payload& payload, int rank, Bytes size) override;
   std::optional<Bytes> first_wrong_byte(const Payload& payload, const Outcome& outcome) override;
   void add(Range sum, Bytes addend) override;
@@ -22,7 +26,8 @@ class HostArena : public Arena {
 
  private:
   Descriptor file_;
-  Buffer buffer_;
+  bool has_huge_pages_;
+  Buffer buffer_{0};
   std::map<std::string, Buffer> mapped_;
 };
 

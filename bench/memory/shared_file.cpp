@@ -15,6 +15,17 @@ Descriptor create_memory_file(Bytes size) {
   return file;
 }
 
+Descriptor create_huge_memory_file(Bytes size) {
+  constexpr int page_bits = 21;
+  constexpr Bytes page = Bytes{1} << page_bits;
+  if (size < page) return {};
+  Descriptor file(
+      ::memfd_create("crosstalk", MFD_CLOEXEC | MFD_HUGETLB | page_bits << MAP_HUGE_SHIFT));
+  // Taken now, since a page that is refused when it is first touched is a SIGBUS.
+  const auto whole_pages = static_cast<off_t>((size + page - 1) / page * page);
+  return file && ::fallocate(file.get(), 0, 0, whole_pages) == 0 ? std::move(file) : Descriptor();
+}
+
 FileHandle handle_of(const Descriptor& file) {
   struct stat status {};
   ::fstat(file.get(), &status);

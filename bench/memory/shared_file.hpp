@@ -18,6 +18,9 @@ struct FileHandle {
 };
 
 Descriptor create_memory_file(Bytes size);
+/// From the host's reserved huge pages, which a NIC translates with far fewer misses. None where it
+/// has too few, or `size` is under one.
+Descriptor create_huge_memory_file(Bytes size);
 FileHandle handle_of(const Descriptor& file);
 Descriptor open_handle(const FileHandle& handle);
 

@@ -7,6 +7,7 @@
 #include "bench/memory/arena.hpp"
 #include "bench/site.hpp"
 #include "bench/transports/flow_entropy.hpp"
+#include "bench/transports/nic_event.hpp"
 #include "bench/transports/transport.hpp"
 #include "plan/plan.hpp"
 
@@ -61,6 +62,9 @@ class Carrier {
   virtual std::unique_ptr<Transfer> open_collective(const TransportSetup& /*setup*/) {
     return nullptr;
   }
+
+  /// What the NIC has reported since the last call.
+  virtual std::vector<NicEvent> take_events() { return {}; }
 };
 
 }  // namespace crosstalk

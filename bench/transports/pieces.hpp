@@ -8,6 +8,9 @@
 namespace crosstalk {
 
 /// Cuts messages evenly over a channel's flows, and tells when all pieces of one have ended.
+///
+/// A flow may have several connections, which share its large pieces and take turns at its small
+/// ones. Connection c belongs to flow c mod `flows`.
 class Pieces : public EndedSteps {
  public:
   struct Whole {
@@ -15,20 +18,34 @@ class Pieces : public EndedSteps {
     int pieces_left = 0;
   };
 
-  Pieces(std::size_t channels, int flows)
+  Pieces(std::size_t channels, int flows, int connections_per_flow = 1)
       : EndedSteps(channels),
         flows_(flows),
-        posted_(channels),
+        per_flow_(connections_per_flow),
+        turns_(channels),
         wholes_(channels * Transport::depth) {}
 
-  /// Calls `take(flow, range, whole)` for each piece. A signal is one empty piece, on flow 0.
+  /// Calls `take(connection, range, whole)` for each piece. A signal is one empty piece, on flow 0.
   template <class Take>
   void cut(const Post& message, Take take) {
-    const int pieces = static_cast<int>(std::clamp<Bytes>(message.range.size, 1, flows_));
+    constexpr Bytes smallest_share = 32 * kibibyte;
+    const Range range = message.range;
+    const int flows = static_cast<int>(std::clamp<Bytes>(range.size, 1, flows_));
     const std::size_t channel = message.channel;
-    Whole& whole = wholes_[channel * Transport::depth + posted_[channel]++ % Transport::depth];
-    whole = {message.step, pieces};
-    for (int flow = 0; flow < pieces; ++flow) take(flow, message.range.part(flow, flows_), whole);
+    Turn& turn = turns_[channel];
+    Whole& whole = wholes_[channel * Transport::depth + turn.posted++ % Transport::depth];
+    if (flows_ * per_flow_ == 1) {
+      whole = {message.step, 1};
+      return take(0, range, whole);
+    }
+    const int shares =
+        static_cast<int>(std::clamp<Bytes>(range.size / flows_ / smallest_share, 1, per_flow_));
+    whole = {message.step, flows * shares};
+    for (int share = 0; share < shares; ++share) {
+      for (int flow = 0; flow < flows; ++flow)
+        take(turn.connection * flows_ + flow, range.part(flow, flows_).part(share, shares), whole);
+      turn.connection = (turn.connection + 1) % per_flow_;
+    }
   }
 
   void end_piece(Whole& whole) {
@@ -36,8 +53,15 @@ class Pieces : public EndedSteps {
   }
 
  private:
+  /// Both ends of a channel keep the same.
+  struct Turn {
+    std::size_t posted = 0;
+    int connection = 0;  ///< of each flow's, the next
+  };
+
   int flows_;
-  std::vector<std::size_t> posted_;  ///< messages so far, for each channel
+  int per_flow_;
+  std::vector<Turn> turns_;
   std::vector<Whole> wholes_;
 };
 

@@ -74,9 +74,13 @@ ShmTransport::ShmTransport(const TransportSetup& setup)
 void ShmTransport::post(const Post& message) {
   Link& link = links_[message.channel];
   if (link.receiver == nullptr) return link.awaited.push(message.step);
-  copies_->push(link.receiver->buffer + message.lands_at,
-                setup_.arena.bytes().data() + message.range.offset, message.range.size);
-  sends_.push(message);
+  // On a GPU, even an empty copy would cost a launch.
+  if (message.range.size > 0) {
+    copies_->push(link.receiver->buffer + message.lands_at,
+                  setup_.arena.bytes().data() + message.range.offset, message.range.size);
+    ++copies_pushed_;
+  }
+  sends_.push({message.channel, message.step, copies_pushed_});
 }
 
 std::span<const StepId> ShmTransport::progress(Duration patience) {
@@ -93,8 +97,8 @@ std::span<const StepId> ShmTransport::progress(Duration patience) {
 
 void ShmTransport::collect() {
   for (const std::size_t copied = sends_.empty() ? 0 : copies_->advance();
-       sends_.popped() < copied;) {
-    const Post message = sends_.pop();
+       !sends_.empty() && sends_.front().copies <= copied;) {
+    const Send message = sends_.pop();
     const Link& link = links_[message.channel];
     ++*link.arrived;
     Count& sleeps = *count_on(link.receiver->board, 0);

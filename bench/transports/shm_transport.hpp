@@ -39,6 +39,12 @@ class ShmTransport final : public Transport {
     std::byte* buffer = nullptr;
   };
 
+  struct Send {
+    int channel = 0;
+    StepId step = 0;
+    std::size_t copies = 0;  ///< it has ended when so many have
+  };
+
   /// One channel.
   struct Link {
     Peer* receiver = nullptr;  ///< null where this rank receives
@@ -61,7 +67,8 @@ class ShmTransport final : public Transport {
   std::map<int, Peer> peers_;
   std::vector<Link> links_;
   std::unique_ptr<CopyQueue> copies_;
-  Fifo<Post> sends_;
+  std::size_t copies_pushed_ = 0;
+  Fifo<Send> sends_;
   Steps ended_;
 };
 

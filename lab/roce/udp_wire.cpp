@@ -102,7 +102,7 @@ std::optional<Datagram> UdpWire::receive() {
 /// The relay does the pausing. Its first queue stands for the NIC's own buffer.
 bool UdpWire::is_paused(std::uint8_t tos) const {
   return std::ranges::any_of(cables_, [&](const LaneCounts* cable) {
-    return cable->backlog.at(class_of(tos)).load(std::memory_order_relaxed) >= burst_bytes(rate_);
+    return cable->is_backed_up(class_of(tos), rate_);
   });
 }
 

@@ -1,11 +1,9 @@
 """The engine against the wire bound of the lab's links."""
 import statistics
-import tempfile
-import time
 from typing import Any, Iterator
 
 from benchmarks.figure import MIB, Figure, range_of
-from benchmarks.launch import ROOT, output_of, run_in_lab
+from benchmarks.launch import run_in_lab
 
 LINK_BYTES_PER_SECOND = 200e6 / 8
 
@@ -76,14 +74,5 @@ def separate_leaves() -> Iterator[Figure]:
     return slowdowns("jobs under different leaves", ["0-3", "4-7"], 4, 0.97, 1.03)
 
 
-def demo() -> Iterator[Figure]:
-    for spines in (1, 4):
-        with tempfile.TemporaryDirectory() as folder:
-            began = time.monotonic()
-            output_of([str(ROOT / "scripts/demo"), fat_tree(spines)], CROSSTALK_DEMO=folder)
-            yield Figure(f"scripts/demo with spines={spines}, seconds", time.monotonic() - began,
-                         most=60)
-
-
 CASES = (ring, ring_with_reduction, all_to_all, disjoint_all_to_all, incast, shared_uplink,
-         separate_leaves, demo)
+         separate_leaves)

@@ -8,12 +8,12 @@ STUDENT_T_975 = {3: 4.302652730, 4: 3.182446305, 5: 2.776445105}
 
 
 def job_iterations(rows, phase, job):
-    """Each counted iteration's length and longest compute time, in seconds."""
+    """Each counted iteration's length, and the part before its last rank has computed, in seconds."""
     chosen = (rows["phase"] == phase) & (rows["job"] == job) & (rows["counted"] == 1)
     ranks = len(np.unique(rows["rank"][chosen]))
-    start, end, compute = (rows[column][chosen].reshape(ranks, -1).max(axis=0)
-                           for column in ("start_ns", "end_ns", "compute_ns"))
-    return (end - start) * 1e-9, compute * 1e-9
+    start, end, ready = (times[chosen].reshape(ranks, -1).max(axis=0) for times in (
+        rows["start_ns"], rows["end_ns"], rows["start_ns"] + rows["compute_ns"]))
+    return (end - start) * 1e-9, (ready - start) * 1e-9
 
 
 def figures(path, job, kind):

@@ -6,6 +6,7 @@
 #include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/rdma_rules.hpp"
+#include "bench/transports/verbs/ece.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -22,6 +23,7 @@ struct Endpoint {
   std::uint16_t lid;
   std::uint8_t lmc;
   bool is_ethernet;
+  std::optional<ibv_ece> ece;
 };
 
 struct Peer {
@@ -32,7 +34,7 @@ struct Peer {
 
 class VerbsConnector {
  public:
-  VerbsConnector(const TransportSetup& setup, const VerbsDevice& device)
+  VerbsConnector(const TransportSetup& setup, VerbsDevice& device)
       : setup_(setup),
         carriage_(setup.job.carriage),
         device_(device),
@@ -49,31 +51,55 @@ class VerbsConnector {
     }
   }
 
+  /// Of two ranks, the later connects first and answers the other's ECE offer.
   VerbsConnections connect() && {
-    const auto answers = setup_.trade([&] {
-      create_completion_queue();
-      std::map<int, std::string> offers;
-      for (auto& [position, peer] : peers_) {
-        peer.first_pair = static_cast<int>(made_.pairs.size());
-        for (int flow = 0; flow < carriage_.flows; ++flow)
-          offers[position] += packed(endpoint_of(create_pair(position, peer)));
-      }
-      return offers;
-    });
-    for (const auto& [position, peer] : peers_) {
-      for (int flow = 0; flow < carriage_.flows; ++flow)
-        connect_pair(peer, flow, unpacked<Endpoint>(answers.at(position), flow));
+    std::map<int, std::string> endpoints;
+    std::map<int, std::string> answers;
+    std::exception_ptr failure;
+    try {
+      endpoints = setup_.trade([&] { return create_pairs(); });
+      deadline_ = now() + setup_.timeout / 2;
+      for (const auto& [position, peer] : peers_)
+        for (int index = 0; index < pairs_per_peer_ && is_earlier(position); ++index) {
+          const auto remote = unpacked<Endpoint>(endpoints.at(position), index);
+          answers[position] += packed(connect_pair(peer, index, remote, remote.ece));
+        }
+    } catch (const Error&) {
+      failure = std::current_exception();
     }
+    // Every peer awaits an answer, even from a rank that has failed.
+    for (const auto& entry : peers_)
+      while (answers[entry.first].size() < pairs_per_peer_ * sizeof(std::optional<ibv_ece>))
+        answers[entry.first] += packed(std::optional<ibv_ece>());
+    answers = setup_.members.exchange(answers);
+    if (failure) std::rethrow_exception(failure);
+    for (const auto& [position, peer] : peers_)
+      for (int index = 0; index < pairs_per_peer_ && !is_earlier(position); ++index)
+        connect_pair(peer, index, unpacked<Endpoint>(endpoints.at(position), index),
+                     unpacked<std::optional<ibv_ece>>(answers.at(position), index));
     for (const Channel& channel : setup_.channels)
       made_.first_pair.push_back(peers_[channel.peer].first_pair);
     return std::move(made_);
   }
 
  private:
+  [[nodiscard]] bool is_earlier(int position) const { return position < setup_.members.rank(); }
+
+  std::map<int, std::string> create_pairs() {
+    create_completion_queue();
+    std::map<int, std::string> endpoints;
+    for (auto& [position, peer] : peers_) {
+      peer.first_pair = static_cast<int>(made_.pairs.size());
+      for (int index = 0; index < pairs_per_peer_; ++index)
+        endpoints[position] += packed(endpoint_of(create_pair(position, peer)));
+    }
+    return endpoints;
+  }
+
   void create_completion_queue() {
     int entries = 1;
     for (const auto& entry : peers_)
-      entries += carriage_.flows * (entry.second.receives + Transport::depth);
+      entries += pairs_per_peer_ * (entry.second.receives + Transport::depth);
     made_.wakeups.reset(ibv_create_comp_channel(device_.context()));
     if (made_.wakeups)
       made_.completions.reset(
@@ -86,6 +112,14 @@ class VerbsConnector {
     return std::bit_floor(std::min<std::uint32_t>(device_.attributes().max_msg_sz, gibibyte));
   }
 
+  /// The CPU copies inline data into the request, which saves the NIC a read of memory.
+  [[nodiscard]] std::uint32_t inline_size_for(const Peer& peer) const {
+    constexpr std::uint32_t largest = 220;  // with its headers, 256 bytes of mlx5's send queue
+    if (peer.outgoing == nullptr || carriage_.memory == Memory::cuda) return 0;
+    const auto fits = [&](Bytes size) { return size > 0 && size / carriage_.flows <= largest; };
+    return std::ranges::any_of(peer.outgoing->sizes, fits) ? largest : 0;
+  }
+
   QueuePair& create_pair(int position, const Peer& peer) {
     const Bytes largest = peer.outgoing != nullptr ? std::ranges::max(peer.outgoing->sizes) : 0;
     const Bytes writes = 2 * largest / carriage_.flows / largest_write() + 2;
@@ -95,13 +129,15 @@ class VerbsConnector {
         .cap = {.max_send_wr = static_cast<std::uint32_t>(Transport::depth * writes),
                 .max_recv_wr = static_cast<std::uint32_t>(peer.receives),
                 .max_send_sge = 1,
-                .max_recv_sge = 1},
+                .max_recv_sge = 1,
+                .max_inline_data = inline_size_for(peer)},
         .qp_type = IBV_QPT_RC};
     QueuePair& pair = made_.pairs.emplace_back();
-    pair.handle.reset(ibv_create_qp(device_.domain(), &wanted));
+    pair.handle.reset(device_.create_queue_pair(wanted));
     if (!pair.handle) fail_to_make(port_, fmt::format("make queue pair {}", made_.pairs.size()));
     pair.peer = position;
     pair.receives = peer.receives;
+    pair.largest_inline = wanted.cap.max_inline_data;
     ibv_qp_attr initial{.qp_state = IBV_QPS_INIT,
                         .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
                         .port_num = static_cast<std::uint8_t>(port_.number)};
@@ -122,11 +158,15 @@ class VerbsConnector {
                        : attributes.active_mtu,
             .lid = attributes.lid,
             .lmc = attributes.lmc,
-            .is_ethernet = port_.is_ethernet};
+            .is_ethernet = port_.is_ethernet,
+            .ece = query_ece(pair.handle.get())};
   }
 
-  void connect_pair(const Peer& peer, int flow, const Endpoint& remote) {
-    QueuePair& pair = made_.pairs[peer.first_pair + flow];
+  /// Gives the ECE options that the NIC has after taking `offered` into account.
+  std::optional<ibv_ece> connect_pair(const Peer& peer, int index, const Endpoint& remote,
+                                      const std::optional<ibv_ece>& offered) {
+    QueuePair& pair = made_.pairs[peer.first_pair + index];
+    const int flow = index % carriage_.flows;
     const Endpoint own = endpoint_of(pair);
     check_reach(pair.peer, remote);
     ibv_qp_attr receiving{.qp_state = IBV_QPS_RTR,
@@ -139,7 +179,9 @@ class VerbsConnector {
     pair.remote_key = remote.key;
     pair.mtu = bytes_of(receiving.path_mtu);
     pair.largest_write = std::min(own.largest_write, remote.largest_write);
-    if (peer.outgoing != nullptr) pair.row = describe_flow(*peer.outgoing, flow, receiving);
+    if (peer.outgoing != nullptr && index == flow)
+      pair.row = describe_flow(*peer.outgoing, flow, receiving);
+    const bool has_ece = apply_ece(pair.handle.get(), offered);
     modify(pair, receiving,
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
@@ -152,6 +194,9 @@ class VerbsConnector {
     modify(pair, sending,
            IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
                IBV_QP_MAX_QP_RD_ATOMIC);
+    const auto agreed = has_ece ? query_ece(pair.handle.get()) : std::nullopt;
+    if (pair.row && agreed) pair.row->ece_options = agreed->options;
+    return agreed;
   }
 
   void check_reach(int peer, const Endpoint& remote) const {
@@ -213,12 +258,11 @@ class VerbsConnector {
     bool is_unreachable = false;
     // On RoCE the kernel looks up the route and the next hop's MAC address here, and a link may be
     // flapping.
-    for (const Time deadline = now() + setup_.timeout / 2;;
-         std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
       error = ibv_modify_qp(pair.handle.get(), &attributes, IBV_QP_STATE | mask);
       if (error == 0) return;
       is_unreachable = error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH;
-      if (!is_unreachable || now() > deadline) break;
+      if (!is_unreachable || now() > deadline_) break;
     }
     throw RunError(
         "no connection between {} and {} from {}: {}{}", setup_.describe(setup_.members.rank()),
@@ -228,7 +272,9 @@ class VerbsConnector {
 
   const TransportSetup& setup_;
   const Carriage& carriage_;
-  const VerbsDevice& device_;
+  int pairs_per_peer_ = carriage_.flows * carriage_.qps;
+  Time deadline_;  ///< for a route that is missing
+  VerbsDevice& device_;
   const RdmaPort& port_;
   const Gid& gid_;
   std::map<int, Peer> peers_;
@@ -237,7 +283,7 @@ class VerbsConnector {
 
 }  // namespace
 
-VerbsConnections connect_verbs(const TransportSetup& setup, const VerbsDevice& device) {
+VerbsConnections connect_verbs(const TransportSetup& setup, VerbsDevice& device) {
   return VerbsConnector(setup, device).connect();
 }
 

@@ -1,5 +1,7 @@
 #include "bench/transports/verbs/device.hpp"
 
+#include <bit>
+
 #include "bench/transports/rdma_rules.hpp"
 #include "core/error.hpp"
 
@@ -30,11 +32,23 @@ void fail_to_make(const RdmaPort& port, std::string_view what) {
                    error == ENOMEM || error == EPERM ? locked_memory_advice() : "");
 }
 
-VerbsDevice::VerbsDevice(const RdmaPort& port) : port_(port), context_(open_device(port)) {
+VerbsDevice::VerbsDevice(const RdmaPort& port)
+    : port_(port), context_(open_device(port)), events_(context(), port.number) {
   errno = ibv_query_port(context(), static_cast<std::uint8_t>(port.number), &attributes_);
   if (errno != 0) fail_to_make(port, "be queried");
   domain_.reset(ibv_alloc_pd(context()));
   if (!domain_) fail_to_make(port, "make a protection domain");
+}
+
+ibv_qp* VerbsDevice::create_queue_pair(ibv_qp_init_attr& wanted) {
+  // No verb tells a NIC's limit.
+  for (std::uint32_t size = std::min(wanted.cap.max_inline_data, inline_limit_);;
+       size = inline_limit_ = std::bit_floor(size - 1)) {
+    wanted.cap.max_inline_data = size;
+    ibv_qp* pair = ibv_create_qp(domain(), &wanted);
+    if (pair != nullptr) wanted.cap.max_inline_data = size;
+    if (pair != nullptr || size == 0) return pair;
+  }
 }
 
 void VerbsDevice::register_arena(const Arena& arena, const Gpu* gpu) {

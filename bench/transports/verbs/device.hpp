@@ -7,6 +7,7 @@
 
 #include "bench/gpu/gpu.hpp"
 #include "bench/host/rdma_ports.hpp"
+#include "bench/transports/verbs/async_events.hpp"
 
 namespace crosstalk {
 
@@ -31,6 +32,11 @@ class VerbsDevice {
   [[nodiscard]] const ibv_port_attr& attributes() const { return attributes_; }
   [[nodiscard]] ibv_context* context() const { return context_.get(); }
   [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
+  [[nodiscard]] AsyncEvents& events() { return events_; }
+
+  /// It gets as much of the inline data that `wanted` asks for as the NIC allows, and `wanted` is
+  /// left saying how much. Null, with the reason in `errno`, if it cannot be made.
+  ibv_qp* create_queue_pair(ibv_qp_init_attr& wanted);
 
   /// Registers what the arena exposes, unless that is done. `gpu` is null for host memory.
   void register_arena(const Arena& arena, const Gpu* gpu);
@@ -39,6 +45,8 @@ class VerbsDevice {
  private:
   RdmaPort port_;
   VerbsHandle<ibv_context, ibv_close_device> context_;
+  AsyncEvents events_;
+  std::uint32_t inline_limit_ = UINT32_MAX;
   ibv_port_attr attributes_{};
   VerbsHandle<ibv_pd, ibv_dealloc_pd> domain_;
   std::map<const Arena*, VerbsHandle<ibv_mr, ibv_dereg_mr>> regions_;

@@ -36,26 +36,36 @@ struct Lane {
 
 class VerbsTransport final : public Transport {
  public:
-  VerbsTransport(const TransportSetup& setup, const VerbsDevice& device)
+  VerbsTransport(const TransportSetup& setup, VerbsDevice& device)
       : setup_(setup),
+        events_(device.events()),
+        lanes_per_channel_(setup.job.carriage.flows * setup.job.carriage.qps),
         connections_(connect_verbs(setup, device)),
         address_(reinterpret_cast<std::uintptr_t>(setup.arena.exposed().data())),
         key_(device.region_of(setup.arena).lkey),
-        pieces_(setup.channels.size(), setup.job.carriage.flows),
+        pieces_(setup.channels.size(), setup.job.carriage.flows, setup.job.carriage.qps),
         lanes_(connections_.pairs.size()) {
     unposted_.reserve(lanes_.size());
     if (setup.job.carriage.paths != Paths::spray) return;
-    chunks_.emplace(setup.channels, setup.job.carriage.flows);
+    chunks_.emplace(setup.channels, lanes_per_channel_);
     for (int channel = 0; channel < std::ssize(setup.channels); ++channel)
       for (Lane& lane : lanes_of(channel))
         (setup.channels[channel].outgoing ? lane.out_channel : lane.in_channel) = channel;
   }
 
+  VerbsTransport(const VerbsTransport&) = delete;
+  VerbsTransport& operator=(const VerbsTransport&) = delete;
+
+  ~VerbsTransport() override {
+    events_.forget(connections_.completions.get());
+    for (const QueuePair& pair : connections_.pairs) events_.forget(pair.handle.get());
+  }
+
   void post(const Post& message) override {
     if (chunks_) return chunks_->post(message);
     const bool is_outgoing = setup_.channels[message.channel].outgoing;
-    pieces_.cut(message, [&](int flow, Range part, Pieces::Whole& whole) {
-      const int index = connections_.first_pair[message.channel] + flow;
+    pieces_.cut(message, [&](int connection, Range part, Pieces::Whole& whole) {
+      const int index = connections_.first_pair[message.channel] + connection;
       Lane& lane = lanes_[index];
       if (is_outgoing) {
         queue_write(lane, {part, message.lands_at + part.offset - message.range.offset, &whole});
@@ -71,9 +81,7 @@ class VerbsTransport final : public Transport {
       if (setup_.channels[channel].outgoing) deal_chunks(channel);
     for (const int index : unposted_) post_writes(index);
     unposted_.clear();
-    if (poll() == 0 && !(chunks_ ? chunks_->any_ended() : pieces_.any_ended()) &&
-        patience > Duration::zero())
-      sleep(patience);
+    if (poll() == 0 && !(chunks_ ? chunks_->any_ended() : pieces_.any_ended())) idle(patience);
     return chunks_ ? chunks_->take_ended() : pieces_.take_ended();
   }
 
@@ -86,7 +94,7 @@ class VerbsTransport final : public Transport {
 
  private:
   std::span<Lane> lanes_of(int channel) {
-    return std::span(lanes_).subspan(connections_.first_pair[channel], setup_.job.carriage.flows);
+    return std::span(lanes_).subspan(connections_.first_pair[channel], lanes_per_channel_);
   }
 
   void queue_write(Lane& lane, const Write& write) {
@@ -135,7 +143,7 @@ class VerbsTransport final : public Transport {
       ibv_send_wr& notice = add_request(pair, id, IBV_WR_RDMA_WRITE_WITH_IMM, write);
       notice.imm_data = write.number;
       if (lane.posted == lane.writes.pushed() || lane.posted % writes_per_signal == 0)
-        notice.send_flags = IBV_SEND_SIGNALED;
+        notice.send_flags |= IBV_SEND_SIGNALED;
     }
     ring(pair);
   }
@@ -149,6 +157,7 @@ class VerbsTransport final : public Transport {
     source = {address_ + write.range.offset, static_cast<std::uint32_t>(size), key_};
     ibv_send_wr& request = requests_[batched_];
     request = {.wr_id = id, .sg_list = &source, .num_sge = size > 0 ? 1 : 0, .opcode = opcode};
+    if (size > 0 && size <= pair.largest_inline) request.send_flags = IBV_SEND_INLINE;
     // Some NICs check even an empty write's address, and the end of the buffer is outside it.
     request.wr.rdma = {pair.remote_address + (size > 0 ? write.lands_at : 0), pair.remote_key};
     if (batched_++ > 0) requests_[batched_ - 2].next = &request;
@@ -178,10 +187,7 @@ class VerbsTransport final : public Transport {
     const std::uint64_t index = completion.wr_id >> 32;
     const QueuePair& pair = connections_.pairs[index];
     Lane& lane = lanes_[index];
-    if (completion.status != IBV_WC_SUCCESS)
-      throw RunError("{}",
-                     explain_completion(completion, setup_.describe(setup_.members.rank()),
-                                        setup_.describe(pair.peer), lane.writes.popped() > 0));
+    if (completion.status != IBV_WC_SUCCESS) fail(completion, pair, lane.writes.popped() > 0);
     if ((completion.opcode & IBV_WC_RECV) == 0) {
       // It also stands for the unsignalled writes before it.
       while (((lane.writes.popped() ^ completion.wr_id) & UINT32_MAX) != 0) end_write(lane);
@@ -194,6 +200,28 @@ class VerbsTransport final : public Transport {
       post_receives(pair, index, std::exchange(lane.spent_receives, 0));
   }
 
+  [[noreturn]] void fail(const ibv_wc& completion, const QueuePair& pair, bool has_carried_data) {
+    const auto event = events_.find_cause(pair.handle.get());
+    throw RunError("{}{}",
+                   explain_completion(completion, setup_.describe(setup_.members.rank()),
+                                      setup_.describe(pair.peer), has_carried_data),
+                   event ? fmt::format(". The NIC reported '{}'", *event) : "");
+  }
+
+  /// A dead device or an overrun queue completes nothing, and only an event tells of it.
+  void check_events() {
+    if (const auto event = events_.find_fatal(connections_.completions.get()))
+      throw RunError(
+          "the NIC of {} has stopped, and reported '{}'; the kernel log (dmesg) may say why",
+          setup_.describe(setup_.members.rank()), *event);
+  }
+
+  void idle(Duration patience) {
+    constexpr unsigned polls_between_checks = 1U << 18;
+    if (patience > Duration::zero()) return sleep(patience);
+    if (++idle_polls_ % polls_between_checks == 0) check_events();
+  }
+
   void match_arrivals(Lane& lane) {
     while (!lane.awaited.empty() && lane.awaited.popped() < lane.arrived)
       pieces_.end_piece(*lane.awaited.pop());
@@ -204,7 +232,9 @@ class VerbsTransport final : public Transport {
       ibv_req_notify_cq(connections_.completions.get(), 0);
       if (poll() > 0) return;  // it came before the request, and will raise no event
     }
-    std::array<pollfd, 2> watched{{{connections_.wakeups->fd, POLLIN}, {setup_.doorbell, POLLIN}}};
+    std::array<pollfd, 3> watched{{{connections_.wakeups->fd, POLLIN},
+                                   {setup_.doorbell, POLLIN},
+                                   {events_.descriptor(), POLLIN}}};
     ::poll(watched.data(), watched.size(), whole_milliseconds(patience));
     ibv_cq* queue = nullptr;
     void* context = nullptr;
@@ -214,9 +244,12 @@ class VerbsTransport final : public Transport {
       is_armed_ = false;
     }
     poll();
+    if (watched[2].revents != 0) check_events();
   }
 
   const TransportSetup& setup_;
+  AsyncEvents& events_;
+  int lanes_per_channel_;
   VerbsConnections connections_;
   std::uint64_t address_;
   std::uint32_t key_;
@@ -229,6 +262,7 @@ class VerbsTransport final : public Transport {
   std::size_t batched_ = 0;
   std::array<ibv_wc, 64> completions_{};
   bool is_armed_ = false;
+  unsigned idle_polls_ = 0;
 };
 
 class VerbsCarrier final : public Carrier {
@@ -247,6 +281,8 @@ class VerbsCarrier final : public Carrier {
   std::unique_ptr<Transport> open(const TransportSetup& setup) override {
     return std::make_unique<VerbsTransport>(setup, device_);
   }
+
+  std::vector<NicEvent> take_events() override { return device_.events().take(); }
 
  private:
   VerbsDevice device_;

@@ -1,0 +1,107 @@
+"""Jobs over verbs in the lab, on its emulated RoCE NICs."""
+import tempfile
+import time
+from typing import Any, Iterator
+
+from benchmarks.figure import MIB, Figure, range_of
+from benchmarks.launch import ROOT, output_of, report_in_lab
+from benchmarks.paths import WIDE_SPINE, trial_slowdowns
+
+RATE = 100e6 / 8
+PFC = ("--lossless",)
+DCQCN = ("--lossless", "--ecn")
+THREE_TRIALS = ("--set", "trials=3")
+
+
+def over_roce(fabric: str, *words: str, options: tuple[str, ...] = ()) -> Any:
+    result = report_in_lab(fabric, *words, options=("--rdma", *options))
+    assert result["transport"] == "verbs"
+    return result
+
+
+def fat_tree(hosts: int, leaves: int, spines: int) -> str:
+    return f"fat-tree:hosts={hosts},leaves={leaves},spines={spines},rate=100Mbps"
+
+
+def first_job(result: Any) -> Any:
+    return result["arms"][0]["jobs"][0]
+
+
+def count_of(result: Any, *codes: str) -> int:
+    return sum(finding["code"] in codes for finding in result["findings"])
+
+
+def roce_ring() -> Iterator[Figure]:
+    alone = first_job(over_roce(fat_tree(8, 2, 1), "--job", "ring-allreduce,size=4MiB"))["alone"]
+    bound = 2 * 7 / 8 * 4 * MIB / RATE
+    yield Figure("RoCE: ring all-reduce on 8 hosts, share of the wire bound",
+                 bound / alone["mean_s"], 0.95,
+                 spread=range_of([bound / mean for mean in alone["trial_means_s"]]))
+
+
+def roce_four_rings() -> Iterator[Figure]:
+    for policy, least, most in (("disjoint", 0, 1.05), ("collide", 3.4, 4.6)):
+        values = trial_slowdowns(over_roce(
+            fat_tree(8, 2, 4), "disjoint-paths", "--set", f"paths={policy}", "--set",
+            "trials=5")["arms"][0])
+        yield Figure(f"RoCE: four rings, {policy}, mean slowdown", sum(values) / len(values),
+                     least, most, range_of(values))
+
+
+def victim_of(options: tuple[str, ...]) -> Any:
+    return over_roce(WIDE_SPINE, "victim-flow", *THREE_TRIALS, "--set", "victim.traffic_class=106",
+                     options=options)
+
+
+def roce_victim() -> Iterator[Figure]:
+    result = victim_of(PFC)
+    yield Figure("RoCE: victim under PFC, slowdown", first_job(result)["slowdown"]["value"], 1.5)
+    yield Figure("the same, pause-spreading findings", count_of(result, "pause-spreading"), 1, 1)
+
+
+def dcqcn_lone_flow() -> Iterator[Figure]:
+    alone = first_job(over_roce(fat_tree(2, 2, 1), "--job", "pipeline,size=4MiB", *THREE_TRIALS,
+                                options=DCQCN))["alone"]
+    yield Figure("DCQCN: a lone flow, share of the wire bound", 4 * MIB / RATE / alone["mean_s"],
+                 0.9)
+
+
+def dcqcn_incast() -> Iterator[Figure]:
+    plain, controlled = (first_job(over_roce(fat_tree(8, 2, 1), "--job", "incast,size=1MiB",
+                                             *THREE_TRIALS, options=options))["alone"]
+                         for options in (PFC, DCQCN))
+    before, after = (each["counters"]["pause_frames_in"] for each in (plain, controlled))
+    yield Figure("DCQCN: a 7-to-1 incast's pause frames, over PFC alone", after / before, most=0.1,
+                 spread=f"{after:.0f} against {before:.0f}")
+    yield Figure("the same, share of the sink's link", 7 * MIB / RATE / controlled["mean_s"],
+                 spread=f"{7 * MIB / RATE / plain['mean_s']:.3f} with PFC alone")
+
+
+def dcqcn_victim() -> Iterator[Figure]:
+    yield Figure("DCQCN: victim, slowdown", first_job(victim_of(DCQCN))["slowdown"]["value"],
+                 most=1.3)
+
+
+def dcqcn_parking_lot() -> Iterator[Figure]:
+    for name, options, most in (("PFC alone", PFC, float("inf")), ("DCQCN", DCQCN, 0.2)):
+        jobs = over_roce(fat_tree(12, 3, 1), "parking-lot", *THREE_TRIALS,
+                         options=options)["arms"][0]["jobs"]
+        yield Figure(f"{name}: parking lot, the share furthest from equal",
+                     max(abs(job["share"] * len(jobs) - 1) for job in jobs), most=most,
+                     spread=" ".join(f"{job['share']:.1%}" for job in jobs))
+
+
+def demo() -> Iterator[Figure]:
+    for spines in (1, 4):
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.monotonic()
+            printed = output_of([str(ROOT / "scripts/demo"), fat_tree(8, 2, spines)],
+                                CROSSTALK_DEMO=folder)
+            took = time.monotonic() - began
+        yield Figure(f"scripts/demo with spines={spines}, seconds", took, most=60)
+        yield Figure("the same, reports of a run over verbs", printed.count("over verbs."), 1, 1)
+        yield Figure("the same, warnings", printed.count("warning ["), most=0)
+
+
+CASES = (roce_ring, roce_four_rings, roce_victim, dcqcn_lone_flow, dcqcn_incast, dcqcn_victim,
+         dcqcn_parking_lot, demo)
