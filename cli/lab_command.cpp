@@ -17,7 +17,7 @@ Subcommand lab_command() {
       .summary = "Emulate a fabric on this machine, and run any MPI program on it",
       .examples =
           "Example:\n"
-          "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps --rdma -- \\\n"
+          "  crosstalk lab fat-tree:hosts=8,leaves=2,spines=1,rate=50Mbps --rdma -- \\\n"
           "      crosstalk run interference -o run.h5",
       .arguments =
           {{"fabric", &options->fabric, "FABRIC",

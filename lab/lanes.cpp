@@ -6,7 +6,7 @@
 namespace crosstalk {
 namespace {
 
-/// A port pauses above this, and resumes below half of it. An egress queue marks above half.
+/// A port pauses above this, and resumes below half of it.
 double pause_threshold(Rate rate) { return 3 * burst_bytes(rate); }
 
 std::uint64_t place_of(const Packet& packet, int node) {
@@ -26,6 +26,8 @@ double burst_bytes(Rate rate) {
 
 Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<LaneCounts> counts)
     : options_(options), counts_(counts), lanes_(counts.size()) {
+  for (const Fabric::Link& link : built.fabric.links)
+    if (built.fabric.is_nic(link.lower)) host_rate_ = std::max(host_rate_, *link.rate);
   for (int direction = 0; direction < std::ssize(lanes_); ++direction) {
     const Fabric::Link& link = built.fabric.links[direction / 2];
     Lane& lane = lanes_[direction];
@@ -37,12 +39,25 @@ Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<Lan
   }
 }
 
+/// TCP's senders meet a step. RoCE's meet DCQCN's ramp, which ends before a port would pause, and
+/// whose thresholds grow with a port's rate, as switches' are set to.
+double Lanes::marking_probability(const Lane& lane, double queued) const {
+  constexpr double top_of_ramp = 0.1;
+  if (!options_.rdma) return queued > pause_threshold(lane.rate) / 2 ? 1 : 0;
+  const double unit = burst_bytes(host_rate_) *
+                      std::max(lane.rate.bits_per_second / host_rate_.bits_per_second, 1.0);
+  const double least = 1.5 * unit;
+  const double most = 2.5 * unit;
+  return queued > most ? 1 : top_of_ramp * (queued - least) / (most - least);
+}
+
 void Lanes::take(int direction, Packet packet, Duration now) {
   Lane& lane = lanes_[direction];
   Queue& queue = lane.queues.at(packet.traffic_class);
   const auto size = static_cast<double>(packet.bytes.size());
   if (lane.leaves_switch) {
-    packet.is_marked = options_.ecn && queue.bytes > pause_threshold(lane.rate) / 2;
+    packet.is_marked = options_.ecn && Seed().with("mark").with(++taken_).fraction() <
+                                           marking_probability(lane, queue.bytes);
     if (const auto seen = ingress_.find(place_of(packet, lane.from)); seen != ingress_.end())
       packet.ingress = seen->second;
     charge(packet, size, now);

@@ -85,15 +85,18 @@ class Lanes {
     Duration free_at{0};
   };
 
+  [[nodiscard]] double marking_probability(const Lane& lane, double queued) const;
   static Queue* next_queue(Lane& lane);
   void send_one(int direction, Queue& queue, Duration now, const Deliver& deliver);
   void charge(const Packet& packet, double bytes, Duration now);
   void count_paused_time(int direction, Duration now);
 
   LabOptions options_;
+  Rate host_rate_;
   std::span<LaneCounts> counts_;
   std::vector<Lane> lanes_;
   std::unordered_map<std::uint64_t, int> ingress_;  ///< by switch and flow, as last seen
+  std::uint64_t taken_ = 0;
   std::uint64_t sent_ = 0;
 };
 

@@ -67,19 +67,19 @@ void check_buildable(const Fabric& fabric) {
 }
 
 std::vector<std::string> lab_warnings(const Fabric& fabric, const LabOptions& options, int cores) {
-  constexpr double bits_per_core = 1.5e9;
-  if (options.rdma) cores = 1;  // which runs all the NICs
+  // One process runs all the RDMA NICs, however many cores there are, and one relays every packet.
+  const Rate most{!options.rdma ? 1.5e9 * cores : options.lossless || options.ecn ? 400e6 : 800e6};
   std::vector<std::string> warnings;
   Rate total;
   for (const Fabric::Link& link : fabric.links)
     if (fabric.is_nic(link.lower))
       total.bits_per_second += link.rate.value_or(Rate{}).bits_per_second;
-  if (total.bits_per_second > bits_per_core * cores)
+  if (total > most)
     warnings.push_back(fmt::format(
-        "the hosts can send {} in all, and {} can forward about {}; beyond that the lab measures "
-        "the "
+        "the hosts can send {} in all, and {} forward about {}; beyond that the lab measures the "
         "CPU. Lower the rate, or add scale=0.1% to a file.",
-        format_rate(total), counted(cores, "core"), format_rate({bits_per_core * cores})));
+        format_rate(total), options.rdma ? "the RDMA NICs" : counted(cores, "core"),
+        format_rate(most)));
   if (fabric.forwarding == Forwarding::static_routes && !fabric.has_exact_routes())
     warnings.emplace_back(
         "the fabric's routes are static, but no forwarding tables were given, so the lab hashes "

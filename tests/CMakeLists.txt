@@ -13,6 +13,11 @@ if(CROSSTALK_SANITIZE)
 endif()
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
+if(CROSSTALK_HAS_VERBS)
+  target_sources(test_support PRIVATE lab/virtual_lab.cpp)
+else()
+  list(FILTER unit_tests EXCLUDE REGEX "/lab/(roce_nic|dcqcn)_test")
+endif()
 add_executable(unit_tests ${unit_tests})
 crosstalk_compile_together(unit_tests ${unit_tests})
 # GoogleTest's macros take far longer to optimise than to run.
@@ -42,5 +47,12 @@ add_library(slow_polling MODULE support/slow_polling.cpp)
 
 add_executable(plain_mpi support/plain_mpi.cpp)
 target_link_libraries(plain_mpi PRIVATE MPI::MPI_CXX)
+
+if(CROSSTALK_HAS_VERBS)
+  add_library(verbs_quirks MODULE support/verbs_quirks.cpp)
+  target_link_libraries(verbs_quirks PRIVATE PkgConfig::verbs ${CMAKE_DL_LIBS})
+  add_executable(verbs_misuse support/verbs_misuse.cpp)
+  target_link_libraries(verbs_misuse PRIVATE PkgConfig::verbs)
+endif()
 
 add_subdirectory(speed)

@@ -144,6 +144,15 @@ class Case {
     return worst;
   }
 
+  /// Where a job gets both CNPs and pauses, the pauses are the cause only if they last for half of
+  /// the time that it loses.
+  [[nodiscard]] bool is_throttled_more_than_paused() const {
+    Finding unused;
+    const auto paused_us = rate_of(together_, "pause_us_in");
+    return grew("cnps_handled", unused) && paused_us &&
+           *paused_us * 1e-6 < (1 - alone_.mean_s / together_.mean_s) / 2;
+  }
+
   std::optional<Finding> pause_spreading() {
     constexpr double least_paused_us = 1e4;  // in a second
     Finding finding{
@@ -154,6 +163,7 @@ class Case {
         grew("pause_frames_in", finding) &&
         rate_of(together_, "pause_us_in").value_or(least_paused_us) >= least_paused_us;
     grew("pause_us_in", finding);
+    if (is_throttled_more_than_paused()) return std::nullopt;
     return together_.knows_all_paths && (is_paused || grew("transmit_wait", finding))
                ? std::optional(finding)
                : std::nullopt;
@@ -163,7 +173,9 @@ class Case {
     Finding finding{
         .code = "ecn-throttling",
         .summary = "because its senders were told of congestion, on no link known to be full",
-        .advice = "See whether the switches mark too early."};
+        .advice =
+            "Another job's bursts may fill a queue that it crosses, or the switches may mark too "
+            "early."};
     return grew("cnps_handled", finding) || grew("tcp_ecn_echoes", finding) ? std::optional(finding)
                                                                             : std::nullopt;
   }

@@ -2,28 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "lab/lanes.hpp"
 
 namespace crosstalk::roce {
 
-static double knob(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
-
+/// The paper's are for 40 Gb/s, where its 50 µs between CNPs carry 250 kB and a queue marks every
+/// packet from 200 kB. The lab's do so from 80 KiB, so its times and byte counter are 0.4 of those.
 DcqcnParameters dcqcn_parameters(Rate line_rate) {
   const double line = line_rate.bytes_per_second();
-  const double unit = burst_bytes(line_rate);
-  const Duration cnp_interval = time_for(knob("DQ_N", 2) * unit, line_rate);
+  const double bytes_between_cnps = 3 * burst_bytes(line_rate);
+  const Duration cnp_interval = time_for(bytes_between_cnps, line_rate);
   return {.line_rate = line,
           .cnp_interval = cnp_interval,
-          .alpha_period = scaled(cnp_interval, knob("DQ_K", 1.1)),
-          .increase_period = scaled(cnp_interval, knob("DQ_T", 1.1)),
-          .increase_bytes = knob("DQ_B", 40) * seconds(cnp_interval) * line,
-          .gain = 1.0 / knob("DQ_G", 256),
+          .alpha_period = scaled(cnp_interval, 1.1),
+          .increase_period = scaled(cnp_interval, 1.1),
+          .increase_bytes = 40 * bytes_between_cnps,
+          .gain = 1.0 / 256,
           .fast_recovery_steps = 5,
-          .additive_step = line / knob("DQ_AI", 1000),
-          .hyper_step = line / knob("DQ_HAI", 100),
-          .least_rate = line / knob("DQ_MIN", 400)};
+          .additive_step = line / 1000,
+          .hyper_step = line / 100,
+          // On these timers, a flow that fell further would not recover within a window.
+          .least_rate = line / 20};
 }
 
 ReactionPoint::ReactionPoint(const DcqcnParameters& parameters)

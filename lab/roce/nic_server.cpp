@@ -33,7 +33,7 @@ void stay_on_this_cpu() {
   cpu_set_t cpus;
   CPU_ZERO(&cpus);
   CPU_SET(::sched_getcpu(), &cpus);
-  if (!getenv("NOPIN")) ::sched_setaffinity(0, sizeof cpus, &cpus);
+  ::sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 }  // namespace

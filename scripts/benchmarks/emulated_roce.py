@@ -8,6 +8,7 @@ from benchmarks.launch import ROOT, output_of, report_in_lab
 from benchmarks.paths import WIDE_SPINE, trial_slowdowns
 
 RATE = 100e6 / 8
+ALL_BUSY_RATE = RATE / 2  # where all eight NICs send at once
 PFC = ("--lossless",)
 DCQCN = ("--lossless", "--ecn")
 THREE_TRIALS = ("--set", "trials=3")
@@ -19,8 +20,8 @@ def over_roce(fabric: str, *words: str, options: tuple[str, ...] = ()) -> Any:
     return result
 
 
-def fat_tree(hosts: int, leaves: int, spines: int) -> str:
-    return f"fat-tree:hosts={hosts},leaves={leaves},spines={spines},rate=100Mbps"
+def fat_tree(hosts: int, leaves: int, spines: int, rate: float = RATE) -> str:
+    return f"fat-tree:hosts={hosts},leaves={leaves},spines={spines},rate={8 * rate / 1e6:g}Mbps"
 
 
 def first_job(result: Any) -> Any:
@@ -32,8 +33,9 @@ def count_of(result: Any, *codes: str) -> int:
 
 
 def roce_ring() -> Iterator[Figure]:
-    alone = first_job(over_roce(fat_tree(8, 2, 1), "--job", "ring-allreduce,size=4MiB"))["alone"]
-    bound = 2 * 7 / 8 * 4 * MIB / RATE
+    alone = first_job(over_roce(fat_tree(8, 2, 1, ALL_BUSY_RATE), "--job",
+                                "ring-allreduce,size=4MiB", *THREE_TRIALS))["alone"]
+    bound = 2 * 7 / 8 * 4 * MIB / ALL_BUSY_RATE
     yield Figure("RoCE: ring all-reduce on 8 hosts, share of the wire bound",
                  bound / alone["mean_s"], 0.95,
                  spread=range_of([bound / mean for mean in alone["trial_means_s"]]))
@@ -42,14 +44,14 @@ def roce_ring() -> Iterator[Figure]:
 def roce_four_rings() -> Iterator[Figure]:
     for policy, least, most in (("disjoint", 0, 1.05), ("collide", 3.4, 4.6)):
         values = trial_slowdowns(over_roce(
-            fat_tree(8, 2, 4), "disjoint-paths", "--set", f"paths={policy}", "--set",
-            "trials=5")["arms"][0])
+            fat_tree(8, 2, 4, ALL_BUSY_RATE), "disjoint-paths", "--set", f"paths={policy}",
+            "--set", "trials=5")["arms"][0])
         yield Figure(f"RoCE: four rings, {policy}, mean slowdown", sum(values) / len(values),
                      least, most, range_of(values))
 
 
 def victim_of(options: tuple[str, ...]) -> Any:
-    return over_roce(WIDE_SPINE, "victim-flow", *THREE_TRIALS, "--set", "victim.traffic_class=106",
+    return over_roce(WIDE_SPINE, "victim-flow", "--set", "victim.traffic_class=106",
                      options=options)
 
 
@@ -91,12 +93,27 @@ def dcqcn_parking_lot() -> Iterator[Figure]:
                      spread=" ".join(f"{job['share']:.1%}" for job in jobs))
 
 
+def dcqcn_causes() -> Iterator[Figure]:
+    """A ring whose uplink an incast fills only in bursts, and two rings that keep one full."""
+    for code, fabric, words in (
+            ("ecn-throttling", fat_tree(8, 2, 1) + ",uplink=200Mbps",
+             ["victim-flow", "--set", "victim.traffic_class=106"]),
+            ("shared-link", fat_tree(4, 2, 1),
+             ["--job", "ring-allreduce,size=1MB,ranks=0,2",
+              "--job", "ring-allreduce,size=1MB,ranks=1,3,background=true"])):
+        result = over_roce(fabric, *words, options=DCQCN)
+        job = first_job(result)
+        yield Figure(f"DCQCN: a job slowed by marks, {code} findings", count_of(result, code), 1, 1,
+                     f"slowdown {job['slowdown']['value']:.2f}, "
+                     f"{job['together']['counters']['cnps_handled']:.0f} CNPs")
+
+
 def demo() -> Iterator[Figure]:
     for spines in (1, 4):
         with tempfile.TemporaryDirectory() as folder:
             began = time.monotonic()
-            printed = output_of([str(ROOT / "scripts/demo"), fat_tree(8, 2, spines)],
-                                CROSSTALK_DEMO=folder)
+            printed = output_of([str(ROOT / "scripts/demo"),
+                                 fat_tree(8, 2, spines, ALL_BUSY_RATE)], CROSSTALK_DEMO=folder)
             took = time.monotonic() - began
         yield Figure(f"scripts/demo with spines={spines}, seconds", took, most=60)
         yield Figure("the same, reports of a run over verbs", printed.count("over verbs."), 1, 1)
@@ -104,4 +121,4 @@ def demo() -> Iterator[Figure]:
 
 
 CASES = (roce_ring, roce_four_rings, roce_victim, dcqcn_lone_flow, dcqcn_incast, dcqcn_victim,
-         dcqcn_parking_lot, demo)
+         dcqcn_parking_lot, dcqcn_causes, demo)

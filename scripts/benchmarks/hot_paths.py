@@ -9,9 +9,10 @@ from benchmarks.figure import MIB, Figure, median_figure, ratios
 from benchmarks.launch import SPEED, output_of
 
 
-def measure(pattern: str, key: str, repetitions: int = 7) -> dict[str, list[float]]:
+def measure(pattern: str, key: str, repetitions: int = 7,
+            program: str = "hot_paths") -> dict[str, list[float]]:
     runs = json.loads(output_of(
-        [str(SPEED / "hot_paths"), f"--benchmark_filter={pattern}", "--benchmark_format=json",
+        [str(SPEED / program), f"--benchmark_filter={pattern}", "--benchmark_format=json",
          f"--benchmark_repetitions={repetitions}", "--benchmark_min_time=0.1",
          "--benchmark_enable_random_interleaving"]))["benchmarks"]
     values = defaultdict(list)
@@ -36,6 +37,17 @@ def engine_cost() -> Iterator[Figure]:
         yield median_figure(f"{what}, us", [cost / 1000 for cost in costs[name]])
 
 
+def verbs_cost() -> Iterator[Figure]:
+    rates = measure("verbs_ring", "items_per_second", program="verbs_cost")
+    for shard, size, qps in ((8, 8, 1), (4096, 4096, 1), (MIB // 2, MIB // 8, 1),
+                             (MIB // 2, MIB // 8, 4)):
+        each = rates[f"verbs_ring/{shard}/{qps}"]
+        yield median_figure(f"verbs, {size} bytes, qps={qps}, ns a message sent and received",
+                            [1e9 / rate for rate in each], most=150 if qps == 1 else math.inf)
+        yield Figure("  the link that one core could then drive, Gb/s",
+                     8e-9 * size * statistics.median(each))
+
+
 def memory_passes() -> Iterator[Figure]:
     traffic = measure("memory", "bytes_per_second")
     for size in (4, 256):
@@ -57,4 +69,4 @@ def simulated_ranks() -> Iterator[Figure]:
                     times[f"{work}/{ranks}"], times[f"{work}/{ranks // 10}"]), most=15)
 
 
-CASES = (engine_cost, memory_passes, simulated_ranks)
+CASES = (engine_cost, verbs_cost, memory_passes, simulated_ranks)

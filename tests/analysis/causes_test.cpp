@@ -69,6 +69,18 @@ TEST_F(SlowedJob, IsThrottledWhenNotified) {
   EXPECT_THAT(codes(), ElementsAre("ecn-throttling"));
 }
 
+TEST_F(SlowedJob, IsThrottledOrPausedByWhicheverAccountsForItsLoss) {
+  count({"h0", "eth0", "cnps_handled"}, std::identity{});
+  count({"h0", "eth0", "pause_frames_in"}, std::identity{});
+  count({"h0", "eth0", "pause_us_in"}, [](std::int64_t time) { return 60 * time; });
+  EXPECT_THAT(codes(), ElementsAre("ecn-throttling"));
+  count({.host = "h0", .nic = "eth0", .meaning = "pause_us_in", .priority = 3},
+        [](std::int64_t time) { return 400 * time; });
+  EXPECT_THAT(codes(), ElementsAre("pause-spreading"));
+  links[1] = "x up";
+  EXPECT_THAT(codes(), ElementsAre("shared-link"));
+}
+
 TEST_F(SlowedJob, IsAVictimOfPausesOnlyWhereItsPathsAreKnownToBeFree) {
   count({"h0", "eth0", "transmit_wait"}, std::identity{});
   EXPECT_THAT(codes(), ElementsAre("pause-spreading"));

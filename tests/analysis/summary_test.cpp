@@ -84,6 +84,18 @@ TEST_F(InventedRun, AMeanIsTheMeanOfTrialMeans) {
   EXPECT_DOUBLE_EQ(alone.figures.value().bus_bandwidth.value(), 2e7);
 }
 
+TEST_F(InventedRun, ATransferBeginsWhenTheLastRankHasComputed) {
+  writer().append(std::vector<PhaseRow>{{0, 0, "", 0}});
+  writer().append(std::vector<WindowRow>{{0, 0, 0, 1}});
+  // The rank that starts first computes longest. Both are ready by 32 ms.
+  writer().append(std::vector<IterationRow>{{0, 0, 0, true, 0, 0, 82 * ms, 32 * ms},
+                                            {0, 0, 1, true, 0, 4 * ms, 80 * ms, 27 * ms}});
+  writer().commit_phase();
+  const auto& figures = summary().arms[0].jobs[0].alone.value().figures.value();
+  EXPECT_DOUBLE_EQ(figures.mean, 0.078);
+  EXPECT_DOUBLE_EQ(figures.algorithm_bandwidth.value(), 1e6 / 0.050);
+}
+
 TEST_F(InventedRun, TheAnswerGivesTheSlowdownOverPairedTrials) {
   for (const int trial : {0, 1, 2}) {
     add_phase(0, trial, true, 100, 5);

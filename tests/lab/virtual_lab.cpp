@@ -2,6 +2,7 @@
 
 #include <netinet/ip.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -69,7 +70,8 @@ VirtualLab::Port::Port(VirtualLab& owner, int index, const NicSettings& settings
 void VirtualLab::Port::send(const Datagram& datagram) {
   if (!lab.tap(number, datagram)) return;
   const Seed flow = Seed(datagram.source_port).with(number).with(datagram.peer);
-  Packet packet{std::vector<std::uint8_t>(datagram.frame_size()), flow.bits(), class_of(datagram.tos)};
+  Packet packet{std::vector<std::uint8_t>(datagram.frame_size()), flow.bits(),
+                class_of(datagram.tos)};
   std::memcpy(packet.bytes.data(), &++lab.sent_, sizeof lab.sent_);
   lab.journeys_[lab.sent_] = {datagram, number,
                               lab.routes_.path(number, static_cast<int>(datagram.peer), flow)};
@@ -128,7 +130,8 @@ void VirtualLab::forward(int direction, Packet& packet) {
   std::memcpy(&number, packet.bytes.data(), sizeof number);
   Journey& journey = journeys_.at(number);
   Datagram& datagram = journey.datagram;
-  if (packet.is_marked && IPTOS_ECN(datagram.tos) != IPTOS_ECN_NOT_ECT) datagram.tos |= IPTOS_ECN_CE;
+  if (packet.is_marked && IPTOS_ECN(datagram.tos) != IPTOS_ECN_NOT_ECT)
+    datagram.tos |= IPTOS_ECN_CE;
   if (direction != journey.path.back()) {
     arriving_.emplace_back(*++std::ranges::find(journey.path, direction),
                            Packet{packet.bytes, packet.flow, packet.traffic_class});
@@ -139,7 +142,9 @@ void VirtualLab::forward(int direction, Packet& packet) {
 }
 
 void VirtualLab::run(Duration length, const std::function<void()>& meanwhile) {
-  const Lanes::Deliver deliver = [this](int direction, Packet& packet) { forward(direction, packet); };
+  const Lanes::Deliver deliver = [this](int direction, Packet& packet) {
+    forward(direction, packet);
+  };
   for (const Duration end = now_ + length; now_ < end; now_ += std::chrono::microseconds(200)) {
     meanwhile();
     for (Port& port : ports_) port.nic.transmit(now_);

@@ -208,6 +208,25 @@ TEST_P(OnPaper, EveryRankHearsFromEveryOtherInTheEnd) {
   }
 }
 
+TEST(RailAllreduce, DeliversTheRightResultInFewCopies) {
+  const Pattern& pattern = find_pattern("rail-allreduce");
+  const auto check = [&](int hosts, Bytes size, bool moves_data) {
+    SCOPED_TRACE(fmt::format("{} hosts, {} bytes", hosts, size));
+    const Workload work{.ranks = 2 * hosts, .size = size, .rails = 2, .has_few_copies = true};
+    for (const auto sends : {PaperRun::Sends::land_at_once, PaperRun::Sends::wait_for_receive}) {
+      const PaperRun run(pattern, work, sends, moves_data);
+      expect_promised_traffic(pattern, work, run);
+      if (moves_data) expect_right_cells(pattern, work, run);
+    }
+  };
+  for (int hosts = 1; hosts <= 19; ++hosts) {
+    check(hosts, 211, true);
+    for (const Bytes size : {17 * mebibyte + 1, 50 * mebibyte + 3, gibibyte + 5})
+      check(hosts, size, false);
+  }
+  check(2, 1'200'007, true);
+}
+
 std::vector<std::string_view> scheduled_patterns() {
   std::vector<std::string_view> names;
   for (const Pattern& pattern : all_patterns())

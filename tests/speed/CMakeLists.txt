@@ -8,3 +8,8 @@ target_link_libraries(simulate_record PRIVATE test_support)
 
 add_executable(bare_pingpong bare_pingpong.cpp)
 target_link_libraries(bare_pingpong PRIVATE MPI::MPI_CXX)
+
+if(CROSSTALK_HAS_VERBS)
+  add_executable(verbs_cost verbs_cost.cpp instant_nic.cpp)
+  target_link_libraries(verbs_cost PRIVATE crosstalk_bench MPI::MPI_CXX benchmark::benchmark)
+endif()

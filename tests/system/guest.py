@@ -5,11 +5,9 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.launch import ROOT
-from harness import mpirun
+from harness import mpirun, require
 
 DEVICES = ["rxe0", "rxe1", "rxe2", "rxe3"]
-COMMAND = [str(ROOT / "scripts/rxe-guest"), "bash"]
-ENVIRONMENT = {**os.environ, "RXE_DEVICES": str(len(DEVICES)), "RXE_TIMEOUT": "3000"}
 
 
 class Guest:
@@ -34,6 +32,18 @@ class Guest:
         output, errors = Path("out").read_text(), Path("err").read_text()
         assert answer == str(status), errors
         return subprocess.CompletedProcess(command, status, output, errors)
+
+
+def booted_guest(tmp_path_factory, **variables):
+    """The body of a fixture."""
+    with subprocess.Popen([str(ROOT / "scripts/rxe-guest"), "bash"], text=True,
+                          cwd=tmp_path_factory.getbasetemp(), stdin=subprocess.PIPE,
+                          env={**os.environ, "RXE_TIMEOUT": "3000", **variables},
+                          stdout=subprocess.PIPE) as process:
+        guest = Guest(process)
+        require(guest.is_up(), "the Soft-RoCE guest cannot start; run scripts/rxe-guest true")
+        yield guest
+        guest.ask("exit")
 
 
 def on_devices(words, ranks=len(DEVICES)):

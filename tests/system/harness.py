@@ -14,6 +14,7 @@ SAMPLES = ROOT.parent / "shared/samples"
 QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
 SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
              "incast", "broadcast", "all-to-all", "permutation", "pipeline", "pingpong"]
+SWITCHES = ["--switch-counters", "cat /run/crosstalk/switches.csv"]
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the sample files are not here")
 
 
@@ -104,6 +105,18 @@ def table(name, path="run.h5"):
     with h5py.File(path) as record:
         return {column: (data.asstr() if data.dtype.kind == "O" else data)[:]
                 for column, data in record[name].items()}
+
+
+def uplink_bytes(phase):
+    """What leaf0 sent on each uplink, by the switch's own counts."""
+    counters, samples = table("counters"), table("counter_samples")
+    sent = {}
+    for row, port in enumerate(counters["nic"]):
+        if (counters["host"][row], counters["meaning"][row]) == ("leaf0", "switch_bytes_out"):
+            values = samples["value"][(samples["counter"] == row) & (samples["phase"] == phase)]
+            if "spine" in port:
+                sent[port] = values[-1] - values[0]
+    return sent
 
 
 def wait_for(condition, timeout=60):

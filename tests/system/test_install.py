@@ -23,6 +23,14 @@ def test_it_runs_from_its_prefix_with_its_scenarios_manual_and_completion():
     assert completed.stdout == "victim-flow\n"
 
 
+def test_the_labs_rdma_nics_are_installed_with_it(namespaces):
+    call(["cmake", "--install", str(BUILD), "--prefix", "prefix"])
+    program = "prefix/bin/crosstalk"
+    done = call([program, "lab", "fat-tree:hosts=2,leaves=1,rate=1Mbps", "--rdma", "--", program,
+                 "doctor"])
+    assert "RDMA MTU: 4096" in done.stdout
+
+
 def test_the_shipped_scenarios_are_listed_and_printed():
     listed = call([CROSSTALK, "scenarios"]).stdout.splitlines()[1:]
     assert len(listed) == len(list(ROOT.glob("scenarios/*.toml")))

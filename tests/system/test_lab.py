@@ -99,6 +99,22 @@ def test_three_jobs_fills_the_launch():
     assert set(table("iterations")["rank"]) == set(range(8))
 
 
+@pytest.mark.parametrize("options, least, most", [([], 20, 20), (["--limit-icmp"], 1, 12)])
+def test_switches_answer_probes_freely_or_at_linuxs_default_rate(options, least, most):
+    Path("probe.py").write_text("""if True:
+        import select, socket
+        probes = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(20)]
+        for probe in probes:
+            probe.setsockopt(socket.SOL_IP, socket.IP_TTL, 1)
+            probe.setsockopt(socket.SOL_IP, 11, 1)  # IP_RECVERR
+            probe.sendto(b"", ("198.18.0.4", 33434))
+        if socket.gethostname() == "h0":
+            print(sum(bool(select.select([probe], [], [], 0.1)[0]) for probe in probes))""")
+    done = call(lab("fat-tree:hosts=2,leaves=1,rate=100Mbps", *options) +
+                ["/usr/bin/python3", "probe.py"])
+    assert least <= int(done.stdout) <= most
+
+
 def visible_state():
     listings = [subprocess.check_output(["ip", kind, "list"]) for kind in ("link", "netns")]
     folders = [sorted(os.listdir(folder)) for folder in ("/run", "/dev/shm", "tmp")]

@@ -2,27 +2,20 @@
 import pytest
 
 from benchmarks.launch import lab
-from harness import (SCHEDULED, ask, assert_every_arm_measured, call, codes_of, complaints,
-                     findings_of, jobs_of, measure, mpirun, refusal_of, run_words, table)
+from harness import (SCHEDULED, SWITCHES, ask, assert_every_arm_measured, call, codes_of,
+                     complaints, findings_of, jobs_of, measure, mpirun, refusal_of, run_words,
+                     table, uplink_bytes)
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
 FOUR_SPINES = "fat-tree:hosts=8,leaves=2,spines=4,rate=50Mbps"
 WIDE_SPINE = "fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps,uplink=400Mbps"
 RING = "ring-allreduce,name=ring,size=512KiB,placement=scattered"
-SWITCHES = ["--switch-counters", "cat /run/crosstalk/switches.csv"]
 
 
 def loaded_uplinks(phase):
-    """The uplinks of leaf0 that sent more than acknowledgements, by the switch's own counts."""
-    counters, samples = table("counters"), table("counter_samples")
-    loaded = set()
-    for row, port in enumerate(counters["nic"]):
-        if (counters["host"][row], counters["meaning"][row]) == ("leaf0", "switch_bytes_out"):
-            values = samples["value"][(samples["counter"] == row) & (samples["phase"] == phase)]
-            if "spine" in port and values[-1] - values[0] > 500_000:
-                loaded.add(port)
-    return loaded
+    """Those that sent more than acknowledgements."""
+    return {port for port, sent in uplink_bytes(phase).items() if sent > 500_000}
 
 
 def test_the_switches_carry_each_policys_flows_where_the_record_says():

@@ -1,28 +1,23 @@
-"""The verbs and ucx transports on real RDMA devices, in software."""
+"""The verbs and ucx transports on the Soft-RoCE devices of one host."""
 import json
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from guest import COMMAND, ENVIRONMENT, Guest, at_switch, on_devices
-from benchmarks.launch import CROSSTALK, lab
+from guest import DEVICES, at_switch, booted_guest, on_devices
+from benchmarks.launch import BUILD, CROSSTALK, lab
 from harness import (SCHEDULED, assert_every_arm_measured, codes_of, complaints, jobs_of, mpirun,
-                     report, require, run_words, table)
+                     report, run_words, table)
+from misuse import MISUSE, answers_of
 
 STREAM = "pipeline,name=a,size=256KiB"
 
 
 @pytest.fixture(scope="module")
 def booted(tmp_path_factory):
-    with subprocess.Popen(COMMAND, cwd=tmp_path_factory.getbasetemp(), env=ENVIRONMENT, text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        guest = Guest(process)
-        require(guest.is_up(), "the Soft-RoCE guest cannot start; run scripts/rxe-guest true")
-        yield guest
-        guest.ask("exit")
+    yield from booted_guest(tmp_path_factory, RXE_DEVICES=str(len(DEVICES)))
 
 
 @pytest.fixture
@@ -47,7 +42,7 @@ def counters_of(result):
     return jobs_of(result)["a"]["alone"]["counters"]
 
 
-@pytest.mark.parametrize("carriage", ["transport=verbs", "transport=verbs,flows=3",
+@pytest.mark.parametrize("carriage", ["transport=verbs", "transport=verbs,flows=3,qps=2",
                                       "transport=ucx"])
 def test_every_pattern_runs_with_a_checked_payload(guest, carriage):
     result = measure(guest, "--compare", "pattern=" + ",".join(SCHEDULED + ["rail-allreduce"]),
@@ -164,25 +159,18 @@ def test_sprayed_chunks_arrive_whole(guest):
                                       paths="spray", trace="false", ranks=2), 1, iterations=2)
 
 
-@pytest.fixture
-def routed(guest):
-    script = Path(__file__).with_name("two_routers.sh")
-    guest.call(["bash", "-e", str(script), "up"])
-    yield guest
-    guest.call(["bash", "-e", str(script), "down"])
+def test_the_kernels_nic_refuses_misuse_as_the_emulated_one_must(guest):
+    assert answers_of(guest.call([str(BUILD / "tests/verbs_misuse"), "1"]).stdout) == MISUSE
 
 
-@pytest.mark.parametrize("policy, loaded", [("disjoint", 2), ("collide", 1)])
-def test_flows_are_steered_over_two_routed_paths(routed, policy, loaded):
-    size, iterations = 256 << 10, 40
-    routed.call(mpirun(4, "--bind-to", "none") + run_words(
-        "--nic", "rxe4,rxe5,rxe6,rxe7", jobs=[f"pingpong,size={size}"], transport="verbs",
-        paths=policy, min_iterations=iterations, timeout="60s"))
-    sent = routed.call("ip netns exec left cat /sys/class/net/path{0,1}/statistics/tx_bytes").stdout
-    assert sum(int(count) > size * iterations for count in sent.split()) == loaded
-    paths = table("paths")
-    assert set(paths["learnt"]) == {"traced"}
-    assert len({links.split("\n")[1] for links in paths["links"][paths["source"] < 2]}) == loaded
+def test_shared_buffers_take_huge_pages_where_the_host_has_them(guest):
+    def buffers_with(pages):
+        guest.call(f"echo {pages} >/proc/sys/vm/nr_hugepages")
+        guest.call(mpirun(2) + run_words("--force", jobs=["pipeline,size=3MB"], min_iterations=1))
+        about = table("about")
+        return dict(zip(about["key"], about["value"]))["shared_buffers_in_huge_pages"]
+
+    assert [buffers_with(pages) for pages in (4, 3)] == ["2 of 2", "1 of 2"]
 
 
 def test_a_dead_port_is_refused_by_name(guest):

@@ -46,6 +46,21 @@ def test_where_host_copies_are_the_limit_there_is_no_verdict_on_the_wiring():
     assert jobs_of(result, 1)["j"]["gain"] is None
 
 
+def test_auto_skips_the_copies_that_would_set_the_pace_and_gives_no_verdict_on_the_wiring():
+    result = measure(lab("rail-optimized:hosts=2,nics=2,spines=1,rate=10000Gbps"), "--compare",
+                     "routing=direct,rail", jobs=["all-to-all,name=j,size=1M"], in_host="auto",
+                     message_times="true")
+    assert {"in-host-skipped", "forwarding-skipped"} <= codes_of(result)
+    assert "host-copy-limit" not in codes_of(result)
+    job = jobs_of(result, 1)["j"]
+    assert (job["in_host"], job["gain"]) == ("skip", None)
+    assert (job["traffic"]["nic_bytes"], job["traffic"]["in_host_bytes"]) == (2 << 20, 0)
+    messages = table("messages")
+    inside = messages["source"] // 2 == messages["destination"] // 2
+    assert inside.any() and not messages["bytes"][inside].any()
+    call([CROSSTALK, "export", "run.h5", "--to", "simgrid", "-o", "exported"])
+
+
 @pytest.mark.parametrize("fabric", ["dual-plane:hosts=4,nics=2,leaves=8,spines=1",
                                     "rail-optimized:hosts=4,nics=2,spines=2",
                                     "fat-tree:hosts=8,leaves=4,pods=2"])

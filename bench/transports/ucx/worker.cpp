@@ -184,10 +184,11 @@ bool UcxWorker::progress() {
 
 void UcxWorker::fail(ucs_status_t status, const std::string& peer) {
   if (!failure_.empty()) return;
-  failure_ = fmt::format(
-      "UCX's connection between {} and {} failed: {}; see whether that rank, its link or one on "
-      "the way is down",
-      site_.nic.label(), peer, ucs_status_string(status));
+  failure_ = fmt::format("UCX's connection between {} and {} failed: {}; see whether {}",
+                         site_.nic.label(), peer, ucs_status_string(status),
+                         status == UCS_ERR_UNREACHABLE
+                             ? "`ucx_info -d` lists both NICs, and a route joins them"
+                             : "that rank, its link or one on the way is down");
 }
 
 }  // namespace crosstalk
