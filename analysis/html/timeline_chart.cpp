@@ -68,7 +68,8 @@ struct CounterPanel {
   double highest = 0;
 };
 
-/// Counters that moved get a panel each, pauses and marks first. The table below has the others.
+/// Counters that moved get a panel each, pauses and marks first. PFC and ECN get one wherever they
+/// could be read, since it matters that they stayed still. The table below has the others.
 std::vector<CounterPanel> choose_panels(const std::vector<Stretch>& stretches) {
   constexpr std::size_t most_panels = 12;
   std::map<std::string, CounterPanel> by_meaning;
@@ -91,9 +92,12 @@ std::vector<CounterPanel> choose_panels(const std::vector<Stretch>& stretches) {
            meaning != std::ranges::max(rivals, {}, highest);
   };
   std::vector<CounterPanel> panels;
-  for (const auto& [meaning, panel] : by_meaning)
+  for (auto [meaning, panel] : by_meaning) {
+    if (panel.highest == 0 && (meaning == "pause_frames_in" || meaning == "rdma_ecn_marks_in"))
+      panel.highest = 1;
     if (panel.highest > 0 && !is_one_priority(meaning) && !is_outdone(meaning))
       panels.push_back(panel);
+  }
   std::ranges::stable_sort(panels, {},
                            [](const CounterPanel& panel) { return topic_of(panel.meaning); });
   if (panels.size() > most_panels) panels.resize(most_panels);

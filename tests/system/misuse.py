@@ -25,6 +25,11 @@ MISUSE = {
     "sends beyond the queue": "refused",
     "peer gone": "transport retry counter exceeded"}
 
+# Where Soft-RoCE departs from it. It still fails each request.
+SOFT_ROCE = {"wrong local key": "Work Request Flushed Error",
+             "beyond the local region": "Work Request Flushed Error",
+             "receive too small": "remote operation error"}
+
 
 def answers_of(output):
     return dict(line.split(": ") for line in output.splitlines())

@@ -97,6 +97,14 @@ def test_marks_bring_cnps_only_with_ecn():
     assert marked["rdma_ecn_marks_in"] >= marked["cnps_sent"] > 0 < marked["cnps_handled"]
 
 
+def test_the_page_draws_pfc_and_ecn_under_the_cdf_though_they_stay_still():
+    measure(roce(PAIR, "--lossless", "--ecn"), jobs=[STREAM])
+    call([CROSSTALK, "report", "run.h5", "--html", "page.html"])
+    page = Path("page.html").read_text()
+    assert (page.index("CDF of iteration times (emulated)") < page.index("pause_frames_in, summed")
+            < page.index("rdma_ecn_marks_in, summed"))
+
+
 def test_loss_is_recovered_and_counted():
     counters = counters_of(measure(roce(PAIR, faults=["loss:leaf0-spine0=3%"]), jobs=[STREAM],
                                    timeout="4s", min_iterations=10))

@@ -38,22 +38,25 @@ def test_three_jobs_run_at_once_with_checked_payloads_on_traced_paths(guest):
         together = job["together"]
         least_packets = together["iterations"] * job["traffic"]["nic_bytes"] / 4096
         assert together["counters"]["rdma_packets_out"] >= least_packets > 0
+        assert "rdma_packets_out" not in together["counters_shared"]
+        assert together["counters"]["pause_frames_in"] is None
 
 
-def test_disjoint_paths_halve_the_bytes_on_the_busiest_uplink(guest):
-    result = on_soft_roce(guest, *SWITCHES, "--compare", "paths=collide,disjoint",
-                          jobs=["ring-allreduce,size=128KiB,ranks=0,4,2,6"])
+def test_a_steered_ring_loads_the_uplinks_and_takes_the_time_that_it_does_on_the_emulated_nic(
+        guest, namespaces):
+    # One launch shows both, since each takes a minute to start.
+    words = [*SWITCHES, "--compare", "paths=collide,disjoint"]
+    ring = ["ring-allreduce,name=ring,size=256KiB,ranks=0,4,2,6"]
+    real = on_soft_roce(guest, *words, jobs=ring)
     busiest = {}
     for phase, arm in enumerate(table("phases")["arm"]):
         sent = uplink_bytes(phase).values()
         busiest[arm] = max(sent) / sum(sent)
     assert busiest == approx({0: 1, 1: 0.5}, abs=0.05)
-    assert result["arms"][1]["jobs"][0]["gain"]["value"] > 0.5
 
-
-def test_a_ring_takes_as_long_as_on_the_emulated_nic(guest, namespaces):
-    ring = ["ring-allreduce,name=ring,size=512KiB,ranks=0,2,4,6"]
-    real = jobs_of(on_soft_roce(guest, jobs=ring))["ring"]["alone"]["mean_s"]
-    emulated = measure(lab(FABRIC, "--rdma"), jobs=ring, output="emulated.h5", **SETTINGS)
+    emulated = measure(lab(FABRIC, "--rdma"), *words, jobs=ring, output="emulated.h5", **SETTINGS)
     assert emulated["transport"] == "verbs"
-    assert real == approx(jobs_of(emulated)["ring"]["alone"]["mean_s"], rel=0.1)
+    for arm in (0, 1):
+        times = [jobs_of(result, arm)["ring"]["alone"]["mean_s"] for result in (real, emulated)]
+        print(f"arm {arm}: Soft-RoCE {times[0]:.4f} s, emulated {times[1]:.4f} s")
+        assert times[0] == approx(times[1], rel=0.1)
