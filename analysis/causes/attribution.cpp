@@ -98,9 +98,13 @@ class Case {
   [[nodiscard]] double demand_of(const JobSummary& job, int direction) const {
     const JobTrial* together = trial_in(job.together, number_);
     if (together == nullptr || !together->link_bytes.contains(direction)) return 0;
-    const JobTrial* alone = trial_in(job.alone, number_);
-    return together->link_bytes.at(direction) /
-           (alone != nullptr ? alone : together)->mean_transfer_s;
+    const double bytes = together->link_bytes.at(direction);
+    if (const JobTrial* alone = trial_in(job.alone, number_)) return bytes / alone->mean_transfer_s;
+    // A background job never runs alone, and beside others it may be held far below its pace.
+    const double expected_s =
+        job.row->expected_alone_s.value_or(0) - seconds(Duration(job.row->compute_ns));
+    return bytes / (expected_s > 0 ? std::min(expected_s, together->mean_transfer_s)
+                                   : together->mean_transfer_s);
   }
 
   [[nodiscard]] std::optional<Finding> overload_of(int direction) const {

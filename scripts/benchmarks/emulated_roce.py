@@ -96,8 +96,8 @@ def dcqcn_parking_lot() -> Iterator[Figure]:
 def dcqcn_causes() -> Iterator[Figure]:
     """A ring whose uplink an incast fills only in bursts, and two rings that keep one full."""
     for code, fabric, words in (
-            ("ecn-throttling", fat_tree(8, 2, 1) + ",uplink=200Mbps",
-             ["victim-flow", "--set", "victim.traffic_class=106"]),
+            ("ecn-throttling", fat_tree(8, 2, 1) + ",uplink=150Mbps",
+             ["victim-flow", "--set", "victim.traffic_class=106", "--set", "duration=4s"]),
             ("shared-link", fat_tree(4, 2, 1),
              ["--job", "ring-allreduce,size=1MB,ranks=0,2",
               "--job", "ring-allreduce,size=1MB,ranks=1,3,background=true"])):

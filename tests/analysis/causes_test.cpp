@@ -35,8 +35,9 @@ class SlowedJob : public testing::Test {
         writer.append(std::vector<WindowRow>{{phase, job, 0, 1}});
         writer.append(std::vector<IterationRow>{
             {phase, job, job, true, 0, 0, (phase + 1) * (100 * milli), phase * late_compute}});
-        writer.append(std::vector<PathRow>{
-            {phase, job, job, 1 - job, 0, 1'000'000, "traced", links.at(job), std::nullopt, true}});
+        writer.append(std::vector<PathRow>{{phase, job, job, 1 - job, 0,
+                                            job == 0 ? 1'000'000 : background_bytes, "traced",
+                                            links.at(job), std::nullopt, true}});
       }
       writer.append(samples.at(phase));
       writer.commit_phase();
@@ -53,6 +54,7 @@ class SlowedJob : public testing::Test {
   std::array<std::optional<std::string>, 2> links{"x up", "y up"};
   std::array<std::vector<CounterSampleRow>, 2> samples;
   std::int64_t late_compute = 0;
+  std::int64_t background_bytes = 1'000'000;
 };
 
 TEST_F(SlowedJob, IsUnexplainedWithoutEvidence) {
@@ -88,6 +90,15 @@ TEST_F(SlowedJob, IsAVictimOfPausesOnlyWhereItsPathsAreKnownToBeFree) {
   EXPECT_THAT(codes(), ElementsAre("shared-link"));
   links[0].reset();
   EXPECT_THAT(codes(), ElementsAre("unexplained"));
+}
+
+TEST_F(SlowedJob, SharesALinkWithABackgroundJobThatMarksHoldDown) {
+  links[1] = "x up";
+  background_bytes = 200'000;
+  count({"h0", "eth0", "cnps_handled"}, std::identity{});
+  EXPECT_THAT(codes(), ElementsAre("ecn-throttling"));
+  header.jobs[1].expected_alone_s = 0.02;
+  EXPECT_THAT(codes(), ElementsAre("shared-link"));
 }
 
 TEST_F(SlowedJob, HasAlarmsOnlyPastTheirThresholds) {

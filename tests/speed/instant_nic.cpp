@@ -12,8 +12,13 @@
 
 namespace {
 
+struct InstantCqe {
+  std::uint64_t id;
+  ibv_wc_opcode opcode;
+};
+
 struct InstantQueue : ibv_cq {
-  crosstalk::Fifo<ibv_wc> completions;
+  crosstalk::Fifo<InstantCqe> completions;
 };
 
 struct InstantPair : ibv_qp {
@@ -26,10 +31,10 @@ int send_at_once(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** /*refused*/) {
   for (; request != nullptr; request = request->next) {
     if (request->opcode == IBV_WR_RDMA_WRITE_WITH_IMM) {
       if (receives.empty()) return ENOMEM;
-      completions.push({.wr_id = receives.pop(), .opcode = IBV_WC_RECV_RDMA_WITH_IMM});
+      completions.push({receives.pop(), IBV_WC_RECV_RDMA_WITH_IMM});
     }
     if ((request->send_flags & IBV_SEND_SIGNALED) != 0)
-      completions.push({.wr_id = request->wr_id, .opcode = IBV_WC_RDMA_WRITE});
+      completions.push({request->wr_id, IBV_WC_RDMA_WRITE});
   }
   return 0;
 }
@@ -43,7 +48,12 @@ int keep_receives(ibv_qp* qp, ibv_recv_wr* request, ibv_recv_wr** /*refused*/) {
 int take_completions(ibv_cq* cq, int most, ibv_wc* into) {
   auto& completions = static_cast<InstantQueue*>(cq)->completions;
   int count = 0;
-  while (count < most && !completions.empty()) into[count++] = completions.pop();
+  for (; count < most && !completions.empty(); ++count) {
+    const InstantCqe entry = completions.pop();
+    into[count].wr_id = entry.id;
+    into[count].status = IBV_WC_SUCCESS;
+    into[count].opcode = entry.opcode;
+  }
   return count;
 }
 
@@ -92,7 +102,7 @@ ibv_comp_channel* ibv_create_comp_channel(ibv_context* context) {
 
 ibv_cq* ibv_create_cq(ibv_context* context, int cqe, void* /*cq_context*/,
                       ibv_comp_channel* /*channel*/, int /*comp_vector*/) {
-  return new InstantQueue{{context}, crosstalk::Fifo<ibv_wc>(cqe)};
+  return new InstantQueue{{context}, crosstalk::Fifo<InstantCqe>(cqe)};
 }
 
 ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {

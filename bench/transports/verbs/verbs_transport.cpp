@@ -156,8 +156,13 @@ class VerbsTransport final : public Transport {
     ibv_sge& source = sources_[batched_];
     source = {address_ + write.range.offset, static_cast<std::uint32_t>(size), key_};
     ibv_send_wr& request = requests_[batched_];
-    request = {.wr_id = id, .sg_list = &source, .num_sge = size > 0 ? 1 : 0, .opcode = opcode};
-    if (size > 0 && size <= pair.largest_inline) request.send_flags = IBV_SEND_INLINE;
+    // Field by field, since clearing the whole request costs more than all the rest.
+    request.wr_id = id;
+    request.next = nullptr;
+    request.sg_list = &source;
+    request.num_sge = size > 0 ? 1 : 0;
+    request.opcode = opcode;
+    request.send_flags = size > 0 && size <= pair.largest_inline ? unsigned{IBV_SEND_INLINE} : 0;
     // Some NICs check even an empty write's address, and the end of the buffer is outside it.
     request.wr.rdma = {pair.remote_address + (size > 0 ? write.lands_at : 0), pair.remote_key};
     if (batched_++ > 0) requests_[batched_ - 2].next = &request;
