@@ -71,17 +71,6 @@ class Acceptance {
     verdict_.findings.insert(verdict_.findings.end(), findings.begin(), findings.end());
   }
 
-  /// A healthy 400 Gb/s NIC may not fill its link from one queue pair.
-  [[nodiscard]] Arm probe_arm() const {
-    Arm arm = sample_arm(site_, sets_);
-    const Carriage& carriage = arm.jobs.front().carriage;
-    if (carriage.transport != "verbs" || carriage.paths != Paths::hash || carriage.flows > 1)
-      return arm;
-    std::vector<std::string> sets{"qps=4"};
-    sets.insert(sets.end(), sets_.begin(), sets_.end());
-    return sample_arm(site_, sets);
-  }
-
   void read_settings() {
     limits_.take_from(sets_);
     if (!request_.budget.empty())
@@ -90,7 +79,7 @@ class Acceptance {
     if (!request_.baseline.empty() && site_.world.is_first())
       located("--baseline",
               [&] { limits_.take_baseline(RecordReader(request_.baseline).header()); });
-    sample_ = probe_arm();
+    sample_ = sample_arm(site_, sets_);
     const Carriage& carriage = sample_.jobs.front().carriage;
     if (carriage.transport == "ucx" || carriage.transport == "shm")
       throw InputError(
@@ -208,6 +197,7 @@ class Acceptance {
       enter("loading every link");
       test_bandwidth(survey_, prober, *found);
     });
+    if (seat.is_seated()) launch_.watchdog.count_reported(seat.seat().carrier->take_events());
     test_gpus(seat.is_seated(), patience, found);
   }
 

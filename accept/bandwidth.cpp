@@ -56,7 +56,7 @@ void judge_majority(Survey& survey, const TestPool& pool, double usual) {
     finding.summary = fmt::format("Most pairs reach only {:.0f}% of their line rate.", 100 * usual);
     finding.advice =
         "Look for one cause, such as the MTU, PCIe or PFC settings. Where one stream cannot fill a "
-        "link, as over tcp, lower min_line_rate.";
+        "link, try --set qps=4 over verbs, or over tcp lower min_line_rate.";
   } else {
     return;
   }

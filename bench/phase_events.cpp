@@ -18,12 +18,14 @@ std::vector<RankEvent> own_events(const RunContext& run, const ClockMap& clock) 
   std::vector<RankEvent> events;
   for (const Flap& flap : run.watchdog.take_flaps())
     events.push_back({rank, clock.to_run(flap.began), flap.length});
-  // The NIC also tells of a flap that was too short for the watchdog to see.
   const bool has_seen_flap = !events.empty();
-  for (const auto& [transport, carrier] : run.seating.carriers)
-    for (const NicEvent& event : carrier->take_events())
+  for (const auto& [transport, carrier] : run.seating.carriers) {
+    const std::vector<NicEvent> reported = carrier->take_events();
+    run.watchdog.count_reported(reported);
+    for (const NicEvent& event : reported)
       if (!event.is_link_change || !has_seen_flap)
         events.push_back({rank, clock.to_run(event.time), std::nullopt, event});
+  }
   return events;
 }
 

@@ -18,6 +18,11 @@ struct NamedInHost {
 constexpr auto in_host_modes = std::to_array<NamedInHost>(
     {{"copy", InHost::copy}, {"skip", InHost::skip}, {"auto", InHost::automatic}});
 
+bool is_on_one_host(const Job& job, const Cluster& cluster) {
+  const auto host_of = [&](int rank) { return cluster.host_of_rank[rank]; };
+  return std::ranges::count(job.ranks, host_of(job.ranks.front()), host_of) == job.workload.ranks;
+}
+
 /// Against the NICs and not the whole fabric, so that placement and paths do not change it.
 bool would_set_pace(const Job& job, int row, const Cluster& cluster, const Conditions& conditions,
                     const std::vector<Location>& locations) {
@@ -41,8 +46,7 @@ void resolve_in_host(Job& job, const Settings& settings, const Cluster& cluster)
     if (job.pattern->is_opaque())
       throw InputError(R"({} is one library call, which cannot skip a stage; use "copy" or "auto")",
                        job.pattern->name);
-    const auto host_of = [&](int rank) { return cluster.host_of_rank[rank]; };
-    if (std::ranges::count(job.ranks, host_of(job.ranks.front()), host_of) == job.workload.ranks)
+    if (is_on_one_host(job, cluster))
       throw InputError(R"(job {} is on one host, so nothing would be left; use "copy" or "auto")",
                        job.name);
     return mode;
@@ -69,10 +73,12 @@ std::vector<int> jobs_to_skip(const Plan& plan, const Cluster& cluster,
       locate_ranks(cluster.fabric.get(), cluster.host_of_rank, cluster.nic_of_rank);
   std::vector<std::pair<int, std::string>> open;
   std::set<std::string> held_up;
+  std::set<std::string> on_one_host;
   for (int row = 0; const Arm& arm : plan.arms)
     for (const Job& job : arm.jobs) {
       if (is_open(job)) {
         const std::string& work = open.emplace_back(row, job.name + ' ' + job.work()).second;
+        if (is_on_one_host(job, cluster)) on_one_host.insert(work);
         if (!held_up.contains(work) && would_set_pace(job, row, cluster, conditions, locations))
           held_up.insert(work);
       }
@@ -81,7 +87,7 @@ std::vector<int> jobs_to_skip(const Plan& plan, const Cluster& cluster,
   // A job skips in all arms or in none, so that they can be compared.
   std::vector<int> rows;
   for (const auto& [row, work] : open)
-    if (held_up.contains(work)) rows.push_back(row);
+    if (held_up.contains(work) && !on_one_host.contains(work)) rows.push_back(row);
   return rows;
 }
 

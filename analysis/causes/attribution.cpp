@@ -100,11 +100,14 @@ class Case {
     if (together == nullptr || !together->link_bytes.contains(direction)) return 0;
     const double bytes = together->link_bytes.at(direction);
     if (const JobTrial* alone = trial_in(job.alone, number_)) return bytes / alone->mean_transfer_s;
-    // A background job never runs alone, and beside others it may be held far below its pace.
+    // A background job never runs alone. Where the fabric held it back, its plan gives its pace.
+    const bool was_held_back =
+        rate_of(*together, "cnps_handled") > 0 || rate_of(*together, "pause_frames_in") > 0;
     const double expected_s =
         job.row->expected_alone_s.value_or(0) - seconds(Duration(job.row->compute_ns));
-    return bytes / (expected_s > 0 ? std::min(expected_s, together->mean_transfer_s)
-                                   : together->mean_transfer_s);
+    return bytes / (was_held_back && expected_s > 0
+                        ? std::min(expected_s, together->mean_transfer_s)
+                        : together->mean_transfer_s);
   }
 
   [[nodiscard]] std::optional<Finding> overload_of(int direction) const {
@@ -148,13 +151,13 @@ class Case {
     return worst;
   }
 
-  /// Where a job gets both CNPs and pauses, the pauses are the cause only if they last for half of
-  /// the time that it loses.
+  /// Where a job gets both CNPs and pauses, the pauses are the cause only if some NIC's last for
+  /// half of the time that it loses.
   [[nodiscard]] bool is_throttled_more_than_paused() const {
     Finding unused;
-    const auto paused_us = rate_of(together_, "pause_us_in");
-    return grew("cnps_handled", unused) && paused_us &&
-           *paused_us * 1e-6 < (1 - alone_.mean_s / together_.mean_s) / 2;
+    return grew("cnps_handled", unused) && rate_of(together_, "pause_us_in") &&
+           together_.counters.at("pause_us_in").most * 1e-6 / together_.counter_s <
+               (1 - alone_.mean_s / together_.mean_s) / 2;
   }
 
   std::optional<Finding> pause_spreading() {

@@ -99,7 +99,8 @@ void judge(Comparison& comparison, const ComparedJob& job, std::size_t run,
                     : entry.phases != nullptr ? "the first run has no times for it"
                                               : "it has no times for the same work"),
         entry.is_host_limited ? ""
-                              : "Run the same scenario on as many ranks, with the same sizes.");
+                              : "Run the same scenario on as many ranks, with the same sizes; if "
+                                "in_host differs, --set it to copy or skip for both.");
   if (!limit) return;
   const Estimate& change = *entry.change;
   if (change.value > *limit)

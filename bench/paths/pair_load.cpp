@@ -3,6 +3,7 @@
 #include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/job_transport.hpp"
+#include "bench/transports/pieces.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -43,6 +44,9 @@ class Load {
                {},       own.entropy,        own.timeout, &draws} {
     // The slowest of a pair's paths should show.
     if (job_.carriage.paths == Paths::spray) job_.carriage.paths = Paths::disjoint;
+    // Its messages must end in order, which they do when each is shared by all the queue pairs.
+    job_.carriage.qps = static_cast<int>(std::clamp<Bytes>(
+        size_ / job_.carriage.flows / Pieces::smallest_share, 1, job_.carriage.qps));
     const int rank = own.site.world.rank();
     for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
       const bool is_source = pairs[pair].source == rank;

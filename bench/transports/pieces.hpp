@@ -13,6 +13,8 @@ namespace crosstalk {
 /// ones. Connection c belongs to flow c mod `flows`.
 class Pieces : public EndedSteps {
  public:
+  static constexpr Bytes smallest_share = 32 * kibibyte;
+
   struct Whole {
     StepId step = 0;
     int pieces_left = 0;
@@ -28,7 +30,6 @@ class Pieces : public EndedSteps {
   /// Calls `take(connection, range, whole)` for each piece. A signal is one empty piece, on flow 0.
   template <class Take>
   void cut(const Post& message, Take take) {
-    constexpr Bytes smallest_share = 32 * kibibyte;
     const Range range = message.range;
     const int flows = static_cast<int>(std::clamp<Bytes>(range.size, 1, flows_));
     const std::size_t channel = message.channel;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <functional>
@@ -7,6 +8,7 @@
 #include <optional>
 
 #include "bench/ticker.hpp"
+#include "bench/transports/nic_event.hpp"
 #include "bench/watch/diagnosis.hpp"
 #include "bench/watch/side_channel.hpp"
 
@@ -33,7 +35,11 @@ class Watchdog {
 
   /// Those that have ended since the last call.
   std::vector<Flap> take_flaps();
-  [[nodiscard]] int flap_count() const { return flap_count_; }
+  /// The NIC also tells of flaps that are too short for the watchdog to see.
+  void count_reported(const std::vector<NicEvent>& events) {
+    link_changes_ += static_cast<int>(std::ranges::count_if(events, &NicEvent::is_link_change));
+  }
+  [[nodiscard]] int flap_count() const { return std::max<int>(flap_count_, link_changes_ / 2); }
   [[nodiscard]] const RankNames& names() const { return names_; }
 
  private:
@@ -55,6 +61,7 @@ class Watchdog {
   Time nic_fault_began_;
   std::vector<Flap> flaps_;
   std::atomic<int> flap_count_ = 0;
+  int link_changes_ = 0;
   std::atomic<bool> is_alarmed_ = false;
   bool is_connected_ = false;
   Time next_alarm_;

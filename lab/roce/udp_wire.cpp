@@ -101,9 +101,8 @@ std::optional<Datagram> UdpWire::receive() {
 
 /// The relay does the pausing. Its first queue stands for the NIC's own buffer.
 bool UdpWire::is_paused(std::uint8_t tos) const {
-  return std::ranges::any_of(cables_, [&](const LaneCounts* cable) {
-    return cable->is_backed_up(class_of(tos), rate_);
-  });
+  return std::ranges::any_of(
+      cables_, [&](const LaneCounts* cable) { return cable->is_backed_up(class_of(tos), rate_); });
 }
 
 bool UdpWire::has_route_to(std::uint32_t address) const {

@@ -1,9 +1,10 @@
 """Placements and wirings in the lab, each beside its expected time, and the planner's own speed."""
+import json
 import math
 from typing import Any, Iterator
 
 from benchmarks.figure import Figure
-from benchmarks.launch import CROSSTALK, cost_of, run_in_lab
+from benchmarks.launch import CROSSTALK, cost_of, output_of, run_in_lab
 
 ONE_SPINE = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
 
@@ -34,6 +35,15 @@ def rail_only() -> Iterator[Figure]:
     yield from against_expected("all-to-all on rail-only", only[1])
 
 
+def nic_load() -> Iterator[Figure]:
+    fabric = "rail-optimized:hosts=16,nics=8,radix=64,rate=400Gbps,in-host=12GBps"
+    for mode, words, least in (("as shipped", [], 0.9), ("copying", ["--set=in_host=copy"], 0)):
+        plan = json.loads(output_of([CROSSTALK, "plan", "wiring", "--fabric", fabric, "--json",
+                                     *words]))
+        yield Figure(f"plan wiring at 8 x 400 Gb/s, {mode}: the all-reduce's NIC load",
+                     plan["arms"][0]["jobs"][0]["alone"]["nic_load"], least)
+
+
 def expected_together() -> Iterator[Figure]:
     for scenario in ("interference", "three-jobs"):
         for job in run_in_lab(ONE_SPINE, scenario)[0]["jobs"]:
@@ -58,4 +68,4 @@ def planning() -> Iterator[Figure]:
                           "--job", "all-to-all,size=16GiB,count=16384")
 
 
-CASES = (scattered, rail_only, expected_together, planning)
+CASES = (scattered, rail_only, nic_load, expected_together, planning)

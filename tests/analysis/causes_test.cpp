@@ -96,8 +96,9 @@ TEST_F(SlowedJob, SharesALinkWithABackgroundJobThatMarksHoldDown) {
   links[1] = "x up";
   background_bytes = 200'000;
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre("ecn-throttling"));
   header.jobs[1].expected_alone_s = 0.02;
+  EXPECT_THAT(codes(), ElementsAre("ecn-throttling")) << "its own host may be what slows it";
+  count({"h1", "eth0", "cnps_handled"}, std::identity{});
   EXPECT_THAT(codes(), ElementsAre("shared-link"));
 }
 

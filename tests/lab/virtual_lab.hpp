@@ -50,10 +50,12 @@ class VirtualLab {
   VirtualLab(const std::string& fabric, const LabOptions& options);
 
   /// Gives the end on NIC `from`. `adjust` may change the attributes of both.
-  End& connect(int from, int to, Bytes memory_size,
-               const std::function<void(ibv_qp_attr&)>& adjust = [](ibv_qp_attr&) {});
+  End& connect(
+      int from, int to, Bytes memory_size,
+      const std::function<void(ibv_qp_attr&)>& adjust = [](ibv_qp_attr&) {});
   /// Calls `meanwhile` as often as the lab's processes wake.
-  void run(Duration length, const std::function<void()>& meanwhile = [] {});
+  void run(
+      Duration length, const std::function<void()>& meanwhile = [] {});
 
   [[nodiscard]] Duration now() const { return now_; }
   [[nodiscard]] const PortCounters& counters(int nic) const { return ports_[nic].nic.counters(); }

@@ -47,9 +47,10 @@ TEST(InHost, AutoLoadsTheNicsThatOneCoresCopiesWouldLeaveIdle) {
 TEST(InHost, AutoCopiesWhereThatKeepsUpOrNothingElseWouldBeLeft) {
   EXPECT_FALSE(OnEightNics("rail-optimized:hosts=16,in-host=900GBps", {.scenario = "wiring"})
                    .finds("in-host-skipped"));
-  EXPECT_FALSE(OnEightNics("rail-optimized:hosts=16,in-host=12GBps",
-                           {.jobs = {"all-to-all,size=1GB,ranks=0-7,in_host=auto"}})
-                   .finds("in-host-skipped"));
+  EXPECT_FALSE(
+      OnEightNics("rail-optimized:hosts=16,in-host=12GBps",
+                  {.jobs = {"all-to-all,size=1GB,in_host=auto"}, .compares = {"ranks=0-7;4-11"}})
+          .finds("in-host-skipped"));
 }
 
 TEST(InHost, SkippedForwardingIsNeverSilent) {
