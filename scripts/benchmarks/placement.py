@@ -37,9 +37,9 @@ def rail_only() -> Iterator[Figure]:
 
 def nic_load() -> Iterator[Figure]:
     fabric = "rail-optimized:hosts=16,nics=8,radix=64,rate=400Gbps,in-host=12GBps"
-    for mode, words, least in (("as shipped", [], 0.9), ("copying", ["--set=in_host=copy"], 0)):
+    for mode, least in (("auto", 0.9), ("copy", 0)):
         plan = json.loads(output_of([CROSSTALK, "plan", "wiring", "--fabric", fabric, "--json",
-                                     *words]))
+                                     f"--set=in_host={mode}"]))
         yield Figure(f"plan wiring at 8 x 400 Gb/s, {mode}: the all-reduce's NIC load",
                      plan["arms"][0]["jobs"][0]["alone"]["nic_load"], least)
 

@@ -8,7 +8,7 @@ STUDENT_T_975 = {3: 4.302652730, 4: 3.182446305, 5: 2.776445105}
 
 
 def job_iterations(rows, phase, job):
-    """Each counted iteration's length, and the part before its last rank has computed, in seconds."""
+    """Each counted iteration's length, and the time until its last rank has computed."""
     chosen = (rows["phase"] == phase) & (rows["job"] == job) & (rows["counted"] == 1)
     ranks = len(np.unique(rows["rank"][chosen]))
     start, end, ready = (times[chosen].reshape(ranks, -1).max(axis=0) for times in (
