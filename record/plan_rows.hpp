@@ -84,10 +84,10 @@ struct JobRow {
   std::optional<std::string> link_loads;   ///< CSV: link, name, up_bytes, down_bytes
   std::optional<double> in_host_rate_bps;  ///< from each rank
   std::optional<bool> host_copy_limited;
+  std::optional<bool> forwarding_skipped;
   std::optional<std::int64_t> gpus;
   std::optional<std::int32_t> qps;
   std::optional<std::string> in_host;  ///< "copy" or "skip"
-  std::optional<bool> forwarding_skipped;
 
   [[nodiscard]] bool skips_in_host() const { return in_host == "skip"; }
 

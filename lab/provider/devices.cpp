@@ -18,6 +18,7 @@ Reply Context::call(const NicCommand& command) {
   const std::scoped_lock held(lock);
   post(command);
   Reply reply{.error = EIO};
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): no other thread may take the reply
   while (::recv(socket.get(), &reply, sizeof reply, 0) < 0 && errno == EINTR) {
   }
   if (reply.error != 0) errno = reply.error;
@@ -74,7 +75,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
   context->socket = crosstalk::Descriptor(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   const sockaddr_un address = command_socket_of(device->name);
   const int events = context->async_events.reading.get();
-  if (events < 0 ||
+  if (events < 0 || !context->socket ||
       ::connect(context->socket.get(), reinterpret_cast<const sockaddr*>(&address),
                 sizeof address) != 0 ||
       context->call(OpenDevice{events}).error != 0)

@@ -20,10 +20,11 @@ Duration steady_time() { return std::chrono::steady_clock::now().time_since_epoc
 Descriptor listen_for(const std::string& device) {
   Descriptor listener(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   const sockaddr_un address = command_socket_of(device);
-  require_call(
-      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
-          ::listen(listener.get(), SOMAXCONN) == 0,
-      "offer " + device);
+  require_call(listener &&
+                   ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address),
+                          sizeof address) == 0 &&
+                   ::listen(listener.get(), SOMAXCONN) == 0,
+               "offer " + device);
   return listener;
 }
 

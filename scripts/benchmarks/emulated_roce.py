@@ -103,9 +103,10 @@ def dcqcn_causes() -> Iterator[Figure]:
               "--job", "ring-allreduce,size=1MB,ranks=1,3,background=true"])):
         result = over_roce(fabric, *words, options=DCQCN)
         job = first_job(result)
+        causes = [each["code"] for each in result["findings"] if "slowdown" in each["evidence"]]
         yield Figure(f"DCQCN: a job slowed by marks, {code} findings", count_of(result, code), 1, 1,
                      f"slowdown {job['slowdown']['value']:.2f}, "
-                     f"{job['together']['counters']['cnps_handled']:.0f} CNPs")
+                     f"{job['together']['counters']['cnps_handled']:.0f} CNPs, {causes}")
 
 
 def demo() -> Iterator[Figure]:
