@@ -6,7 +6,6 @@
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
-#include "placement/paths/trace.hpp"
 
 namespace crosstalk {
 namespace {

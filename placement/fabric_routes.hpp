@@ -10,6 +10,11 @@
 
 namespace crosstalk {
 
+/// Whether so many draws in a row without a new path make it unlikely that one is left.
+constexpr bool has_seen_all_paths(int draws_without_news, std::size_t paths) {
+  return draws_without_news >= 12 + 6 * static_cast<int>(paths);
+}
+
 /// The paths through a fabric, which must outlive this. A destination is a NIC or a switch.
 ///
 /// Distances are found when first needed, once for all the leaves that hang from the same switches.

@@ -22,9 +22,4 @@ struct Trace {
   bool is_whole = false;  ///< every switch answered, and the destination is after the last
 };
 
-/// Whether so many draws in a row without a new path make it unlikely that one is left.
-constexpr bool has_seen_all_paths(int draws_without_news, std::size_t paths) {
-  return draws_without_news >= 12 + 6 * static_cast<int>(paths);
-}
-
 }  // namespace crosstalk
