@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bench/paths/rank_pair.hpp"
-#include "placement/locations.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/finding.hpp"
-#include "placement/fabric.hpp"
 #include "record/detail_rows.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

@@ -5,7 +5,7 @@ if(NOT CROSSTALK_HAS_PROTOBUF)
   set(left_out simulation/chakra_trace.cpp)
 endif()
 
-crosstalk_folder(analysis USES core patterns placement plan record WITHOUT ${left_out}
+crosstalk_folder(analysis USES core patterns topology placement model plan record WITHOUT ${left_out}
                  PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(simulation/astra_sim.cpp PROPERTIES
                             COMPILE_DEFINITIONS CROSSTALK_HAS_PROTOBUF=${CROSSTALK_HAS_PROTOBUF})

@@ -5,7 +5,7 @@
 
 #include "analysis/statistics.hpp"
 #include "core/finding.hpp"
-#include "placement/gpu_use.hpp"
+#include "model/gpu_use.hpp"
 
 // The forms that every command's JSON shares.
 namespace crosstalk {

@@ -7,8 +7,8 @@
 
 #include <set>
 #include "core/finding.hpp"
-#include "placement/paths/link_table.hpp"
 #include "record/reader.hpp"
+#include "topology/link_table.hpp"
 
 namespace crosstalk {
 

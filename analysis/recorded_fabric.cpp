@@ -5,7 +5,7 @@
 #include "core/csv.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_source.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/summary.hpp"
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

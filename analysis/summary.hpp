@@ -8,7 +8,7 @@
 #include "analysis/measurements.hpp"
 #include "analysis/statistics.hpp"
 #include "core/finding.hpp"
-#include "placement/gpu_use.hpp"
+#include "model/gpu_use.hpp"
 
 namespace crosstalk {
 

@@ -4,10 +4,10 @@
 
 #include "bench/mpi/launch.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_match.hpp"
-#include "placement/fabric_source.hpp"
-#include "placement/generators.hpp"
 #include "plan/forecast_findings.hpp"
+#include "topology/fabric_match.hpp"
+#include "topology/formats/fabric_source.hpp"
+#include "topology/generators/generators.hpp"
 
 namespace crosstalk {
 namespace {

@@ -6,8 +6,8 @@
 #include "accept/verdict_report.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "placement/formats/toml.hpp"
 #include "plan/launch_files.hpp"
+#include "topology/formats/toml.hpp"
 
 namespace crosstalk {
 namespace {

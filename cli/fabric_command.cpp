@@ -10,9 +10,9 @@
 #include "core/files.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_diff.hpp"
-#include "placement/fabric_source.hpp"
-#include "placement/formats/toml.hpp"
+#include "topology/fabric_diff.hpp"
+#include "topology/formats/fabric_source.hpp"
+#include "topology/formats/toml.hpp"
 
 namespace crosstalk {
 namespace {

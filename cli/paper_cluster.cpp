@@ -4,7 +4,7 @@
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "placement/fabric_source.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 

@@ -5,11 +5,11 @@
 #include "cli/output.hpp"
 #include "cli/paper_cluster.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_source.hpp"
 #include "plan/forecast_findings.hpp"
 #include "plan/in_host.hpp"
 #include "plan/launch_files.hpp"
 #include "plan/planner.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_structure.hpp"
+#include "topology/fabric_structure.hpp"
 
 namespace crosstalk {
 namespace {

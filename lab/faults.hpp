@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

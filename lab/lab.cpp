@@ -22,7 +22,7 @@
 #include "lab/sandbox.hpp"
 #include "lab/timed_faults.hpp"
 #include "lab/wiring.hpp"
-#include "placement/fabric_source.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 // Where each part of a fabric lies in the lab. Addresses are from 198.18.0.0/15, which RFC 2544
 // sets aside for benchmarks.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lab/options.hpp"
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

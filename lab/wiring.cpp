@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lab/relay.hpp"
-#include "placement/fabric_routes.hpp"
+#include "topology/fabric_routes.hpp"
 
 namespace crosstalk {
 namespace {

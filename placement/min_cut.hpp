@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "patterns/demand.hpp"
-#include "placement/locations.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

@@ -7,7 +7,7 @@
 
 #include "patterns/demand.hpp"
 #include "patterns/rail_routing.hpp"
-#include "placement/locations.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/random.hpp"
-#include "placement/locations.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

@@ -1,4 +1,4 @@
-crosstalk_folder(plan USES core patterns placement PRIVATE tomlplusplus::tomlplusplus)
+crosstalk_folder(plan USES core patterns topology placement model PRIVATE tomlplusplus::tomlplusplus)
 
 # The shipped scenarios are compiled in, so the program finds them wherever it is copied.
 file(GLOB scenarios CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scenarios/*.toml)

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "placement/locations.hpp"
 #include "plan/cluster.hpp"
 #include "plan/inputs.hpp"
 #include "plan/keys.hpp"
 #include "plan/plan.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

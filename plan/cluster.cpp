@@ -1,7 +1,7 @@
 #include "plan/cluster.hpp"
 
 #include "core/error.hpp"
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

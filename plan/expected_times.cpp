@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "placement/link_sharing.hpp"
+#include "model/link_sharing.hpp"
 #include "plan/flow_draws.hpp"
 
 namespace crosstalk {

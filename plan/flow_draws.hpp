@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
-#include "placement/fabric_routes.hpp"
-#include "placement/link_loads.hpp"
+#include "model/link_loads.hpp"
 #include "plan/flows.hpp"
+#include "topology/fabric_routes.hpp"
 
 namespace crosstalk {
 

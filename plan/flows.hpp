@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "placement/locations.hpp"
-#include "placement/paths/link_table.hpp"
-#include "placement/paths/path_choice.hpp"
+#include "placement/path_choice.hpp"
 #include "plan/cluster.hpp"
 #include "plan/plan.hpp"
+#include "topology/link_table.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

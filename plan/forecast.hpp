@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/gpu_use.hpp"
+#include "model/link_loads.hpp"
 #include "placement/footprint.hpp"
-#include "placement/gpu_use.hpp"
-#include "placement/link_loads.hpp"
 #include "plan/cluster.hpp"
 #include "plan/plan.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "placement/locations.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 namespace {

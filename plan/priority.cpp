@@ -8,8 +8,8 @@
 #include "core/checkup.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
+#include "model/link_loads.hpp"
 #include "placement/footprint.hpp"
-#include "placement/link_loads.hpp"
 #include "plan/expected_times.hpp"
 
 namespace crosstalk {

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "placement/locations.hpp"
 #include "plan/cluster.hpp"
 #include "plan/keys.hpp"
 #include "plan/plan.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 

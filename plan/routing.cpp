@@ -6,7 +6,7 @@
 #include "core/disjoint_sets.hpp"
 #include "core/text.hpp"
 #include "patterns/rail_routing.hpp"
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

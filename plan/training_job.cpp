@@ -6,7 +6,7 @@
 
 #include "core/lists.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_parameters.hpp"
+#include "topology/fabric_parameters.hpp"
 
 namespace crosstalk {
 namespace {

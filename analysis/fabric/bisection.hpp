@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "placement/fabric_parameters.hpp"
+#include "topology/fabric_parameters.hpp"
 
 namespace crosstalk {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

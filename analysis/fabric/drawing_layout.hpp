@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/html/svg.hpp"
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

@@ -5,7 +5,7 @@
 #include <boost/math/distributions/binomial.hpp>
 
 #include "core/text.hpp"
-#include "placement/fabric_parameters.hpp"
+#include "topology/fabric_parameters.hpp"
 
 namespace crosstalk {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

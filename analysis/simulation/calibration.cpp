@@ -7,7 +7,7 @@
 #include "analysis/summary.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_routes.hpp"
+#include "topology/fabric_routes.hpp"
 
 namespace crosstalk {
 namespace {

@@ -9,10 +9,10 @@
 #include "core/text.hpp"
 #include "patterns/matrix_file.hpp"
 #include "patterns/rail_routing.hpp"
-#include "placement/fabric_match.hpp"
-#include "placement/fabric_source.hpp"
 #include "plan/resolve_carriage.hpp"
 #include "plan/training_job.hpp"
+#include "topology/fabric_match.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 

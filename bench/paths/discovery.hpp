@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "bench/paths/prober.hpp"
-#include "placement/fabric_routes.hpp"
-#include "placement/paths/trace_map.hpp"
+#include "topology/fabric_routes.hpp"
+#include "topology/tracing/trace_map.hpp"
 
 namespace crosstalk {
 

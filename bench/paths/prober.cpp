@@ -5,7 +5,7 @@
 #include "bench/mpi/launch.hpp"
 #include "bench/transports/rdma_rules.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_routes.hpp"
+#include "topology/fabric_routes.hpp"
 
 namespace crosstalk {
 namespace {

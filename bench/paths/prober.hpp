@@ -5,7 +5,7 @@
 
 #include "bench/paths/pair_load.hpp"
 #include "bench/paths/tracer.hpp"
-#include "placement/paths/switch_aliases.hpp"
+#include "topology/tracing/switch_aliases.hpp"
 
 namespace crosstalk {
 

@@ -5,7 +5,7 @@
 #include "bench/watch/pulse.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "placement/fabric.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "accept/pairings.hpp"
 #include "core/text.hpp"
-#include "placement/fabric_routes.hpp"
-#include "placement/generators.hpp"
 #include "support/helpers.hpp"
+#include "topology/fabric_routes.hpp"
+#include "topology/generators/generators.hpp"
 
 namespace crosstalk {
 namespace {

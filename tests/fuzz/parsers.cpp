@@ -12,11 +12,11 @@
 #include "core/text.hpp"
 #include "lab/faults.hpp"
 #include "patterns/matrix_file.hpp"
-#include "placement/fabric_source.hpp"
-#include "placement/formats/toml.hpp"
-#include "placement/generators.hpp"
 #include "plan/planner.hpp"
 #include "support/scratch_folder.hpp"
+#include "topology/formats/fabric_source.hpp"
+#include "topology/formats/toml.hpp"
+#include "topology/generators/generators.hpp"
 
 namespace crosstalk {
 namespace {

@@ -1,7 +1,7 @@
 #include "lab/faults.hpp"
 
-#include "placement/fabric_source.hpp"
 #include "support/helpers.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 namespace {

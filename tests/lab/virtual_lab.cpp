@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "placement/fabric_source.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk::roce {
 namespace {

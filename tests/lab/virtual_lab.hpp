@@ -6,7 +6,7 @@
 
 #include "lab/lanes.hpp"
 #include "lab/roce/nic.hpp"
-#include "placement/fabric_routes.hpp"
+#include "topology/fabric_routes.hpp"
 
 namespace crosstalk::roce {
 

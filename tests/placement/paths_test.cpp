@@ -1,11 +1,11 @@
 #include <numeric>
 
-#include "placement/fabric_diff.hpp"
-#include "placement/fabric_routes.hpp"
-#include "placement/generators.hpp"
-#include "placement/paths/path_choice.hpp"
-#include "placement/paths/trace_map.hpp"
+#include "placement/path_choice.hpp"
 #include "support/helpers.hpp"
+#include "topology/fabric_diff.hpp"
+#include "topology/fabric_routes.hpp"
+#include "topology/generators/generators.hpp"
+#include "topology/tracing/trace_map.hpp"
 
 namespace crosstalk {
 namespace {

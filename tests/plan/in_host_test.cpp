@@ -1,8 +1,8 @@
 #include "plan/in_host.hpp"
 
-#include "placement/fabric_source.hpp"
 #include "plan/planner.hpp"
 #include "support/helpers.hpp"
+#include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {
 namespace {

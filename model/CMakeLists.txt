@@ -1,0 +1,1 @@
+crosstalk_folder(model USES core topology placement)

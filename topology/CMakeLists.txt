@@ -1,0 +1,9 @@
+# Without Graphviz's parser, everything but PTM's topology.dot is read.
+pkg_check_modules(cgraph IMPORTED_TARGET libcgraph)
+crosstalk_optional(GRAPHVIZ "Graphviz" cgraph_FOUND)
+
+crosstalk_folder(topology USES core PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+if(CROSSTALK_HAS_GRAPHVIZ)
+  target_link_libraries(crosstalk_topology PRIVATE PkgConfig::cgraph)
+  set_source_files_properties(formats/dot.cpp PROPERTIES COMPILE_DEFINITIONS CROSSTALK_HAS_GRAPHVIZ)
+endif()

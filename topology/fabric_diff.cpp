@@ -1,0 +1,171 @@
+#include "topology/fabric_diff.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/checkup.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "topology/node_match.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// A switch port's numbers, since one format's swp7 is another's 7. Empty where it has none.
+std::string numbers_of(std::string port) {
+  std::ranges::replace_if(
+      port, [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
+  const auto parts = words(port);
+  return join({parts.begin(), parts.end()}, "/");
+}
+
+struct End {
+  int node = -1;  ///< the blueprint's
+  std::string port;
+  std::string name;
+
+  [[nodiscard]] std::string text() const {
+    return port.empty() ? name : fmt::format("{} port {}", name, port);
+  }
+  [[nodiscard]] bool could_be(const End& other) const {
+    return node >= 0 && node == other.node &&
+           (port.empty() || other.port.empty() || numbers_of(port) == numbers_of(other.port));
+  }
+};
+
+struct Cable {
+  End lower;
+  End upper;
+  std::optional<Rate> rate;
+  std::string name;
+  bool has_nic = false;
+  bool is_matched = false;
+};
+
+std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes) {
+  std::vector<Cable> cables;
+  for (int index = 0; index < std::ssize(fabric.links); ++index) {
+    const Fabric::Link& link = fabric.links[index];
+    if (link.notional && !fabric.is_nic(link.lower)) continue;
+    const Fabric::Ports ports = fabric.ports.empty() ? Fabric::Ports{} : fabric.ports[index];
+    const auto end_at = [&](int node, const std::string& port) {
+      return End{nodes[node], fabric.is_nic(node) ? "" : port, fabric.node_name(node)};
+    };
+    cables.push_back({end_at(link.lower, ports.lower), end_at(link.upper, ports.upper), link.rate,
+                      fabric.link_name(index), fabric.is_nic(link.lower)});
+  }
+  return cables;
+}
+
+class Diff {
+ public:
+  Diff(const Fabric& blueprint, const Fabric& observed)
+      : counts_cables_(blueprint.cables_known && observed.cables_known) {
+    const std::vector<int> matches = match_nodes(blueprint, observed);
+    if (std::all_of(matches.begin(), matches.begin() + observed.nic_count(),
+                    [](int node) { return node < 0; }))
+      throw InputError("the two have no host in common; a generator takes names=HOSTLIST");
+    std::vector<int> own(blueprint.node_count());
+    std::iota(own.begin(), own.end(), 0);
+    planned_ = cables_of(blueprint, own);
+    seen_ = cables_of(observed, matches);
+    std::map<int, std::string> names;
+    for (int node = observed.nic_count(); node < observed.node_count(); ++node)
+      names[matches[node]] = observed.node_name(node);
+    for (Cable& cable : planned_)
+      for (End* end : {&cable.lower, &cable.upper}) {
+        // A made-up name would not help to find the switch.
+        if (names.contains(end->node)) end->name = names[end->node];
+        planned_at_[end->node].push_back(&cable);
+      }
+  }
+
+  std::vector<Finding> findings() && {
+    for (Cable& cable : seen_) match(cable);
+    for (Cable& cable : seen_)
+      if (!cable.is_matched) place(cable);
+    const bool sees_uplinks = !std::ranges::all_of(seen_, &Cable::has_nic);
+    for (const Cable& cable : planned_)
+      if (!cable.is_matched && (cable.has_nic || sees_uplinks))
+        findings_.push_back({"link-down",
+                             Severity::error,
+                             {cable.name},
+                             fmt::format("The cable from {} to {} is missing.", cable.lower.text(),
+                                         cable.upper.text()),
+                             "See whether it is plugged in, and both ends are up."});
+    if (!sees_uplinks && !std::ranges::all_of(planned_, &Cable::has_nic))
+      findings_.push_back(
+          {.code = "untested",
+           .summary =
+               "The observed fabric has no links between switches, so those were not compared."});
+    return merge_findings(findings_);
+  }
+
+ private:
+  void match(Cable& seen) {
+    for (Cable* planned : planned_at_[seen.lower.node]) {
+      const bool stands_for_many = !counts_cables_ && !seen.has_nic;
+      const bool is_same =
+          (seen.lower.could_be(planned->lower) && seen.upper.could_be(planned->upper)) ||
+          (seen.lower.could_be(planned->upper) && seen.upper.could_be(planned->lower));
+      if (!is_same || (planned->is_matched && !stands_for_many)) continue;
+      seen.is_matched = planned->is_matched = true;
+      if (stands_for_many) continue;
+      if (seen.rate && planned->rate &&
+          seen.rate->bits_per_second < 0.99 * planned->rate->bits_per_second)
+        findings_.push_back(
+            {"slow-link",
+             Severity::error,
+             {planned->name},
+             fmt::format("The cable from {} to {} runs at {}, and should at {}.", seen.lower.text(),
+                         seen.upper.text(), format_rate(*seen.rate), format_rate(*planned->rate)),
+             "See to the cable and its transceivers.",
+             {{"rate_bps", seen.rate->bits_per_second},
+              {"planned_rate_bps", planned->rate->bits_per_second}}});
+      return;
+    }
+  }
+
+  /// A misplaced cable has one end where a missing one should be.
+  void place(const Cable& seen) {
+    for (const bool by_lower : {true, false}) {
+      const End& right = by_lower ? seen.lower : seen.upper;
+      for (Cable* planned : planned_at_[right.node]) {
+        if (planned->is_matched || planned->has_nic != seen.has_nic ||
+            (seen.has_nic && !by_lower) ||
+            !right.could_be(by_lower ? planned->lower : planned->upper))
+          continue;
+        planned->is_matched = true;
+        findings_.push_back({"miswired",
+                             Severity::error,
+                             {seen.has_nic ? planned->lower.name : planned->name},
+                             fmt::format("{} is cabled to {}, and belongs on {}.", right.text(),
+                                         (by_lower ? seen.upper : seen.lower).text(),
+                                         (by_lower ? planned->upper : planned->lower).text()),
+                             "Move its cable."});
+        return;
+      }
+    }
+    findings_.push_back({"unplanned-link",
+                         Severity::warning,
+                         {seen.name},
+                         fmt::format("The blueprint has no cable from {} to {}.", seen.lower.text(),
+                                     seen.upper.text())});
+  }
+
+  bool counts_cables_;
+  std::vector<Cable> planned_;
+  std::vector<Cable> seen_;
+  std::map<int, std::vector<Cable*>> planned_at_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> diff_fabrics(const Fabric& blueprint, const Fabric& observed) {
+  return Diff(blueprint, observed).findings();
+}
+
+}  // namespace crosstalk

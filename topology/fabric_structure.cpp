@@ -1,0 +1,130 @@
+#include "topology/fabric_structure.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/disjoint_sets.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// Spines often carry a few service hosts. Such a switch has more cables to fuller leaves than to
+/// NICs.
+std::ptrdiff_t spine_evidence(const Adjacency& adjacency, const std::vector<int>& tiers, int node) {
+  const auto own_nics = std::ssize(adjacency.nics(node));
+  std::ptrdiff_t cables = 0;
+  std::set<int> leaves;
+  for (const auto& neighbour : adjacency.switches(node))
+    if (tiers[neighbour.node] == 1 && std::ssize(adjacency.nics(neighbour.node)) > own_nics) {
+      ++cables;
+      leaves.insert(neighbour.node);
+    }
+  return leaves.size() < 2 ? 0 : cables - own_nics;
+}
+
+void find_leaves(const Fabric& fabric, const Adjacency& adjacency, std::vector<int>& tiers) {
+  std::vector<int> candidates;
+  for (int node = fabric.nic_count(); node < fabric.node_count(); ++node)
+    if (tiers[node] == 0 && !adjacency.nics(node).empty()) candidates.push_back(node);
+  for (const int node : candidates) tiers[node] = 1;
+  std::ranges::stable_sort(candidates, {}, [&](int node) { return adjacency.nics(node).size(); });
+  for (const int node : candidates)
+    if (spine_evidence(adjacency, tiers, node) > 0) tiers[node] = 0;
+}
+
+/// A leaf whose hosts are all off is two hops from the others, like a core switch. Unlike one, it
+/// reaches no spine that some one leaf does not.
+bool is_empty_leaf(const Adjacency& adjacency, const std::vector<int>& tiers, int node) {
+  std::set<int> spines;
+  for (const auto& neighbour : adjacency.switches(node))
+    if (tiers[neighbour.node] != tiers[node]) spines.insert(neighbour.node);
+  return std::ranges::any_of(adjacency.switches(*spines.begin()), [&](const auto& leaf) {
+    if (tiers[leaf.node] != 1) return false;
+    std::set<int> above;
+    for (const auto& neighbour : adjacency.switches(leaf.node)) above.insert(neighbour.node);
+    return std::ranges::includes(above, spines);
+  });
+}
+
+void infer_tiers(Fabric& fabric, const Adjacency& adjacency) {
+  std::vector<int> tiers(fabric.node_count());
+  for (int node = 0; node < fabric.node_count(); ++node) tiers[node] = fabric.tier_of(node);
+  find_leaves(fabric, adjacency, tiers);
+  std::vector<int> reached;
+  for (int node = fabric.nic_count(); node < fabric.node_count(); ++node)
+    if (tiers[node] > 0) reached.push_back(node);
+  std::ranges::stable_sort(reached, {}, [&](int node) { return tiers[node]; });
+  for (std::size_t i = 0; i < reached.size(); ++i)
+    for (const auto& neighbour : adjacency.switches(reached[i]))
+      if (tiers[neighbour.node] == 0) {
+        tiers[neighbour.node] = tiers[reached[i]] + 1;
+        reached.push_back(neighbour.node);
+      }
+  for (int index = 0; index < std::ssize(fabric.switches); ++index) {
+    const int node = fabric.node_of_switch(index);
+    if (fabric.switches[index].tier > 0) continue;
+    const bool empty_leaf = tiers[node] == 3 && is_empty_leaf(adjacency, tiers, node);
+    fabric.switches[index].tier = empty_leaf ? 1 : std::max(tiers[node], 1);
+  }
+}
+
+void orient_links(Fabric& fabric) {
+  const auto height = [&](int node) { return std::pair{fabric.tier_of(node), node}; };
+  for (std::size_t index = 0; index < fabric.links.size(); ++index) {
+    Fabric::Link& link = fabric.links[index];
+    if (height(link.lower) < height(link.upper)) continue;
+    std::swap(link.lower, link.upper);
+    if (!fabric.ports.empty()) std::swap(fabric.ports[index].lower, fabric.ports[index].upper);
+  }
+}
+
+void number_parallel_links(Fabric& fabric, const Adjacency& adjacency) {
+  std::vector<int> cables(fabric.node_count());
+  for (int node = 0; node < fabric.node_count(); ++node) {
+    for (const auto& [link, other] : adjacency.all(node))
+      if (other > node) fabric.links[link].parallel = cables[other]++;
+    for (const auto& [link, other] : adjacency.all(node))
+      if (other > node && cables[other] == 1) fabric.links[link].parallel = -1;
+    for (const auto& neighbour : adjacency.all(node)) cables[neighbour.node] = 0;
+  }
+}
+
+/// A pod is the hosts that the first two tiers join.
+void find_pods(Fabric& fabric) {
+  DisjointSets joined(fabric.node_count());
+  for (const Fabric::Link& link : fabric.links)
+    if (fabric.tier_of(link.upper) <= 2) joined.join(link.upper, link.lower);
+  for (int nic = 0; nic < fabric.nic_count(); ++nic)
+    joined.join(fabric.hosts[fabric.nics[nic].host].first_nic, nic);
+  std::vector<int> pods(fabric.node_count(), -1);
+  int count = 0;
+  for (Fabric::Host& host : fabric.hosts) {
+    int& pod = pods[joined.find(host.first_nic)];
+    if (pod < 0) pod = count++;
+    host.pod = pod;
+  }
+}
+
+}  // namespace
+
+void check_fabric_size(std::int64_t nics, std::int64_t links) {
+  if (nics > most_ranks) throw InputError("it has {} NICs, and the limit is {}", nics, most_ranks);
+  if (links > most_links) throw InputError("it has more than {} links", most_links);
+}
+
+void derive_structure(Fabric& fabric) {
+  const Adjacency adjacency(fabric);
+  if (std::ranges::count(fabric.switches, 0, &Fabric::Switch::tier) > 0)
+    infer_tiers(fabric, adjacency);
+  orient_links(fabric);
+  number_parallel_links(fabric, adjacency);
+  for (int nic = 0; nic < fabric.nic_count(); ++nic) {
+    const auto leaves = adjacency.switches(nic);
+    fabric.nics[nic].leaf = leaves.empty() ? -1 : leaves.front().node - fabric.nic_count();
+  }
+  find_pods(fabric);
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "topology/fabric_parameters.hpp"
+#include "topology/formats/assembly.hpp"
+
+namespace crosstalk {
+
+/// Cables between named ports of named devices, which a file need not say are hosts or switches.
+class CableList {
+ public:
+  enum class Role { unknown, host, network_switch, management };
+  /// For words such as "leaf", "server" or "oob-switch".
+  static Role role_called(std::string_view word);
+
+  struct Device {
+    std::string name;
+    std::string origin;
+    Role role = Role::unknown;
+    std::vector<std::string> addresses;
+    std::vector<std::string> ports;  ///< of its cables
+  };
+  struct End {
+    std::string device;
+    std::string port;
+  };
+
+  /// Names ignore case.
+  Device& device(const std::string& name, const std::string& origin);
+  void add_address(const std::string& name, const std::string& address, const std::string& origin);
+  /// A cable may be given again, from either end.
+  void connect(const End& one, const End& other, std::optional<Rate> rate,
+               const std::string& origin);
+
+  /// The list has only first hops: some network that it does not describe joins the switches.
+  bool joins_switches_above = false;
+
+  /// `hosts=` and `switches=` among the parameters overrule the file.
+  Assembly assemble(const Parameters& parameters) &&;
+
+ private:
+  struct Cable {
+    End one;
+    End other;
+    std::optional<Rate> rate;
+    std::string origin;
+  };
+
+  Device& at(const End& end);
+  void assign_roles(const Parameters& parameters);
+  void find_management();
+  Assembly::End place(Assembly& assembly, const End& end, const End& peer);
+
+  std::map<std::string, Device> devices_;
+  std::vector<Cable> cables_;
+  std::map<std::pair<std::string, std::string>, std::size_t> cable_at_;
+  std::map<std::string, Assembly::Part> switches_;
+};
+
+/// "400G", "400GbE" and "100M" are bits a second, as are the usual spellings.
+Rate parse_link_speed(std::string_view text);
+
+}  // namespace crosstalk

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "topology/fabric.hpp"
+#include "topology/fabric_parameters.hpp"
+
+namespace crosstalk {
+
+/// Gives a file's fabric what the file lacks: rate=, uplink=, scale=, radix=, in-host= and
+/// forwarding=.
+void supply_missing(Fabric& fabric, const Parameters& parameters);
+
+/// Refuses a file's fabric that contradicts itself, and notes what is odd about it.
+void review(Fabric& fabric);
+
+}  // namespace crosstalk

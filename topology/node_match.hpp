@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "topology/fabric.hpp"
+
+namespace crosstalk {
+
+/// For each node of `observed`, the blueprint's node that it is, or -1.
+std::vector<int> match_nodes(const Fabric& blueprint, const Fabric& observed);
+
+}  // namespace crosstalk

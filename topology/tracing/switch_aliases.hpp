@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/disjoint_sets.hpp"
+#include "topology/fabric.hpp"
+#include "topology/tracing/trace.hpp"
+
+namespace crosstalk {
+
+/// Where a rank's traces begin and end.
+struct TraceEnd {
+  std::string host;
+  std::string name;  ///< of its NIC, as in link names
+  int nic = -1;      ///< in the blueprint
+};
+
+/// The runs of labels in a DNS name: "a.b" gives "a", "a.b" and "b".
+std::vector<std::string> label_runs(const std::string& name);
+
+/// Works out which of the addresses in some traces are one switch's, and what that is called.
+///
+/// A switch is named by the blueprint's `addresses`, or by a reverse name that holds the
+/// blueprint's name for it, or by being the only one that the blueprint has at that place on most
+/// traces. Failing those it is known by an address.
+class SwitchAliases {
+ public:
+  SwitchAliases(std::span<const Trace> traces, std::span<const TraceEnd> ends,
+                const Fabric* blueprint);
+
+  struct Switch {
+    std::string name;
+    int planned = -1;  ///< its node in the blueprint
+    int tier = 0;
+    std::vector<std::string> addresses;
+  };
+
+  [[nodiscard]] const Switch& switch_at(const std::string& address) const {
+    return switches_.at(switch_of_[numbers_.at(address)]);
+  }
+  /// False where a switch answers with one address on all its ports, which hides parallel cables.
+  [[nodiscard]] bool tells_ports_apart() const { return tells_ports_apart_; }
+  /// The lower of the two addresses on the cable that has this one.
+  [[nodiscard]] std::string cable_address(const std::string& address) const;
+
+ private:
+  void name_by_blueprint();
+  void find_kind_of_addresses();
+  void join(int one, int other);
+  void join_at_nics();
+  void join_by_neighbours();
+  void name_by_place();
+  void list_switches();
+  [[nodiscard]] std::string mate_of(const std::string& address) const;
+
+  std::span<const Trace> traces_;
+  std::span<const TraceEnd> ends_;
+  const Fabric* blueprint_;
+  std::map<std::string, int> numbers_;  ///< of addresses
+  DisjointSets sets_{0};
+  std::vector<int> planned_;  ///< for the address that stands for each set
+  std::vector<int> switch_of_;
+  std::map<int, Switch> switches_;
+  bool tells_ports_apart_ = true;
+  bool has_wide_subnets_ = true;  ///< cables are /30, and not /31
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,123 @@
+#include "topology/tracing/trace_map.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "topology/fabric_structure.hpp"
+
+namespace crosstalk {
+namespace {
+
+using Switch = SwitchAliases::Switch;
+
+/// A host that routes between its own ports answers too, and is no switch.
+void drop_hops_in_hosts(Trace& trace, std::span<const TraceEnd> ends) {
+  std::erase_if(trace.hops, [&](const Hop& hop) {
+    return lower(hop.name).ends_with('.' + as_dns_name(ends[trace.source].host)) ||
+           lower(hop.name).ends_with('.' + as_dns_name(ends[trace.destination].host));
+  });
+}
+
+class Mapper {
+ public:
+  Mapper(std::span<const Trace> traces, std::span<const TraceEnd> ends, const Fabric* blueprint,
+         LinkTable& links)
+      : ends_(ends), blueprint_(blueprint), links_(links), aliases_(traces, ends, blueprint) {
+    for (const Trace& trace : traces)
+      for (std::size_t i = 1; i < trace.hops.size(); ++i)
+        ports_[{&switch_of(trace.hops[i - 1]), &switch_of(trace.hops[i])}].insert(
+            trace.hops[i].address);
+    map.tells_ports_apart = aliases_.tells_ports_apart();
+    for (const Trace& trace : traces) map.paths.push_back(path_of(trace));
+  }
+
+  TraceMap map;
+
+ private:
+  [[nodiscard]] const Switch& switch_of(const Hop& hop) const {
+    return aliases_.switch_at(hop.address);
+  }
+
+  Path path_of(const Trace& trace) {
+    if (!trace.is_whole || trace.hops.empty()) return {};
+    Path path{2 * host_link(trace.source, trace.hops.front())};
+    for (std::size_t i = 1; i < trace.hops.size(); ++i)
+      path.push_back(step(switch_of(trace.hops[i - 1]), trace.hops[i]));
+    path.push_back(2 * host_link(trace.destination, trace.hops.back()) + 1);
+    for (const Hop& hop : trace.hops) map.switches.try_emplace(switch_of(hop).name, switch_of(hop));
+    return path;
+  }
+
+  int host_link(int rank, const Hop& hop) {
+    const TraceMap::Cable cable{ends_[rank].name, switch_of(hop).name, rank};
+    return map.cables.try_emplace(links_.link(cable.lower + '-' + cable.upper), cable).first->first;
+  }
+
+  int step(const Switch& from, const Hop& hop) {
+    const Switch& to = switch_of(hop);
+    const bool is_up =
+        std::tie(from.tier, from.planned, from.name) < std::tie(to.tier, to.planned, to.name);
+    const TraceMap::Cable cable{is_up ? from.name : to.name, is_up ? to.name : from.name};
+    std::string name = cable.lower + '-' + cable.upper;
+    const bool is_one_of_several = links_.has(name + "#0") || ports_[{&from, &to}].size() > 1 ||
+                                   ports_[{&to, &from}].size() > 1;
+
+    if (is_one_of_several) name = parallel_name(name, hop, is_up);
+    map.cables.try_emplace(links_.link(name), cable);
+    return 2 * links_.link(name) + (is_up ? 0 : 1);
+  }
+
+  /// The reverse name tells which cable, if it has the blueprint's port or a label such as cable2.
+  std::string parallel_name(const std::string& ends, const Hop& hop, bool is_up) {
+    const std::vector<std::string> labels = label_runs(hop.name);
+    for (int number = 0; links_.has(fmt::format("{}#{}", ends, number)); ++number) {
+      std::string name = fmt::format("{}#{}", ends, number);
+      std::string port = fmt::format("cable{}", number);
+      if (std::ranges::count(labels, port) == 0 && !blueprint_->ports.empty()) {
+        const Fabric::Ports& ports = blueprint_->ports[links_.link(name)];
+        port = as_dns_name(is_up ? ports.upper : ports.lower);
+      }
+      if (!port.empty() && std::ranges::count(labels, port) > 0) return name;
+    }
+    return ends + '@' + aliases_.cable_address(hop.address);
+  }
+
+  std::span<const TraceEnd> ends_;
+  const Fabric* blueprint_;
+  LinkTable& links_;
+  SwitchAliases aliases_;
+  std::map<std::pair<const Switch*, const Switch*>, std::set<std::string>> ports_;
+};
+
+}  // namespace
+
+TraceMap map_traces(std::vector<Trace> traces, std::span<const TraceEnd> ends,
+                    const Fabric* blueprint, LinkTable& links) {
+  for (Trace& trace : traces) drop_hops_in_hosts(trace, ends);
+  return Mapper(traces, ends, blueprint, links).map;
+}
+
+Fabric traced_fabric(const TraceMap& map, std::span<const TraceEnd> ends,
+                     std::span<const int> ranks) {
+  Fabric fabric{.format = "traced"};
+  std::map<std::string, int> nodes;
+  for (const int rank : ranks) {
+    if (fabric.hosts.empty() || fabric.hosts.back().name != ends[rank].host)
+      fabric.hosts.push_back({ends[rank].host, fabric.nic_count()});
+    ++fabric.hosts.back().nic_count;
+    nodes[ends[rank].name] = fabric.nic_count();
+    fabric.nics.push_back({.host = fabric.host_count() - 1});
+  }
+  for (const auto& [name, one] : map.switches) {
+    nodes[name] = fabric.node_count();
+    fabric.switches.push_back({.name = name, .tier = one.tier, .addresses = one.addresses});
+  }
+  for (const auto& [link, cable] : map.cables)
+    fabric.links.push_back({nodes.at(cable.lower), nodes.at(cable.upper)});
+  derive_structure(fabric);
+  return fabric;
+}
+
+}  // namespace crosstalk
