@@ -5,7 +5,7 @@
 #include "accept/host_speed.hpp"
 #include "accept/probe_seat.hpp"
 #include "accept/survey.hpp"
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 #include "bench/checks/site_check.hpp"
 #include "bench/host/control_network.hpp"
 #include "bench/mpi/launch.hpp"

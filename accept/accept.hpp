@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "accept/verdict.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
 #include "bench/run.hpp"
 
 namespace crosstalk {

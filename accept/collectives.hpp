@@ -1,6 +1,6 @@
 #pragma once
 
-#include "accept/verdict.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
 #include "bench/site.hpp"
 #include "plan/planner.hpp"
 

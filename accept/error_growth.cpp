@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "analysis/counter_series.hpp"
-#include "analysis/traffic.hpp"
+#include "analysis/stats/counter_series.hpp"
+#include "analysis/stats/traffic.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 

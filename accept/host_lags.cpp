@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 
 namespace crosstalk {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "accept/limits.hpp"
-#include "accept/verdict.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
 #include "bench/site.hpp"
 
 namespace crosstalk {

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "accept/survey.hpp"
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"

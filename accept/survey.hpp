@@ -4,7 +4,7 @@
 
 #include "accept/limits.hpp"
 #include "accept/pairings.hpp"
-#include "accept/verdict.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
 #include "bench/paths/discovery.hpp"
 #include "bench/time.hpp"
 

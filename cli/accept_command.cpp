@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 #include "accept/accept.hpp"
-#include "accept/verdict_report.hpp"
+#include "analysis/reports/verdict/verdict_report.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "plan/launch_files.hpp"

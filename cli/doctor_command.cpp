@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "analysis/checkup_report.hpp"
+#include "analysis/reports/checkup_report.hpp"
 #include "bench/checks/doctor.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"

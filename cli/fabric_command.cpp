@@ -1,10 +1,10 @@
 #include <memory>
 
 #include <algorithm>
-#include "analysis/checkup_report.hpp"
 #include "analysis/fabric/description.hpp"
 #include "analysis/fabric/drawing.hpp"
 #include "analysis/fabric/reliability.hpp"
+#include "analysis/reports/checkup_report.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/files.hpp"

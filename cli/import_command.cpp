@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "analysis/import/import.hpp"
-#include "analysis/reports.hpp"
+#include "analysis/reports/reports.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/lists.hpp"

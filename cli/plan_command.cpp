@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "analysis/plan_report.hpp"
+#include "analysis/reports/plan_report.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/paper_cluster.hpp"

@@ -1,7 +1,7 @@
 #include <memory>
 
-#include "analysis/reports.hpp"
-#include "analysis/text_table.hpp"
+#include "analysis/render/text_table.hpp"
+#include "analysis/reports/reports.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/page_option.hpp"

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "analysis/reports.hpp"
+#include "analysis/reports/reports.hpp"
 #include "bench/run.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"

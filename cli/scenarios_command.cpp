@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "analysis/text_table.hpp"
+#include "analysis/render/text_table.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"

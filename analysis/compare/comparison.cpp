@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/recorded_fabric.hpp"
-#include "analysis/wording.hpp"
+#include "analysis/reports/summary_text.hpp"
+#include "analysis/stats/recorded_fabric.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/fabric/cost.hpp"
-#include "analysis/summary.hpp"
+#include "analysis/stats/summary.hpp"
 
 namespace crosstalk {
 

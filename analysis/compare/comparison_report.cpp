@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "analysis/compare/comparison.hpp"
-#include "analysis/html/charts.hpp"
-#include "analysis/html/page.hpp"
-#include "analysis/html/svg.hpp"
-#include "analysis/json.hpp"
-#include "analysis/wording.hpp"
+#include "analysis/render/json.hpp"
+#include "analysis/render/page.hpp"
+#include "analysis/render/svg.hpp"
+#include "analysis/reports/html/charts.hpp"
+#include "analysis/reports/summary_text.hpp"
 #include "core/units.hpp"
 
 namespace crosstalk {

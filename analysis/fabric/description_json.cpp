@@ -1,7 +1,7 @@
 
 
 #include "analysis/fabric/description.hpp"
-#include "analysis/json.hpp"
+#include "analysis/render/json.hpp"
 
 namespace crosstalk {
 namespace {

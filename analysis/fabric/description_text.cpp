@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/fabric/description.hpp"
-#include "analysis/text_table.hpp"
+#include "analysis/render/text_table.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {

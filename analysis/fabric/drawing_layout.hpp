@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/html/svg.hpp"
+#include "analysis/render/svg.hpp"
 #include "topology/fabric.hpp"
 
 namespace crosstalk {

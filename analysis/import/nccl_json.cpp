@@ -1,7 +1,7 @@
 
 
 #include "analysis/import/log_readers.hpp"
-#include "analysis/json.hpp"
+#include "analysis/render/json.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/nesting.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/math/statistics/linear_regression.hpp>
 
-#include "analysis/recorded_fabric.hpp"
-#include "analysis/summary.hpp"
+#include "analysis/stats/recorded_fabric.hpp"
+#include "analysis/stats/summary.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "topology/fabric_routes.hpp"

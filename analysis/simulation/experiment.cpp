@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/recorded_fabric.hpp"
+#include "analysis/stats/recorded_fabric.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/lists.hpp"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "analysis/measurements.hpp"
+#include "analysis/stats/measurements.hpp"
 #include "plan/flows.hpp"
 #include "plan/forecast.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/text_table.hpp"
+#include "analysis/render/text_table.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"

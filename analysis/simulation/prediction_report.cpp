@@ -1,7 +1,7 @@
-#include "analysis/json.hpp"
+#include "analysis/render/json.hpp"
+#include "analysis/render/text_table.hpp"
+#include "analysis/reports/summary_text.hpp"
 #include "analysis/simulation/prediction.hpp"
-#include "analysis/text_table.hpp"
-#include "analysis/wording.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/reports/summary_text.hpp"
 #include "analysis/simulation/flow_times.hpp"
-#include "analysis/wording.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/simulation/prediction.hpp"
-#include "analysis/summary.hpp"
+#include "analysis/stats/summary.hpp"
 
 namespace crosstalk {
 

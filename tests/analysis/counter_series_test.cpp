@@ -1,4 +1,4 @@
-#include "analysis/counter_series.hpp"
+#include "analysis/stats/counter_series.hpp"
 
 #include "support/helpers.hpp"
 

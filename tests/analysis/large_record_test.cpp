@@ -1,4 +1,4 @@
-#include "analysis/summary.hpp"
+#include "analysis/stats/summary.hpp"
 #include "support/helpers.hpp"
 #include "support/simulated_run.hpp"
 

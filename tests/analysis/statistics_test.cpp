@@ -1,9 +1,9 @@
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 
 #include <cmath>
 #include <random>
 
-#include "analysis/measurements.hpp"
+#include "analysis/stats/measurements.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {

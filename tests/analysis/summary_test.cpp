@@ -1,6 +1,6 @@
-#include "analysis/summary.hpp"
+#include "analysis/stats/summary.hpp"
 
-#include "analysis/wording.hpp"
+#include "analysis/reports/summary_text.hpp"
 #include "record/writer.hpp"
 #include "support/helpers.hpp"
 

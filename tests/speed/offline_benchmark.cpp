@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "analysis/reports.hpp"
+#include "analysis/reports/reports.hpp"
 #include "cli/paper_cluster.hpp"
 #include "plan/forecast.hpp"
 #include "plan/planner.hpp"

@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include "analysis/fabric/drawing.hpp"
+#include "analysis/render/page.hpp"
+#include "analysis/render/svg.hpp"
+#include "analysis/reports/counter_tables.hpp"
+#include "analysis/reports/html/charts.hpp"
+#include "analysis/reports/reports.hpp"
+#include "analysis/reports/summary_text.hpp"
+#include "analysis/stats/recorded_fabric.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// A saved chart travels alone, so its title says when its figures are emulated or imported.
+std::string chart_title(const Summary& summary, std::string_view subject, std::string_view what) {
+  const std::string_view origin = summary.run.origin();
+  return fmt::format("{}: {}{}", subject, what,
+                     origin == "measured" ? "" : fmt::format(" ({})", origin));
+}
+
+std::string job_section(const Summary& summary, const ArmSummary& arm, const JobSummary& job) {
+  const std::string subject = job.row->name + (summary.arms.size() > 1 ? ", " + arm.name : "");
+  std::string html =
+      "<section>" + element("h2", subject) + element("p", describe_job(*job.row), "aside");
+  std::vector<Curve> curves{curve_of("alone", job.alone), curve_of("together", job.together)};
+  if (!job.together) curves.pop_back();
+  if (std::ranges::none_of(curves, has_times))
+    return html + element("p", "It has no times to show.") + "</section>";
+  html += R"(<div class="charts">)";
+  html += figure(cdf_chart(chart_title(summary, subject, "CDF of iteration times"), curves));
+  html += figure(rank_heat_map(chart_title(summary, subject, "transfer time by rank"), job));
+  html += figure(
+      timeline_chart(chart_title(summary, subject, "iterations and counters over time"), job));
+  return html + "</div>" + as_html(counters_table(job)) + "</section>\n";
+}
+
+/// Each job's CDF in every arm, where there are few enough arms to tell apart.
+std::string arms_section(const Summary& summary) {
+  if (summary.arms.size() < 2 || summary.arms.size() > distinct_styles) return "";
+  std::string charts;
+  for (const JobSummary& base : summary.arms.front().jobs) {
+    std::vector<Curve> curves;
+    for (const ArmSummary& arm : summary.arms)
+      for (const JobSummary& job : arm.jobs)
+        if (job.row->name == base.row->name)
+          curves.push_back(curve_of(arm.name, base.together ? job.together : job.alone));
+    if (std::ranges::any_of(curves, has_times))
+      charts += figure(
+          cdf_chart(chart_title(summary, base.row->name,
+                                base.together ? "together, arm by arm" : "alone, arm by arm"),
+                    curves));
+  }
+  return charts_section("Arms compared", charts);
+}
+
+std::string gains_section(const Summary& summary) {
+  constexpr int most_charts = 24;
+  std::string charts;
+  int count = 0;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (job.trial_gains.size() > 1 && ++count <= most_charts)
+        charts +=
+            figure(gain_chart(chart_title(summary, job.row->name, "gain with " + arm.name), job));
+  return charts_section("Gains, draw by draw", charts);
+}
+
+std::string sweeps_section(const Summary& summary) {
+  std::map<std::string, std::vector<Sweep>> by_pattern;
+  for (Sweep& sweep : size_sweeps(summary))
+    if (is_drawable(sweep))
+      by_pattern[sweep.points.front().job->row->pattern].push_back(std::move(sweep));
+  std::string charts;
+  for (const auto& [pattern, sweeps] : by_pattern)
+    charts += figure(sweep_chart(chart_title(summary, pattern, "bandwidth by size"), sweeps));
+  return charts_section("Sizes compared", charts);
+}
+
+std::string fabric_section(const Summary& summary) {
+  constexpr std::size_t most_drawings = 6;
+  std::optional<Fabric> fabric;
+  try {
+    fabric = recorded_fabric(summary.run.header);
+  } catch (const InputError& error) {
+    return element("p", fmt::format("There is no drawing: {}.", error.what()), "aside");
+  }
+  if (!fabric) return "";
+  std::string drawings;
+  for (std::size_t arm = 0; arm < std::min(summary.arms.size(), most_drawings); ++arm)
+    if (const auto use = link_use(*fabric, summary.arms[arm]); !use.empty())
+      drawings += figure(draw_fabric(
+          *fabric,
+          chart_title(summary, summary.arms.size() > 1 ? summary.arms[arm].name : "All jobs",
+                      "planned link loads at the measured pace"),
+          use));
+  if (drawings.empty()) drawings = figure(draw_fabric(*fabric, summary.run.header.fact("fabric")));
+  return charts_section("The fabric", drawings);
+}
+
+std::string about_section(const RecordHeader& header) {
+  constexpr std::size_t longest_input = 20000;
+  std::string html =
+      element("h2", "About this run") + "<details><summary>Command and versions</summary><dl>";
+  for (const AboutRow& fact : header.about)
+    if (!fact.value.empty()) html += element("dt", fact.key) + element("dd", fact.value);
+  html += "</dl></details>\n";
+  for (const InputRow& input : header.inputs)
+    html += "<details>" + element("summary", input.name) +
+            element("pre", input.contents.size() <= longest_input
+                               ? input.contents
+                               : "Too long to show; it is in the record's /inputs.") +
+            "</details>\n";
+  return html;
+}
+
+}  // namespace
+
+std::string html_report(const Summary& summary) {
+  std::string html = element("p", describe_setting(summary), "aside");
+  html += as_html(figures_table(summary)) + as_html(traffic_table(summary)) +
+          as_html(gpu_table(summary)) + as_html(summary.findings) + sweeps_section(summary) +
+          gains_section(summary) + arms_section(summary);
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (!summary.run.is_imported()) html += job_section(summary, arm, job);
+  return whole_page(answer_sentences(summary),
+                    html + fabric_section(summary) + about_section(summary.run.header));
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,261 @@
+#include "analysis/reports/summary_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "analysis/stats/sweeps.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr std::string_view no_value = "-";
+
+/// A change in percent, with a decimal only where a whole number would hide it.
+std::string percent(double change, bool is_fine) {
+  return fmt::format("{:.{}f}", 100 * change, is_fine ? 1 : 0);
+}
+
+std::string beside(const ArmSummary& arm, const JobSummary& job) {
+  if (arm.jobs.size() > 3) return fmt::format("beside {} other jobs", arm.jobs.size() - 1);
+  std::vector<std::string> others;
+  for (const JobSummary& other : arm.jobs)
+    if (&other != &job) others.push_back(other.row->name);
+  return others.empty() ? "alone" : "beside " + join(others, " and ");
+}
+
+std::optional<std::string> describe_result(const ArmSummary& arm, const JobSummary& job) {
+  if (job.together && job.together->starved) return "is starved " + beside(arm, job);
+  if (job.slowdown)
+    return describe_change(less_one(*job.slowdown), {"slower", "faster", "slowdown"},
+                           beside(arm, job));
+  const auto& phases = job.alone ? job.alone : job.together;
+  if (!phases || !phases->figures) return std::nullopt;
+  std::string text = fmt::format("takes {} an iteration {}", format_seconds(phases->figures->mean),
+                                 job.alone ? "alone" : beside(arm, job));
+  if (const auto bus = phases->figures->bus_bandwidth)
+    text += ", a bus bandwidth of " + format_bandwidth(*bus);
+  return text;
+}
+
+/// The arm that changes the job most.
+std::optional<std::string> describe_gain(const Summary& summary, const std::string& name) {
+  const ArmSummary* chosen = nullptr;
+  Estimate gain;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (job.row->name == name && job.gain &&
+          (chosen == nullptr || std::abs(job.gain->value) > std::abs(gain.value))) {
+        chosen = &arm;
+        gain = *job.gain;
+      }
+  if (chosen == nullptr) return std::nullopt;
+  return describe_change(
+      gain, {"faster", "lower in speed", "gain"},
+      fmt::format("with {} against {}", chosen->name, summary.arms.front().name));
+}
+
+/// For each job of a log's size sweep, its best bandwidth.
+std::vector<std::string> describe_peaks(const Summary& summary) {
+  std::vector<std::string> sentences;
+  for (const Sweep& sweep : size_sweeps(summary)) {
+    const SweepPoint& peak = *std::ranges::max_element(sweep.points, {}, &SweepPoint::bandwidth);
+    const Figures& figures = *peak.figures;
+    sentences.push_back(
+        peak.bandwidth() > 0
+            ? fmt::format("{} reaches {} {} at {}, by the log's averages.", sweep.name,
+                          figures.bus_bandwidth ? "a bus bandwidth of" : "a bandwidth of",
+                          format_bandwidth(peak.bandwidth()), format_size(peak.job->row->size))
+            : fmt::format("{} takes {}, by the log's average.", sweep.name,
+                          format_seconds(figures.mean)));
+  }
+  if (sentences.empty()) sentences.emplace_back("The log gave no times.");
+  return sentences;
+}
+
+/// The policy, and how the paths were learnt.
+std::string describe_paths(const JobSummary& job) {
+  std::set<std::string> ways;
+  job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
+    for (const auto& [number, trial] : phases.trials)
+      ways.insert(trial->paths_learnt.begin(), trial->paths_learnt.end());
+  });
+  return ways.empty() ? job.row->paths
+                      : fmt::format("{} ({})", job.row->paths, join({ways.begin(), ways.end()}));
+}
+
+std::vector<std::string> figure_cells(const PhaseSummary& phases) {
+  if (!phases.figures) {
+    std::vector<std::string> cells(7, std::string(no_value));
+    cells.front() = phases.starved ? "starved" : "0";
+    return cells;
+  }
+  const auto bandwidth = [](std::optional<double> value) {
+    return value ? format_bandwidth(*value) : std::string(no_value);
+  };
+  const Figures& figures = *phases.figures;
+  return {phases.iterations > 0 ? std::to_string(phases.iterations) : std::string(no_value),
+          format_seconds(figures.mean),
+          format_time(phases.expected),
+          format_time(figures.p50),
+          (phases.p99_is_rough() ? "~" : "") + format_time(figures.p99),
+          bandwidth(figures.algorithm_bandwidth),
+          bandwidth(figures.bus_bandwidth)};
+}
+
+}  // namespace
+
+std::string signed_percent(double change) { return fmt::format("{:+.1f}%", 100 * change); }
+
+std::string describe_change(const Estimate& change, const ChangeWords& words,
+                            std::string_view context) {
+  if (change.ci95 && change.ci95->low <= 0 && change.ci95->high >= 0)
+    return fmt::format("shows no clear {} {}: {}, 95% interval {} to {}", words.unclear, context,
+                       signed_percent(change.value), signed_percent(change.ci95->low),
+                       signed_percent(change.ci95->high));
+  const bool is_fine =
+      std::abs(change.value) < 0.05 || (change.ci95 && change.ci95->high - change.ci95->low < 0.02);
+  const std::string size = fmt::format("is {}% {} {}", percent(std::abs(change.value), is_fine),
+                                       change.value < 0 ? words.less : words.more, context);
+  if (!change.ci95) return size + ", from too few trials for an interval";
+  const double one_end = std::abs(change.ci95->low);
+  const double other_end = std::abs(change.ci95->high);
+  return fmt::format("{}, 95% interval {}–{}%", size,
+                     percent(std::min(one_end, other_end), is_fine),
+                     percent(std::max(one_end, other_end), is_fine));
+}
+
+std::string format_estimate(const std::optional<Estimate>& estimate,
+                            std::string (*format)(double)) {
+  if (!estimate) return std::string(no_value);
+  if (!estimate->ci95) return format(estimate->value);
+  return fmt::format("{} ({} to {})", format(estimate->value), format(estimate->ci95->low),
+                     format(estimate->ci95->high));
+}
+
+std::string format_time(std::optional<double> time) {
+  return time ? format_seconds(*time) : std::string(no_value);
+}
+
+std::vector<std::string> answer_sentences(const Summary& summary) {
+  if (summary.run.is_imported()) return describe_peaks(summary);
+  constexpr std::size_t most_sentences = 6;
+  const ArmSummary& baseline = summary.arms.front();
+  const bool any_measured = std::ranges::any_of(
+      baseline.jobs, [](const JobSummary& job) { return !job.row->background; });
+  std::vector<std::string> gains;
+  if (const std::string verdict = summary.run.header.fact("verdict"); !verdict.empty())
+    gains.push_back(verdict);
+  std::vector<std::string> results;
+  for (const JobSummary& job : baseline.jobs) {
+    if (job.row->background && any_measured) continue;
+    if (const auto gain = describe_gain(summary, job.row->name))
+      gains.push_back(fmt::format("{} {}.", job.row->name, *gain));
+    if (const auto result = describe_result(baseline, job))
+      results.push_back(fmt::format("{}{} {}.",
+                                    summary.arms.size() > 1 ? "With " + baseline.name + ", " : "",
+                                    job.row->name, *result));
+  }
+  gains.insert(gains.end(), results.begin(), results.end());
+  if (gains.size() > most_sentences) gains.resize(most_sentences);
+  if (gains.empty())
+    gains.emplace_back(summary.run.phases.empty()
+                           ? "The run ended before any phase was finished."
+                           : "The run ended before its first arm was measured.");
+  return gains;
+}
+
+std::string describe_setting(const Summary& summary) {
+  const RecordHeader& header = summary.run.header;
+  std::set<std::string_view> hosts;
+  for (const RankRow& rank : header.ranks) hosts.insert(rank.host);
+  if (summary.run.is_imported())
+    return fmt::format("Imported from {}, a log of {}. Every time is an average.",
+                       header.fact("log"), header.fact("imported"));
+  const std::string fabric = header.fact("fabric");
+  const std::string trials = header.fact("trials");
+  return fmt::format(
+      "{}: {} on {}{}, over {}. {} trial{}{}.", header.emulated ? "Emulated" : "Measured",
+      counted(std::ssize(header.ranks), "rank"), counted(std::ssize(hosts), "host"),
+      fabric.empty() ? "" : " of " + fabric, summary.transport, trials, trials == "1" ? "" : "s",
+      summary.varied.empty() ? "" : ", each with its own " + join(summary.varied));
+}
+
+std::string describe_job(const JobRow& job) {
+  return fmt::format(
+      "{} of {} on ranks {}, over {}{}{}", job.pattern, format_size(job.size), job.ranks,
+      job.transport,
+      job.compute_ns > 0
+          ? ", after " + format_seconds(seconds(Duration(job.compute_ns))) + " of compute"
+          : "",
+      job.background ? ", in the background" : "");
+}
+
+TextTable figures_table(const Summary& summary) {
+  TextTable table{.headings = {"arm", "job", "phase", "iterations", "mean", "expected", "p50",
+                               "p99", "algbw", "busbw", "slowdown (95%)", "at p99", "gain (95%)"},
+                  .label_columns = 3};
+  bool any_rough = false;
+  bool any_gain = false;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs) {
+      job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
+        auto& row = table.rows.emplace_back(figure_cells(phases));
+        row.insert(row.begin(), {arm.name, job.row->name, std::string(kind)});
+        const bool is_last = kind == "together" || !job.together;
+        const auto times = [](double value) { return fmt::format("{:.3f}", value); };
+        row.push_back(kind == "together" ? format_estimate(job.slowdown, times) : "");
+        row.push_back(
+            kind == "together" && job.slowdown_p99 ? fmt::format("{:.2f}", *job.slowdown_p99) : "");
+        row.push_back(is_last ? format_estimate(job.gain, signed_percent) : "");
+        any_gain |= job.gain.has_value();
+        any_rough |= phases.figures && phases.p99_is_rough();
+      });
+    }
+  if (summary.run.header.jobs.size() == summary.arms.size() || summary.run.is_imported())
+    for (const auto* heading : {"slowdown (95%)", "at p99"}) table.drop_column(heading);
+  if (summary.arms.size() == 1) table.drop_column("arm");
+  if (std::ranges::none_of(summary.run.header.jobs,
+                           [](const JobRow& job) { return job.expected_alone_s.has_value(); }))
+    table.drop_column("expected");
+  if (!any_gain) table.drop_column("gain (95%)");
+  if (summary.run.is_imported())
+    for (const auto* heading : {"phase", "p50", "p99"}) table.drop_column(heading);
+  if (any_rough) table.footnotes.emplace_back("~ marks a rough p99, from under 100 iterations.");
+  return table;
+}
+
+TextTable gpu_table(const Summary& summary) {
+  TextTable table{
+      .headings = {"arm", "wasted GPU-seconds, in an iteration of each job", "GPU use together"},
+      .label_columns = 1};
+  for (const ArmSummary& arm : summary.arms)
+    if (arm.gpu_use && arm.gpu_use->share > 0)
+      table.rows.push_back({arm.name, fmt::format("{:.3f}", arm.gpu_use->wasted_s),
+                            percent(arm.gpu_use->share, true) + '%'});
+  if (summary.arms.size() == 1) table.drop_column("arm");
+  return table;
+}
+
+TextTable traffic_table(const Summary& summary) {
+  TextTable table{.headings = {"arm", "job", "an iteration's bytes through NICs", "inside hosts",
+                               "NICs loaded", "share together", "paths"},
+                  .label_columns = 2};
+  const auto size = [](double bytes) { return format_size(static_cast<Bytes>(bytes)); };
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      if (const JobTraffic* traffic = job.traffic)
+        table.rows.push_back({arm.name, job.row->name, size(traffic->nic_bytes),
+                              size(traffic->in_host_bytes),
+                              fmt::format("{} of {}", traffic->nics_loaded, traffic->nics),
+                              job.share ? percent(*job.share, true) + '%' : std::string(no_value),
+                              describe_paths(job)});
+  if (summary.run.header.jobs.size() == summary.arms.size()) table.drop_column("share together");
+  if (summary.arms.size() == 1) table.drop_column("arm");
+  return table;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,87 @@
+#include <set>
+
+#include "analysis/render/svg.hpp"
+#include "analysis/render/text_table.hpp"
+#include "analysis/reports/verdict/verdict_report.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+std::string xml(const std::string& text) { return escaped(printable(text)); }
+
+std::string label(const std::string& text) {
+  std::string result;
+  for (const char letter : text)
+    result += letter == '\n'                    ? "\\n"
+              : letter == '"' || letter == '\\' ? std::string{'\\', letter}
+                                                : std::string{letter};
+  return result;
+}
+
+std::string gauge(std::string_view name, std::string_view help,
+                  const std::map<std::string, double>& by_labels) {
+  std::string text = fmt::format(
+      "# HELP crosstalk_accept_{0} {1}\n# TYPE crosstalk_accept_{0} gauge\n", name, help);
+  for (const auto& [labels, value] : by_labels)
+    text += fmt::format("crosstalk_accept_{}{} {}\n", name, labels, value);
+  return text;
+}
+
+}  // namespace
+
+std::string verdict_junit(const Verdict& verdict) {
+  const std::string fabric = "the fabric";
+  std::map<std::string, std::vector<std::string>> errors;
+  for (const Finding& finding : verdict.findings) {
+    std::set<std::string> cases;
+    for (const std::string& subject : finding.subjects)
+      cases.insert(verdict.host_of.contains(subject) ? verdict.host_of.at(subject) : fabric);
+    if (cases.empty()) cases.insert(fabric);
+    for (const std::string& name : cases)
+      if (finding.severity == Severity::error) errors[name].push_back(format_finding(finding));
+  }
+  std::vector<std::string> names = verdict.hosts;
+  names.push_back(fabric);
+  std::string text = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"crosstalk accept\" "
+      "tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.1f}\">\n",
+      names.size() + verdict.untested.size(), errors.size(), verdict.untested.size(),
+      verdict.seconds);
+  const auto add = [&](const std::string& name, const std::string& outcome) {
+    text += fmt::format("  <testcase classname=\"crosstalk.accept\" name=\"{}\">{}</testcase>\n",
+                        xml(name), outcome);
+  };
+  for (const std::string& name : names)
+    add(name, errors.contains(name)
+                  ? fmt::format("<failure message=\"{}\">{}</failure>", xml(errors[name].front()),
+                                xml(join(errors[name], "\n")))
+                  : "");
+  for (const std::string& what : verdict.untested) add(what, "<skipped/>");
+  return text + "</testsuite>\n";
+}
+
+std::string verdict_prometheus(const Verdict& verdict) {
+  std::map<std::string, double> findings;
+  for (const Finding& finding : verdict.findings)
+    for (const std::string& subject :
+         finding.subjects.empty() ? std::vector<std::string>{""} : finding.subjects)
+      ++findings[fmt::format(R"({{code="{}",severity="{}",subject="{}"}})", finding.code,
+                             name_of(finding.severity), label(subject))];
+  std::map<std::string, double> rates;
+  for (const PairRow& pair : verdict.pairs)
+    if (pair.rate_bps) {
+      double& best = rates[fmt::format(R"({{nic="{}"}})", label(verdict.nics[pair.source]))];
+      best = std::max(best, *pair.rate_bps);
+    }
+  return gauge("passed", "1 if no error was found.", {{"", verdict.passed() ? 1 : 0}}) +
+         gauge("emulated", "1 if the fabric was the lab's.", {{"", verdict.emulated ? 1 : 0}}) +
+         gauge("links", "Links between the launched hosts.", {{"", verdict.links}}) +
+         gauge("links_covered", "Those that were filled both ways.",
+               {{"", verdict.links_covered}}) +
+         gauge("findings", "Findings about each part.", findings) +
+         gauge("nic_bits_per_second", "The best that each NIC sent.", rates);
+}
+
+}  // namespace crosstalk

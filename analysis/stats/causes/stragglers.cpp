@@ -1,0 +1,113 @@
+#include "analysis/stats/causes/stragglers.hpp"
+
+#include <algorithm>
+
+#include "core/checkup.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+namespace {
+
+/// By position, those that stand out in every trial, each with its least excess.
+template <class Test>
+std::map<std::size_t, double> always(const PhaseSummary& phases,
+                                     std::vector<double> JobTrial::*values, Test stands_out) {
+  std::optional<std::map<std::size_t, double>> found;
+  for (const auto& [number, trial] : phases.trials) {
+    const std::vector<double>& own = trial->*values;
+    if (own.empty()) return {};
+    const double usual = lower_median(own);
+    std::map<std::size_t, double> kept;
+    for (std::size_t position = 0; position < own.size(); ++position)
+      if (stands_out(own[position], usual) && (!found || found->contains(position)))
+        kept[position] =
+            std::min(own[position] / std::max(usual, 1e-3), found ? found->at(position) : 1e9);
+    found = std::move(kept);
+  }
+  return found.value_or(std::map<std::size_t, double>{});
+}
+
+std::map<std::size_t, double> slow_to_compute(const JobRow& job, const PhaseSummary& phases) {
+  const double margin = 2 * seconds(Duration(job.jitter_ns)) +
+                        std::max(0.02 * seconds(Duration(job.compute_ns)), 1e-3);
+  return always(phases, &JobTrial::rank_compute_s,
+                [&](double own, double usual) { return own > usual + margin; });
+}
+
+/// Only where every rank has the same to send, for long enough to be sampled.
+std::map<std::size_t, double> slow_to_send(const JobSummary& job, const PhaseSummary& phases) {
+  const bool is_ring = job.row->pattern.starts_with("ring-");
+  const bool is_even =
+      is_ring || job.row->pattern == "all-to-all" || job.row->pattern == "permutation";
+  if (!is_even || job.ranks->size() < 4 || job.traffic == nullptr ||
+      job.traffic->in_host_bytes > 0 || phases.trials.size() < 3 ||
+      phases.figures->mean_transfer < 0.01 ||
+      phases.figures->mean < 1.1 * phases.expected.value_or(0))
+    return {};
+  const double transferring = phases.figures->mean_transfer / phases.figures->mean;
+  const auto slow = always(phases, &JobTrial::rank_sending, [&](double own, double usual) {
+    return own > transferring / 2 && own > 2 * usual;
+  });
+  // In a ring, the rank before a slow link sends into it.
+  auto roots = slow;
+  std::erase_if(roots, [&](const auto& entry) {
+    return is_ring && slow.contains((entry.first + 1) % job.ranks->size());
+  });
+  return roots;
+}
+
+void add(std::vector<Finding>& findings, const Summary& summary, const JobSummary& job,
+         const std::map<std::size_t, double>& slow, std::string_view how, const char* advice) {
+  if (slow.empty()) return;
+  Finding finding{.code = "straggler", .severity = Severity::warning, .advice = advice};
+  std::vector<std::string> ranks;
+  for (const auto& [position, excess] : slow) {
+    const int rank = (*job.ranks)[position];
+    const std::string& host = summary.run.header.ranks[rank].host;
+    finding.subjects.push_back(host);
+    ranks.push_back(fmt::format("rank {} on {}", rank, host));
+    finding.evidence[ranks.back()] = excess;
+  }
+  finding.summary =
+      fmt::format("In every trial, {} waits for {}, whose own {} longer than the others'.",
+                  job.row->name, some_of(ranks), how);
+  findings.push_back(std::move(finding));
+}
+
+/// A link between switches that flaps tells no NIC, and shows only as this.
+void add_stall(std::vector<Finding>& findings, const JobSummary& job, const PhaseSummary& phases) {
+  for (const auto& [number, trial] : phases.trials) {
+    if (trial->sorted_ns.size() < 3) continue;
+    const double longest = seconds(Duration(trial->sorted_ns.back()));
+    const double usual = seconds(Duration(trial->sorted_ns[trial->sorted_ns.size() / 2]));
+    if (longest < 1 || longest < 10 * usual) continue;
+    findings.push_back(
+        {"stall",
+         Severity::warning,
+         {job.row->name},
+         fmt::format("One iteration of {} took {} in trial {}, where {} is usual.", job.row->name,
+                     format_seconds(longest), number + 1, format_seconds(usual)),
+         "A link may have flapped. The figures include that time.",
+         {{"longest_s", longest}, {"usual_s", usual}}});
+    return;
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> find_stragglers(const Summary& summary) {
+  std::vector<Finding> findings;
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs) {
+      job.for_each_kind(
+          [&](std::string_view, const PhaseSummary& phases) { add_stall(findings, job, phases); });
+      if (!job.alone || !job.alone->has_distribution()) continue;
+      add(findings, summary, job, slow_to_compute(*job.row, *job.alone), "compute takes",
+          "See what else runs on that host.");
+      add(findings, summary, job, slow_to_send(job, *job.alone), "sends take",
+          "`crosstalk accept` tests its link and those beyond it.");
+    }
+  return merge_findings(findings);
+}
+
+}  // namespace crosstalk

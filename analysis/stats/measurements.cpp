@@ -1,0 +1,92 @@
+#include "analysis/stats/measurements.hpp"
+
+#include "analysis/stats/counter_totals.hpp"
+#include "analysis/stats/iteration_fold.hpp"
+#include "core/error.hpp"
+#include "core/lists.hpp"
+
+namespace crosstalk {
+namespace {
+
+template <class Table>
+bool is_row_of(std::int64_t index, const Table& table) {
+  return index >= 0 && index < std::ssize(table);
+}
+
+JobTrial& trial_of(const RecordReader& record, Measurements& run, int phase, int job) {
+  record.require(is_row_of(phase, run.trials) && run.trials[phase].contains(job),
+                 "a row belongs to no window");
+  return run.trials[phase][job];
+}
+
+void read_paths(const RecordReader& record, Measurements& run) {
+  record.scan<PathRow>([&](const PathRow& row) {
+    JobTrial& trial = trial_of(record, run, row.phase, row.job);
+    trial.knows_all_paths = (trial.knows_all_paths || trial.paths_learnt.empty()) && row.links;
+    trial.paths_learnt.insert(row.learnt);
+    for (const int direction : run.links.parse(row.links.value_or(""))) {
+      trial.link_bytes[direction] += static_cast<double>(row.bytes);
+      if (row.free_path) trial.had_free_path[direction] |= *row.free_path;
+    }
+  });
+}
+
+void read_sending(const RecordReader& record, Measurements& run) {
+  std::vector<std::map<int, std::size_t>> positions(run.job_ranks.size());
+  record.scan<SendingRow>([&](const SendingRow& row) {
+    JobTrial& trial = trial_of(record, run, row.phase, row.job);
+    auto& of_rank = positions[row.job];
+    if (of_rank.empty())
+      for (const int rank : run.job_ranks[row.job]) of_rank.emplace(rank, of_rank.size());
+    record.require(of_rank.contains(row.rank), "a row is of a rank outside its job");
+    trial.rank_sending.resize(run.job_ranks[row.job].size());
+    trial.rank_sending[of_rank[row.rank]] = row.share;
+  });
+}
+
+void read_jobs(const RecordReader& record, Measurements& run) {
+  const RecordHeader& header = run.header;
+  record.require(!header.jobs.empty(), "it has no jobs");
+  for (const JobRow& job : header.jobs) {
+    record.require(is_row_of(job.arm, header.arms), "a job belongs to no arm");
+    const auto& ranks = run.job_ranks.emplace_back(
+        located(record.path().string(), [&] { return parse_rank_list(job.ranks); }));
+    record.require(is_row_of(std::ranges::max(ranks), header.ranks), "a job has an unknown rank");
+  }
+}
+
+void read_phases(const RecordReader& record, Measurements& run) {
+  run.phases = record.read<PhaseRow>();
+  record.require(!run.complete || std::ssize(run.phases) == run.header.planned_phases,
+                 "some of its phases are missing");
+  for (const PhaseRow& phase : run.phases)
+    record.require(is_row_of(phase.arm, run.header.arms), "a phase belongs to no arm");
+  run.trials.resize(run.phases.size());
+  record.scan<WindowRow>([&](const WindowRow& window) {
+    record.require(is_row_of(window.phase, run.phases) && is_row_of(window.job, run.header.jobs),
+                   "a window belongs to no phase or no job");
+    JobTrial& trial = run.trials[window.phase][window.job];
+    trial.window = window;
+    if (!window.average_ns) return;
+    record.require(*window.average_ns > 0 && *window.average_ns < 1e18, "an average is impossible");
+    trial.mean_s = trial.mean_transfer_s = *window.average_ns * 1e-9;
+  });
+}
+
+}  // namespace
+
+Measurements read_measurements(const RecordReader& record) {
+  Measurements run{.header = record.header(),
+                   .complete = record.complete(),
+                   .parts_folder = parts_folder(record.path()).string()};
+  read_jobs(record, run);
+  read_phases(record, run);
+  add_iterations(record, run);
+  read_paths(record, run);
+  read_sending(record, run);
+  run.events = record.read<EventRow>();
+  add_counter_totals(record, run);
+  return run;
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/stats/summary.hpp"
+#include "topology/fabric.hpp"
+
+namespace crosstalk {
+
+/// The fabric that a run was given, from the record alone. Nothing where it was given none.
+std::optional<Fabric> recorded_fabric(const RecordHeader& header);
+
+/// For each direction of each link, the share of its rate that an arm's jobs use together: their
+/// planned bytes at their measured pace. Empty where a job's bytes or pace are not known.
+std::vector<double> link_use(const Fabric& fabric, const ArmSummary& arm);
+
+}  // namespace crosstalk
