@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "analysis/reports/verdict/verdict.hpp"
-#include "bench/run.hpp"
+#include "bench/run/run.hpp"
 
 namespace crosstalk {
 

@@ -1,8 +1,8 @@
 #include "accept/collectives.hpp"
 
 #include "accept/probe_seat.hpp"
-#include "bench/job_phase.hpp"
-#include "bench/mpi/clock_sync.hpp"
+#include "bench/bootstrap/clock_sync.hpp"
+#include "bench/run/job_phase.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"

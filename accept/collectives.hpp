@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/reports/verdict/verdict.hpp"
-#include "bench/site.hpp"
+#include "bench/bootstrap/site.hpp"
 #include "plan/planner.hpp"
 
 namespace crosstalk {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "bench/bootstrap/site.hpp"
 #include "bench/counters/site_counters.hpp"
-#include "bench/site.hpp"
 #include "bench/time.hpp"
 #include "core/finding.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "accept/limits.hpp"
 #include "analysis/reports/verdict/verdict.hpp"
-#include "bench/site.hpp"
+#include "bench/bootstrap/site.hpp"
 
 namespace crosstalk {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/watch/rank_state.hpp"
+#include "bench/bootstrap/rank_state.hpp"
 #include "core/checkup.hpp"
 #include "record/counter_rows.hpp"
 

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include <filesystem>
-#include "bench/mpi/launch.hpp"
+#include "bench/bootstrap/launch.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/self_description.hpp"

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "analysis/reports/checkup_report.hpp"
-#include "bench/checks/doctor.hpp"
+#include "bench/run/doctor.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "analysis/reports/reports.hpp"
-#include "bench/run.hpp"
+#include "bench/run/run.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/mpi/group.hpp"
+#include "bench/bootstrap/group.hpp"
 #include "core/checkup.hpp"
 
 namespace crosstalk {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "bench/bootstrap/site.hpp"
 #include "bench/checks/subject.hpp"
-#include "bench/site.hpp"
 #include "plan/carriage.hpp"
 
 namespace crosstalk {

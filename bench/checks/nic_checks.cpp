@@ -5,7 +5,7 @@
 #include "bench/counters/nic_counters.hpp"
 #include "bench/host/bonds.hpp"
 #include "bench/host/machine.hpp"
-#include "bench/transports/rdma_rules.hpp"
+#include "bench/host/rdma_rules.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/site.hpp"
+#include "bench/bootstrap/site.hpp"
 #include "core/checkup.hpp"
 #include "plan/plan.hpp"
 

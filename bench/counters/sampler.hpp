@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bench/counters/counter_set.hpp"
-#include "bench/ticker.hpp"
+#include "bench/host/ticker.hpp"
 
 namespace crosstalk {
 

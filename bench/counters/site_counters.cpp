@@ -2,10 +2,10 @@
 
 #include <iterator>
 
+#include "bench/bootstrap/launch.hpp"
 #include "bench/counters/kernel_counters.hpp"
 #include "bench/counters/nic_counters.hpp"
 #include "bench/counters/switch_counters.hpp"
-#include "bench/mpi/launch.hpp"
 #include "bench/wire.hpp"
 
 namespace crosstalk {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "bench/bootstrap/site.hpp"
 #include "bench/counters/sampler.hpp"
 #include "bench/counters/switch_request.hpp"
-#include "bench/site.hpp"
 
 namespace crosstalk {
 

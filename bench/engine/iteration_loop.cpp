@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <utility>
-#include "bench/watch/pulse.hpp"
+#include "bench/bootstrap/pulse.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 

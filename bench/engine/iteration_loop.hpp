@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "bench/engine/last_iteration.hpp"
-#include "bench/engine/transfer.hpp"
 #include "bench/engine/window.hpp"
+#include "bench/transports/transfer.hpp"
 
 namespace crosstalk {
 

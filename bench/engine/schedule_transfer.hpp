@@ -5,8 +5,8 @@
 
 #include <array>
 #include "bench/engine/message_log.hpp"
-#include "bench/engine/transfer.hpp"
 #include "bench/memory/arena.hpp"
+#include "bench/transports/transfer.hpp"
 #include "bench/transports/transport.hpp"
 
 namespace crosstalk {

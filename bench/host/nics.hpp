@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/host/rdma_ports.hpp"
-#include "bench/transports/socket_address.hpp"
+#include "bench/host/socket_address.hpp"
 #include "core/units.hpp"
 
 namespace crosstalk {

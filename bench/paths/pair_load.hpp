@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bench/paths/rank_pair.hpp"
-#include "bench/seating.hpp"
+#include "bench/setup/seating.hpp"
 #include "bench/transports/carrier.hpp"
 
 namespace crosstalk {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "bench/mpi/launch.hpp"
-#include "bench/transports/rdma_rules.hpp"
+#include "bench/bootstrap/launch.hpp"
+#include "bench/host/rdma_rules.hpp"
 #include "core/text.hpp"
 #include "topology/fabric_routes.hpp"
 

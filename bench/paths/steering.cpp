@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "bench/mpi/launch.hpp"
+#include "bench/bootstrap/launch.hpp"
 #include "bench/paths/collision_search.hpp"
 #include "bench/paths/discovery.hpp"
 #include "core/text.hpp"

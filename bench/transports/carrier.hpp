@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "bench/engine/transfer.hpp"
+#include "bench/bootstrap/site.hpp"
 #include "bench/memory/arena.hpp"
-#include "bench/site.hpp"
 #include "bench/transports/flow_entropy.hpp"
 #include "bench/transports/nic_event.hpp"
+#include "bench/transports/transfer.hpp"
 #include "bench/transports/transport.hpp"
 #include "plan/plan.hpp"
 

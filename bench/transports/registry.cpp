@@ -2,13 +2,13 @@
 
 #include <array>
 
+#include "bench/bootstrap/launch.hpp"
 #include "bench/host/bonds.hpp"
-#include "bench/mpi/launch.hpp"
+#include "bench/host/rdma_rules.hpp"
 #include "bench/transports/all_transports.hpp"
-#include "bench/transports/mpi_transport.hpp"
+#include "bench/transports/mpi/mpi_transport.hpp"
 #include "bench/transports/nccl/nccl_carrier.hpp"
-#include "bench/transports/rdma_rules.hpp"
-#include "bench/transports/tcp_transport.hpp"
+#include "bench/transports/tcp/tcp_transport.hpp"
 #include "bench/transports/ucx/ucx_transport.hpp"
 #include "bench/transports/verbs/verbs_transport.hpp"
 #include "core/environment.hpp"

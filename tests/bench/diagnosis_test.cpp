@@ -1,4 +1,4 @@
-#include "bench/watch/diagnosis.hpp"
+#include "bench/watchdog/diagnosis.hpp"
 
 #include "bench/wire.hpp"
 #include "support/helpers.hpp"

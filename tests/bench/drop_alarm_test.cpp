@@ -1,4 +1,4 @@
-#include "bench/drop_alarm.hpp"
+#include "bench/run/drop_alarm.hpp"
 
 #include "support/helpers.hpp"
 

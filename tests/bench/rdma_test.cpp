@@ -2,7 +2,7 @@
 
 #include "bench/host/fabric_ports.hpp"
 #include "bench/host/nics.hpp"
-#include "bench/transports/rdma_rules.hpp"
+#include "bench/host/rdma_rules.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {

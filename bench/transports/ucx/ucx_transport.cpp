@@ -1,8 +1,8 @@
 #include "bench/transports/ucx/ucx_transport.hpp"
 
+#include "bench/host/rdma_rules.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/pieces.hpp"
-#include "bench/transports/rdma_rules.hpp"
 #include "bench/transports/ucx/worker.hpp"
 
 namespace crosstalk {

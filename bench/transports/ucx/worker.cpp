@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <set>
 
+#include "bench/host/rdma_rules.hpp"
 #include "bench/time.hpp"
-#include "bench/transports/rdma_rules.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <map>
 
+#include "bench/host/rdma_rules.hpp"
 #include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
-#include "bench/transports/rdma_rules.hpp"
 #include "bench/transports/verbs/ece.hpp"
 #include "core/error.hpp"
 

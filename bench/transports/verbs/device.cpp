@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "bench/transports/rdma_rules.hpp"
+#include "bench/host/rdma_rules.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {

@@ -3,10 +3,10 @@
 #include <poll.h>
 
 #include "bench/fifo.hpp"
+#include "bench/host/rdma_rules.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/chunks.hpp"
 #include "bench/transports/pieces.hpp"
-#include "bench/transports/rdma_rules.hpp"
 #include "bench/transports/verbs/completion_error.hpp"
 #include "bench/transports/verbs/connect.hpp"
 #include "core/error.hpp"

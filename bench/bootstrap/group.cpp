@@ -1,0 +1,198 @@
+#include "bench/bootstrap/group.hpp"
+
+#include <exception>
+#include <utility>
+
+#include "bench/bootstrap/pulse.hpp"
+#include "bench/time.hpp"
+
+namespace crosstalk {
+namespace {
+
+// The mpi transport has tag 0.
+constexpr int exchange_tag = 1;
+constexpr int collection_tag = 2;
+
+struct BatchNotice {
+  std::int32_t bytes = 0;
+  std::int32_t is_last = 0;
+};
+
+template <class Begin>
+void run_asleep(Begin begin) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  begin(&request);
+  sleep_until_ended(request);
+}
+
+std::vector<std::string> cut_up(std::string_view joined, const std::vector<int>& sizes) {
+  std::vector<std::string> texts;
+  texts.reserve(sizes.size());
+  for (const int size : sizes) {
+    texts.emplace_back(joined.substr(0, size));
+    joined.remove_prefix(size);
+  }
+  return texts;
+}
+
+}  // namespace
+
+bool has_ended(MPI_Request& request) {
+  int ended = 0;
+  MPI_Test(&request, &ended, MPI_STATUS_IGNORE);
+  return ended != 0;
+}
+
+void sleep_until_ended(MPI_Request& request) {
+  // A long wait is for another rank's real work, and is not worth a wake-up every 50 µs.
+  constexpr Duration longest_pause = std::chrono::milliseconds(1);
+  const Pulse::Wait wait;
+  const Time begun = now();
+  while (!has_ended(request)) {
+    nap();
+    std::this_thread::sleep_for(std::min((now() - begun) / 64, longest_pause));
+  }
+}
+
+Group::Group(MPI_Comm comm) : comm_(comm) {
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Group::Group(Group&& other) noexcept
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+
+Group& Group::operator=(Group&& other) noexcept {
+  std::swap(comm_, other.comm_);
+  rank_ = other.rank_;
+  size_ = other.size_;
+  return *this;
+}
+
+Group::~Group() {
+  // Freeing is collective, and a rank that fails does so alone.
+  if (comm_ != MPI_COMM_NULL && std::uncaught_exceptions() == 0) MPI_Comm_free(&comm_);
+}
+
+Group Group::world() {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  return Group(comm);
+}
+
+Group Group::split(int colour, int key) const {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_split(comm_, colour, key, &comm);
+  return Group(comm);
+}
+
+Group Group::split_by_host() const {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &comm);
+  return Group(comm);
+}
+
+void Group::barrier() const {
+  run_asleep([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
+}
+
+void Group::barrier(const std::function<void()>& meanwhile) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(comm_, &request);
+  const Pulse::Wait wait;
+  for (; !has_ended(request); nap()) meanwhile();
+}
+
+std::int64_t Group::max(std::int64_t value) const {
+  max(std::span(&value, 1));
+  return value;
+}
+
+void Group::max(std::span<std::int64_t> values) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                   MPI_MAX, comm_, request);
+  });
+}
+
+void Group::sum(std::span<double> values) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                   MPI_SUM, comm_, request);
+  });
+}
+
+void Group::broadcast(std::string& text) const {
+  std::size_t size = text.size();
+  broadcast_value(size);
+  text.resize(size);
+  broadcast_bytes(text.data(), size);
+}
+
+std::vector<std::string> Group::allgather_text(const std::string& text) const {
+  const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
+  std::vector<char> joined = gather(std::span(text));
+  broadcast_values(joined);
+  return cut_up({joined.data(), joined.size()}, sizes);
+}
+
+std::vector<std::string> Group::gather_text(const std::string& text) const {
+  const int size = static_cast<int>(text.size());
+  const std::vector<int> sizes = gather(std::span(&size, 1));
+  const std::vector<char> joined = gather(std::span(text));
+  return cut_up({joined.data(), joined.size()}, sizes);
+}
+
+std::map<int, std::string> Group::exchange(const std::map<int, std::string>& texts) const {
+  std::vector<MPI_Request> sends;
+  sends.reserve(texts.size());
+  for (const auto& [peer, text] : texts)
+    MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, exchange_tag, comm_,
+              &sends.emplace_back());
+  const Pulse::Wait wait;
+  std::map<int, std::string> answers;
+  for (const auto& [peer, text] : texts) {
+    MPI_Status status;
+    for (int found = 0; MPI_Iprobe(peer, exchange_tag, comm_, &found, &status), found == 0;) nap();
+    int size = 0;
+    MPI_Get_count(&status, MPI_CHAR, &size);
+    MPI_Recv((answers[peer] = std::string(size, '\0')).data(), size, MPI_CHAR, peer, exchange_tag,
+             comm_, MPI_STATUS_IGNORE);
+  }
+  for (MPI_Request& send : sends) sleep_until_ended(send);
+  return answers;
+}
+
+void Group::broadcast_bytes(void* data, std::size_t size) const {
+  run_asleep([&](MPI_Request* request) {
+    MPI_Ibcast(data, static_cast<int>(size), MPI_BYTE, 0, comm_, request);
+  });
+}
+
+// A rank's parent is its number without the lowest set bit, so each subtree is a run of ranks.
+void Group::send_to_parent(std::span<const std::byte> batch, bool is_last) const {
+  const auto send = [&](const void* data, int size) {
+    run_asleep([&](MPI_Request* request) {
+      MPI_Isend(data, size, MPI_BYTE, rank_ & (rank_ - 1), collection_tag, comm_, request);
+    });
+  };
+  const BatchNotice notice{static_cast<int>(batch.size()), is_last ? 1 : 0};
+  send(&notice, sizeof notice);
+  if (!batch.empty()) send(batch.data(), notice.bytes);
+}
+
+void Group::receive_from_children(const std::function<void*(std::size_t)>& make_room) const {
+  for (int step = 1; (rank_ & step) == 0 && step < size_ - rank_; step *= 2) {
+    const auto receive = [&](void* data, int size) {
+      run_asleep([&](MPI_Request* request) {
+        MPI_Irecv(data, size, MPI_BYTE, rank_ + step, collection_tag, comm_, request);
+      });
+    };
+    for (BatchNotice notice; notice.is_last == 0;) {
+      receive(&notice, sizeof notice);
+      if (notice.bytes > 0) receive(make_room(notice.bytes), notice.bytes);
+    }
+  }
+}
+
+}  // namespace crosstalk

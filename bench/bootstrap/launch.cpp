@@ -1,0 +1,103 @@
+#include "bench/bootstrap/launch.hpp"
+
+#include <cstdio>
+
+#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/pulse.hpp"
+#include "bench/host/machine.hpp"
+#include "bench/host/ticker.hpp"
+#include "core/descriptor.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+// Only the main thread calls MPI. Open MPI tolerates other threads at any level, and above the
+// lowest it takes locks that add a quarter to a small message's time.
+#ifdef OPEN_MPI
+constexpr int wanted_threading = MPI_THREAD_SINGLE;
+#else
+constexpr int wanted_threading = MPI_THREAD_FUNNELED;
+#endif
+
+/// A failure that every rank knows of, and that one has printed.
+struct SharedFailure {
+  ExitStatus status;
+};
+
+}  // namespace
+
+bool is_launched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* name) { return environment_value(name).has_value(); });
+}
+
+std::string launch_mismatch(const Group& world) {
+  // Slurm's is last: under mpirun it counts the daemons.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const auto started = to_integer(environment_value(name).value_or(""));
+    if (!started) continue;
+    if (*started == world.size()) break;
+    return fmt::format(
+        "the launcher started {} ({}), but MPI joined {}; launch with the mpirun of the MPI that "
+        "this program was built with, or with srun --mpi=pmix",
+        counted(*started, "rank"), name, world.size());
+  }
+  return "";
+}
+
+ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
+  // Until a watchdog is there, a plain deadline stands in.
+  static constexpr Duration longest_start = std::chrono::minutes(10);
+  const Ticker deadline(longest_start, []() -> Duration {
+    if (pulse.is_watched) return longest_start;
+    fmt::print(stderr,
+               "crosstalk: error: the ranks have not met in {}, seen from {}; a host is down, or "
+               "MPI's own messages are being lost\n",
+               format_seconds(seconds(longest_start)), host_name());
+    ::_exit(static_cast<int>(ExitStatus::run_failed));
+  });
+  raise_descriptor_limit();
+  int threading = 0;
+  MPI_Init_thread(nullptr, nullptr, wanted_threading, &threading);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  ExitStatus status = ExitStatus::fine;
+  try {
+    const Group world = Group::world();
+    all_or_none(world, [&] {
+      if (threading < wanted_threading)
+        throw InputError(
+            "this MPI library forbids threads, and the counter sampler is one; use a "
+            "build with MPI_THREAD_FUNNELED");
+    });
+    body(world);
+  } catch (const SharedFailure& failure) {
+    status = failure.status;
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "crosstalk: error: rank {} on {}: {}\n", rank, host_name(), failure.what());
+    MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status_of(failure)));
+  }
+  MPI_Finalize();
+  return status;
+}
+
+void all_or_none(const Group& world, const std::function<void()>& step) {
+  std::string message;
+  ExitStatus status = ExitStatus::fine;
+  try {
+    step();
+  } catch (const std::exception& failure) {
+    message = failure.what();
+    status = status_of(failure);
+  }
+  const auto speaker = world.min(status == ExitStatus::fine ? world.size() : world.rank());
+  if (speaker == world.size()) return;
+  if (speaker == world.rank()) fmt::print(stderr, "crosstalk: error: {}\n", message);
+  // Also holds the others back until the message is out: a launcher kills all at the first exit.
+  const auto shared = world.max(speaker == world.rank() ? static_cast<int>(status) : 0);
+  throw SharedFailure{static_cast<ExitStatus>(shared)};
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,64 @@
+#include "bench/bootstrap/pulse.hpp"
+
+#include "core/error.hpp"
+
+namespace crosstalk {
+
+void Pulse::enter(std::string stage, Duration limit, bool uses_nic) {
+  const std::scoped_lock lock(mutex_);
+  state_ = {.stage = std::move(stage), .uses_nic = uses_nic};
+  entered_ = now();
+  stage_limit_ = limit;
+}
+
+void Pulse::set_patience(Duration timeout, Duration limit) {
+  const std::scoped_lock lock(mutex_);
+  timeout_ = timeout;
+  transfer_limit_ = limit;
+}
+
+void Pulse::describe_transfer(std::vector<MessageCount> counts, std::string last_steps) {
+  const std::scoped_lock lock(mutex_);
+  state_.counts = std::move(counts);
+  state_.last_steps = std::move(last_steps);
+  described_ = now();
+}
+
+void Pulse::give_up(std::string failure) {
+  const std::scoped_lock lock(mutex_);
+  state_.failure = std::move(failure);
+  failed_ = now();
+}
+
+Pulse::Wait::Wait() : outer_(pulse.waiting_since_.exchange(now())) {}
+Pulse::Wait::~Wait() { pulse.waiting_since_ = outer_; }
+
+Duration Pulse::timeout() const {
+  const std::scoped_lock lock(mutex_);
+  return timeout_;
+}
+
+RankState Pulse::state() const {
+  const std::scoped_lock lock(mutex_);
+  RankState state = state_;
+  const Time transferring = transferring_since_;
+  const Time since = transferring != Time() ? transferring : waiting_since_.load();
+  const Time time = now();
+  const Duration waited = since == Time() ? Duration::zero() : time - since;
+  state.waited_s = seconds(waited);
+  state.is_overdue = waited > timeout_;
+  if (transferring == Time() || described_ < transferring) state.counts.clear();
+  if (!state.failure.empty())
+    state.failed_s_ago = seconds(time - failed_);
+  else if (transferring != Time() && waited > transfer_limit_)
+    state.failure =
+        fmt::format("one call has taken {}; if that is as it should be, raise `timeout`",
+                    format_seconds(seconds(waited)));
+  else if (stage_limit_ == Duration::max() ? waited > longest_wait.load()
+                                           : time - entered_ > stage_limit_)
+    state.failure =
+        fmt::format("it has been {} for {}", state.stage, format_seconds(seconds(time - entered_)));
+  return state;
+}
+
+}  // namespace crosstalk

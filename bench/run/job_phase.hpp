@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+
+#include "bench/engine/iteration_loop.hpp"
+#include "bench/engine/message_log.hpp"
+#include "bench/memory/payload.hpp"
+#include "bench/setup/seating.hpp"
+#include "record/detail_rows.hpp"
+#include "record/phase_rows.hpp"
+
+namespace crosstalk {
+
+/// This rank's share of one job in one phase, from connecting to its rows in the record.
+/// The constructor, `rehearse` and `settle` are collective over the job's ranks.
+class JobPhase {
+ public:
+  /// Connects the job.
+  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+           const Draws* draws = nullptr);
+
+  /// Runs the untimed iteration with a known payload, and draws the job's start offset.
+  void rehearse();
+  /// Fails if that iteration left a wrong byte on this rank.
+  void check_payload() const;
+
+  [[nodiscard]] Window::Role role() const;
+  [[nodiscard]] Duration start_offset() const { return start_offset_; }
+  [[nodiscard]] SampleLog& log() { return log_; }
+  [[nodiscard]] const Job& job() const { return setup_.job; }
+
+  void iterate(Time start, Window& window, const std::function<void(Time)>& report);
+  /// Agrees which iterations count.
+  void settle(const Window& window);
+
+  [[nodiscard]] std::int64_t first_counted() const { return first_counted_; }
+  [[nodiscard]] std::int64_t end_counted() const { return end_counted_; }
+  [[nodiscard]] const WindowRow& window_row() const { return window_row_; }
+  [[nodiscard]] std::vector<FlowRow> flow_rows() const;
+  /// None for a library's collective.
+  [[nodiscard]] std::vector<SendingRow> sending_rows() const;
+  [[nodiscard]] std::vector<MessageRow> message_rows(const ClockMap& clock) const;
+  [[nodiscard]] std::int64_t iteration_rows() const { return end_kept_ - first_kept_; }
+  [[nodiscard]] IterationRow iteration_row(std::int64_t row, const PhaseRow& phase,
+                                           const ClockMap& clock) const;
+
+ private:
+  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Draws* draws,
+           const Arm& arm, const Job& job, Seed trial);
+  std::unique_ptr<Transfer> make_transfer(Carrier* carrier);
+  /// Leaves the stages inside the host out of the iterations to come.
+  void begin_skipping();
+  /// Collective. No rank stops serving its transport while another may still need it to.
+  void wait_for_members();
+
+  int world_rank_;
+  Schedule schedule_;
+  TransportSetup setup_;
+  std::unique_ptr<MessageLog> messages_;
+  std::unique_ptr<Transport> transport_;  ///< null for a library's collective
+  std::unique_ptr<Transfer> transfer_;
+  RankWork work_;
+  Payload payload_;
+  SampleLog log_;
+  Seed offset_seed_;
+  Duration start_offset_{0};
+  std::vector<FlowRow> flows_;
+  WindowRow window_row_;
+  std::int64_t first_kept_ = 0;
+  std::int64_t end_kept_ = 0;
+  std::int64_t first_counted_ = 0;
+  std::int64_t end_counted_ = 0;
+};
+
+/// Collective over the seat's members. Runs `job` alone for a moment, outside any record, and gives
+/// this rank's median iteration time. Nothing if no iteration counted.
+std::optional<Duration> time_briefly(const Site& site, Job job, Timing timing, const Seat& seat,
+                                     const ClockReading& clock);
+
+}  // namespace crosstalk

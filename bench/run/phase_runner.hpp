@@ -1,0 +1,30 @@
+#pragma once
+
+#include "bench/bootstrap/clock_sync.hpp"
+#include "bench/counters/site_counters.hpp"
+#include "bench/paths/steering.hpp"
+#include "bench/run/progress.hpp"
+#include "bench/setup/seating.hpp"
+#include "bench/watchdog/watchdog.hpp"
+#include "record/writer.hpp"
+
+namespace crosstalk {
+
+/// What every phase of a run works with.
+struct RunContext {
+  const Site& site;
+  const Plan& plan;
+  const Seating& seating;
+  const SiteCounters& counters;
+  const ClockSync& clock;
+  Steering& steering;
+  Watchdog& watchdog;
+  // On rank 0 only:
+  RecordWriter* writer = nullptr;
+  Progress* progress = nullptr;
+};
+
+/// Collective. Connects, checks the payload, measures one window, and puts the phase on disk.
+void run_phase(const RunContext& run, int index);
+
+}  // namespace crosstalk

@@ -1,0 +1,187 @@
+#include "bench/setup/seating.hpp"
+
+#include <set>
+
+#include "bench/bootstrap/launch.hpp"
+#include "bench/checks/site_notes.hpp"
+#include "bench/engine/sample_log.hpp"
+#include "bench/host/machine.hpp"
+#include "bench/memory/host_arena.hpp"
+#include "bench/paths/pair_load.hpp"
+#include "bench/transports/job_transport.hpp"
+#include "bench/transports/registry.hpp"
+#include "core/text.hpp"
+
+namespace crosstalk {
+namespace {
+
+std::optional<Seat> find_seat(const Arm& arm, int rank) {
+  for (int job = 0; job < std::ssize(arm.jobs); ++job) {
+    const std::vector<int>& ranks = arm.jobs[job].ranks;
+    if (const auto found = std::ranges::find(ranks, rank); found != ranks.end())
+      return Seat{job, static_cast<int>(found - ranks.begin())};
+  }
+  return std::nullopt;
+}
+
+/// Communicators are scarce, so arms that place their jobs alike share them.
+std::vector<std::optional<Seat>> join_jobs(const Group& world, const Plan& plan) {
+  std::vector<std::optional<Seat>> seats;
+  std::map<std::vector<std::vector<int>>, std::shared_ptr<const Group>> groups;
+  for (const Arm& arm : plan.arms) {
+    std::vector<std::vector<int>> placement;
+    placement.reserve(arm.jobs.size());
+    for (const Job& job : arm.jobs) placement.push_back(job.ranks);
+    auto& seat = seats.emplace_back(find_seat(arm, world.rank()));
+    auto& group = groups[placement];
+    if (!group)
+      group = std::make_shared<Group>(seat ? world.split(seat->job + 1, seat->position)
+                                           : world.split(0));
+    if (seat) seat->members = group;
+  }
+  return seats;
+}
+
+/// A seat with the job's work on it.
+struct Duty {
+  Seat& seat;
+  const Job& job;
+  const Timing& timing;
+};
+
+std::vector<Duty> duties_of(Seating& seating, const Plan& plan) {
+  std::vector<Duty> duties;
+  for (std::size_t arm = 0; arm < plan.arms.size(); ++arm)
+    if (auto& seat = seating.by_arm[arm])
+      duties.push_back({*seat, plan.arms[arm].jobs[seat->job], plan.arms[arm].timing});
+  return duties;
+}
+
+struct BufferNeed {
+  Bytes size = 1;
+  const Job* largest = nullptr;
+  bool is_shared = false;
+};
+
+struct MemoryNeed {
+  std::map<Memory, BufferNeed> buffers;
+  Bytes samples = 0;
+};
+
+MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties, bool probes) {
+  MemoryNeed need;
+  for (const auto& [seat, job, timing] : duties) {
+    const Schedule schedule = job.schedule(seat.position);
+    need.samples =
+        std::max(need.samples, SampleLog::size_for(likely_samples(job, timing, schedule)));
+    BufferNeed& buffer = need.buffers[job.carriage.memory];
+    if (buffer.largest == nullptr || schedule.buffer_size > buffer.size) buffer.largest = &job;
+    buffer.size = std::max(buffer.size, schedule.buffer_size);
+    if (probes && job.carriage.paths != Paths::native)
+      buffer.size = std::max(buffer.size, load_buffer_size);
+    const auto is_here = [&](int rank) { return site.shares_host_with(rank); };
+    buffer.is_shared |= shares_memory(site, job) && std::ranges::count_if(job.ranks, is_here) > 1;
+  }
+  return need;
+}
+
+void check_host_memory(const Site& site, const MemoryNeed& all) {
+  BufferNeed need{.size = 0};
+  std::array total{static_cast<double>(all.samples)};
+  for (const auto& [memory, buffer] : all.buffers) {
+    if (memory == Memory::cuda) continue;
+    total[0] += static_cast<double>(buffer.size);
+    if (buffer.size > need.size) need = buffer;
+  }
+  site.machine().sum(total);
+  const auto largest_buffer = site.machine().max(static_cast<std::int64_t>(need.size));
+  all_or_none(site.world, [&] {
+    if (need.largest == nullptr || std::cmp_less(need.size, largest_buffer)) return;
+    const auto available = available_memory();
+    if (available && total[0] > static_cast<double>(*available))
+      throw InputError(
+          "{}: job {} needs {} on rank {}, and the ranks on {} need {} in all, but "
+          "only {} of memory is available; use a smaller size or fewer ranks a host",
+          need.largest->size_origin, need.largest->name, format_size(need.size), site.world.rank(),
+          site.emulated ? "this machine" : host_name(), format_size(static_cast<Bytes>(total[0])),
+          format_size(*available));
+  });
+}
+
+std::unique_ptr<Arena> arena_for(const Site& site, Memory memory, const BufferNeed& need) {
+  return located(memory == Memory::host
+                     ? need.largest->size_origin
+                     : fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name),
+                 [&] { return make_arena(site, memory, need.size, need.is_shared); });
+}
+
+void equip(const Site& site, Seating& seating, const Duty& duty) {
+  const Carriage& carriage = duty.job.carriage;
+  duty.seat.arena = seating.arenas.at(carriage.memory).get();
+  if (!needs_carrier(site, duty.job)) return;
+  auto& carrier = seating.carriers[carriage.transport];
+  if (!carrier) carrier = make_carrier(carriage.transport, site);
+  carrier->prepare(duty.job, *duty.seat.arena);
+  duty.seat.carrier = carrier.get();
+}
+
+/// Collective.
+void note_huge_pages(Site& site, const Seating& seating) {
+  std::array<double, 2> counts{};
+  for (const auto& [memory, arena] : seating.arenas)
+    if (const auto is_huge = arena->shares_huge_pages()) counts = {*is_huge ? 1.0 : 0.0, 1};
+  site.world.sum(counts);
+  if (counts[1] > 0)
+    site.facts.push_back(
+        {"shared_buffers_in_huge_pages", fmt::format("{:.0f} of {:.0f}", counts[0], counts[1])});
+}
+
+/// Gives what the libraries chose, a "transport choice" to a line.
+std::string introduce_members(const Site& site, const std::vector<Duty>& duties) {
+  std::set<std::string> lines;
+  for (const auto& [seat, job, timing] : duties) {
+    if (seat.carrier == nullptr) continue;
+    const TransportSetup setup{
+        site,   *seat.members, job, *seat.arena, channels_of(job.schedule(seat.position)),
+        Seed(), timing.timeout};
+    for (const std::string& choice : seat.carrier->introduce(carriers_share(setup)))
+      lines.insert(job.carriage.transport + ' ' + choice);
+  }
+  return join({lines.begin(), lines.end()}, "\n");
+}
+
+}  // namespace
+
+std::unique_ptr<Arena> make_arena(const Site& site, Memory memory, Bytes size, bool is_shared) {
+  if (memory == Memory::host) return std::make_unique<HostArena>(size, is_shared);
+  return make_gpu_arena(site.gpu, size, memory == Memory::cuda_staged);
+}
+
+std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule) {
+  constexpr double fastest_bytes_per_second = 400e9;
+  constexpr double shortest_transfer_s = 200e-9;
+  const double shortest = seconds(job.compute - job.jitter) + shortest_transfer_s +
+                          static_cast<double>(schedule.buffer_size) / fastest_bytes_per_second;
+  const double samples = 2 * seconds(timing.warmup + timing.duration) / shortest;
+  return std::min(static_cast<std::int64_t>(samples) + timing.min_iterations, timing.max_samples);
+}
+
+Seating take_seats(Site& site, const Plan& plan) {
+  Seating seating{join_jobs(site.world, plan)};
+  const std::vector<Duty> duties = duties_of(seating, plan);
+  MemoryNeed need;
+  all_or_none(site.world, [&] {
+    need = find_need(site, duties, std::ranges::any_of(plan.arms, &Arm::has_steering));
+  });
+  check_host_memory(site, need);
+  all_or_none(site.world, [&] {
+    for (const auto& [memory, buffer] : need.buffers)
+      seating.arenas[memory] = arena_for(site, memory, buffer);
+    for (const Duty& duty : duties) located(host_name(), [&] { equip(site, seating, duty); });
+  });
+  note_huge_pages(site, seating);
+  note_site(site, plan, introduce_members(site, duties));
+  return seating;
+}
+
+}  // namespace crosstalk

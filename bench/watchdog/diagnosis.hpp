@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "bench/bootstrap/rank_state.hpp"
+#include "core/units.hpp"
+
+namespace crosstalk {
+
+struct RankNames {
+  std::function<std::string(int)> rank;  ///< "rank 3 on node02 (mlx5_0:1)"
+  std::function<std::string(int)> link;  ///< the blueprint's name for its cable, or empty
+};
+
+/// Follows every rank's waits to their root, and says what is there. Nothing where the run may yet
+/// go on.
+std::optional<std::string> diagnose(std::span<const RankState> states, const RankNames& names,
+                                    Duration timeout);
+
+/// Every rank's state and last steps.
+std::string list_states(std::span<const RankState> states, const RankNames& names);
+
+}  // namespace crosstalk

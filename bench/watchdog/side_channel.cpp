@@ -1,0 +1,131 @@
+#include "bench/watchdog/side_channel.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <random>
+
+#include "bench/bootstrap/control_network.hpp"
+#include "bench/host/machine.hpp"
+#include "bench/time.hpp"
+#include "bench/wire.hpp"
+
+namespace crosstalk {
+namespace {
+
+struct Greeting {
+  std::uint64_t token = 0;
+  SideChannel::Request request = SideChannel::Request::state;
+};
+
+class Call {
+ public:
+  Call(const SocketAddress& address, Greeting greeting)
+      : socket_(::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
+        greeting_(greeting) {
+    socket_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
+    if (!socket_ ||
+        (::connect(socket_.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS))
+      fail();
+  }
+
+  [[nodiscard]] pollfd watch() const {
+    return {socket_.get(), static_cast<short>(has_spoken_ ? POLLIN : POLLOUT), 0};
+  }
+  [[nodiscard]] bool is_over() const { return !socket_; }
+
+  void advance() {
+    if (!has_spoken_) {
+      if (::send(socket_.get(), &greeting_, sizeof greeting_, MSG_NOSIGNAL) < 0) return fail();
+      has_spoken_ = true;
+      state.answer = RankState::Answer::withheld;
+      return;
+    }
+    std::array<char, 1 << 16> block{};
+    const ssize_t got = ::recv(socket_.get(), block.data(), block.size(), 0);
+    if (got <= 0) return fail();
+    heard_.append(block.data(), got);
+    if (auto whole = from_wire<RankState>(heard_)) {
+      state = std::move(*whole);
+      socket_ = Descriptor();
+    }
+  }
+
+  RankState state{.answer = RankState::Answer::unreachable};
+
+ private:
+  void fail() {
+    if (has_spoken_ || errno == ECONNREFUSED) state.answer = RankState::Answer::refused;
+    socket_ = Descriptor();
+  }
+
+  Descriptor socket_;
+  Greeting greeting_;
+  bool has_spoken_ = false;
+  std::string heard_;
+};
+
+void finish(std::vector<Call>& calls, Time deadline) {
+  while (now() < deadline && !std::ranges::all_of(calls, &Call::is_over)) {
+    std::vector<pollfd> watched(calls.size());
+    std::ranges::transform(calls, watched.begin(), &Call::watch);
+    ::poll(watched.data(), watched.size(), std::max(whole_milliseconds(deadline - now()), 0));
+    for (std::size_t i = 0; i < calls.size(); ++i)
+      if (watched[i].revents != 0) calls[i].advance();
+  }
+}
+
+}  // namespace
+
+SideChannel::SideChannel(const Site& site, std::function<RankState(Request)> answer)
+    : answer_(std::move(answer)) {
+  SocketAddress own = control_address(site).value_or(SocketAddress());
+  listener_ = Descriptor(::socket(own.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (listener_ && ::bind(listener_.get(), own.get(), own.size()) == 0 &&
+      ::listen(listener_.get(), SOMAXCONN) == 0)
+    own = SocketAddress::local_end(listener_.get());
+  std::random_device device;
+  token_ = std::uniform_int_distribution<std::uint64_t>()(device);
+  site.world.broadcast_value(token_);
+  addresses_ = site.world.allgather(own);
+  server_ = std::jthread([this] { serve(); });
+}
+
+SideChannel::~SideChannel() { ::shutdown(listener_.get(), SHUT_RDWR); }
+
+void SideChannel::serve() const {
+  constexpr timeval patience{0, 300'000};
+  unbind_thread();
+  while (true) {
+    const Descriptor caller(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!caller && (errno == EINVAL || errno == EBADF)) return;
+    if (!caller) {
+      nap();
+      continue;
+    }
+    socket_option(caller.get(), SOL_SOCKET, SO_RCVTIMEO, patience);
+    socket_option(caller.get(), SOL_SOCKET, SO_SNDTIMEO, patience);
+    Greeting greeting;
+    if (::recv(caller.get(), &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
+        greeting.token != token_)
+      continue;
+    const std::string text = to_wire(answer_(greeting.request));
+    ::send(caller.get(), text.data(), text.size(), MSG_NOSIGNAL);
+  }
+}
+
+std::vector<RankState> SideChannel::call(std::span<const int> ranks, Request request,
+                                         Duration patience) const {
+  constexpr std::size_t most_at_once = 512;
+  std::vector<RankState> states;
+  for (; !ranks.empty(); ranks = ranks.subspan(std::min(ranks.size(), most_at_once))) {
+    std::vector<Call> calls;
+    for (const int rank : ranks.first(std::min(ranks.size(), most_at_once)))
+      calls.emplace_back(addresses_[rank], Greeting{token_, request});
+    finish(calls, now() + patience);
+    for (Call& each : calls) states.push_back(std::move(each.state));
+  }
+  return states;
+}
+
+}  // namespace crosstalk

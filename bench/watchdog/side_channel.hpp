@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "bench/bootstrap/rank_state.hpp"
+#include "bench/bootstrap/site.hpp"
+#include "core/descriptor.hpp"
+
+namespace crosstalk {
+
+/// Lets ranks' watchdogs call each other over plain TCP on the management network, without MPI.
+class SideChannel {
+ public:
+  enum class Request : std::int64_t { state, alarm, leave };
+
+  /// Collective. `answer` runs on a thread of its own.
+  SideChannel(const Site& site, std::function<RankState(Request)> answer);
+  SideChannel(const SideChannel&) = delete;
+  SideChannel& operator=(const SideChannel&) = delete;
+  ~SideChannel();
+
+  /// Calls many at once. It takes `patience` only if one is silent.
+  [[nodiscard]] std::vector<RankState> call(std::span<const int> ranks, Request request,
+                                            Duration patience) const;
+
+ private:
+  void serve() const;
+
+  std::function<RankState(Request)> answer_;
+  Descriptor listener_;
+  std::uint64_t token_ = 0;  ///< a caller without it is dropped
+  std::vector<SocketAddress> addresses_;
+  std::jthread server_;
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,167 @@
+#include "bench/watchdog/watchdog.hpp"
+
+#include <numeric>
+
+#include "bench/bootstrap/pulse.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "topology/fabric.hpp"
+
+namespace crosstalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration look_interval = 200ms;
+constexpr Duration patience = 800ms;
+
+[[noreturn]] void leave() { ::_exit(static_cast<int>(ExitStatus::run_failed)); }
+
+RankNames names_in(const Site& site) {
+  return {[&site](int rank) { return site.describe(rank); },
+          [&site](int rank) {
+            const Fabric* fabric = site.cluster.fabric.get();
+            if (fabric == nullptr) return std::string();
+            const Adjacency adjacency(*fabric);
+            const auto cables = adjacency.all(site.cluster.nic_of_rank[rank]);
+            return cables.size() == 1 ? fabric->link_name(cables.front().link) : "";
+          }};
+}
+
+}  // namespace
+
+Watchdog::Watchdog(Site& site, std::filesystem::path states_file)
+    : site_(site),
+      states_file_(std::move(states_file)),
+      names_(names_in(site)),
+      channel_(site, [this](Request request) { return answer(request); }) {
+  // The first rank's address, and another host's, stand for all.
+  const std::array others{0, (site.world.rank() + site.host.size()) % site.world.size()};
+  site.world.barrier();
+  const auto answers = channel_.call(others, Request::state, 5s);
+  is_connected_ = site.world.min(std::ranges::count(answers, RankState::Answer::given,
+                                                    &RankState::answer)) == std::ssize(others);
+  if (!is_connected_)
+    site.notes.push_back(
+        {.code = "watchdog-alone",
+         .severity = Severity::warning,
+         .summary = "The ranks cannot reach each other over TCP, so a hang will end the run "
+                    "without its cause being named.",
+         .advice =
+             "Name the management interface with --control-nic, and open it between the hosts."});
+  if (!is_connected_) pulse.longest_wait = 1h;
+  pulse.is_watched = true;
+  ticker_.emplace(look_interval, [this] {
+    look();
+    return look_interval;
+  });
+}
+
+void Watchdog::guard(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const RunError& failure) {
+    pulse.give_up(failure.what());
+    std::this_thread::sleep_for(15s);  // another thread ends the process
+    throw;
+  }
+}
+
+std::vector<Flap> Watchdog::take_flaps() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(flaps_, {});
+}
+
+RankState Watchdog::answer(Request request) {
+  if (request == Request::leave) leave();
+  if (request == Request::alarm) is_alarmed_ = true;
+  RankState state = pulse.state();
+  const std::scoped_lock lock(mutex_);
+  state.nic_fault = nic_fault_;
+  if (!nic_fault_.empty()) state.nic_fault_s = seconds(now() - nic_fault_began_);
+  return state;
+}
+
+void Watchdog::watch_nic() {
+  std::string fault = site_.nic.fault_now();
+  const std::scoped_lock lock(mutex_);
+  if (nic_fault_.empty()) {
+    nic_fault_began_ = now();
+  } else if (fault.empty()) {
+    flaps_.push_back({site_.world.rank(), nic_fault_began_, now() - nic_fault_began_});
+    ++flap_count_;
+  }
+  nic_fault_ = std::move(fault);
+}
+
+bool Watchdog::next_rank_is_lost() {
+  if (!is_connected_ || now() < next_heartbeat_) return false;
+  const std::array next{(site_.world.rank() + 1) % site_.world.size()};
+  const bool has_answered =
+      channel_.call(next, Request::state, patience).front().answer == RankState::Answer::given;
+  next_heartbeat_ = now() + 1s;
+  if (has_answered) last_heard_ = now();
+  return now() - last_heard_ > pulse.timeout();
+}
+
+void Watchdog::look() {
+  watch_nic();
+  const RankState own = pulse.state();
+  const bool has_doubt = own.is_overdue || !own.failure.empty() || next_rank_is_lost();
+  if (has_doubt && (now() >= next_alarm_ || !own.failure.empty())) {
+    raise_alarm();
+    next_alarm_ = now() + std::max<Duration>(pulse.timeout() / 4, 1s);
+  }
+  if (is_alarmed_.exchange(false)) inquire();
+}
+
+void Watchdog::raise_alarm() {
+  constexpr std::size_t hosts_tried = 3;
+  std::vector<int> leaders;
+  const std::vector<int>& hosts = site_.cluster.host_of_rank;
+  for (int rank = 0; is_connected_ && rank < site_.world.rank() && leaders.size() <= hosts_tried;
+       ++rank)
+    if (rank < 2 || hosts[rank] != hosts[rank - 1]) leaders.push_back(rank);
+  for (const int& leader : leaders)
+    if (channel_.call({&leader, 1}, Request::alarm, patience).front().answer ==
+        RankState::Answer::given)
+      return;
+  is_alarmed_ = true;
+}
+
+/// A rank that was merely busy gets a second call before it counts as silent.
+std::vector<RankState> Watchdog::gather_states() {
+  std::vector<RankState> states(site_.world.size());
+  std::vector<int> asked(is_connected_ ? states.size() : 0);
+  std::iota(asked.begin(), asked.end(), 0);
+  std::erase(asked, site_.world.rank());
+  for (int tries = 0; tries < 2; ++tries) {
+    std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * patience);
+    for (std::size_t i = 0; i < asked.size(); ++i) states[asked[i]] = std::move(answers[i]);
+    std::erase_if(asked, [&](int rank) { return states[rank].answer == RankState::Answer::given; });
+  }
+  states[site_.world.rank()] = answer(Request::state);
+  return states;
+}
+
+void Watchdog::inquire() {
+  const std::vector<RankState> states = gather_states();
+  const auto cause = diagnose(states, names_, pulse.timeout());
+  if (!cause) return;
+  const bool is_saved =
+      write_system_file(states_file_, *cause + "\n\n" + list_states(states, names_));
+  fmt::print(
+      stderr, "crosstalk: error: {}\n{}", *cause,
+      is_saved ? fmt::format("crosstalk: each rank's last steps are in {}\n", states_file_.string())
+               : "");
+  // A launcher kills all at the first exit, and may lose what it has not yet passed on.
+  std::this_thread::sleep_for(200ms);
+  std::vector<int> ranks;
+  for (int rank = 0; rank < site_.world.size(); ++rank)
+    if (rank != site_.world.rank() && states[rank].answer == RankState::Answer::given)
+      ranks.push_back(rank);
+  if (is_connected_) std::ignore = channel_.call(ranks, Request::leave, 200ms);
+  leave();
+}
+
+}  // namespace crosstalk

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "bench/host/ticker.hpp"
+#include "bench/transports/nic_event.hpp"
+#include "bench/watchdog/diagnosis.hpp"
+#include "bench/watchdog/side_channel.hpp"
+
+namespace crosstalk {
+
+/// A time for which this rank's link was down.
+struct Flap {
+  int rank = 0;
+  Time began;
+  Duration length{0};
+};
+
+/// Ends a launch that hangs, and says why. It needs neither MPI nor the fabric.
+///
+/// Each rank watches itself and the next. On any doubt it alarms the lowest rank that answers,
+/// which asks all for their state, and either finds a cause or lets the run go on.
+class Watchdog {
+ public:
+  /// Collective. The ranks' states go to `states_file` if it ends the launch.
+  Watchdog(Site& site, std::filesystem::path states_file);
+
+  /// Runs `body`. If that fails on this rank alone, the launch ends with the failure's root.
+  void guard(const std::function<void()>& body);
+
+  /// Those that have ended since the last call.
+  std::vector<Flap> take_flaps();
+  /// The NIC also tells of flaps that are too short for the watchdog to see.
+  void count_reported(const std::vector<NicEvent>& events) {
+    link_changes_ += static_cast<int>(std::ranges::count_if(events, &NicEvent::is_link_change));
+  }
+  [[nodiscard]] int flap_count() const { return std::max<int>(flap_count_, link_changes_ / 2); }
+  [[nodiscard]] const RankNames& names() const { return names_; }
+
+ private:
+  using Request = SideChannel::Request;
+
+  RankState answer(Request request);
+  void look();
+  void watch_nic();
+  bool next_rank_is_lost();
+  void raise_alarm();
+  std::vector<RankState> gather_states();
+  void inquire();
+
+  const Site& site_;
+  std::filesystem::path states_file_;
+  RankNames names_;
+  std::mutex mutex_;
+  std::string nic_fault_;
+  Time nic_fault_began_;
+  std::vector<Flap> flaps_;
+  std::atomic<int> flap_count_ = 0;
+  int link_changes_ = 0;
+  std::atomic<bool> is_alarmed_ = false;
+  bool is_connected_ = false;
+  Time next_alarm_;
+  Time next_heartbeat_;
+  Time last_heard_ = now();
+  SideChannel channel_;
+  std::optional<Ticker> ticker_;
+};
+
+}  // namespace crosstalk
