@@ -80,12 +80,12 @@ class Acceptance {
       located("--baseline",
               [&] { limits_.take_baseline(RecordReader(request_.baseline).header()); });
     sample_ = sample_arm(site_, sets_);
-    const Carriage& carriage = sample_.jobs.front().carriage;
-    if (carriage.transport == "ucx" || carriage.transport == "shm")
+    const TransportOptions& options = sample_.jobs.front().transport;
+    if (options.name == "ucx" || options.name == "shm")
       throw InputError(
           "accept must be able to give up on a dead pair, which {} cannot; use verbs, tcp or mpi",
-          carriage.transport);
-    if (carriage.flows > 1 || is_steered(carriage.paths))
+          options.name);
+    if (options.flows > 1 || is_steered(options.paths))
       throw InputError(
           "each of accept's tests is one flow on a path that it chooses; leave flows and paths "
           "unset");
@@ -144,7 +144,7 @@ class Acceptance {
     }
     add_by_code(verdict_, findings);
     add_unless_widespread(verdict_, merge_findings(dead), site_.world.size(), "NICs have no link");
-    if (site_.control_nic.empty() && sample_.jobs.front().carriage.transport != "mpi")
+    if (site_.control_nic.empty() && sample_.jobs.front().transport.name != "mpi")
       if (const auto warning = find_mpi_on_fabric(site_, Severity::warning)) add({*warning});
     const std::set<int> slow = find_slow_hosts(site_, limits_, verdict_);
     is_fit_ = site_.nic.is_up && !slow.contains(site_.cluster.host_of_rank[site_.world.rank()]);
@@ -152,7 +152,7 @@ class Acceptance {
 
   /// On a single host, each RDMA port stands for a host.
   void choose_ranks(const Job& job) {
-    const bool by_port = site_.cluster.hosts.size() == 1 && job.carriage.transport == "verbs";
+    const bool by_port = site_.cluster.hosts.size() == 1 && job.transport.name == "verbs";
     std::set<int> nics;
     survey_.ranks.clear();
     for (const int rank : job.ranks) {
@@ -183,7 +183,7 @@ class Acceptance {
       inquiries.reserve(survey_.reachable.size());
       for (const RankPair& pair : survey_.reachable) {
         const int draws = survey_.added_pairs.contains(pair) ? 1 : 64;
-        inquiries.push_back({{{pair.source, pair.destination, 0}, draws}, &seat.job().carriage});
+        inquiries.push_back({{{pair.source, pair.destination, 0}, draws}, &seat.job().transport});
       }
       if (!survey_.has_time_for("the wiring and the links")) inquiries.clear();
       found = &finder.find(inquiries);
@@ -197,19 +197,19 @@ class Acceptance {
       enter("loading every link");
       test_bandwidth(survey_, prober, *found);
     });
-    if (seat.is_seated()) launch_.watchdog.count_reported(seat.seat().carrier->take_events());
+    if (seat.is_seated()) launch_.watchdog.count_reported(seat.seat().transport->take_events());
     test_gpus(seat.is_seated(), patience, found);
   }
 
   void test_gpus(bool takes_part, Duration patience, const Discovery* found) {
     Job job = sample_.jobs.front();
-    if (site_.world.min(site_.gpu.visible) == 0 || job.carriage.transport == "tcp") {
+    if (site_.world.min(site_.gpu.visible) == 0 || job.transport.name == "tcp") {
       verdict_.untested.emplace_back(
           "GPU memory and NCCL, because they take a GPU and RDMA on every host");
       return;
     }
     enter("testing GPU memory");
-    job.carriage.memory = Memory::cuda;
+    job.transport.memory = Memory::cuda;
     const ProbeSeat seat(site_, job, takes_part);
     const auto refusals = site_.world.gather_text(seat.refusal());
     const LoadSeat own = seat.for_loads(patience);

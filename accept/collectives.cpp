@@ -44,7 +44,7 @@ void test_nccl(const Site& site, bool takes_part, Verdict& verdict) {
                        .pattern = &find_pattern("nccl:allreduce"),
                        .workload = {.size = size},
                        .reduce = true,
-                       .carriage = {.transport = "nccl", .memory = Memory::cuda}},
+                       .transport = {.name = "nccl", .memory = Memory::cuda}},
                       takes_part, 2 * size);
   const Job& job = own.job();
   if (site.world.max(own.refusal().empty() ? 0 : 1) != 0 || job.ranks.size() < 2) {
@@ -56,7 +56,7 @@ void test_nccl(const Site& site, bool takes_part, Verdict& verdict) {
   std::optional<Duration> time;
   if (own.is_seated()) {
     const Timing timing;
-    own.seat().carrier->introduce(
+    own.seat().transport->introduce(
         {site, *own.seat().members, job, *own.seat().arena, {}, Seed(), timing.timeout});
     time = time_briefly(site, job, timing, own.seat(), clock);
   }

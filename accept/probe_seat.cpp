@@ -9,10 +9,10 @@ ProbeSeat::ProbeSeat(const Site& site, Job job, bool takes_part, Bytes buffer_si
     : site_(site), job_(std::move(job)) {
   try {
     if (takes_part) {
-      arena_ = make_arena(site, job_.carriage.memory, buffer_size);
-      auto carrier = make_carrier(job_.carriage.transport, site);
-      carrier->prepare(job_, *arena_);
-      carrier_ = std::move(carrier);
+      arena_ = make_arena(site, job_.transport.memory, buffer_size);
+      auto transport = make_transport(job_.transport.name, site);
+      transport->prepare(job_, *arena_);
+      transport_ = std::move(transport);
     }
   } catch (const Error& error) {
     refusal_ = error.what();
@@ -24,7 +24,7 @@ ProbeSeat::ProbeSeat(const Site& site, Job job, bool takes_part, Bytes buffer_si
   }
   job_.workload.ranks = static_cast<int>(job_.ranks.size());
   const auto members = std::make_shared<const Group>(site.world.split(is_seated() ? 1 : 0));
-  seat_ = {0, members->rank(), members, arena_.get(), carrier_.get()};
+  seat_ = {0, members->rank(), members, arena_.get(), transport_.get()};
 }
 
 LoadSeat ProbeSeat::for_loads(Duration timeout) const {

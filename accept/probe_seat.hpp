@@ -12,7 +12,7 @@ class ProbeSeat {
 
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const Seat& seat() const { return seat_; }
-  [[nodiscard]] bool is_seated() const { return carrier_ != nullptr; }
+  [[nodiscard]] bool is_seated() const { return transport_ != nullptr; }
   /// Why this rank could not take part, though it was to.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
   [[nodiscard]] LoadSeat for_loads(Duration timeout) const;
@@ -21,7 +21,7 @@ class ProbeSeat {
   const Site& site_;
   Job job_;
   std::unique_ptr<Arena> arena_;
-  std::unique_ptr<Carrier> carrier_;
+  std::unique_ptr<Transport> transport_;
   Seat seat_;
   std::string refusal_;
 };

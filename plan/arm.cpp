@@ -10,7 +10,7 @@
 #include "plan/in_host.hpp"
 #include "plan/priority.hpp"
 #include "plan/ranks.hpp"
-#include "plan/resolve_carriage.hpp"
+#include "plan/resolve_transport.hpp"
 #include "plan/routing.hpp"
 #include "plan/training_job.hpp"
 
@@ -217,12 +217,12 @@ Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
   Job job = resolve_traffic(settings, std::move(ranks), scenario.top(), context);
   resolve_routing(job, settings, scenario.top(), context);
   resolve_work(job, settings.own);
-  job.carriage = resolve_carriage(scenario, settings, *job.pattern, context.cluster);
+  job.transport = resolve_transport(scenario, settings, *job.pattern, context.cluster);
   resolve_in_host(job, scenario.deciding(settings, "in_host"), context.cluster);
   if (has_automatic_transport(scenario, settings, *job.pattern))
     context.note({.code = "transport-chosen",
-                  .subjects = {job.carriage.transport},
-                  .summary = fmt::format("The transport is {}, because {}.", job.carriage.transport,
+                  .subjects = {job.transport.name},
+                  .summary = fmt::format("The transport is {}, because {}.", job.transport.name,
                                          context.cluster.automatic_transport_reason)});
   return job;
 }

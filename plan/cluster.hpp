@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/units.hpp"
-#include "plan/carriage.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 

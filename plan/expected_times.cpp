@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 bool runs_over_ip(const Job& job, const Conditions& conditions) {
-  return job.carriage.transport == "tcp" || !conditions.has_rdma;
+  return job.transport.name == "tcp" || !conditions.has_rdma;
 }
 
 /// An iteration waits for the longest of its ranks' draws.
@@ -68,7 +68,7 @@ class JobModel {
       const double seconds_a_byte =
           repeats / (terrain_.fabric.known_rate(load.direction / 2)->bytes_per_second() *
                      times_.payload_share);
-      const double flow = static_cast<double>(load.largest_pair) / job_.carriage.flows;
+      const double flow = static_cast<double>(load.largest_pair) / job_.transport.flows;
       turn.uses.push_back({load.direction, load.bytes * seconds_a_byte, flow * seconds_a_byte});
       // A hashed flow takes one of the paths whole, however evenly they are used on average.
       const double least = links.paths_known ? load.bytes : std::max(load.bytes, flow);
@@ -142,7 +142,7 @@ bool add_drawn_times(ArmForecast& forecast, const Arm& arm, const Terrain& terra
   auto flows = flows_of(arm, terrain.cluster, terrain.locations, most_flows);
   if (!flows || flows->empty()) return false;
   const bool all_steer =
-      std::ranges::all_of(arm.jobs, [](const Job& job) { return is_steered(job.carriage.paths); });
+      std::ranges::all_of(arm.jobs, [](const Job& job) { return is_steered(job.transport.paths); });
   const auto count = static_cast<int>(std::min<std::int64_t>(
       flows_in_all_draws / std::ssize(*flows), arm.has_steering() ? 32 : 1024));
   forecast.path_draws = all_steer ? 1 : count;

@@ -10,7 +10,7 @@ FlowDraws::FlowDraws(const Arm& arm, const Cluster& cluster, std::vector<Flow> f
       flows_(std::move(flows)) {
   constexpr int most_draws = 512;
   for (Flow& flow : flows_)
-    if (is_steered(arm.jobs[flow.job].carriage.paths))
+    if (is_steered(arm.jobs[flow.job].transport.paths))
       flow.paths = routes_.paths(cluster.nic_of_rank[flow.key.source],
                                  cluster.nic_of_rank[flow.key.destination], most_draws);
 }
@@ -18,7 +18,7 @@ FlowDraws::FlowDraws(const Arm& arm, const Cluster& cluster, std::vector<Flow> f
 void FlowDraws::draw(Seed seed) {
   for (Flow& flow : flows_) {
     const auto [source, destination, number] = flow.key;
-    if (!is_steered(arm_.jobs[flow.job].carriage.paths))
+    if (!is_steered(arm_.jobs[flow.job].transport.paths))
       flow.paths = {routes_.path(cluster_.nic_of_rank[source], cluster_.nic_of_rank[destination],
                                  seed.with(source).with(destination).with(number))};
   }
@@ -38,7 +38,7 @@ LinkLoads FlowDraws::map(const Job& job, const PlacedDemand& traffic) const {
          ++flow)
       for (const int direction : flow->second) {
         LinkLoad& load = by_direction[direction];
-        load = {direction, load.bytes + static_cast<double>(bytes) / job.carriage.flows,
+        load = {direction, load.bytes + static_cast<double>(bytes) / job.transport.flows,
                 std::max(load.largest_pair, bytes)};
       }
   };

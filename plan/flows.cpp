@@ -13,7 +13,7 @@ namespace {
 void add_flows(std::vector<Flow>& flows, const Job& job, int index, const Cluster& cluster,
                const PlacedDemand& placed) {
   // On a single host, RDMA between two of its NICs crosses the fabric too.
-  const bool by_nic = cluster.hosts.size() == 1 && job.carriage.transport == "verbs";
+  const bool by_nic = cluster.hosts.size() == 1 && job.transport.name == "verbs";
   std::map<std::pair<int, int>, double> bytes;
   std::map<std::pair<int, bool>, double> nic_bytes;
   double busiest = 0;
@@ -31,9 +31,9 @@ void add_flows(std::vector<Flow>& flows, const Job& job, int index, const Cluste
       }
   });
   for (const auto& [pair, size] : bytes)
-    for (int flow = 0; flow < job.carriage.flows; ++flow)
+    for (int flow = 0; flow < job.transport.flows; ++flow)
       flows.push_back(
-          {{pair.first, pair.second, flow}, index, size / busiest / job.carriage.flows});
+          {{pair.first, pair.second, flow}, index, size / busiest / job.transport.flows});
 }
 
 /// Each rank's place among the NICs under its leaf. Without a fabric, among those that the paths
@@ -103,7 +103,7 @@ std::optional<std::vector<Flow>> flows_of(const Arm& arm, const Cluster& cluster
     if (job.pattern->is_opaque()) continue;
     const Demand demand = job.pattern->demand(job.workload);
     for (const Traffic& traffic : demand)
-      if (traffic.bytes > 0) most -= traffic.pairs() * job.carriage.flows;
+      if (traffic.bytes > 0) most -= traffic.pairs() * job.transport.flows;
     if (most < 0) return std::nullopt;
     add_flows(flows, job, index, cluster,
               {demand, locations_of(job.ranks, locations), job.rails.get()});
@@ -120,7 +120,7 @@ FlowOptions::FlowOptions(const std::vector<Flow>& flows, const PathTerms& terms,
   int group = 0;
   for (const Flow& flow : flows) {
     const FlowKey& key = flow.key;
-    const Paths own = terms.arm.jobs[flow.job].carriage.paths;
+    const Paths own = terms.arm.jobs[flow.job].transport.paths;
     const Paths paths = is_steered(own) ? policy.value_or(own) : own;
     const bool is_turned = terms.ties_directions && key.source > key.destination;
     const auto [entry, is_new] = known.try_emplace(

@@ -131,7 +131,7 @@ void find_limits(const Job& job, JobForecast& forecast, const Cluster& cluster) 
                                          : 0;
   const double wire_s = forecast.expected ? forecast.expected->wire_s : nic_s;
   forecast.host_copy_limited =
-      job.carriage.memory != Memory::cuda &&
+      job.transport.memory != Memory::cuda &&
       copies_set_pace(job, forecast.footprint->busiest_in_host, forecast.in_host_rate, wire_s);
   forecast.copy_launch_limited = launches_set_pace(forecast.copy_launches_s, wire_s);
   if (forecast.expected && cluster.link_rate)

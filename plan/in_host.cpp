@@ -52,12 +52,12 @@ void resolve_in_host(Job& job, const Settings& settings, const Cluster& cluster)
     return mode;
   };
   job.in_host = settings.get("in_host", parse).value_or(InHost::copy);
-  job.workload.has_few_copies = job.carriage.memory != Memory::host;
+  job.workload.has_few_copies = job.transport.memory != Memory::host;
   if (job.in_host == InHost::skip) job.skip_in_host(cluster.host_of_rank);
 }
 
 bool copies_set_pace(const Job& job, Bytes in_host, std::optional<Rate> rate, double wire_s) {
-  const double share = job.carriage.memory == Memory::cuda ? 1 : telling_share;
+  const double share = job.transport.memory == Memory::cuda ? 1 : telling_share;
   return rate && static_cast<double>(in_host) / rate->bytes_per_second() > share * wire_s;
 }
 

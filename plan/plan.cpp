@@ -48,7 +48,7 @@ std::string Job::work() const {
 }
 
 bool Arm::has_steering() const {
-  return std::ranges::any_of(jobs, [](const Job& job) { return is_steered(job.carriage.paths); });
+  return std::ranges::any_of(jobs, [](const Job& job) { return is_steered(job.transport.paths); });
 }
 
 }  // namespace crosstalk

@@ -8,7 +8,7 @@
 
 #include "core/finding.hpp"
 #include "patterns/pattern.hpp"
-#include "plan/carriage.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 
@@ -29,7 +29,7 @@ struct Job {
   Duration jitter{0};  ///< each rank's compute time is uniform within this of `compute`
   bool background = false;
   bool reduce = false;
-  Carriage carriage;
+  TransportOptions transport;
   std::string size_origin;               ///< where to point when the buffers do not fit
   std::optional<std::string> placement;  ///< absent where the scenario names the ranks
   std::shared_ptr<const RailMap> rails;  ///< set where traffic changes rails only inside a host
@@ -95,7 +95,7 @@ struct Plan {
                                [&](const Arm& arm) { return std::ranges::any_of(arm.jobs, test); });
   }
   [[nodiscard]] bool uses_transport(std::string_view transport) const {
-    return any_job([&](const Job& job) { return job.carriage.transport == transport; });
+    return any_job([&](const Job& job) { return job.transport.name == transport; });
   }
   /// A job's place among those of all arms, each of which has the same number.
   [[nodiscard]] int job_row(int arm, int job) const {

@@ -56,10 +56,10 @@ void check_can_rank(const Arm& arm, const ScenarioSettings& scenario, const Clus
     throw InputError("intensity is GPU time over link time, and no job has any compute");
   for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
     const Job& job = arm.jobs[i];
-    if (!std::ranges::find(cluster.transports, job.carriage.transport, &TransportTraits::name)
+    if (!std::ranges::find(cluster.transports, job.transport.name, &TransportTraits::name)
              ->sets_traffic_class)
       throw InputError("job {} runs over {}, which cannot set a traffic class", job.name,
-                       job.carriage.transport);
+                       job.transport.name);
     for (const char* key : {"traffic_class", "service_level"})
       if (scenario.jobs()[i].own.find(key) != nullptr)
         throw InputError("job {} sets its own {}; remove one of the two", job.name, key);
@@ -88,9 +88,9 @@ void rank_by_intensity(Arm& arm, const std::vector<TrafficClass>& classes, ArmCo
     Job& job = *ranked[i].second;
     const TrafficClass& given = classes[places[i]];
     job.level = -places[i];
-    job.carriage.traffic_class = given.traffic_class;
-    if (given.service_level && job.carriage.transport != "tcp")
-      job.carriage.service_level = given.service_level;
+    job.transport.traffic_class = given.traffic_class;
+    if (given.service_level && job.transport.name != "tcp")
+      job.transport.service_level = given.service_level;
     choices.push_back(fmt::format("{} in class {}", job.name, given.traffic_class));
   }
   context.note({.code = "priority-chosen",
@@ -100,7 +100,7 @@ void rank_by_intensity(Arm& arm, const std::vector<TrafficClass>& classes, ArmCo
 /// Jobs that name their classes are ranked only if all of those are among the fabric's.
 void rank_by_own_classes(Arm& arm, const std::vector<TrafficClass>& classes) {
   const auto place_of = [&](const Job& job) {
-    return std::ranges::find(classes, job.carriage.traffic_class.value_or(0) / 4,
+    return std::ranges::find(classes, job.transport.traffic_class.value_or(0) / 4,
                              [](const TrafficClass& each) { return each.traffic_class / 4; });
   };
   if (std::ranges::count(arm.jobs, classes.end(), place_of) > 0) return;

@@ -121,7 +121,7 @@ std::string plan_text(const PlanReport& report) {
       "are predicted, for {}.\n",
       counted(cluster.ranks(), "rank"), counted(std::ssize(cluster.hosts), "host"),
       counted(plan.trials, "trial"), counted(std::ssize(plan.arms), "arm"),
-      format_seconds(report.forecast.run_s), plan.arms.front().jobs.front().carriage.transport);
+      format_seconds(report.forecast.run_s), plan.arms.front().jobs.front().transport.name);
   for (std::size_t i = 0; i < plan.arms.size(); ++i) {
     const Arm& arm = plan.arms[i];
     const ArmForecast& forecast = report.forecast.arms[i];

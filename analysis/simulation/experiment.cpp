@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "patterns/matrix_file.hpp"
 #include "patterns/rail_routing.hpp"
-#include "plan/resolve_carriage.hpp"
+#include "plan/resolve_transport.hpp"
 #include "plan/training_job.hpp"
 #include "topology/fabric_match.hpp"
 #include "topology/formats/fabric_source.hpp"
@@ -83,10 +83,10 @@ Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>
           .jitter = Duration(row.jitter_ns),
           .background = row.background,
           .reduce = row.reduce,
-          .carriage = {.transport = row.transport,
-                       .paths = parse_paths(row.paths),
-                       .flows = row.flows,
-                       .traffic_class = row.traffic_class},
+          .transport = {.name = row.transport,
+                        .paths = parse_paths(row.paths),
+                        .flows = row.flows,
+                        .traffic_class = row.traffic_class},
           .gpus = row.gpus.value_or(1)};
   // Records without the column were made with many copies from any memory.
   job.workload.has_few_copies = row.in_host && row.memory != name_of(Memory::host);

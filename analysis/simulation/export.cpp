@@ -33,12 +33,12 @@ CaseKey key_of(const SimCase& sim, const Arm& arm) {
 
 void note_common_limits(const SimCase& sim, std::set<std::string>& limits) {
   for (const SimJob& each : sim.jobs) {
-    const Carriage& carriage = each.job->carriage;
-    if (carriage.flows > 1) limits.emplace("A pair's several flows are one.");
+    const TransportOptions& options = each.job->transport;
+    if (options.flows > 1) limits.emplace("A pair's several flows are one.");
     if (each.job->skips_in_host())
       limits.emplace("Messages inside a host are empty, as in_host = skip has them.");
     if (each.job->reduce) limits.emplace("Reductions take no time.");
-    if (carriage.traffic_class != sim.jobs.front().job->carriage.traffic_class)
+    if (options.traffic_class != sim.jobs.front().job->transport.traffic_class)
       limits.emplace("All jobs are in one traffic class.");
   }
 }

@@ -38,10 +38,10 @@ void check_gpus(const Subject& host, const Site& site) {
 
 }  // namespace
 
-void check_host(const Subject& host, const Site& site, const Carriage& carriage) {
-  host.state("transport", carriage.transport);
-  if (carriage.traffic_class) host.state("traffic class", std::to_string(*carriage.traffic_class));
-  if (carriage.service_level) host.state("service level", std::to_string(*carriage.service_level));
+void check_host(const Subject& host, const Site& site, const TransportOptions& options) {
+  host.state("transport", options.name);
+  if (options.traffic_class) host.state("traffic class", std::to_string(*options.traffic_class));
+  if (options.service_level) host.state("service level", std::to_string(*options.service_level));
   host.state("kernel", kernel_version(), Severity::warning);
   host.state("number of ranks", std::to_string(site.host.size()), Severity::warning);
   host.state("number of RDMA ports", std::to_string(site.rdma_ports.size()), Severity::warning);

@@ -2,12 +2,12 @@
 
 #include "bench/bootstrap/site.hpp"
 #include "bench/checks/subject.hpp"
-#include "plan/carriage.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 
 /// The host's kernel, locked-memory limit and GPUs, and how a job would travel from it.
-void check_host(const Subject& host, const Site& site, const Carriage& carriage);
+void check_host(const Subject& host, const Site& site, const TransportOptions& options);
 
 /// The RDMA ports that no rank would take.
 void check_unused_ports(Checkup& checkup, const Site& site);

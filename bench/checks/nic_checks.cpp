@@ -141,13 +141,13 @@ void check_counters_of(const Subject& subject, const Nic& nic) {
     subject.lack("counters " + join(meanings), reason);
 }
 
-void check_carriage(const Subject& subject, const Nic& nic, const DriverState& driver,
-                    const Carriage& carriage) {
-  const bool is_verbs = carriage.transport == "verbs";
-  if (!nic.rdma || (!is_verbs && carriage.transport != "ucx")) return;
+void check_transport_options(const Subject& subject, const Nic& nic, const DriverState& driver,
+                             const TransportOptions& options) {
+  const bool is_verbs = options.name == "verbs";
+  if (!nic.rdma || (!is_verbs && options.name != "ucx")) return;
   if (driver.dcb && driver.dcb->pfc_enabled != 0) {
-    const int priority = priority_of(*driver.dcb, carriage.traffic_class.value_or(0),
-                                     carriage.service_level.value_or(0));
+    const int priority = priority_of(*driver.dcb, options.traffic_class.value_or(0),
+                                     options.service_level.value_or(0));
     if (!driver.dcb->has_pfc(priority))
       subject.find("priority-without-pfc", Severity::warning,
                    fmt::format("the payload travels on priority {}, which may drop it, while PFC "
@@ -157,7 +157,7 @@ void check_carriage(const Subject& subject, const Nic& nic, const DriverState& d
   }
   if (!is_verbs) return;
   const RdmaPort& port = *nic.rdma;
-  if (carriage.paths == Paths::hash &&
+  if (options.paths == Paths::hash &&
       (port.is_ethernet ? !label_sets_source_port(port) : port.lmc == 0))
     subject.find("paths-not-drawn", Severity::info,
                  port.is_ethernet
@@ -165,7 +165,7 @@ void check_carriage(const Subject& subject, const Nic& nic, const DriverState& d
                        "their paths"
                      : "LMC is 0, so every trial takes the same paths",
                  "The intervals then leave out path variation.");
-  if (const auto cables = std::ssize(cabled_interfaces(nic.name)); carriage.flows < cables)
+  if (const auto cables = std::ssize(cabled_interfaces(nic.name)); options.flows < cables)
     subject.find("bond-underused", Severity::warning,
                  fmt::format("a flow uses one of the bond's {} cables", cables),
                  fmt::format("Set flows to {} or more.", cables));

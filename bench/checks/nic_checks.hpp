@@ -3,7 +3,7 @@
 #include "bench/checks/subject.hpp"
 #include "bench/host/dcb.hpp"
 #include "bench/host/nics.hpp"
-#include "plan/carriage.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 
@@ -22,7 +22,7 @@ void check_nic(const Subject& subject, const Nic& nic, const DriverState& driver
 void check_counters_of(const Subject& subject, const Nic& nic);
 
 /// Whether the NIC will do with a job's bytes what the job means it to.
-void check_carriage(const Subject& subject, const Nic& nic, const DriverState& driver,
-                    const Carriage& carriage);
+void check_transport_options(const Subject& subject, const Nic& nic, const DriverState& driver,
+                             const TransportOptions& options);
 
 }  // namespace crosstalk

@@ -7,7 +7,7 @@
 
 #include "bench/checks/gather.hpp"
 #include "bench/checks/nic_checks.hpp"
-#include "bench/transports/job_transport.hpp"
+#include "bench/transports/job_connections.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -30,7 +30,7 @@ void note_choices(Checkup& checkup, const Site& site, const Plan& plan) {
              "Use --nic to choose others.");
   if (!uses_rdma || !site.nic.is_up) return;
   if (site.nic.rdma->is_ethernet && !site.nic.rdma->named_gid &&
-      plan.any_job([](const Job& job) { return !job.carriage.gid_index; }) &&
+      plan.any_job([](const Job& job) { return !job.transport.gid_index; }) &&
       std::ranges::any_of(site.nic.rdma->gids, &Gid::is_roce_v2))
     nic.find("gid-chosen", Severity::info,
              fmt::format("GID {} is used, as the RoCE v2 address that best crosses routers",
@@ -50,7 +50,7 @@ Checkup check_own_nic(const Site& site, const Plan& plan) {
   std::vector<const Job*> own_jobs;
   for (const Arm& arm : plan.arms)
     for (const Job& job : arm.jobs)
-      if (std::ranges::count(job.ranks, site.world.rank()) > 0 && needs_carrier(site, job))
+      if (std::ranges::count(job.ranks, site.world.rank()) > 0 && needs_transport(site, job))
         own_jobs.push_back(&job);
   const auto users = site.host.allgather_text(own_jobs.empty() ? "" : site.nic.label());
   if (own_jobs.empty()) return checkup;
@@ -58,7 +58,8 @@ Checkup check_own_nic(const Site& site, const Plan& plan) {
   const DriverState driver = ask_driver(site.nic);
   if (std::ranges::find(users, site.nic.label()) - users.begin() == site.host.rank())
     check_nic(subject, site.nic, driver);
-  for (const Job* job : own_jobs) check_carriage(subject, site.nic, driver, job->carriage);
+  for (const Job* job : own_jobs)
+    check_transport_options(subject, site.nic, driver, job->transport);
   note_choices(checkup, site, plan);
   return checkup;
 }
@@ -133,9 +134,10 @@ void check_sharing(Checkup& checkup, const Site& site, bool uses_gpu) {
 
 void note_site(Site& site, const Plan& plan, const std::string& library_choices) {
   Checkup own = check_own_nic(site, plan);
-  if (plan.any_job([&](const Job& job) { return job.carriage.transport != "shm"; }))
-    check_sharing(own, site,
-                  plan.any_job([](const Job& job) { return job.carriage.memory != Memory::host; }));
+  if (plan.any_job([&](const Job& job) { return job.transport.name != "shm"; }))
+    check_sharing(own, site, plan.any_job([](const Job& job) {
+      return job.transport.memory != Memory::host;
+    }));
   note_reach(site, plan);
   for (Finding& finding : gather_checkups(site.world, own).findings) {
     // What would stop the run has done so by now.

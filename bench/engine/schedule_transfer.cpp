@@ -6,10 +6,10 @@
 
 namespace crosstalk {
 
-ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport,
+ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Connections& connections,
                                    MessageLog* messages)
     : arena_(arena),
-      transport_(transport),
+      connections_(connections),
       messages_(messages),
       nodes_(schedule.steps.size()),
       waits_at_start_(nodes_.size()),
@@ -33,8 +33,8 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Trans
         nodes_[earlier.back()].next_on_channel = id;
         ++waits_at_start_[id];
       }
-      if (earlier.size() >= Transport::depth)
-        after.push_back(earlier[earlier.size() - Transport::depth]);
+      if (earlier.size() >= Connections::depth)
+        after.push_back(earlier[earlier.size() - Connections::depth]);
       earlier.push_back(id);
     }
     for (const StepId awaited : after) followers[awaited].push_back(id);
@@ -69,7 +69,7 @@ void ScheduleTransfer::begin(bool reduce) {
 }
 
 bool ScheduleTransfer::advance(Duration patience) {
-  for (const StepId step : transport_.progress(unfinished_ == 0 ? Duration::zero() : patience)) {
+  for (const StepId step : connections_.progress(unfinished_ == 0 ? Duration::zero() : patience)) {
     last_ended_[ended_messages_++ % last_ended_.size()] = step;
     sending_ -= nodes_[step].is_payload_send;
     if (messages_ != nullptr && nodes_[step].kind == Step::Kind::receive)
@@ -98,7 +98,7 @@ void ScheduleTransfer::run_ready() {
       sending_ += node.is_payload_send;
       if (messages_ != nullptr && node.kind == Step::Kind::send)
         messages_->add(iteration_, ready_[i]);
-      transport_.post(node.post);
+      connections_.post(node.post);
       if (node.next_on_channel != none) release(node.next_on_channel);
       continue;
     }

@@ -6,15 +6,15 @@
 #include <array>
 #include "bench/engine/message_log.hpp"
 #include "bench/memory/arena.hpp"
+#include "bench/transports/connections.hpp"
 #include "bench/transports/transfer.hpp"
-#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// Runs a schedule over a transport. Each step begins as soon as those it waits for have ended.
 class ScheduleTransfer final : public Transfer {
  public:
-  ScheduleTransfer(const Schedule& schedule, Arena& arena, Transport& transport,
+  ScheduleTransfer(const Schedule& schedule, Arena& arena, Connections& connections,
                    MessageLog* messages = nullptr);
 
   /// Between iterations. `schedule` has the same steps, with other sizes.
@@ -45,7 +45,7 @@ class ScheduleTransfer final : public Transfer {
   void run_ready();
 
   Arena& arena_;
-  Transport& transport_;
+  Connections& connections_;
   MessageLog* messages_;
   std::vector<Node> nodes_;
   std::vector<StepId> followers_;  ///< the steps that wait for each node's end, node by node

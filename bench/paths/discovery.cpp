@@ -9,7 +9,7 @@ namespace crosstalk {
 void PathFinder::trace(const std::vector<Inquiry>& inquiries) {
   std::vector<Prober::Search> searches;
   for (const Inquiry& inquiry : inquiries)
-    if (memory_.can_trace(*inquiry.carriage)) searches.push_back(inquiry.search);
+    if (memory_.can_trace(*inquiry.transport)) searches.push_back(inquiry.search);
   std::set<RankPair> pairs;
   for (const Prober::Search& search : searches)
     pairs.insert({search.key.source, search.key.destination});
@@ -53,8 +53,8 @@ void PathFinder::read_blueprint(const Inquiry& inquiry, Routes& routes) {
   };
   const bool has_tables =
       cluster.fabric->has_exact_routes() && !cluster.fabric->routes_by_destination;
-  if (!has_tables || !memory_.is_infiniband || inquiry.carriage->transport != "verbs" ||
-      inquiry.carriage->paths == Paths::native)
+  if (!has_tables || !memory_.is_infiniband || inquiry.transport->name != "verbs" ||
+      inquiry.transport->paths == Paths::native)
     return add(has_tables ? "tables" : "blueprint", routes.only_path(from, to), 0);
   for (int draw = 0; draw < std::min(inquiry.search.most_draws, 1 << memory_.lmc); ++draw)
     add("tables",

@@ -26,7 +26,7 @@ struct Discovery {
 
 struct Inquiry {
   Prober::Search search;
-  const Carriage* carriage = nullptr;
+  const TransportOptions* transport = nullptr;
 };
 
 /// Finds flows' paths by probes, by InfiniBand's forwarding tables, or from a blueprint that leaves

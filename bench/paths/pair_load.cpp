@@ -2,7 +2,7 @@
 
 #include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
-#include "bench/transports/job_transport.hpp"
+#include "bench/transports/job_connections.hpp"
 #include "bench/transports/pieces.hpp"
 #include "core/error.hpp"
 
@@ -43,10 +43,10 @@ class Load {
         setup_{own.site, *own.seat->members, job_,        *own.seat->arena,
                {},       own.entropy,        own.timeout, &draws} {
     // The slowest of a pair's paths should show.
-    if (job_.carriage.paths == Paths::spray) job_.carriage.paths = Paths::disjoint;
+    if (job_.transport.paths == Paths::spray) job_.transport.paths = Paths::disjoint;
     // Its messages must end in order, which they do when each is shared by all the queue pairs.
-    job_.carriage.qps = static_cast<int>(std::clamp<Bytes>(
-        size_ / job_.carriage.flows / Pieces::smallest_share, 1, job_.carriage.qps));
+    job_.transport.qps = static_cast<int>(std::clamp<Bytes>(
+        size_ / job_.transport.flows / Pieces::smallest_share, 1, job_.transport.qps));
     const int rank = own.site.world.rank();
     for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
       const bool is_source = pairs[pair].source == rank;
@@ -59,7 +59,7 @@ class Load {
         lines_.push_back({pair, is_source});
       }
     }
-    attempt([&] { transport_ = open_job_transport(setup_, own.seat->carrier); });
+    attempt([&] { connections_ = open_job_connections(setup_, own.seat->transport); });
   }
 
   void run() {
@@ -74,13 +74,13 @@ class Load {
   void serve() {
     const Duration patience = setup_.site.may_spin() ? 0ms : 1ms;
     attempt([&] {
-      for (const StepId channel : transport_->progress(patience)) end(static_cast<int>(channel));
+      for (const StepId channel : connections_->progress(patience)) end(static_cast<int>(channel));
     });
   }
 
   /// A library's requests cannot be abandoned, as a connection of our own can.
   void drain() {
-    if (job_.carriage.transport != "mpi" || is_ping()) return;
+    if (job_.transport.name != "mpi" || is_ping()) return;
     std::map<int, std::string> counts;
     for (const bool outgoing : {false, true})
       for (std::size_t channel = 0; channel < lines_.size(); ++channel)
@@ -131,7 +131,7 @@ class Load {
     if (line.posted == line.limit) return;
     ++line.posted;
     const Bytes offset = setup_.channels[channel].outgoing ? 0 : size_;
-    transport_->post({channel, static_cast<StepId>(channel), {offset, size_}, size_});
+    connections_->post({channel, static_cast<StepId>(channel), {offset, size_}, size_});
   }
 
   void begin(int channel) {
@@ -164,9 +164,9 @@ class Load {
   const LoadPlan& plan_;
   Job job_;
   Bytes size_;
-  TransportSetup setup_;
+  ConnectionSetup setup_;
   std::vector<Line> lines_;
-  std::unique_ptr<Transport> transport_;
+  std::unique_ptr<Connections> connections_;
   Time opens_;
   Time closes_;
   bool has_failed_ = false;

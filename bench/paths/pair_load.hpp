@@ -5,7 +5,7 @@
 
 #include "bench/paths/rank_pair.hpp"
 #include "bench/setup/seating.hpp"
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 

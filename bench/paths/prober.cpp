@@ -52,8 +52,8 @@ ProbeMemory::ProbeMemory(const Site& site) : tracer(site.nic.name) {
       !is_infiniband;
 }
 
-bool ProbeMemory::can_trace(const Carriage& carriage) const {
-  return carriage.paths != Paths::native && (carriage.transport == "tcp" || can_trace_rdma);
+bool ProbeMemory::can_trace(const TransportOptions& options) const {
+  return options.paths != Paths::native && (options.name == "tcp" || can_trace_rdma);
 }
 
 Prober::Order Prober::agree_on(Order order) const {
@@ -98,7 +98,7 @@ std::string Prober::search(const Search& search) {
   const FlowKey key = search.key;
   const auto to = SocketAddress::parse(own_.site.ranks[key.destination].address);
   if (!to || !own_.site.nic.address) return "";
-  const bool is_tcp = own_.job->carriage.transport == "tcp";
+  const bool is_tcp = own_.job->transport.name == "tcp";
   const int port =
       is_tcp ? listening_ports.draw(listener_seed(own_.entropy, key.destination)) : roce_udp_port;
   std::string text;
@@ -110,7 +110,7 @@ std::string Prober::search(const Search& search) {
     const Tracer::Route route = memory_.tracer.trace(
         {own_.site.nic.address->with_port(is_tcp ? source_ports.draw(seed)
                                                  : roce_source_port(draw_flow_label(seed))),
-         to->with_port(port), is_tcp, own_.job->carriage.traffic_class.value_or(0)});
+         to->with_port(port), is_tcp, own_.job->transport.traffic_class.value_or(0)});
     broken += route.is_whole ? 0 : 1;
     stale = seen.insert(route.hops).second ? 0 : stale + 1;
     if (stale == 0)

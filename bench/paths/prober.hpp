@@ -22,7 +22,7 @@ struct ProbeMemory {
   bool can_trace_rdma = true;  ///< every NIC turns a flow label into a UDP port
 
   /// Whether probes can follow the flows of a job.
-  [[nodiscard]] bool can_trace(const Carriage& carriage) const;
+  [[nodiscard]] bool can_trace(const TransportOptions& options) const;
 };
 
 /// Lets rank 0 probe the fabric through the other ranks, which do as it says.

@@ -45,10 +45,10 @@ class CoursePlanner {
   }
 
  private:
-  [[nodiscard]] const Carriage& carriage_of(const Flow& flow) const {
-    return arm_.jobs[flow.job].carriage;
+  [[nodiscard]] const TransportOptions& options_of(const Flow& flow) const {
+    return arm_.jobs[flow.job].transport;
   }
-  [[nodiscard]] bool steers(const Flow& flow) const { return is_steered(carriage_of(flow).paths); }
+  [[nodiscard]] bool steers(const Flow& flow) const { return is_steered(options_of(flow).paths); }
   [[nodiscard]] const KnownPaths& known(const Flow& flow) const {
     return found_->flows.at(flow.key);
   }
@@ -57,12 +57,12 @@ class CoursePlanner {
   void discover(Test wants_all) {
     std::vector<Inquiry> inquiries;
     for (const Flow& flow : flows_) {
-      const Paths policy = carriage_of(flow).paths;
+      const Paths policy = options_of(flow).paths;
       const int draws = policy == Paths::pinned || policy == Paths::collide ? 512
                         : steers(flow) || wants_all(flow)                   ? 64
                                                                             : 1;
       if (found_ == nullptr || wants_all(flow))
-        inquiries.push_back({{flow.key, draws}, &carriage_of(flow)});
+        inquiries.push_back({{flow.key, draws}, &options_of(flow)});
     }
     found_ = &finder_.find(inquiries);
     for (Flow& flow : flows_) {
@@ -108,7 +108,7 @@ class CoursePlanner {
     if (fabric != nullptr && fabric->forwarding == Forwarding::adaptive)
       return conclude("failed", "the fabric routes adaptively, so a flow has no path of its own");
     const auto is_verbs = [&](const Flow& flow) {
-      return steers(flow) && carriage_of(flow).transport == "verbs";
+      return steers(flow) && options_of(flow).name == "verbs";
     };
     if (memory_.is_infiniband && memory_.lmc == 0 && std::ranges::any_of(flows_, is_verbs))
       return conclude("failed", "LMC is 0, so InfiniBand has one path to each port");
@@ -138,7 +138,7 @@ class CoursePlanner {
   [[nodiscard]] std::vector<RankPair> pairs_of(const std::vector<Flow>& flows) const {
     std::vector<RankPair> loaded;
     for (const Flow& flow : flows)
-      if (flow.key.flow == 0 && carriage_of(flow).paths != Paths::native)
+      if (flow.key.flow == 0 && options_of(flow).paths != Paths::native)
         loaded.push_back({flow.key.source, flow.key.destination});
     return loaded;
   }
@@ -175,15 +175,15 @@ class CoursePlanner {
     }
     std::vector<SearchedPair> searched;
     for (const Flow& flow : flows_) {
-      const Carriage& carriage = carriage_of(flow);
-      if (carriage.paths == Paths::pinned)
+      const TransportOptions& options = options_of(flow);
+      if (options.paths == Paths::pinned)
         throw InputError(
             "job {} cannot be pinned: that needs its paths, and no probe or table gives them; use "
             "disjoint, which can do without",
             arm_.jobs[flow.job].name);
-      if (flow.key.flow != 0 || carriage.paths == Paths::native) continue;
+      if (flow.key.flow != 0 || options.paths == Paths::native) continue;
       const auto [source, destination, number] = flow.key;
-      searched.push_back({source, destination, carriage.flows, carriage.paths,
+      searched.push_back({source, destination, options.flows, options.paths,
                           1.0 / std::max(users[{memory_.ends[source].name, true}],
                                          users[{memory_.ends[destination].name, false}])});
     }
@@ -275,14 +275,14 @@ std::optional<std::vector<Flow>> followed_flows(const Arm& arm, const Cluster& c
 
 }  // namespace
 
-std::optional<PathRow> Course::row_of(const FlowRow& flow, const Carriage& carriage) const {
+std::optional<PathRow> Course::row_of(const FlowRow& flow, const TransportOptions& options) const {
   const FlowKey key{flow.source, flow.destination, flow.flow.value_or(0)};
   const auto planned = paths.find(key);
   if (planned == paths.end() || flow.bytes == 0) return std::nullopt;
   PathRow row = planned->second;
   // A port that another program held was drawn again, and the trace is then another flow's.
   const int draw = draws.contains(key) ? draws.at(key) : 0;
-  if (row.learnt == "traced" && carriage.transport == "tcp" &&
+  if (row.learnt == "traced" && options.name == "tcp" &&
       (flow.source_port != source_ports.draw(flow_seed(entropy, key, draw)) ||
        flow.destination_port != listening_ports.draw(listener_seed(entropy, key.destination))))
     row = {.learnt = "unknown"};
@@ -313,7 +313,7 @@ const Course& Steering::course_of(const Phase& phase) {
   const Arm& arm = plan_.arms[phase.arm];
   const auto& seat = seating_.by_arm[phase.arm];
   const bool probes =
-      seat && seat->carrier != nullptr && arm.jobs[seat->job].carriage.paths != Paths::native;
+      seat && seat->transport != nullptr && arm.jobs[seat->job].transport.paths != Paths::native;
   const LoadSeat own{site_, probes ? &arm.jobs[seat->job] : nullptr, probes ? &*seat : nullptr,
                      plan_.flow_entropy(phase.trial), arm.timing.timeout};
   Prober prober(own, memory_);

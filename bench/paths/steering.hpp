@@ -19,7 +19,8 @@ struct Course {
   std::optional<std::string> note;
 
   /// Nothing for a flow that has no payload or stays in its host.
-  [[nodiscard]] std::optional<PathRow> row_of(const FlowRow& flow, const Carriage& carriage) const;
+  [[nodiscard]] std::optional<PathRow> row_of(const FlowRow& flow,
+                                              const TransportOptions& options) const;
 };
 
 /// Learns the paths of a run's flows, and chooses them where a job's policy says so.

@@ -8,7 +8,7 @@
 
 #include "bench/memory/copy_cost.hpp"
 #include "bench/run/job_phase.hpp"
-#include "bench/transports/job_transport.hpp"
+#include "bench/transports/job_connections.hpp"
 #include "core/descriptor.hpp"
 
 namespace crosstalk {
@@ -36,7 +36,7 @@ void find_packet_sizes(Conditions& conditions, const Site& site) {
 Job probe_job(const Site& site, const Job& job, Bytes size) {
   Job probe{.name = job.name + ", inside a host",
             .pattern = &find_pattern("all-to-all"),
-            .carriage = job.carriage};
+            .transport = job.transport};
   const std::vector<int>& hosts = site.cluster.host_of_rank;
   for (const int rank : job.ranks)
     if (hosts[rank] == hosts[site.world.rank()]) probe.ranks.push_back(rank);
@@ -58,7 +58,7 @@ double measure_in_host_rate(const Site& site, const Arm& arm, const Seat& seat,
   if (shard == 0) return 0;
 
   const Seat probe_seat{0, mates->rank(), mates, seat.arena,
-                        shares_memory(site, job) ? nullptr : seat.carrier};
+                        shares_memory(site, job) ? nullptr : seat.transport};
   const auto time = time_briefly(site, probe_job(site, job, shard * mates->size()), arm.timing,
                                  probe_seat, clock);
   return time ? static_cast<double>(shard * (mates->size() - 1)) / seconds(*time) : 0;
@@ -66,7 +66,7 @@ double measure_in_host_rate(const Site& site, const Arm& arm, const Seat& seat,
 
 /// What this rank's copies to the other GPUs of its host take to launch, in an iteration.
 double measure_copy_launches(const Site& site, const Job& job, const Seat& seat) {
-  if (job.carriage.memory == Memory::host || !shares_memory(site, job)) return 0;
+  if (job.transport.memory == Memory::host || !shares_memory(site, job)) return 0;
   const auto copies =
       std::ranges::count_if(job.schedule(seat.position).steps, [&](const Step& step) {
         return step.kind == Step::Kind::send && step.range.size > 0 &&

@@ -18,14 +18,14 @@ namespace {
 
 /// Opens the device and registers a buffer, as a run would.
 void try_job(const Subject& subject, const Site& site, const Job& job) {
-  const Carriage& carriage = job.carriage;
+  const TransportOptions& options = job.transport;
   try {
-    const std::unique_ptr<Arena> arena = make_arena(site, carriage.memory, job.workload.size);
-    if (carriage.transport != "shm") make_carrier(carriage.transport, site)->prepare(job, *arena);
+    const std::unique_ptr<Arena> arena = make_arena(site, options.memory, job.workload.size);
+    if (options.name != "shm") make_transport(options.name, site)->prepare(job, *arena);
   } catch (const Error& refusal) {
     subject.find("cannot-run", Severity::error,
-                 fmt::format("a job over {} from {} memory cannot start: {}", carriage.transport,
-                             name_of(carriage.memory), refusal.what()),
+                 fmt::format("a job over {} from {} memory cannot start: {}", options.name,
+                             name_of(options.memory), refusal.what()),
                  "");
   }
 }
@@ -45,10 +45,10 @@ Checkup check_own_share(const Site& site, const Job& job, bool tries_job) {
     host.find("launch-mismatch", Severity::error, cause, "");
   if (tries_job) try_job(host, site, job);
   check_gpu_affinity(Subject(checkup, name + '/' + site.nic.label()), site);
-  check_sharing(checkup, site, job.carriage.memory != Memory::host);
+  check_sharing(checkup, site, job.transport.memory != Memory::host);
   if (!site.host.is_first()) return checkup;
 
-  check_host(host, site, job.carriage);
+  check_host(host, site, job.transport);
   check_unused_ports(checkup, site);
   for (const Nic& nic : site.host_nics) {
     if (nic.name.empty() && nic.absent_because.empty()) continue;
@@ -56,7 +56,7 @@ Checkup check_own_share(const Site& site, const Job& job, bool tries_job) {
     const DriverState driver = ask_driver(nic);
     check_nic(subject, nic, driver);
     if (!nic.is_up) continue;
-    check_carriage(subject, nic, driver, job.carriage);
+    check_transport_options(subject, nic, driver, job.transport);
     check_counters_of(subject, nic);
   }
   return checkup;

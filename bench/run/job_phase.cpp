@@ -2,7 +2,7 @@
 
 #include "bench/engine/group_ballot.hpp"
 #include "bench/engine/schedule_transfer.hpp"
-#include "bench/transports/job_transport.hpp"
+#include "bench/transports/job_connections.hpp"
 #include "core/error.hpp"
 #include "patterns/library.hpp"
 #include "record/resolution.hpp"
@@ -36,7 +36,7 @@ JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& se
              arm.timing.timeout,
              draws},
       messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
-      transfer_(make_transfer(seat.carrier)),
+      transfer_(make_transfer(seat.transport)),
       work_{job,
             arm.timing,
             *transfer_,
@@ -47,15 +47,16 @@ JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& se
                job.pattern->is_opaque() ? library_word : 1),
       log_(arm.timing.max_samples),
       offset_seed_(trial.with("offset").with(job.name)),
-      flows_(transport_ ? transport_->flows() : std::vector<FlowRow>{}),
+      flows_(connections_ ? connections_->flows() : std::vector<FlowRow>{}),
       window_row_{.phase = phase, .job = plan.job_row(plan.phases[phase].arm, seat.job)} {
   log_.prepare(likely_samples(job, arm.timing, schedule_));
 }
 
-std::unique_ptr<Transfer> JobPhase::make_transfer(Carrier* carrier) {
-  if (job().pattern->is_opaque()) return carrier->open_collective(setup_);
-  transport_ = open_job_transport(setup_, carrier);
-  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *transport_, messages_.get());
+std::unique_ptr<Transfer> JobPhase::make_transfer(Transport* transport) {
+  if (job().pattern->is_opaque()) return transport->open_collective(setup_);
+  connections_ = open_job_connections(setup_, transport);
+  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *connections_,
+                                            messages_.get());
 }
 
 void JobPhase::wait_for_members() {
@@ -101,7 +102,7 @@ void JobPhase::iterate(Time start, Window& window, const std::function<void(Time
   GroupBallot ballot(setup_.members);
   VoteAfterWindow after_window(ballot);
   VoteAtCheckpoints at_checkpoints(ballot);
-  LastIteration& last = transport_ ? static_cast<LastIteration&>(after_window) : at_checkpoints;
+  LastIteration& last = connections_ ? static_cast<LastIteration&>(after_window) : at_checkpoints;
   run_iterations(work_, start, window, last, log_, report);
   wait_for_members();
 }
@@ -135,7 +136,7 @@ std::vector<FlowRow> JobPhase::flow_rows() const {
 }
 
 std::vector<SendingRow> JobPhase::sending_rows() const {
-  if (!transport_) return {};
+  if (!connections_) return {};
   return {{window_row_.phase, window_row_.job, world_rank_, log_.sending_share()}};
 }
 

@@ -47,7 +47,7 @@ class JobPhase {
  private:
   JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Draws* draws,
            const Arm& arm, const Job& job, Seed trial);
-  std::unique_ptr<Transfer> make_transfer(Carrier* carrier);
+  std::unique_ptr<Transfer> make_transfer(Transport* transport);
   /// Leaves the stages inside the host out of the iterations to come.
   void begin_skipping();
   /// Collective. No rank stops serving its transport while another may still need it to.
@@ -55,9 +55,9 @@ class JobPhase {
 
   int world_rank_;
   Schedule schedule_;
-  TransportSetup setup_;
+  ConnectionSetup setup_;
   std::unique_ptr<MessageLog> messages_;
-  std::unique_ptr<Transport> transport_;  ///< null for a library's collective
+  std::unique_ptr<Connections> connections_;  ///< null for a library's collective
   std::unique_ptr<Transfer> transfer_;
   RankWork work_;
   Payload payload_;

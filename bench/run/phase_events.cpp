@@ -19,8 +19,8 @@ std::vector<RankEvent> own_events(const RunContext& run, const ClockMap& clock) 
   for (const Flap& flap : run.watchdog.take_flaps())
     events.push_back({rank, clock.to_run(flap.began), flap.length});
   const bool has_seen_flap = !events.empty();
-  for (const auto& [transport, carrier] : run.seating.carriers) {
-    const std::vector<NicEvent> reported = carrier->take_events();
+  for (const auto& [name, transport] : run.seating.transports) {
+    const std::vector<NicEvent> reported = transport->take_events();
     run.watchdog.count_reported(reported);
     for (const NicEvent& event : reported)
       if (!event.is_link_change || !has_seen_flap)

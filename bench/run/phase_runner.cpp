@@ -155,7 +155,7 @@ class PhaseRunner {
           std::vector<PathRow> paths;
           for (const FlowRow& flow : flows)
             if (auto path = course_->row_of(
-                    flow, arm_.jobs[flow.job - run_.plan.job_row(phase_.arm, 0)].carriage))
+                    flow, arm_.jobs[flow.job - run_.plan.job_row(phase_.arm, 0)].transport))
               paths.push_back(std::move(*path));
           run_.writer->append(flows);
           run_.writer->append(paths);

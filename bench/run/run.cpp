@@ -32,7 +32,7 @@ void announce(const Site& site, const Plan& plan) {
         stderr, "  {}: {} of {} on {} over {}{}\n", job.name, job.pattern->name,
         format_size(job.workload.size),
         ranks.size() <= longest_list ? "ranks " + ranks : counted(job.workload.ranks, "rank"),
-        job.carriage.transport, plan.arms.size() > 1 ? ", in the first arm" : "");
+        job.transport.name, plan.arms.size() > 1 ? ", in the first arm" : "");
   }
   for (const Finding& note : notes_on(site, plan))
     fmt::print(stderr, "  {}\n", format_finding(note));

@@ -8,7 +8,7 @@
 #include "bench/host/machine.hpp"
 #include "bench/memory/host_arena.hpp"
 #include "bench/paths/pair_load.hpp"
-#include "bench/transports/job_transport.hpp"
+#include "bench/transports/job_connections.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/text.hpp"
 
@@ -74,10 +74,10 @@ MemoryNeed find_need(const Site& site, const std::vector<Duty>& duties, bool pro
     const Schedule schedule = job.schedule(seat.position);
     need.samples =
         std::max(need.samples, SampleLog::size_for(likely_samples(job, timing, schedule)));
-    BufferNeed& buffer = need.buffers[job.carriage.memory];
+    BufferNeed& buffer = need.buffers[job.transport.memory];
     if (buffer.largest == nullptr || schedule.buffer_size > buffer.size) buffer.largest = &job;
     buffer.size = std::max(buffer.size, schedule.buffer_size);
-    if (probes && job.carriage.paths != Paths::native)
+    if (probes && job.transport.paths != Paths::native)
       buffer.size = std::max(buffer.size, load_buffer_size);
     const auto is_here = [&](int rank) { return site.shares_host_with(rank); };
     buffer.is_shared |= shares_memory(site, job) && std::ranges::count_if(job.ranks, is_here) > 1;
@@ -116,13 +116,13 @@ std::unique_ptr<Arena> arena_for(const Site& site, Memory memory, const BufferNe
 }
 
 void equip(const Site& site, Seating& seating, const Duty& duty) {
-  const Carriage& carriage = duty.job.carriage;
-  duty.seat.arena = seating.arenas.at(carriage.memory).get();
-  if (!needs_carrier(site, duty.job)) return;
-  auto& carrier = seating.carriers[carriage.transport];
-  if (!carrier) carrier = make_carrier(carriage.transport, site);
-  carrier->prepare(duty.job, *duty.seat.arena);
-  duty.seat.carrier = carrier.get();
+  const TransportOptions& options = duty.job.transport;
+  duty.seat.arena = seating.arenas.at(options.memory).get();
+  if (!needs_transport(site, duty.job)) return;
+  auto& transport = seating.transports[options.name];
+  if (!transport) transport = make_transport(options.name, site);
+  transport->prepare(duty.job, *duty.seat.arena);
+  duty.seat.transport = transport.get();
 }
 
 /// Collective.
@@ -140,12 +140,12 @@ void note_huge_pages(Site& site, const Seating& seating) {
 std::string introduce_members(const Site& site, const std::vector<Duty>& duties) {
   std::set<std::string> lines;
   for (const auto& [seat, job, timing] : duties) {
-    if (seat.carrier == nullptr) continue;
-    const TransportSetup setup{
+    if (seat.transport == nullptr) continue;
+    const ConnectionSetup setup{
         site,   *seat.members, job, *seat.arena, channels_of(job.schedule(seat.position)),
         Seed(), timing.timeout};
-    for (const std::string& choice : seat.carrier->introduce(carriers_share(setup)))
-      lines.insert(job.carriage.transport + ' ' + choice);
+    for (const std::string& choice : seat.transport->introduce(off_host_part(setup)))
+      lines.insert(job.transport.name + ' ' + choice);
   }
   return join({lines.begin(), lines.end()}, "\n");
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bench/memory/buffer.hpp"
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
@@ -16,7 +16,7 @@ struct Seat {
   int position = 0;  ///< in the job
   std::shared_ptr<const Group> members;
   Arena* arena = nullptr;
-  Carrier* carrier = nullptr;  ///< null where the whole job shares memory
+  Transport* transport = nullptr;  ///< null where the whole job shares memory
 };
 
 /// This rank's place in every arm, and the buffers and devices that serve all of them.
@@ -24,7 +24,7 @@ struct Seating {
   std::vector<std::optional<Seat>> by_arm;
 
   std::map<Memory, std::unique_ptr<Arena>> arenas;
-  std::map<std::string, std::unique_ptr<Carrier>> carriers;  ///< released before their memory
+  std::map<std::string, std::unique_ptr<Transport>> transports;  ///< released before their memory
 };
 
 /// Collective. Refuses, before any traffic, a NIC that a transport cannot use and buffers that

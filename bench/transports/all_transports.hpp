@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "plan/carriage.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 

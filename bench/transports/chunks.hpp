@@ -25,12 +25,12 @@ class Chunks : public EndedSteps {
     // An RDMA write needs no receive, so a chunk may end a few iterations before it is posted.
     for (const Channel& channel : channels)
       lines_.emplace_back().ended.resize(
-          std::bit_ceil(4 * channel.sizes.size() + Transport::depth));
+          std::bit_ceil(4 * channel.sizes.size() + Connections::depth));
   }
 
   void post(const Post& message) {
     Line& line = lines_[message.channel];
-    line.posts.at(line.posted % Transport::depth) = message;
+    line.posts.at(line.posted % Connections::depth) = message;
     end_if_whole(message.channel, line.posted++);
   }
 
@@ -51,7 +51,7 @@ class Chunks : public EndedSteps {
 
   // These two need a message that is posted and has not ended.
   [[nodiscard]] const Post& post_of(int channel, std::uint32_t message) const {
-    return lines_[channel].posts.at(message % Transport::depth);
+    return lines_[channel].posts.at(message % Connections::depth);
   }
   [[nodiscard]] Range range_of(int channel, Chunk chunk) const {
     const Post& message = post_of(channel, chunk.message);
@@ -65,7 +65,7 @@ class Chunks : public EndedSteps {
 
  private:
   struct Line {
-    std::array<Post, Transport::depth> posts;
+    std::array<Post, Connections::depth> posts;
     std::vector<std::uint32_t> ended;  ///< chunks, of each message
     std::uint32_t posted = 0;
     Chunk next;

@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "bench/transports/transport.hpp"
+#include "bench/transports/connections.hpp"
 
 namespace crosstalk {
 
@@ -11,7 +11,7 @@ namespace crosstalk {
 class EndedSteps {
  public:
   explicit EndedSteps(std::size_t channels) {
-    ended_.reserve(channels * Transport::depth);
+    ended_.reserve(channels * Connections::depth);
     taken_.reserve(ended_.capacity());
   }
 

@@ -25,7 +25,7 @@ class Pieces : public EndedSteps {
         flows_(flows),
         per_flow_(connections_per_flow),
         turns_(channels),
-        wholes_(channels * Transport::depth) {}
+        wholes_(channels * Connections::depth) {}
 
   /// Calls `take(connection, range, whole)` for each piece. A signal is one empty piece, on flow 0.
   template <class Take>
@@ -34,7 +34,7 @@ class Pieces : public EndedSteps {
     const int flows = static_cast<int>(std::clamp<Bytes>(range.size, 1, flows_));
     const std::size_t channel = message.channel;
     Turn& turn = turns_[channel];
-    Whole& whole = wholes_[channel * Transport::depth + turn.posted++ % Transport::depth];
+    Whole& whole = wholes_[channel * Connections::depth + turn.posted++ % Connections::depth];
     if (flows_ * per_flow_ == 1) {
       whole = {message.step, 1};
       return take(0, range, whole);

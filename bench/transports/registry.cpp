@@ -7,7 +7,7 @@
 #include "bench/host/rdma_rules.hpp"
 #include "bench/transports/all_transports.hpp"
 #include "bench/transports/mpi/mpi_transport.hpp"
-#include "bench/transports/nccl/nccl_carrier.hpp"
+#include "bench/transports/nccl/nccl_transport.hpp"
 #include "bench/transports/tcp/tcp_transport.hpp"
 #include "bench/transports/ucx/ucx_transport.hpp"
 #include "bench/transports/verbs/verbs_transport.hpp"
@@ -18,30 +18,30 @@
 namespace crosstalk {
 namespace {
 
-using MakeCarrier = std::unique_ptr<Carrier> (*)(const Site&);
+using MakeTransport = std::unique_ptr<Transport> (*)(const Site&);
 
 struct TransportKind {
   TransportTraits traits;
-  MakeCarrier make;  ///< null where it is not built in
+  MakeTransport make;  ///< null where it is not built in
   std::string_view needs;
 };
 
 /// Only a job that spans hosts asks for this.
-std::unique_ptr<Carrier> refuse_shm_between_hosts(const Site& /*site*/) {
+std::unique_ptr<Transport> refuse_shm_between_hosts(const Site& /*site*/) {
   throw InputError("shm reaches only the ranks of one host, and this job spans several; use auto");
 }
 
 constexpr auto kinds = std::to_array<TransportKind>({
     {{.name = "verbs", .owns_flows = true, .sets_traffic_class = true, .has_rdma_settings = true},
-     CROSSTALK_HAS_VERBS != 0 ? make_verbs_carrier : nullptr,
+     CROSSTALK_HAS_VERBS != 0 ? make_verbs_transport : nullptr,
      "rdma-core (libibverbs-dev)"},
     {{.name = "ucx", .sets_traffic_class = true, .has_rdma_settings = true},
-     CROSSTALK_HAS_UCX != 0 ? make_ucx_carrier : nullptr,
+     CROSSTALK_HAS_UCX != 0 ? make_ucx_transport : nullptr,
      "UCX (libucx-dev)"},
-    {{.name = "mpi"}, make_mpi_carrier},
-    {{.name = "tcp", .owns_flows = true, .sets_traffic_class = true}, make_tcp_carrier},
+    {{.name = "mpi"}, make_mpi_transport},
+    {{.name = "tcp", .owns_flows = true, .sets_traffic_class = true}, make_tcp_transport},
     {{.name = "shm"}, refuse_shm_between_hosts},
-    {{.name = "nccl"}, CROSSTALK_HAS_NCCL != 0 ? make_nccl_carrier : nullptr, "CUDA and NCCL"},
+    {{.name = "nccl"}, CROSSTALK_HAS_NCCL != 0 ? make_nccl_transport : nullptr, "CUDA and NCCL"},
 });
 
 /// Rank 0's, since switches must see one class from all hosts.
@@ -70,9 +70,9 @@ std::pair<std::string, std::string> choose_between_hosts(const Site& site) {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_carrier(std::string_view transport, const Site& site) {
+std::unique_ptr<Transport> make_transport(std::string_view name, const Site& site) {
   const auto name_of = [](const TransportKind& kind) { return kind.traits.name; };
-  const TransportKind& kind = *std::ranges::find(kinds, transport, name_of);
+  const TransportKind& kind = *std::ranges::find(kinds, name, name_of);
   if (kind.make == nullptr)
     throw InputError(
         "this program was built without {}; install that and build again, or use "

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// Refuses a transport that this rank's NIC, or this build, cannot give.
-std::unique_ptr<Carrier> make_carrier(std::string_view transport, const Site& site);
+std::unique_ptr<Transport> make_transport(std::string_view name, const Site& site);
 
 /// Collective. Tells the planner which transports there are, their default classes, and which one
 /// `auto` means here.

@@ -1,18 +1,57 @@
 #include "bench/transports/transport.hpp"
+#include "core/error.hpp"
 
-#include <map>
+#include <fmt/format.h>
 
 namespace crosstalk {
 
-std::vector<Channel> channels_of(const Schedule& schedule) {
-  std::map<std::pair<int, bool>, std::vector<Bytes>> sizes;
-  for (const Step& step : schedule.steps)
-    if (step.is_message())
-      sizes[{step.peer, step.kind == Step::Kind::send}].push_back(step.range.size);
-  std::vector<Channel> channels;
-  channels.reserve(sizes.size());
-  for (auto& [key, each] : sizes) channels.push_back({key.first, key.second, std::move(each)});
-  return channels;
+bool ConnectionSetup::is_on_this_host(int peer) const {
+  return site.shares_host_with(job.ranks[peer]);
+}
+
+std::string ConnectionSetup::describe(int peer) const { return site.describe(job.ranks[peer]); }
+
+std::map<int, std::string> ConnectionSetup::trade(
+    const std::function<std::map<int, std::string>()>& make_offers) const {
+  constexpr char sound = '+';
+  constexpr char failed = '-';
+  std::map<int, std::string> offers;
+  try {
+    offers = make_offers();
+  } catch (const Error& error) {
+    for (const Channel& channel : channels)
+      offers[channel.peer] = std::string(error.what()) + failed;
+    std::ignore = members.exchange(offers);
+    throw;
+  }
+  for (auto& offer : offers) offer.second += sound;
+  std::map<int, std::string> answers = members.exchange(offers);
+  for (auto& [peer, answer] : answers) {
+    const bool has_failed = answer.back() == failed;
+    answer.pop_back();
+    if (has_failed) throw RunError("{} could not connect: {}", describe(peer), answer);
+  }
+  return answers;
+}
+
+int ConnectionSetup::draw_of(int peer, int flow) const {
+  return draws != nullptr && draws->contains(key_of(peer, flow)) ? draws->at(key_of(peer, flow))
+                                                                 : 0;
+}
+
+FlowRow ConnectionSetup::flow_row(const Channel& channel, int flow, int flows) const {
+  return {.source = site.world.rank(),
+          .destination = job.ranks[channel.peer],
+          .bytes = static_cast<std::int64_t>(channel.bytes_on(flow, flows)),
+          .through_nic = !is_on_this_host(channel.peer),
+          .flow = flow};
+}
+
+std::vector<FlowRow> ConnectionSetup::single_flows() const {
+  std::vector<FlowRow> rows;
+  for (const Channel& channel : channels)
+    if (channel.outgoing) rows.push_back(flow_row(channel));
+  return rows;
 }
 
 }  // namespace crosstalk

@@ -1,54 +1,70 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
-#include <vector>
+#include <memory>
+#include <string>
 
-#include "patterns/schedule.hpp"
-#include "record/phase_rows.hpp"
+#include "bench/bootstrap/site.hpp"
+#include "bench/memory/arena.hpp"
+#include "bench/transports/connections.hpp"
+#include "bench/transports/flow_entropy.hpp"
+#include "bench/transports/nic_event.hpp"
+#include "bench/transports/transfer.hpp"
+#include "plan/plan.hpp"
 
 namespace crosstalk {
 
-/// The messages that go one way between this rank and one peer.
-struct Channel {
-  int peer = 0;  ///< its position in the job
-  bool outgoing = false;
-  std::vector<Bytes> sizes;  ///< of one iteration's messages
+/// All that a transport is made from. It outlives the transport.
+struct ConnectionSetup {
+  const Site& site;
+  const Group& members;  ///< the job's ranks, in its order
+  const Job& job;
+  Arena& arena;
+  std::vector<Channel> channels;
+  Seed entropy;  ///< the trial's
+  Duration timeout;
+  const Draws* draws = nullptr;
+  int doorbell = -1;  ///< a descriptor that ends a sleep when it is readable
 
-  /// The payload of one flow, when every message is cut evenly over `flows`.
-  [[nodiscard]] Bytes bytes_on(int flow, int flows) const {
-    Bytes bytes = 0;
-    for (const Bytes size : sizes) bytes += Range{0, size}.part(flow, flows).size;
-    return bytes;
+  [[nodiscard]] bool is_on_this_host(int peer) const;
+  /// "rank 3 on node02 (mlx5_0:1)".
+  [[nodiscard]] std::string describe(int peer) const;
+  /// Swaps addresses with every channel's peer. A rank that fails to make its own tells them, so
+  /// that they fail too and do not wait.
+  [[nodiscard]] std::map<int, std::string> trade(
+      const std::function<std::map<int, std::string>()>& make_offers) const;
+  /// One of the `flows` that an outgoing channel is cut over.
+  [[nodiscard]] FlowRow flow_row(const Channel& channel, int flow = 0, int flows = 1) const;
+  /// One for each outgoing channel.
+  [[nodiscard]] std::vector<FlowRow> single_flows() const;
+  [[nodiscard]] FlowKey key_of(int peer, int flow) const {
+    return {site.world.rank(), job.ranks[peer], flow};
+  }
+  /// Of a flow from this rank. It is the same in every phase of a trial.
+  [[nodiscard]] int draw_of(int peer, int flow) const;
+  [[nodiscard]] Seed flow_entropy(int peer, int flow) const {
+    return flow_seed(entropy, key_of(peer, flow), draw_of(peer, flow));
   }
 };
 
-/// The channels that a schedule uses, so that a transport connects to no other peer.
-std::vector<Channel> channels_of(const Schedule& schedule);
-
-/// One message, to send or to receive as its channel says.
-struct Post {
-  int channel = 0;
-  StepId step = 0;
-  Range range;
-  Bytes lands_at = 0;  ///< for a send, the offset in the peer's buffer
-};
-
-/// Moves one job's bytes for one phase. It is made connected, and allocates nothing once a first
-/// iteration has run. A channel's messages match in the order in which they are posted.
+/// What one kind of transport keeps for a whole run: devices, registered memory, library contexts.
 class Transport {
  public:
-  /// A message is posted only when the one this many before it on its channel has ended.
-  static constexpr int depth = 16;
-
   virtual ~Transport() = default;
 
-  virtual void post(const Post& message) = 0;
-  /// The messages that have ended since the last call. With none, it may sleep for `patience`.
-  /// A send has ended when its bytes may be overwritten, which need not mean that they arrived.
-  virtual std::span<const StepId> progress(Duration patience) = 0;
-  /// The connections that this rank sends on, without their phase and job.
-  [[nodiscard]] virtual std::vector<FlowRow> flows() const = 0;
+  /// Readies this rank for a job, or refuses it, without any traffic.
+  virtual void prepare(const Job& job, Arena& arena) = 0;
+  /// Collective over the job, before the first phase. Makes the connections that phases share, and
+  /// gives the names of what a library chose for them.
+  virtual std::vector<std::string> introduce(const ConnectionSetup& /*setup*/) { return {}; }
+
+  // Collective over the job, for each phase. A carrier has whichever its jobs need.
+  virtual std::unique_ptr<Connections> open(const ConnectionSetup& /*setup*/) { return nullptr; }
+  virtual std::unique_ptr<Transfer> open_collective(const ConnectionSetup& /*setup*/) {
+    return nullptr;
+  }
+
+  /// What the NIC has reported since the last call.
+  virtual std::vector<NicEvent> take_events() { return {}; }
 };
 
 }  // namespace crosstalk

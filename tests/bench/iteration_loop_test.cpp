@@ -36,7 +36,7 @@ class Loop : public testing::Test {
   /// Gives the number of allocations in the timed iterations.
   std::size_t run(Seed jitter = Seed(1)) {
     const RankWork work{job, timing, transfer_, jitter};
-    if (!transport.is_cut) run_checked_transfer(work);
+    if (!connections.is_cut) run_checked_transfer(work);
     log = SampleLog(timing.max_samples);
     SoleVoter all;
     SoleVoter members;
@@ -51,13 +51,13 @@ class Loop : public testing::Test {
   Job job{.name = "ring",
           .ranks = {10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25}};
   Timing timing{.duration = 50ms, .warmup = 0s};
-  InstantTransport transport;
+  InstantConnections connections;
   SampleLog log{1};
 
  private:
   Schedule schedule_ = find_pattern("ring-allreduce").schedule({16, 8 * mebibyte}, 2);
   HostArena arena_{schedule_.buffer_size, false};
-  ScheduleTransfer transfer_{schedule_, arena_, transport};
+  ScheduleTransfer transfer_{schedule_, arena_, connections};
 };
 
 TEST_F(Loop, AllocatesNothing) {
@@ -68,8 +68,8 @@ TEST_F(Loop, AllocatesNothing) {
 
 TEST_F(Loop, KeepsEachChannelWithinTheTransportsDepth) {
   run();
-  EXPECT_THAT(transport.most_in_flight,
-              AllOf(testing::Gt(Transport::depth), testing::Le(2 * Transport::depth)));
+  EXPECT_THAT(connections.most_in_flight,
+              AllOf(testing::Gt(Connections::depth), testing::Le(2 * Connections::depth)));
 }
 
 TEST_F(Loop, ComputesForAtLeastItsSeededDraw) {
@@ -82,7 +82,7 @@ TEST_F(Loop, ComputesForAtLeastItsSeededDraw) {
 }
 
 TEST_F(Loop, AStuckTransferFailsAndNamesWhomItWaitsFor) {
-  transport.is_cut = true;
+  connections.is_cut = true;
   timing.timeout = 50ms;
   EXPECT_THAT([&] { run(); }, testing::ThrowsMessage<RunError>(HasSubstr("for rank 11,13")));
 }

@@ -23,9 +23,9 @@ const Nic roce{.name = "eth2",
 TEST(NicChecks, PayloadOnAPriorityWithoutPfcIsFoundOnlyWhereAnotherHasIt) {
   const auto found_with = [](std::uint8_t pfc, int traffic_class) {
     Checkup checkup;
-    check_carriage(Subject(checkup, "n1"), roce,
-                   {.dcb = DcbState{.pfc_enabled = pfc, .priority_of_dscp = {{26, 3}}}},
-                   {.transport = "verbs", .traffic_class = traffic_class});
+    check_transport_options(Subject(checkup, "n1"), roce,
+                            {.dcb = DcbState{.pfc_enabled = pfc, .priority_of_dscp = {{26, 3}}}},
+                            {.name = "verbs", .traffic_class = traffic_class});
     return codes_of(checkup);
   };
   EXPECT_THAT(found_with(1 << 3, 0), ElementsAre("priority-without-pfc"));

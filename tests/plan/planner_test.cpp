@@ -71,10 +71,10 @@ TEST(Planner, ResolvesAScenario) {
   EXPECT_EQ(plan.arms[0].timing.duration, 3s);
   EXPECT_EQ(gpt.workload.size, 4 * mebibyte);
   EXPECT_EQ(gpt.compute, 100ms);
-  EXPECT_EQ(gpt.carriage.paths, Paths::hash);
-  EXPECT_EQ(gpt.carriage.traffic_class, 106);
-  EXPECT_EQ(gpt.carriage.flows, 2);
-  EXPECT_EQ(plan.arms[0].jobs[1].carriage.flows, 4);
+  EXPECT_EQ(gpt.transport.paths, Paths::hash);
+  EXPECT_EQ(gpt.transport.traffic_class, 106);
+  EXPECT_EQ(gpt.transport.flows, 2);
+  EXPECT_EQ(plan.arms[0].jobs[1].transport.flows, 4);
   EXPECT_THAT(ranks_of(plan), ElementsAre("0-1,4-5", "6,2-3"));
   EXPECT_THAT(plan.notes.at(0).summary, HasSubstr("tcp, because of the test"));
 }
@@ -120,7 +120,7 @@ transport = ["tcp", "mpi"]
                                            "gpt.size=2M,transport=tcp,gpt.compute=1ms",
                                            "gpt.size=2M,transport=mpi,gpt.compute=1ms"));
   EXPECT_EQ(plan.arms[3].jobs[0].workload.size, 2 * mebibyte);
-  EXPECT_EQ(plan.arms[3].jobs[0].carriage.paths, Paths::native);
+  EXPECT_EQ(plan.arms[3].jobs[0].transport.paths, Paths::native);
 
   const Plan fixed = plan_text(text, {"gpt.size=7", "gpt.compute=0"});
   EXPECT_THAT(arm_names(fixed), ElementsAre("transport=tcp", "transport=mpi"));
@@ -161,7 +161,7 @@ TEST(Planner, AMatrixIsFoundBesideItsScenario) {
 
 TEST(Planner, ALibraryCollectiveUsesMpiWhateverTheDefault) {
   const Plan plan = plan_request({.jobs = {"mpi:allreduce,size=4"}, .sets = {"transport=tcp"}});
-  EXPECT_EQ(plan.arms[0].jobs[0].carriage.transport, "mpi");
+  EXPECT_EQ(plan.arms[0].jobs[0].transport.name, "mpi");
 }
 
 TEST(Shipped, ScenariosScaleToTheLaunchAndShareNoHost) {
@@ -242,8 +242,8 @@ TEST(Priority, TheMostGpuTimeForItsLinkTimeGetsTheFirstClass) {
   EXPECT_THAT(refusal([&] { plan_request(request); }), HasSubstr("--set classes="));
   request.sets.emplace_back("classes=138,106");
   const Plan plan = plan_request(request);
-  EXPECT_EQ(plan.arms[0].jobs[0].carriage.traffic_class, 106);
-  EXPECT_EQ(plan.arms[0].jobs[1].carriage.traffic_class, 138);
+  EXPECT_EQ(plan.arms[0].jobs[0].transport.traffic_class, 106);
+  EXPECT_EQ(plan.arms[0].jobs[1].transport.traffic_class, 138);
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 void engine(benchmark::State& state, const char* pattern, int ranks, bool counts_messages) {
   const Schedule schedule = find_pattern(pattern).schedule({ranks, 64 * kibibyte}, 0);
   HostArena arena(schedule.buffer_size, false);
-  InstantTransport transport;
-  ScheduleTransfer transfer(schedule, arena, transport);
+  InstantConnections connections;
+  ScheduleTransfer transfer(schedule, arena, connections);
   const Job job{.ranks = std::vector<int>(ranks)};
   const Timing timing{.duration = 50ms, .warmup = 0s};
   std::int64_t iterations = 0;

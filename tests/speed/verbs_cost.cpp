@@ -17,18 +17,18 @@ void verbs_ring(benchmark::State& state) {
   site.nic.rdma = {.device = "instant", .is_ethernet = true, .gids = {{.is_roce_v2 = true}}};
   const Job job{
       .ranks = {0},
-      .carriage = {
-          .transport = "verbs", .paths = Paths::hash, .qps = static_cast<int>(state.range(1))}};
+      .transport = {
+          .name = "verbs", .paths = Paths::hash, .qps = static_cast<int>(state.range(1))}};
   Schedule schedule = find_pattern("ring-allreduce")
                           .schedule({ranks, ranks * static_cast<Bytes>(state.range(0))}, 0);
   for (Step& step : schedule.steps) step.peer = 0;
   HostArena arena(schedule.buffer_size, false);
-  const auto carrier = make_verbs_carrier(site);
-  carrier->prepare(job, arena);
-  const TransportSetup setup{site,   world,           job, arena, channels_of(schedule),
-                             Seed(), Timing{}.timeout};
-  const auto transport = carrier->open(setup);
-  ScheduleTransfer transfer(schedule, arena, *transport);
+  const auto transport = make_verbs_transport(site);
+  transport->prepare(job, arena);
+  const ConnectionSetup setup{site,   world,           job, arena, channels_of(schedule),
+                              Seed(), Timing{}.timeout};
+  const auto connections = transport->open(setup);
+  ScheduleTransfer transfer(schedule, arena, *connections);
   while (state.KeepRunning())
     for (transfer.begin(false); !transfer.advance(Duration::zero());) {
     }

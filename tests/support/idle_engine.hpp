@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/engine/ballot.hpp"
-#include "bench/transports/transport.hpp"
+#include "bench/transports/connections.hpp"
 
 // What the engine needs to run with no other rank and no network.
 namespace crosstalk {
@@ -16,7 +16,7 @@ class SoleVoter final : public Ballot {
 };
 
 /// Ends every message at the next poll, unless it is cut.
-class InstantTransport final : public Transport {
+class InstantConnections final : public Connections {
  public:
   void post(const Post& message) override { posted_.push_back(message.step); }
   std::span<const StepId> progress(Duration /*patience*/) override {

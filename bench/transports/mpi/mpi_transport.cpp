@@ -14,9 +14,9 @@
 namespace crosstalk {
 namespace {
 
-class MpiTransport final : public Transport {
+class MpiConnections final : public Connections {
  public:
-  explicit MpiTransport(const TransportSetup& setup)
+  explicit MpiConnections(const ConnectionSetup& setup)
       : setup_(setup),
         comm_(setup.members.comm()),
         buffer_(setup.arena.exposed().data()),
@@ -83,7 +83,7 @@ class MpiTransport final : public Transport {
     steps_.resize(kept);
   }
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   MPI_Comm comm_;
   std::byte* buffer_;
   std::vector<int> indices_;
@@ -113,32 +113,32 @@ std::vector<std::string> loaded_plugins() {
   return names;
 }
 
-class MpiCarrier final : public Carrier {
+class MpiTransport final : public Transport {
  public:
   void prepare(const Job& job, Arena& /*arena*/) override {
-    if (job.carriage.memory == Memory::cuda && !is_cuda_aware())
+    if (job.transport.memory == Memory::cuda && !is_cuda_aware())
       throw InputError("this MPI library cannot use GPU memory; use a CUDA-aware build{}",
                        job.pattern->is_opaque() ? ", or an nccl: pattern"
                                                 : R"(, another transport, or "cuda-staged")");
   }
 
-  std::vector<std::string> introduce(const TransportSetup& /*setup*/) override {
+  std::vector<std::string> introduce(const ConnectionSetup& /*setup*/) override {
     return loaded_plugins();
   }
 
-  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
-    return std::make_unique<MpiTransport>(setup);
+  std::unique_ptr<Connections> open(const ConnectionSetup& setup) override {
+    return std::make_unique<MpiConnections>(setup);
   }
 
-  std::unique_ptr<Transfer> open_collective(const TransportSetup& setup) override {
+  std::unique_ptr<Transfer> open_collective(const ConnectionSetup& setup) override {
     return std::make_unique<LibraryTransfer>(setup.job, setup.members, setup.arena.bytes());
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_mpi_carrier(const Site& /*site*/) {
-  return std::make_unique<MpiCarrier>();
+std::unique_ptr<Transport> make_mpi_transport(const Site& /*site*/) {
+  return std::make_unique<MpiTransport>();
 }
 
 }  // namespace crosstalk

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// Non-blocking sends and receives, and the library's own collectives, over whichever network it
 /// chooses.
-std::unique_ptr<Carrier> make_mpi_carrier(const Site& site);
+std::unique_ptr<Transport> make_mpi_transport(const Site& site);
 
 }  // namespace crosstalk

@@ -36,8 +36,8 @@ struct TcpGreeting {
 
 class TcpConnector {
  public:
-  explicit TcpConnector(const TransportSetup& setup)
-      : setup_(setup), flows_(setup.job.carriage.flows), own_(setup.members.rank()) {
+  explicit TcpConnector(const ConnectionSetup& setup)
+      : setup_(setup), flows_(setup.job.transport.flows), own_(setup.members.rank()) {
     sockets_.resize(setup.channels.size() * flows_);
   }
 
@@ -77,7 +77,7 @@ class TcpConnector {
     socket_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
     // Closing by reset leaves no TIME_WAIT, so the trial's next phase can use the same ports.
     socket_option(socket.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
-    if (const auto wanted = setup_.job.carriage.traffic_class) {
+    if (const auto wanted = setup_.job.transport.traffic_class) {
       const bool is_set = family == AF_INET
                               ? socket_option(socket.get(), IPPROTO_IP, IP_TOS, *wanted)
                               : socket_option(socket.get(), IPPROTO_IPV6, IPV6_TCLASS, *wanted);
@@ -91,7 +91,7 @@ class TcpConnector {
   Descriptor open_on_drawn_port(PortRange ports, Seed seed, Use use) const {
     for (int draw = 0; draw < most_draws; ++draw) {
       const int drawn = ports.draw(seed, draw);
-      const bool kernel_chooses = setup_.job.carriage.paths == Paths::native;
+      const bool kernel_chooses = setup_.job.transport.paths == Paths::native;
       const SocketAddress local = setup_.site.nic.address->with_port(kernel_chooses ? 0 : drawn);
       Descriptor socket = open_socket();
       if (::bind(socket.get(), local.get(), local.size()) == 0 && use(socket)) return socket;
@@ -210,7 +210,7 @@ class TcpConnector {
                   "no answer in " + format_seconds(seconds(setup_.timeout)));
   }
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   int flows_;
   int own_;
   Descriptor listener_;
@@ -226,8 +226,9 @@ class TcpConnector {
 
 }  // namespace
 
-std::vector<FlowRow> flows_on(const TransportSetup& setup, const std::vector<Descriptor>& sockets) {
-  const int flows = setup.job.carriage.flows;
+std::vector<FlowRow> flows_on(const ConnectionSetup& setup,
+                              const std::vector<Descriptor>& sockets) {
+  const int flows = setup.job.transport.flows;
   std::vector<FlowRow> rows;
   for (int slot = 0; slot < std::ssize(sockets); ++slot) {
     const Channel& channel = setup.channels[slot / flows];
@@ -239,14 +240,14 @@ std::vector<FlowRow> flows_on(const TransportSetup& setup, const std::vector<Des
   return rows;
 }
 
-std::size_t require_connected(ssize_t moved, const TransportSetup& setup, const Channel& channel) {
+std::size_t require_connected(ssize_t moved, const ConnectionSetup& setup, const Channel& channel) {
   if (moved == 0 || (moved < 0 && errno != EAGAIN))
     throw RunError("the connection with {} broke: {}; see whether that rank or its link is down",
                    setup.describe(channel.peer), moved == 0 ? "it was closed" : errno_text());
   return std::max<ssize_t>(moved, 0);
 }
 
-std::vector<Descriptor> connect_job(const TransportSetup& setup) {
+std::vector<Descriptor> connect_job(const ConnectionSetup& setup) {
   return TcpConnector(setup).connect();
 }
 

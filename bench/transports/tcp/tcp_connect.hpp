@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 #include "core/descriptor.hpp"
 
 namespace crosstalk {
@@ -11,12 +11,12 @@ namespace crosstalk {
 /// the sender, so that each has its own path. Under `hash` the trial's seed draws their ports.
 ///
 /// The sockets are non-blocking, and flow f of channel c is at c × flows + f.
-std::vector<Descriptor> connect_job(const TransportSetup& setup);
+std::vector<Descriptor> connect_job(const ConnectionSetup& setup);
 
 /// The flows of those of its sockets that this rank sends on.
-std::vector<FlowRow> flows_on(const TransportSetup& setup, const std::vector<Descriptor>& sockets);
+std::vector<FlowRow> flows_on(const ConnectionSetup& setup, const std::vector<Descriptor>& sockets);
 
 /// The bytes that a `send` or `recv` on a channel moved, or the reason that its connection is lost.
-std::size_t require_connected(ssize_t moved, const TransportSetup& setup, const Channel& channel);
+std::size_t require_connected(ssize_t moved, const ConnectionSetup& setup, const Channel& channel);
 
 }  // namespace crosstalk

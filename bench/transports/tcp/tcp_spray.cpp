@@ -22,11 +22,11 @@ struct SprayConnection {
   std::span<std::byte> rest;  ///< of the header or the data
 };
 
-class TcpSpray final : public Transport {
+class TcpSpray final : public Connections {
  public:
-  explicit TcpSpray(const TransportSetup& setup)
+  explicit TcpSpray(const ConnectionSetup& setup)
       : setup_(setup),
-        flows_(setup.job.carriage.flows),
+        flows_(setup.job.transport.flows),
         buffer_(setup.arena.exposed()),
         chunks_(setup.channels, flows_),
         sockets_(connect_job(setup)),
@@ -125,7 +125,7 @@ class TcpSpray final : public Transport {
     }
   }
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   int flows_;
   std::span<std::byte> buffer_;
   Chunks chunks_;
@@ -136,7 +136,7 @@ class TcpSpray final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> spray_over_tcp(const TransportSetup& setup) {
+std::unique_ptr<Connections> spray_over_tcp(const ConnectionSetup& setup) {
   return std::make_unique<TcpSpray>(setup);
 }
 

@@ -23,7 +23,7 @@ struct Piece {
 struct Connection {
   int socket = -1;
   const Channel* channel = nullptr;
-  Fifo<Piece> queue{Transport::depth};
+  Fifo<Piece> queue{Connections::depth};
   bool is_ready = true;  ///< until a call falls short, and again when epoll says so
   bool has_hung_up = false;
 
@@ -31,11 +31,11 @@ struct Connection {
   [[nodiscard]] bool can_move() const { return is_ready && has_work(); }
 };
 
-class TcpTransport final : public Transport {
+class TcpConnections final : public Connections {
  public:
-  explicit TcpTransport(const TransportSetup& setup)
+  explicit TcpConnections(const ConnectionSetup& setup)
       : setup_(setup),
-        flows_(setup.job.carriage.flows),
+        flows_(setup.job.transport.flows),
         epoll_(::epoll_create1(EPOLL_CLOEXEC)),
         buffer_(setup.arena.exposed()),
         pieces_(setup.channels.size(), flows_),
@@ -110,7 +110,7 @@ class TcpTransport final : public Transport {
     pieces_.end_piece(*connection.queue.pop().message);
   }
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   int flows_;
   Descriptor epoll_;
   std::span<std::byte> buffer_;
@@ -122,30 +122,30 @@ class TcpTransport final : public Transport {
   std::byte signal_{};
 };
 
-class TcpCarrier final : public Carrier {
+class TcpTransport final : public Transport {
  public:
-  explicit TcpCarrier(const Nic& nic) {
+  explicit TcpTransport(const Nic& nic) {
     if (!nic.address)
       throw InputError("{} has no IP address, which tcp needs; choose an interface with --nic",
                        nic.name.empty() ? "this host" : nic.name);
   }
 
   void prepare(const Job& job, Arena& /*arena*/) override {
-    if (job.carriage.memory == Memory::cuda)
+    if (job.transport.memory == Memory::cuda)
       throw InputError(R"(tcp cannot send from GPU memory; use memory = "cuda-staged" to copy it )"
                        "through the host");
   }
 
-  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
-    if (setup.job.carriage.paths == Paths::spray) return spray_over_tcp(setup);
-    return std::make_unique<TcpTransport>(setup);
+  std::unique_ptr<Connections> open(const ConnectionSetup& setup) override {
+    if (setup.job.transport.paths == Paths::spray) return spray_over_tcp(setup);
+    return std::make_unique<TcpConnections>(setup);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_tcp_carrier(const Site& site) {
-  return std::make_unique<TcpCarrier>(site.nic);
+std::unique_ptr<Transport> make_tcp_transport(const Site& site) {
+  return std::make_unique<TcpTransport>(site.nic);
 }
 
 }  // namespace crosstalk

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// Plain sockets. Both ends know every message's size, so the stream carries no headers; a signal
 /// is one byte. With several flows, each message is cut evenly over them.
-std::unique_ptr<Carrier> make_tcp_carrier(const Site& site);
+std::unique_ptr<Transport> make_tcp_transport(const Site& site);
 
 }  // namespace crosstalk

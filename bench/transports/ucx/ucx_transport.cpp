@@ -8,9 +8,9 @@
 namespace crosstalk {
 namespace {
 
-class UcxTransport final : public Transport {
+class UcxConnections final : public Connections {
  public:
-  UcxTransport(const TransportSetup& setup, UcxWorker& worker)
+  UcxConnections(const ConnectionSetup& setup, UcxWorker& worker)
       : setup_(setup),
         worker_(worker),
         buffer_(setup.arena.exposed().data()),
@@ -47,7 +47,7 @@ class UcxTransport final : public Transport {
 
  private:
   struct Request {
-    UcxTransport* transport = nullptr;
+    UcxConnections* connections = nullptr;
     Pieces::Whole* message = nullptr;
     int peer = 0;
   };
@@ -59,7 +59,7 @@ class UcxTransport final : public Transport {
 
   static void on_end(void* pending, ucs_status_t status, void* own) {
     const auto& request = *static_cast<const Request*>(own);
-    request.transport->end(request, status);
+    request.connections->end(request, status);
     ucp_request_free(pending);
   }
 
@@ -87,7 +87,7 @@ class UcxTransport final : public Transport {
       worker_.fail(status, setup_.describe(request.peer));
   }
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   UcxWorker& worker_;
   std::byte* buffer_;
   Pieces pieces_;
@@ -96,28 +96,28 @@ class UcxTransport final : public Transport {
   std::vector<ucp_ep_h> endpoints_;
 };
 
-class UcxCarrier final : public Carrier {
+class UcxTransport final : public Transport {
  public:
-  explicit UcxCarrier(const Site& site) : site_(site) {}
+  explicit UcxTransport(const Site& site) : site_(site) {}
 
   void prepare(const Job& job, Arena& arena) override {
-    const bool is_on_gpu = job.carriage.memory == Memory::cuda;
+    const bool is_on_gpu = job.transport.memory == Memory::cuda;
     if (site_.nic.rdma) require_lockable(is_on_gpu ? 0 : arena.exposed().size());
     worker_for(job).register_arena(arena, is_on_gpu);
   }
 
-  std::vector<std::string> introduce(const TransportSetup& setup) override {
+  std::vector<std::string> introduce(const ConnectionSetup& setup) override {
     return worker_for(setup.job).connect(setup);
   }
 
-  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
-    return std::make_unique<UcxTransport>(setup, worker_for(setup.job));
+  std::unique_ptr<Connections> open(const ConnectionSetup& setup) override {
+    return std::make_unique<UcxConnections>(setup, worker_for(setup.job));
   }
 
  private:
   /// A class is a setting of the whole worker, so each has its own.
   UcxWorker& worker_for(const Job& job) {
-    const UcxSettings settings = ucx_settings_for(site_, job.carriage);
+    const UcxSettings settings = ucx_settings_for(site_, job.transport);
     return workers_.try_emplace(settings, site_, settings).first->second;
   }
 
@@ -127,8 +127,8 @@ class UcxCarrier final : public Carrier {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_ucx_carrier(const Site& site) {
-  return std::make_unique<UcxCarrier>(site);
+std::unique_ptr<Transport> make_ucx_transport(const Site& site) {
+  return std::make_unique<UcxTransport>(site);
 }
 
 }  // namespace crosstalk

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// Tagged messages through UCP, held to the rank's NIC. UCX chooses the protocol and the paths.
-std::unique_ptr<Carrier> make_ucx_carrier(const Site& site);
+std::unique_ptr<Transport> make_ucx_transport(const Site& site);
 
 }  // namespace crosstalk

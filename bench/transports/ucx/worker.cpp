@@ -55,14 +55,14 @@ void add_transports_of(ucp_ep_h endpoint, std::set<std::string>& names) {
   }
 }
 
-void add_rdma_settings(UcxSettings& settings, const RdmaPort& port, const Carriage& carriage) {
+void add_rdma_settings(UcxSettings& settings, const RdmaPort& port,
+                       const TransportOptions& options) {
   settings["NET_DEVICES"] = port.name();
-  if (port.is_ethernet || carriage.gid_index)
-    settings["IB_GID_INDEX"] = std::to_string(choose_gid(port, carriage.gid_index).index);
-  if (carriage.traffic_class)
-    settings["IB_TRAFFIC_CLASS"] = std::to_string(*carriage.traffic_class);
-  if (carriage.service_level) settings["IB_SL"] = std::to_string(*carriage.service_level);
-  if (carriage.mtu) settings["IB_PATH_MTU"] = std::to_string(*carriage.mtu);
+  if (port.is_ethernet || options.gid_index)
+    settings["IB_GID_INDEX"] = std::to_string(choose_gid(port, options.gid_index).index);
+  if (options.traffic_class) settings["IB_TRAFFIC_CLASS"] = std::to_string(*options.traffic_class);
+  if (options.service_level) settings["IB_SL"] = std::to_string(*options.service_level);
+  if (options.mtu) settings["IB_PATH_MTU"] = std::to_string(*options.mtu);
   if (port.driver != "rxe") return;
   settings["UD_ETH_DGID_CHECK"] = "n";  // Soft-RoCE's IPv4 headers fail it
   settings["RC_RETRY_COUNT"] = std::to_string(rdma_retries);
@@ -70,11 +70,11 @@ void add_rdma_settings(UcxSettings& settings, const RdmaPort& port, const Carria
 
 }  // namespace
 
-UcxSettings ucx_settings_for(const Site& site, const Carriage& carriage) {
+UcxSettings ucx_settings_for(const Site& site, const TransportOptions& options) {
   UcxSettings settings{{"NET_DEVICES", site.nic.name}};
-  if (carriage.traffic_class || carriage.service_level || carriage.gid_index || carriage.mtu)
+  if (options.traffic_class || options.service_level || options.gid_index || options.mtu)
     require_rdma_port("ucx, to set a class, GID or MTU,", site.nic.rdma, site.rdma_ports);
-  if (site.nic.rdma) add_rdma_settings(settings, *site.nic.rdma, carriage);
+  if (site.nic.rdma) add_rdma_settings(settings, *site.nic.rdma, options);
   // Shared memory would carry the bytes past the NIC.
   if (!environment_value("UCX_TLS") && (site.nic.rdma || site.cluster.hosts.size() > 1))
     settings["TLS"] = "^sm,cuda_ipc";
@@ -121,7 +121,7 @@ void UcxWorker::register_arena(const Arena& arena, bool is_on_gpu) {
       region, [context = context_.get()](ucp_mem_h mapped) { ucp_mem_unmap(context, mapped); });
 }
 
-std::vector<std::string> UcxWorker::connect(const TransportSetup& setup) {
+std::vector<std::string> UcxWorker::connect(const ConnectionSetup& setup) {
   ucp_address_t* address = nullptr;
   std::size_t size = 0;
   if (const ucs_status_t status = ucp_worker_get_address(get(), &address, &size); status != UCS_OK)
@@ -160,7 +160,7 @@ ucp_ep_h UcxWorker::endpoint_to(const std::string& address, const std::string& p
 }
 
 /// Finishes the endpoints' set-up, which would time out if it were left until the job's turn.
-void UcxWorker::flush(const TransportSetup& setup) {
+void UcxWorker::flush(const ConnectionSetup& setup) {
   const ucp_request_param_t defaults{};
   ucs_status_ptr_t request = ucp_worker_flush_nbx(get(), &defaults);
   if (!UCS_PTR_IS_PTR(request)) return;
@@ -172,7 +172,7 @@ void UcxWorker::flush(const TransportSetup& setup) {
   ucp_request_free(request);
 }
 
-ucp_ep_h UcxWorker::endpoint(const TransportSetup& setup, int peer) const {
+ucp_ep_h UcxWorker::endpoint(const ConnectionSetup& setup, int peer) const {
   return by_peer_.at({&setup.job, peer});
 }
 

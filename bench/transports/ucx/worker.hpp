@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
@@ -14,7 +14,7 @@ namespace crosstalk {
 using UcxSettings = std::map<std::string, std::string>;
 
 /// What makes UCX use this rank's NIC and no other, in the job's classes.
-UcxSettings ucx_settings_for(const Site& site, const Carriage& carriage);
+UcxSettings ucx_settings_for(const Site& site, const TransportOptions& options);
 
 /// A UCX context and its one worker, with the endpoints that it has made.
 class UcxWorker {
@@ -27,8 +27,8 @@ class UcxWorker {
   void register_arena(const Arena& arena, bool is_on_gpu);
   /// Collective over the job. Makes an endpoint to each of its channels' peers, and gives the
   /// transports that UCX chose for them.
-  std::vector<std::string> connect(const TransportSetup& setup);
-  [[nodiscard]] ucp_ep_h endpoint(const TransportSetup& setup, int peer) const;
+  std::vector<std::string> connect(const ConnectionSetup& setup);
+  [[nodiscard]] ucp_ep_h endpoint(const ConnectionSetup& setup, int peer) const;
 
   /// Moves everything on, and fails if a connection has. False if nothing happened.
   bool progress();
@@ -43,7 +43,7 @@ class UcxWorker {
   };
 
   ucp_ep_h endpoint_to(const std::string& address, const std::string& peer);
-  void flush(const TransportSetup& setup);
+  void flush(const ConnectionSetup& setup);
 
   const Site& site_;
   bool detects_failures_;

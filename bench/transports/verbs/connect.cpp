@@ -34,12 +34,12 @@ struct Peer {
 
 class VerbsConnector {
  public:
-  VerbsConnector(const TransportSetup& setup, VerbsDevice& device)
+  VerbsConnector(const ConnectionSetup& setup, VerbsDevice& device)
       : setup_(setup),
-        carriage_(setup.job.carriage),
+        options_(setup.job.transport),
         device_(device),
         port_(device.port()),
-        gid_(choose_gid(port_, carriage_.gid_index)) {
+        gid_(choose_gid(port_, options_.gid_index)) {
     for (const Channel& channel : setup.channels) {
       Peer& peer = peers_[channel.peer];
       // A sender is seldom two iterations ahead. Beyond that the NIC holds it back and retries.
@@ -52,7 +52,7 @@ class VerbsConnector {
   }
 
   /// Of two ranks, the later connects first and answers the other's ECE offer.
-  VerbsConnections connect() && {
+  QueuePairs connect() && {
     std::map<int, std::string> endpoints;
     std::map<int, std::string> answers;
     std::exception_ptr failure;
@@ -99,7 +99,7 @@ class VerbsConnector {
   void create_completion_queue() {
     int entries = 1;
     for (const auto& entry : peers_)
-      entries += pairs_per_peer_ * (entry.second.receives + Transport::depth);
+      entries += pairs_per_peer_ * (entry.second.receives + Connections::depth);
     made_.wakeups.reset(ibv_create_comp_channel(device_.context()));
     if (made_.wakeups)
       made_.completions.reset(
@@ -115,18 +115,18 @@ class VerbsConnector {
   /// The CPU copies inline data into the request, which saves the NIC a read of memory.
   [[nodiscard]] std::uint32_t inline_size_for(const Peer& peer) const {
     constexpr std::uint32_t largest = 220;  // with its headers, 256 bytes of mlx5's send queue
-    if (peer.outgoing == nullptr || carriage_.memory == Memory::cuda) return 0;
-    const auto fits = [&](Bytes size) { return size > 0 && size / carriage_.flows <= largest; };
+    if (peer.outgoing == nullptr || options_.memory == Memory::cuda) return 0;
+    const auto fits = [&](Bytes size) { return size > 0 && size / options_.flows <= largest; };
     return std::ranges::any_of(peer.outgoing->sizes, fits) ? largest : 0;
   }
 
   QueuePair& create_pair(int position, const Peer& peer) {
     const Bytes largest = peer.outgoing != nullptr ? std::ranges::max(peer.outgoing->sizes) : 0;
-    const Bytes writes = 2 * largest / carriage_.flows / largest_write() + 2;
+    const Bytes writes = 2 * largest / options_.flows / largest_write() + 2;
     ibv_qp_init_attr wanted{
         .send_cq = made_.completions.get(),
         .recv_cq = made_.completions.get(),
-        .cap = {.max_send_wr = static_cast<std::uint32_t>(Transport::depth * writes),
+        .cap = {.max_send_wr = static_cast<std::uint32_t>(Connections::depth * writes),
                 .max_recv_wr = static_cast<std::uint32_t>(peer.receives),
                 .max_send_sge = 1,
                 .max_recv_sge = 1,
@@ -153,8 +153,8 @@ class VerbsConnector {
             .key = device_.region_of(setup_.arena).rkey,
             .number = pair.handle->qp_num,
             .largest_write = largest_write(),
-            .mtu = carriage_.mtu
-                       ? static_cast<ibv_mtu>(std::countr_zero<unsigned>(*carriage_.mtu / 128))
+            .mtu = options_.mtu
+                       ? static_cast<ibv_mtu>(std::countr_zero<unsigned>(*options_.mtu / 128))
                        : attributes.active_mtu,
             .lid = attributes.lid,
             .lmc = attributes.lmc,
@@ -166,7 +166,7 @@ class VerbsConnector {
   std::optional<ibv_ece> connect_pair(const Peer& peer, int index, const Endpoint& remote,
                                       const std::optional<ibv_ece>& offered) {
     QueuePair& pair = made_.pairs[peer.first_pair + index];
-    const int flow = index % carriage_.flows;
+    const int flow = index % options_.flows;
     const Endpoint own = endpoint_of(pair);
     check_reach(pair.peer, remote);
     ibv_qp_attr receiving{.qp_state = IBV_QPS_RTR,
@@ -215,8 +215,8 @@ class VerbsConnector {
 
   [[nodiscard]] ibv_ah_attr path_to(int peer, int flow, const Endpoint& remote) const {
     const ibv_port_attr& attributes = device_.attributes();
-    const bool draws = carriage_.paths != Paths::native;
-    ibv_ah_attr path{.sl = static_cast<std::uint8_t>(carriage_.service_level.value_or(0)),
+    const bool draws = options_.paths != Paths::native;
+    ibv_ah_attr path{.sl = static_cast<std::uint8_t>(options_.service_level.value_or(0)),
                      .port_num = static_cast<std::uint8_t>(port_.number)};
     if (!port_.is_ethernet) {
       if (draws)
@@ -233,7 +233,7 @@ class VerbsConnector {
     std::memcpy(path.grh.dgid.raw, remote.gid.data(), remote.gid.size());
     path.grh.sgid_index = static_cast<std::uint8_t>(gid_.index);
     path.grh.hop_limit = 255;
-    path.grh.traffic_class = static_cast<std::uint8_t>(carriage_.traffic_class.value_or(0));
+    path.grh.traffic_class = static_cast<std::uint8_t>(options_.traffic_class.value_or(0));
     if (draws) path.grh.flow_label = draw_flow_label(setup_.flow_entropy(peer, flow));
     return path;
   }
@@ -241,7 +241,7 @@ class VerbsConnector {
   [[nodiscard]] FlowRow describe_flow(const Channel& channel, int flow,
                                       const ibv_qp_attr& settings) const {
     const ibv_ah_attr& path = settings.ah_attr;
-    FlowRow row = setup_.flow_row(channel, flow, carriage_.flows);
+    FlowRow row = setup_.flow_row(channel, flow, options_.flows);
     row.through_nic = setup_.site.is_across_cable(row.destination);
     row.mtu = bytes_of(settings.path_mtu);
     if (!port_.is_ethernet) row.path_bits = path.src_path_bits;
@@ -270,20 +270,20 @@ class VerbsConnector {
         is_unreachable ? "; a link is down, or there is no IP route between these ports" : "");
   }
 
-  const TransportSetup& setup_;
-  const Carriage& carriage_;
-  int pairs_per_peer_ = carriage_.flows * carriage_.qps;
+  const ConnectionSetup& setup_;
+  const TransportOptions& options_;
+  int pairs_per_peer_ = options_.flows * options_.qps;
   Time deadline_;  ///< for a route that is missing
   VerbsDevice& device_;
   const RdmaPort& port_;
   const Gid& gid_;
   std::map<int, Peer> peers_;
-  VerbsConnections made_;
+  QueuePairs made_;
 };
 
 }  // namespace
 
-VerbsConnections connect_verbs(const TransportSetup& setup, VerbsDevice& device) {
+QueuePairs connect_verbs(const ConnectionSetup& setup, VerbsDevice& device) {
   return VerbsConnector(setup, device).connect();
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 #include "bench/transports/verbs/device.hpp"
 
 namespace crosstalk {
@@ -21,7 +21,7 @@ struct QueuePair {
 };
 
 /// A job's queue pairs on this rank, and the one queue that they complete on.
-struct VerbsConnections {
+struct QueuePairs {
   VerbsHandle<ibv_comp_channel, ibv_destroy_comp_channel> wakeups;
   VerbsHandle<ibv_cq, ibv_destroy_cq> completions;
   std::vector<QueuePair> pairs;
@@ -29,7 +29,7 @@ struct VerbsConnections {
 };
 
 /// Collective over the ranks that the channels name. `wr_id` 32 bits up is the index of the pair.
-VerbsConnections connect_verbs(const TransportSetup& setup, VerbsDevice& device);
+QueuePairs connect_verbs(const ConnectionSetup& setup, VerbsDevice& device);
 
 /// Adds `count` receives, which carry nothing but a write's immediate value.
 void post_receives(const QueuePair& pair, std::uint64_t index, int count);

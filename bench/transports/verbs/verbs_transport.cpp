@@ -23,9 +23,9 @@ struct Write {
 
 /// The traffic of one queue pair.
 struct Lane {
-  Fifo<Write> writes{Transport::depth};
+  Fifo<Write> writes{Connections::depth};
   std::size_t posted = 0;  ///< of all writes so far, those that the NIC has been given
-  Fifo<Pieces::Whole*> awaited{Transport::depth};
+  Fifo<Pieces::Whole*> awaited{Connections::depth};
   std::size_t arrived = 0;  ///< may run ahead of the receives: a write needs none to land
   int spent_receives = 0;
   // For spraying:
@@ -34,38 +34,38 @@ struct Lane {
   Bytes outstanding = 0;
 };
 
-class VerbsTransport final : public Transport {
+class RcConnections final : public Connections {
  public:
-  VerbsTransport(const TransportSetup& setup, VerbsDevice& device)
+  RcConnections(const ConnectionSetup& setup, VerbsDevice& device)
       : setup_(setup),
         events_(device.events()),
-        lanes_per_channel_(setup.job.carriage.flows * setup.job.carriage.qps),
-        connections_(connect_verbs(setup, device)),
+        lanes_per_channel_(setup.job.transport.flows * setup.job.transport.qps),
+        queue_pairs_(connect_verbs(setup, device)),
         address_(reinterpret_cast<std::uintptr_t>(setup.arena.exposed().data())),
         key_(device.region_of(setup.arena).lkey),
-        pieces_(setup.channels.size(), setup.job.carriage.flows, setup.job.carriage.qps),
-        lanes_(connections_.pairs.size()) {
+        pieces_(setup.channels.size(), setup.job.transport.flows, setup.job.transport.qps),
+        lanes_(queue_pairs_.pairs.size()) {
     unposted_.reserve(lanes_.size());
-    if (setup.job.carriage.paths != Paths::spray) return;
+    if (setup.job.transport.paths != Paths::spray) return;
     chunks_.emplace(setup.channels, lanes_per_channel_);
     for (int channel = 0; channel < std::ssize(setup.channels); ++channel)
       for (Lane& lane : lanes_of(channel))
         (setup.channels[channel].outgoing ? lane.out_channel : lane.in_channel) = channel;
   }
 
-  VerbsTransport(const VerbsTransport&) = delete;
-  VerbsTransport& operator=(const VerbsTransport&) = delete;
+  RcConnections(const RcConnections&) = delete;
+  RcConnections& operator=(const RcConnections&) = delete;
 
-  ~VerbsTransport() override {
-    events_.forget(connections_.completions.get());
-    for (const QueuePair& pair : connections_.pairs) events_.forget(pair.handle.get());
+  ~RcConnections() override {
+    events_.forget(queue_pairs_.completions.get());
+    for (const QueuePair& pair : queue_pairs_.pairs) events_.forget(pair.handle.get());
   }
 
   void post(const Post& message) override {
     if (chunks_) return chunks_->post(message);
     const bool is_outgoing = setup_.channels[message.channel].outgoing;
     pieces_.cut(message, [&](int connection, Range part, Pieces::Whole& whole) {
-      const int index = connections_.first_pair[message.channel] + connection;
+      const int index = queue_pairs_.first_pair[message.channel] + connection;
       Lane& lane = lanes_[index];
       if (is_outgoing) {
         queue_write(lane, {part, message.lands_at + part.offset - message.range.offset, &whole});
@@ -87,14 +87,14 @@ class VerbsTransport final : public Transport {
 
   [[nodiscard]] std::vector<FlowRow> flows() const override {
     std::vector<FlowRow> rows;
-    for (const QueuePair& pair : connections_.pairs)
+    for (const QueuePair& pair : queue_pairs_.pairs)
       if (pair.row) rows.push_back(*pair.row);
     return rows;
   }
 
  private:
   std::span<Lane> lanes_of(int channel) {
-    return std::span(lanes_).subspan(connections_.first_pair[channel], lanes_per_channel_);
+    return std::span(lanes_).subspan(queue_pairs_.first_pair[channel], lanes_per_channel_);
   }
 
   void queue_write(Lane& lane, const Write& write) {
@@ -133,7 +133,7 @@ class VerbsTransport final : public Transport {
   void post_writes(int index) {
     constexpr std::size_t writes_per_signal = 4;
     Lane& lane = lanes_[index];
-    const QueuePair& pair = connections_.pairs[index];
+    const QueuePair& pair = queue_pairs_.pairs[index];
     while (lane.posted < lane.writes.pushed()) {
       Write write = lane.writes.at(lane.posted++);
       const auto id = static_cast<std::uint64_t>(index) << 32 | (lane.posted & UINT32_MAX);
@@ -181,7 +181,7 @@ class VerbsTransport final : public Transport {
   }
 
   int poll() {
-    const int count = ibv_poll_cq(connections_.completions.get(),
+    const int count = ibv_poll_cq(queue_pairs_.completions.get(),
                                   static_cast<int>(completions_.size()), completions_.data());
     if (count < 0) throw RunError("{} cannot be polled", setup_.site.nic.label());
     for (int i = 0; i < count; ++i) complete(completions_[i]);
@@ -190,7 +190,7 @@ class VerbsTransport final : public Transport {
 
   void complete(const ibv_wc& completion) {
     const std::uint64_t index = completion.wr_id >> 32;
-    const QueuePair& pair = connections_.pairs[index];
+    const QueuePair& pair = queue_pairs_.pairs[index];
     Lane& lane = lanes_[index];
     if (completion.status != IBV_WC_SUCCESS) fail(completion, pair, lane.writes.popped() > 0);
     if ((completion.opcode & IBV_WC_RECV) == 0) {
@@ -215,7 +215,7 @@ class VerbsTransport final : public Transport {
 
   /// A dead device or an overrun queue completes nothing, and only an event tells of it.
   void check_events() {
-    if (const auto event = events_.find_fatal(connections_.completions.get()))
+    if (const auto event = events_.find_fatal(queue_pairs_.completions.get()))
       throw RunError(
           "the NIC of {} has stopped, and reported '{}'; the kernel log (dmesg) may say why",
           setup_.describe(setup_.members.rank()), *event);
@@ -234,17 +234,17 @@ class VerbsTransport final : public Transport {
 
   void sleep(Duration patience) {
     if (!std::exchange(is_armed_, true)) {
-      ibv_req_notify_cq(connections_.completions.get(), 0);
+      ibv_req_notify_cq(queue_pairs_.completions.get(), 0);
       if (poll() > 0) return;  // it came before the request, and will raise no event
     }
-    std::array<pollfd, 3> watched{{{connections_.wakeups->fd, POLLIN},
+    std::array<pollfd, 3> watched{{{queue_pairs_.wakeups->fd, POLLIN},
                                    {setup_.doorbell, POLLIN},
                                    {events_.descriptor(), POLLIN}}};
     ::poll(watched.data(), watched.size(), whole_milliseconds(patience));
     ibv_cq* queue = nullptr;
     void* context = nullptr;
     if (watched[0].revents != 0 &&
-        ibv_get_cq_event(connections_.wakeups.get(), &queue, &context) == 0) {
+        ibv_get_cq_event(queue_pairs_.wakeups.get(), &queue, &context) == 0) {
       ibv_ack_cq_events(queue, 1);
       is_armed_ = false;
     }
@@ -252,10 +252,10 @@ class VerbsTransport final : public Transport {
     if (watched[2].revents != 0) check_events();
   }
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   AsyncEvents& events_;
   int lanes_per_channel_;
-  VerbsConnections connections_;
+  QueuePairs queue_pairs_;
   std::uint64_t address_;
   std::uint32_t key_;
   Pieces pieces_;
@@ -270,21 +270,21 @@ class VerbsTransport final : public Transport {
   unsigned idle_polls_ = 0;
 };
 
-class VerbsCarrier final : public Carrier {
+class VerbsTransport final : public Transport {
  public:
-  VerbsCarrier(const RdmaPort& port, const Gpu& gpu) : device_(port), gpu_(gpu) {}
+  VerbsTransport(const RdmaPort& port, const Gpu& gpu) : device_(port), gpu_(gpu) {}
 
   void prepare(const Job& job, Arena& arena) override {
-    choose_gid(device_.port(), job.carriage.gid_index);
+    choose_gid(device_.port(), job.transport.gid_index);
     const int largest = bytes_of(device_.attributes().active_mtu);
-    if (job.carriage.mtu > largest)
+    if (job.transport.mtu > largest)
       throw InputError("mtu = {} is above the {} of {}; lower it, or raise the port's MTU",
-                       *job.carriage.mtu, largest, device_.port().name());
-    device_.register_arena(arena, job.carriage.memory == Memory::cuda ? &gpu_ : nullptr);
+                       *job.transport.mtu, largest, device_.port().name());
+    device_.register_arena(arena, job.transport.memory == Memory::cuda ? &gpu_ : nullptr);
   }
 
-  std::unique_ptr<Transport> open(const TransportSetup& setup) override {
-    return std::make_unique<VerbsTransport>(setup, device_);
+  std::unique_ptr<Connections> open(const ConnectionSetup& setup) override {
+    return std::make_unique<RcConnections>(setup, device_);
   }
 
   std::vector<NicEvent> take_events() override { return device_.events().take(); }
@@ -296,12 +296,12 @@ class VerbsCarrier final : public Carrier {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_verbs_carrier(const Site& site) {
+std::unique_ptr<Transport> make_verbs_transport(const Site& site) {
   const RdmaPort& port = require_rdma_port("verbs", site.nic.rdma, site.rdma_ports);
   if (!port.has_rc)
     throw InputError("{} has no InfiniBand-style RC connections; use --set transport=mpi",
                      port.name());
-  return std::make_unique<VerbsCarrier>(port, site.gpu);
+  return std::make_unique<VerbsTransport>(port, site.gpu);
 }
 
 int active_mtu_of(const RdmaPort& port) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// RDMA writes over RC queue pairs. Each piece of a message is followed by an empty write with an
 /// immediate value, which tells the receiver, so the data itself may arrive in any order.
-std::unique_ptr<Carrier> make_verbs_carrier(const Site& site);
+std::unique_ptr<Transport> make_verbs_transport(const Site& site);
 
 /// The largest packet that the port sends. Only its driver knows, so the device is opened.
 int active_mtu_of(const RdmaPort& port);

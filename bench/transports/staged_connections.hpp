@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "bench/memory/arena.hpp"
-#include "bench/transports/transport.hpp"
+#include "bench/transports/connections.hpp"
 
 namespace crosstalk {
 
 /// Wraps a transport that moves `arena.exposed()`: each message is copied out of the GPU before it
 /// is sent, and into the GPU before its receive ends.
-std::unique_ptr<Transport> stage_through_host(std::unique_ptr<Transport> inner, Arena& arena,
-                                              const std::vector<Channel>& channels);
+std::unique_ptr<Connections> stage_through_host(std::unique_ptr<Connections> inner, Arena& arena,
+                                                const std::vector<Channel>& channels);
 
 }  // namespace crosstalk

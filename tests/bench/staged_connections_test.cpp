@@ -1,4 +1,4 @@
-#include "bench/transports/staged_transport.hpp"
+#include "bench/transports/staged_connections.hpp"
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ class StagedArena final : public HostArena {
 };
 
 /// Hands what is sent on channel 0 to the receive on channel 1, within the staged copy.
-class Loopback final : public Transport {
+class Loopback final : public Connections {
  public:
   explicit Loopback(std::span<std::byte> stage) : stage_(stage) {}
 
@@ -40,17 +40,17 @@ class Loopback final : public Transport {
   Steps taken_;
 };
 
-TEST(StagedTransport, AReceiveEndsOnlyWhenAllItsBytesAreBackInTheBuffer) {
+TEST(StagedConnections, AReceiveEndsOnlyWhenAllItsBytesAreBackInTheBuffer) {
   StagedArena arena;
   std::ranges::fill(arena.bytes().first(half), std::byte{7});
   const std::vector<Channel> channels{{0, true, {half}}, {0, false, {half}}};
-  const auto transport =
+  const auto connections =
       stage_through_host(std::make_unique<Loopback>(arena.exposed()), arena, channels);
-  transport->post({1, 1, {half, half}});
-  transport->post({0, 0, {0, half}, half});
+  connections->post({1, 1, {half, half}});
+  connections->post({0, 0, {0, half}, half});
   bool has_ended = false;
   for (int call = 0; call < 100 && !has_ended; ++call)
-    has_ended = std::ranges::count(transport->progress(Duration::zero()), 1U) > 0;
+    has_ended = std::ranges::count(connections->progress(Duration::zero()), 1U) > 0;
   EXPECT_TRUE(has_ended);
   EXPECT_EQ(std::ranges::count(arena.bytes().last(half), std::byte{7}), half);
 }

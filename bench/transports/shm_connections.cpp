@@ -1,4 +1,4 @@
-#include "bench/transports/shm_transport.hpp"
+#include "bench/transports/shm_connections.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -31,12 +31,12 @@ Descriptor make_doorbell() {
 
 }  // namespace
 
-ShmTransport::Count* ShmTransport::count_on(const Buffer& board, std::size_t index) {
+ShmConnections::Count* ShmConnections::count_on(const Buffer& board, std::size_t index) {
   static_assert(Count::is_always_lock_free);
   return reinterpret_cast<Count*>(board.bytes().data() + index * cache_line);
 }
 
-ShmTransport::ShmTransport(const TransportSetup& setup)
+ShmConnections::ShmConnections(const ConnectionSetup& setup)
     : setup_(setup),
       board_file_(create_memory_file((setup.channels.size() + 1) * cache_line)),
       board_(handle_of(board_file_).size, board_file_.get()),
@@ -71,7 +71,7 @@ ShmTransport::ShmTransport(const TransportSetup& setup)
   }
 }
 
-void ShmTransport::post(const Post& message) {
+void ShmConnections::post(const Post& message) {
   Link& link = links_[message.channel];
   if (link.receiver == nullptr) return link.awaited.push(message.step);
   // On a GPU, even an empty copy would cost a launch.
@@ -83,7 +83,7 @@ void ShmTransport::post(const Post& message) {
   sends_.push({message.channel, message.step, copies_pushed_});
 }
 
-std::span<const StepId> ShmTransport::progress(Duration patience) {
+std::span<const StepId> ShmConnections::progress(Duration patience) {
   ended_.clear();
   collect();
   if (!ended_.empty() || patience == Duration::zero()) return ended_;
@@ -95,7 +95,7 @@ std::span<const StepId> ShmTransport::progress(Duration patience) {
   return ended_;
 }
 
-void ShmTransport::collect() {
+void ShmConnections::collect() {
   for (const std::size_t copied = sends_.empty() ? 0 : copies_->advance();
        !sends_.empty() && sends_.front().copies <= copied;) {
     const Send message = sends_.pop();
@@ -111,7 +111,7 @@ void ShmTransport::collect() {
     while (link.has_news()) ended_.push_back(link.awaited.pop());
 }
 
-void ShmTransport::stop_sleeping() {
+void ShmConnections::stop_sleeping() {
   is_asleep_->store(0);
   std::array<char, 64> rings;
   std::ignore = ::read(doorbell(), rings.data(), rings.size());

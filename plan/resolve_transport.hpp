@@ -13,8 +13,8 @@ bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings
                              const Pattern& pattern);
 
 /// The job's transport and its options. What the transport cannot do is refused, never dropped.
-Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& job,
-                          const Pattern& pattern, const Cluster& cluster);
+TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSettings& job,
+                                   const Pattern& pattern, const Cluster& cluster);
 
 Paths parse_paths(std::string_view name);
 

@@ -1,4 +1,4 @@
-#include "bench/transports/nccl/nccl_carrier.hpp"
+#include "bench/transports/nccl/nccl_transport.hpp"
 
 #include <map>
 #include <set>
@@ -13,7 +13,7 @@ namespace {
 
 class NcclTransfer final : public Transfer {
  public:
-  NcclTransfer(const TransportSetup& setup, ncclComm_t comm)
+  NcclTransfer(const ConnectionSetup& setup, ncclComm_t comm)
       : job_(setup.job),
         rank_(setup.members.rank()),
         comm_(comm),
@@ -83,9 +83,9 @@ class NcclTransfer final : public Transfer {
   Event ended_ = make_event(cudaEventDefault);
 };
 
-class NcclCarrier final : public Carrier {
+class NcclTransport final : public Transport {
  public:
-  explicit NcclCarrier(const Site& site) : site_(site) {}
+  explicit NcclTransport(const Site& site) : site_(site) {}
 
   void prepare(const Job& job, Arena& /*arena*/) override {
     const Collective collective = job.pattern->collective;
@@ -104,7 +104,7 @@ class NcclCarrier final : public Carrier {
             row.host, *row.gpu);
   }
 
-  std::vector<std::string> introduce(const TransportSetup& setup) override {
+  std::vector<std::string> introduce(const ConnectionSetup& setup) override {
     std::shared_ptr<ncclComm>& comm = comms_[&setup.members];
     if (!comm) {
       ncclUniqueId id{};
@@ -118,7 +118,7 @@ class NcclCarrier final : public Carrier {
     return {"version " + nccl_version()};
   }
 
-  std::unique_ptr<Transfer> open_collective(const TransportSetup& setup) override {
+  std::unique_ptr<Transfer> open_collective(const ConnectionSetup& setup) override {
     return std::make_unique<NcclTransfer>(setup, comms_.at(&setup.members).get());
   }
 
@@ -130,8 +130,8 @@ class NcclCarrier final : public Carrier {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_nccl_carrier(const Site& site) {
-  return std::make_unique<NcclCarrier>(site);
+std::unique_ptr<Transport> make_nccl_transport(const Site& site) {
+  return std::make_unique<NcclTransport>(site);
 }
 
 std::string nccl_version() {

@@ -4,15 +4,15 @@
 
 #include "bench/fifo.hpp"
 #include "bench/memory/buffer.hpp"
-#include "bench/transports/carrier.hpp"
+#include "bench/transports/transport.hpp"
 
 namespace crosstalk {
 
 /// Between ranks of one host. A sender copies straight into the receiver's buffer, by CUDA IPC if
 /// that is on a GPU, and then raises a count that the receiver watches.
-class ShmTransport final : public Transport {
+class ShmConnections final : public Connections {
  public:
-  explicit ShmTransport(const TransportSetup& setup);
+  explicit ShmConnections(const ConnectionSetup& setup);
 
   void post(const Post& message) override;
   std::span<const StepId> progress(Duration patience) override;
@@ -59,7 +59,7 @@ class ShmTransport final : public Transport {
   void stop_sleeping();
   void collect();
 
-  const TransportSetup& setup_;
+  const ConnectionSetup& setup_;
   Descriptor board_file_;
   Buffer board_;
   Count* is_asleep_;

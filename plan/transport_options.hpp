@@ -27,8 +27,8 @@ enum class Memory {
 std::string_view name_of(Memory memory);
 
 /// How a job's bytes travel.
-struct Carriage {
-  std::string transport;
+struct TransportOptions {
+  std::string name;
   Paths paths = Paths::native;
   Memory memory = Memory::host;
   int flows = 1;

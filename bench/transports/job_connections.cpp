@@ -1,33 +1,33 @@
-#include "bench/transports/job_transport.hpp"
+#include "bench/transports/job_connections.hpp"
 
-#include "bench/transports/shm_transport.hpp"
-#include "bench/transports/staged_transport.hpp"
+#include "bench/transports/shm_connections.hpp"
+#include "bench/transports/staged_connections.hpp"
 
 namespace crosstalk {
 namespace {
 
-bool is_near(const TransportSetup& setup, const Channel& channel) {
+bool is_near(const ConnectionSetup& setup, const Channel& channel) {
   return shares_memory(setup.site, setup.job) && setup.is_on_this_host(channel.peer);
 }
 
-TransportSetup share_of(TransportSetup setup, bool near) {
+ConnectionSetup share_of(ConnectionSetup setup, bool near) {
   std::erase_if(setup.channels,
                 [&](const Channel& channel) { return is_near(setup, channel) != near; });
   return setup;
 }
 
-std::unique_ptr<Transport> open_carried(const TransportSetup& setup, Carrier& carrier) {
-  auto transport = carrier.open(setup);
-  if (setup.job.carriage.memory != Memory::cuda_staged) return transport;
-  return stage_through_host(std::move(transport), setup.arena, setup.channels);
+std::unique_ptr<Connections> open_over(const ConnectionSetup& setup, Transport& transport) {
+  auto connections = transport.open(setup);
+  if (setup.job.transport.memory != Memory::cuda_staged) return connections;
+  return stage_through_host(std::move(connections), setup.arena, setup.channels);
 }
 
-class SplitTransport final : public Transport {
+class SplitConnections final : public Connections {
  public:
-  SplitTransport(const TransportSetup& setup, Carrier* carrier)
+  SplitConnections(const ConnectionSetup& setup, Transport* transport)
       : near_setup_(share_of(setup, true)), far_setup_(share_of(setup, false)), near_(near_setup_) {
     far_setup_.doorbell = near_.doorbell();
-    if (carrier != nullptr) far_ = open_carried(far_setup_, *carrier);
+    if (transport != nullptr) far_ = open_over(far_setup_, *transport);
     if (far_setup_.channels.empty()) far_.reset();
     int near_count = 0;
     int far_count = 0;
@@ -39,7 +39,7 @@ class SplitTransport final : public Transport {
 
   void post(const Post& message) override {
     const Route& route = routes_[message.channel];
-    route.transport->post({route.channel, message.step, message.range, message.lands_at});
+    route.connections->post({route.channel, message.step, message.range, message.lands_at});
   }
 
   std::span<const StepId> progress(Duration patience) override {
@@ -60,7 +60,7 @@ class SplitTransport final : public Transport {
 
  private:
   struct Route {
-    Transport* transport;
+    Connections* connections;
     int channel;
   };
 
@@ -68,10 +68,10 @@ class SplitTransport final : public Transport {
     ended_.insert(ended_.end(), steps.begin(), steps.end());
   }
 
-  TransportSetup near_setup_;
-  TransportSetup far_setup_;
-  ShmTransport near_;
-  std::unique_ptr<Transport> far_;
+  ConnectionSetup near_setup_;
+  ConnectionSetup far_setup_;
+  ShmConnections near_;
+  std::unique_ptr<Connections> far_;
   std::vector<Route> routes_;
   Steps ended_;
 };
@@ -79,23 +79,24 @@ class SplitTransport final : public Transport {
 }  // namespace
 
 bool shares_memory(const Site& site, const Job& job) {
-  const std::string& transport = job.carriage.transport;
+  const std::string& transport = job.transport.name;
   // MPI and NCCL have shared memory of their own.
   return transport == "shm" ||
          (site.cluster.hosts.size() > 1 && transport != "mpi" && transport != "nccl");
 }
 
-bool needs_carrier(const Site& site, const Job& job) {
+bool needs_transport(const Site& site, const Job& job) {
   return !shares_memory(site, job) ||
          !std::ranges::all_of(job.ranks, [&](int rank) { return site.shares_host_with(rank); });
 }
 
-std::unique_ptr<Transport> open_job_transport(const TransportSetup& setup, Carrier* carrier) {
-  if (carrier != nullptr && share_of(setup, true).channels.empty())
-    return open_carried(setup, *carrier);
-  return std::make_unique<SplitTransport>(setup, carrier);
+std::unique_ptr<Connections> open_job_connections(const ConnectionSetup& setup,
+                                                  Transport* transport) {
+  if (transport != nullptr && share_of(setup, true).channels.empty())
+    return open_over(setup, *transport);
+  return std::make_unique<SplitConnections>(setup, transport);
 }
 
-TransportSetup carriers_share(const TransportSetup& setup) { return share_of(setup, false); }
+ConnectionSetup off_host_part(const ConnectionSetup& setup) { return share_of(setup, false); }
 
 }  // namespace crosstalk

@@ -1,4 +1,4 @@
-#include "plan/resolve_carriage.hpp"
+#include "plan/resolve_transport.hpp"
 
 #include <algorithm>
 #include <array>
@@ -106,8 +106,8 @@ bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings
   return !pattern.is_opaque() && trim(asked.value_or("auto")) == "auto";
 }
 
-Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& job,
-                          const Pattern& pattern, const Cluster& cluster) {
+TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSettings& job,
+                                   const Pattern& pattern, const Cluster& cluster) {
   const TransportTraits transport = choose_transport(scenario, job, pattern, cluster);
   const auto get = [&](const std::string& key, auto parse) {
     return scenario.deciding(job, key).get(key, parse);
@@ -139,22 +139,23 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
     return flows;
   };
 
-  Carriage carriage{.transport = std::string(transport.name),
-                    .paths = get("paths", parse_own_paths)
-                                 .value_or(transport.owns_flows ? Paths::hash : Paths::native),
-                    .memory = choose_memory(scenario, job, pattern),
-                    .flows = get("flows", parse_flows).value_or(1),
-                    .traffic_class = get_class("traffic_class", 255, transport.sets_traffic_class),
-                    .service_level = get_class("service_level", 15, transport.has_rdma_settings),
-                    .gid_index = get_class("gid_index", 255, transport.has_rdma_settings),
-                    .mtu = get("mtu", [&](std::string_view text) {
-                      require(transport.has_rdma_settings, "set it");
-                      return parse_mtu(text);
-                    })};
-  if (carriage.paths == Paths::spray) {
+  TransportOptions options{
+      .transport = std::string(transport.name),
+      .paths = get("paths", parse_own_paths)
+                   .value_or(transport.owns_flows ? Paths::hash : Paths::native),
+      .memory = choose_memory(scenario, job, pattern),
+      .flows = get("flows", parse_flows).value_or(1),
+      .traffic_class = get_class("traffic_class", 255, transport.sets_traffic_class),
+      .service_level = get_class("service_level", 15, transport.has_rdma_settings),
+      .gid_index = get_class("gid_index", 255, transport.has_rdma_settings),
+      .mtu = get("mtu", [&](std::string_view text) {
+        require(transport.has_rdma_settings, "set it");
+        return parse_mtu(text);
+      })};
+  if (options.paths == Paths::spray) {
     constexpr int usual_flows = 4;
-    carriage.flows = get("flows", parse_flows).value_or(usual_flows);
-    if (carriage.flows == 1)
+    options.flows = get("flows", parse_flows).value_or(usual_flows);
+    if (options.flows == 1)
       throw InputError("{}: spray needs at least 2",
                        scenario.deciding(job, "flows").place_of("flows"));
   }
@@ -162,15 +163,15 @@ Carriage resolve_carriage(const ScenarioSettings& scenario, const JobSettings& j
     const auto qps = static_cast<int>(parse_integer(text, 1, 32));
     require(qps == 1 || (transport.owns_flows && transport.has_rdma_settings),
             "choose its queue pairs");
-    if (qps > 1 && carriage.paths == Paths::native)
+    if (qps > 1 && options.paths == Paths::native)
       throw InputError(
           R"(with paths = "native" each queue pair takes a path of its own; use flows)");
     return qps;
   };
-  carriage.qps = get("qps", parse_qps).value_or(1);
-  if (!carriage.traffic_class) carriage.traffic_class = transport.default_traffic_class;
-  if (!carriage.service_level) carriage.service_level = transport.default_service_level;
-  return carriage;
+  options.qps = get("qps", parse_qps).value_or(1);
+  if (!options.traffic_class) options.traffic_class = transport.default_traffic_class;
+  if (!options.service_level) options.service_level = transport.default_service_level;
+  return options;
 }
 
 }  // namespace crosstalk

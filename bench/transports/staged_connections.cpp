@@ -1,14 +1,14 @@
-#include "bench/transports/staged_transport.hpp"
+#include "bench/transports/staged_connections.hpp"
 
 #include "bench/fifo.hpp"
 
 namespace crosstalk {
 namespace {
 
-class StagedTransport final : public Transport {
+class StagedConnections final : public Connections {
  public:
-  StagedTransport(std::unique_ptr<Transport> inner, Arena& arena,
-                  const std::vector<Channel>& channels)
+  StagedConnections(std::unique_ptr<Connections> inner, Arena& arena,
+                    const std::vector<Channel>& channels)
       : inner_(std::move(inner)),
         channels_(channels),
         device_(arena.bytes().data()),
@@ -52,7 +52,7 @@ class StagedTransport final : public Transport {
   [[nodiscard]] std::vector<FlowRow> flows() const override { return inner_->flows(); }
 
  private:
-  std::unique_ptr<Transport> inner_;
+  std::unique_ptr<Connections> inner_;
   const std::vector<Channel>& channels_;
   std::byte* device_;
   std::byte* stage_;
@@ -66,9 +66,9 @@ class StagedTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> stage_through_host(std::unique_ptr<Transport> inner, Arena& arena,
-                                              const std::vector<Channel>& channels) {
-  return std::make_unique<StagedTransport>(std::move(inner), arena, channels);
+std::unique_ptr<Connections> stage_through_host(std::unique_ptr<Connections> inner, Arena& arena,
+                                                const std::vector<Channel>& channels) {
+  return std::make_unique<StagedConnections>(std::move(inner), arena, channels);
 }
 
 }  // namespace crosstalk
