@@ -3,13 +3,13 @@
 #include "accept/collectives.hpp"
 #include "accept/error_growth.hpp"
 #include "accept/host_speed.hpp"
-#include "accept/probe_seat.hpp"
+#include "accept/probe_job.hpp"
 #include "accept/survey.hpp"
 #include "analysis/stats/statistics.hpp"
 #include "bench/bootstrap/control_network.hpp"
 #include "bench/bootstrap/launch.hpp"
 #include "bench/bootstrap/pulse.hpp"
-#include "bench/checks/site_check.hpp"
+#include "bench/checks/all_hosts.hpp"
 #include "bench/run/run_plan.hpp"
 #include "core/text.hpp"
 #include "plan/forecast_findings.hpp"
@@ -24,23 +24,23 @@ class Acceptance {
  public:
   Acceptance(Launch& launch, const AcceptRequest& request)
       : launch_(launch),
-        site_(launch.site),
+        context_(launch.context),
         request_(request),
         sets_(request.run.scenario.sets),
-        memory_(site_),
-        survey_{site_,
+        memory_(context_),
+        survey_{context_,
                 limits_,
                 memory_.ends,
                 verdict_,
                 Time::max(),
                 request.all_pairs,
-                locate_ranks(site_.cluster.fabric.get(), site_.cluster.host_of_rank,
-                             site_.cluster.nic_of_rank)} {}
+                locate_ranks(context_.cluster.fabric.get(), context_.cluster.host_of_rank,
+                             context_.cluster.nic_of_rank)} {}
 
   const Verdict& run() {
-    all_or_none(site_.world, [&] { read_settings(); });
+    all_or_none(context_.world, [&] { read_settings(); });
     name_parts();
-    ErrorGrowth errors(site_, request_.run.switches);
+    ErrorGrowth errors(context_, request_.run.switches);
     check_hosts();
     test_fabric();
     enter("running collectives");
@@ -52,7 +52,7 @@ class Acceptance {
               },
               [&](RecordHeader* header) {
                 add_by_code(verdict_, errors.finish(survey_.cables, verdict_.untested));
-                const auto flaps = site_.world.allgather(launch_.watchdog.flap_count());
+                const auto flaps = context_.world.allgather(launch_.watchdog.flap_count());
                 if (header == nullptr) return;
                 add_flaps(flaps);
                 conclude(*header);
@@ -63,7 +63,7 @@ class Acceptance {
  private:
   void enter(const char* stage) const {
     pulse.enter(stage);
-    if (site_.world.is_first())
+    if (context_.world.is_first())
       fmt::print(stderr, "crosstalk: [{:.0f} s] {}\n", seconds(now() - began_), stage);
   }
 
@@ -76,10 +76,10 @@ class Acceptance {
     if (!request_.budget.empty())
       survey_.deadline =
           began_ + located("--budget", [&] { return parse_duration(request_.budget); });
-    if (!request_.baseline.empty() && site_.world.is_first())
+    if (!request_.baseline.empty() && context_.world.is_first())
       located("--baseline",
               [&] { limits_.take_baseline(RecordReader(request_.baseline).header()); });
-    sample_ = sample_arm(site_, sets_);
+    sample_ = sample_arm(context_, sets_);
     const TransportOptions& options = sample_.jobs.front().transport;
     if (options.name == "ucx" || options.name == "shm")
       throw InputError(
@@ -89,13 +89,13 @@ class Acceptance {
       throw InputError(
           "each of accept's tests is one flow on a path that it chooses; leave flows and paths "
           "unset");
-    check_control_nic(site_, {.arms = {sample_}});
+    check_control_nic(context_, {.arms = {sample_}});
     pulse.set_patience(sample_.timing.timeout, 2 * sample_.timing.timeout);
   }
 
   void name_parts() {
-    verdict_.hosts = site_.cluster.hosts;
-    verdict_.emulated = site_.emulated;
+    verdict_.hosts = context_.cluster.hosts;
+    verdict_.emulated = context_.emulated;
     std::optional<Adjacency> adjacency;
     if (survey_.blueprint() != nullptr) adjacency.emplace(*survey_.blueprint());
     std::vector<double> rates;
@@ -112,7 +112,7 @@ class Acceptance {
           rates.push_back(rate->bits_per_second);
       }
       for (const std::string& name :
-           {end.host, end.name, end.host + '/' + site_.ranks[rank].nic_label()})
+           {end.host, end.name, end.host + '/' + context_.ranks[rank].nic_label()})
         verdict_.host_of[name] = end.host;
     }
     if (!rates.empty()) survey_.planned_host_rate = Rate{lower_median(rates)};
@@ -121,18 +121,18 @@ class Acceptance {
   void check_hosts() {
     enter("checking the hosts");
     add(launch_.fabric_notes);
-    add(site_.notes);
+    add(context_.notes);
     launch_.fabric_notes.clear();
     const auto faults =
-        site_.world.gather_text(site_.nic.is_up || !site_.nic.absent_because.empty() ? ""
-                                : site_.nic.rdma ? site_.nic.rdma->state
-                                                 : "down");
+        context_.world.gather_text(context_.nic.is_up || !context_.nic.absent_because.empty() ? ""
+                                   : context_.nic.rdma ? context_.nic.rdma->state
+                                                       : "down");
     std::vector<Finding> findings =
-        check_site(site_, sample_.jobs.front(), site_.nic.is_up).findings;
+        check_all_hosts(context_, sample_.jobs.front(), context_.nic.is_up).findings;
     std::vector<Finding> dead;
     for (std::size_t rank = 0; rank < faults.size(); ++rank) {
       if (faults[rank].empty()) continue;
-      const std::string nic = site_.ranks[rank].host + '/' + site_.ranks[rank].nic_label();
+      const std::string nic = context_.ranks[rank].host + '/' + context_.ranks[rank].nic_label();
       std::erase_if(findings, [&](const Finding& found) {
         return found.code == "link-down" && std::ranges::count(found.subjects, nic) > 0;
       });
@@ -143,16 +143,18 @@ class Acceptance {
                       "See to its cable and its switch port."});
     }
     add_by_code(verdict_, findings);
-    add_unless_widespread(verdict_, merge_findings(dead), site_.world.size(), "NICs have no link");
-    if (site_.control_nic.empty() && sample_.jobs.front().transport.name != "mpi")
-      if (const auto warning = find_mpi_on_fabric(site_, Severity::warning)) add({*warning});
-    const std::set<int> slow = find_slow_hosts(site_, limits_, verdict_);
-    is_fit_ = site_.nic.is_up && !slow.contains(site_.cluster.host_of_rank[site_.world.rank()]);
+    add_unless_widespread(verdict_, merge_findings(dead), context_.world.size(),
+                          "NICs have no link");
+    if (context_.control_nic.empty() && sample_.jobs.front().transport.name != "mpi")
+      if (const auto warning = find_mpi_on_fabric(context_, Severity::warning)) add({*warning});
+    const std::set<int> slow = find_slow_hosts(context_, limits_, verdict_);
+    is_fit_ =
+        context_.nic.is_up && !slow.contains(context_.cluster.host_of_rank[context_.world.rank()]);
   }
 
   /// On a single host, each RDMA port stands for a host.
   void choose_ranks(const Job& job) {
-    const bool by_port = site_.cluster.hosts.size() == 1 && job.transport.name == "verbs";
+    const bool by_port = context_.cluster.hosts.size() == 1 && job.transport.name == "verbs";
     std::set<int> nics;
     survey_.ranks.clear();
     for (const int rank : job.ranks) {
@@ -169,13 +171,13 @@ class Acceptance {
   void test_fabric() {
     constexpr int tries_in_a_timeout = 15;
     const Duration patience = sample_.timing.timeout / tries_in_a_timeout;
-    const ProbeSeat seat(site_, sample_.jobs.front(), is_fit_);
-    const LoadSeat own = seat.for_loads(patience);
+    const ProbeJob membership(context_, sample_.jobs.front(), is_fit_);
+    const ProbeEndpoint own = membership.for_loads(patience);
     Prober prober(own, memory_);
     PathFinder finder(prober, memory_, own, survey_.links, sample_.traces);
     const Discovery* found = nullptr;
     prober.run([&] {
-      choose_ranks(seat.job());
+      choose_ranks(membership.job());
       enter("reaching every NIC");
       test_reach(survey_, prober);
       enter("tracing paths");
@@ -183,7 +185,8 @@ class Acceptance {
       inquiries.reserve(survey_.reachable.size());
       for (const RankPair& pair : survey_.reachable) {
         const int draws = survey_.added_pairs.contains(pair) ? 1 : 64;
-        inquiries.push_back({{{pair.source, pair.destination, 0}, draws}, &seat.job().transport});
+        inquiries.push_back(
+            {{{pair.source, pair.destination, 0}, draws}, &membership.job().transport});
       }
       if (!survey_.has_time_for("the wiring and the links")) inquiries.clear();
       found = &finder.find(inquiries);
@@ -197,22 +200,23 @@ class Acceptance {
       enter("loading every link");
       test_bandwidth(survey_, prober, *found);
     });
-    if (seat.is_seated()) launch_.watchdog.count_reported(seat.seat().transport->take_events());
-    test_gpus(seat.is_seated(), patience, found);
+    if (membership.is_member())
+      launch_.watchdog.count_reported(membership.membership().transport->take_events());
+    test_gpus(membership.is_member(), patience, found);
   }
 
   void test_gpus(bool takes_part, Duration patience, const Discovery* found) {
     Job job = sample_.jobs.front();
-    if (site_.world.min(site_.gpu.visible) == 0 || job.transport.name == "tcp") {
+    if (context_.world.min(context_.gpu.visible) == 0 || job.transport.name == "tcp") {
       verdict_.untested.emplace_back(
           "GPU memory and NCCL, because they take a GPU and RDMA on every host");
       return;
     }
     enter("testing GPU memory");
     job.transport.memory = Memory::cuda;
-    const ProbeSeat seat(site_, job, takes_part);
-    const auto refusals = site_.world.gather_text(seat.refusal());
-    const LoadSeat own = seat.for_loads(patience);
+    const ProbeJob membership(context_, job, takes_part);
+    const auto refusals = context_.world.gather_text(membership.refusal());
+    const ProbeEndpoint own = membership.for_loads(patience);
     Prober prober(own, memory_);
     prober.run([&] {
       std::vector<Finding> findings;
@@ -223,11 +227,13 @@ class Acceptance {
                               {verdict_.nics[rank]},
                               fmt::format("{} cannot send from GPU memory: {}.",
                                           verdict_.nics[rank], refusals[rank])});
-      add_unless_widespread(verdict_, findings, site_.world.size(), "NICs cannot reach GPU memory");
+      add_unless_widespread(verdict_, findings, context_.world.size(),
+                            "NICs cannot reach GPU memory");
       if (findings.empty() && verdict_.usual_rate_bps) test_gpu_memory(survey_, prober, *found);
     });
     const std::vector<int> hosts = sound_hosts();
-    test_nccl(site_, std::ranges::count(hosts, site_.cluster.host_of_rank[site_.world.rank()]) > 0,
+    test_nccl(context_,
+              std::ranges::count(hosts, context_.cluster.host_of_rank[context_.world.rank()]) > 0,
               verdict_);
   }
 
@@ -242,21 +248,21 @@ class Acceptance {
              (passes_nothing && !verdict_.host_of.contains(finding.subjects.front()));
     });
     // Should a job hang all the same, this much is not lost.
-    if (site_.world.is_first() && !verdict_.passed())
+    if (context_.world.is_first() && !verdict_.passed())
       fmt::print(stderr, "crosstalk: so far, {}\n", printable(verdict_.sentence()));
     std::vector<int> hosts;
     for (int host = 0; host < std::ssize(verdict_.hosts) && !may_hang; ++host)
       if (std::ranges::count(faulty, verdict_.hosts[host]) == 0) hosts.push_back(host);
     if (!survey_.has_time_for("the collectives")) hosts.clear();
-    site_.world.broadcast_values(hosts);
+    context_.world.broadcast_values(hosts);
     return hosts;
   }
 
   Plan plan_collectives() {
     const std::vector<int> hosts = sound_hosts();
-    site_.world.broadcast_value(survey_.has_separate_rails);
-    const bool can_run = hosts.size() > 1 || (site_.cluster.hosts.size() == 1 && !hosts.empty() &&
-                                              site_.world.size() > 1);
+    context_.world.broadcast_value(survey_.has_separate_rails);
+    const bool can_run = hosts.size() > 1 || (context_.cluster.hosts.size() == 1 &&
+                                              !hosts.empty() && context_.world.size() > 1);
     if (!can_run) {
       if (now() < survey_.deadline)
         verdict_.untested.emplace_back(
@@ -264,9 +270,9 @@ class Acceptance {
       return {.trials = 1, .arms = {sample_}};
     }
     Plan plan;
-    all_or_none(site_.world, [&] {
-      plan = make_plan(collectives_on(site_, hosts, survey_.has_separate_rails, sets_, verdict_),
-                       site_.cluster, launch_.inputs);
+    all_or_none(context_.world, [&] {
+      plan = make_plan(collectives_on(context_, hosts, survey_.has_separate_rails, sets_, verdict_),
+                       context_.cluster, launch_.inputs);
     });
     plan.notes.clear();
     return plan;
@@ -316,7 +322,7 @@ class Acceptance {
   }
 
   Launch& launch_;
-  Site& site_;
+  RankContext& context_;
   const AcceptRequest& request_;
   std::vector<std::string> sets_;
   Time began_ = now();
@@ -345,19 +351,19 @@ bool Survey::has_time_for(const std::string& what) {
 ExitStatus run_acceptance(const AcceptRequest& request, const AcceptOutputs& outputs) {
   bool has_failed = false;
   const ExitStatus status = run_launched(request.run, [&](Launch& launch) {
-    const Site& site = launch.site;
-    all_or_none(site.world, [&] {
-      if (!site.world.is_first()) return;
+    const RankContext& context = launch.context;
+    all_or_none(context.world, [&] {
+      if (!context.world.is_first()) return;
       check_output_path(request.run.output, request.run.existing);
-      outputs.check(site.cluster.fabric != nullptr);
+      outputs.check(context.cluster.fabric != nullptr);
     });
     Acceptance acceptance(launch, request);
     const Verdict& verdict = acceptance.run();
-    all_or_none(site.world, [&] {
-      if (site.world.is_first()) outputs.write(verdict, site.cluster.fabric.get());
+    all_or_none(context.world, [&] {
+      if (context.world.is_first()) outputs.write(verdict, context.cluster.fabric.get());
     });
     has_failed = !verdict.passed();
-    site.world.broadcast_value(has_failed);
+    context.world.broadcast_value(has_failed);
   });
   return status == ExitStatus::fine && has_failed ? ExitStatus::finding : status;
 }

@@ -22,8 +22,8 @@ std::string_view code_of(const CounterRow& counter) {
 
 }  // namespace
 
-ErrorGrowth::ErrorGrowth(const Site& site, const SwitchRequest& switches)
-    : site_(site), counters_(survey_counters(site, switches)) {
+ErrorGrowth::ErrorGrowth(const RankContext& context, const SwitchRequest& switches)
+    : context_(context), counters_(find_counters(context, switches)) {
   samplers_.start_switches();
   samplers_.start_own(std::chrono::seconds(10));
 }
@@ -33,16 +33,16 @@ std::vector<Finding> ErrorGrowth::finish(const std::vector<std::string>& cables,
   samplers_.stop();
   const std::vector<CounterSampleRow> own = samplers_.rows(0, ClockMap(began_, {now()}));
   std::map<int, std::vector<CounterSampleRow>> samples;
-  site_.world.collect(
+  context_.world.collect(
       std::ssize(own), [&](std::int64_t row) { return own[row]; },
       [&](const std::vector<CounterSampleRow>& batch) {
         for (const CounterSampleRow& sample : batch) samples[sample.counter].push_back(sample);
       });
-  if (!site_.world.is_first()) return {};
+  if (!context_.world.is_first()) return {};
 
   std::map<Place, std::string> cable_at;
   for (std::size_t rank = 0; rank < cables.size(); ++rank)
-    cable_at[place_of(site_.ranks[rank])] = cables[rank];
+    cable_at[place_of(context_.ranks[rank])] = cables[rank];
   std::vector<Finding> findings;
   bool reads_nics = false;
   bool reads_switches = false;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bench/bootstrap/site.hpp"
-#include "bench/counters/site_counters.hpp"
+#include "bench/bootstrap/rank_context.hpp"
+#include "bench/counters/launch_counters.hpp"
 #include "bench/time.hpp"
 #include "core/finding.hpp"
 
@@ -11,15 +11,15 @@ namespace crosstalk {
 class ErrorGrowth {
  public:
   /// Collective.
-  ErrorGrowth(const Site& site, const SwitchRequest& switches);
+  ErrorGrowth(const RankContext& context, const SwitchRequest& switches);
 
   /// Collective. `cables` names each rank's link. The findings are on rank 0.
   std::vector<Finding> finish(const std::vector<std::string>& cables,
                               std::vector<std::string>& untested);
 
  private:
-  const Site& site_;
-  SiteCounters counters_;
+  const RankContext& context_;
+  LaunchCounters counters_;
   PhaseCounters samplers_{counters_};
   ClockReading began_{now()};
 };

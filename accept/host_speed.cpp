@@ -17,8 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// In small pages on every host: one that happened to get no huge ones would copy a third slower.
-Buffer memory_to_copy(const Site& site) {
-  Buffer memory(site.host.is_first() ? 32 * mebibyte : 0);
+Buffer memory_to_copy(const RankContext& context) {
+  Buffer memory(context.host.is_first() ? 32 * mebibyte : 0);
   ::madvise(memory.bytes().data(), memory.bytes().size(), MADV_NOHUGEPAGE);
   std::ranges::fill(memory.bytes(), std::byte{1});
   return memory;
@@ -44,47 +44,48 @@ void time_copies(std::span<std::byte> memory, Duration length, int host, Paces& 
 }
 
 /// Hosts that are one machine take turns, and sleep meanwhile, since polling would take cores.
-Paces time_hosts(const Site& site, const std::set<int>& hosts, std::span<std::byte> memory,
-                 Duration length) {
-  const std::vector<double> zeros(site.cluster.hosts.size());
+Paces time_hosts(const RankContext& context, const std::set<int>& hosts,
+                 std::span<std::byte> memory, Duration length) {
+  const std::vector<double> zeros(context.cluster.hosts.size());
   Paces paces{zeros, zeros};
-  const int own = site.cluster.host_of_rank[site.world.rank()];
-  site.world.barrier();
+  const int own = context.cluster.host_of_rank[context.world.rank()];
+  context.world.barrier();
   for (const int host : hosts) {
     // In a new thread: the scheduler holds back one that has yielded while it waited in MPI.
-    if (host == own && site.host.is_first())
+    if (host == own && context.host.is_first())
       std::thread([&] { time_copies(memory, length, own, paces); }).join();
-    else if (site.emulated)
+    else if (context.emulated)
       std::this_thread::sleep_for(length);
-    if (site.emulated) site.world.barrier();
+    if (context.emulated) context.world.barrier();
   }
-  site.world.sum(paces.bytes_per_s);
-  site.world.sum(paces.running);
+  context.world.sum(paces.bytes_per_s);
+  context.world.sum(paces.running);
   return paces;
 }
 
 }  // namespace
 
-std::set<int> find_slow_hosts(const Site& site, const Limits& limits, Verdict& verdict) {
-  const int count = static_cast<int>(site.cluster.hosts.size());
+std::set<int> find_slow_hosts(const RankContext& context, const Limits& limits, Verdict& verdict) {
+  const int count = static_cast<int>(context.cluster.hosts.size());
   if (count < 3) {
     verdict.untested.emplace_back("the hosts' speed, because it takes three to have a majority");
     return {};
   }
-  Buffer memory = memory_to_copy(site);
+  Buffer memory = memory_to_copy(context);
   const auto retest = [&](std::set<int> hosts, const std::set<int>& witnesses) {
     // Where a suspect's pages lie may be all that is wrong with it.
-    if (hosts.contains(site.cluster.host_of_rank[site.world.rank()])) memory = memory_to_copy(site);
+    if (hosts.contains(context.cluster.host_of_rank[context.world.rank()]))
+      memory = memory_to_copy(context);
     hosts.insert(witnesses.begin(), witnesses.end());
-    return time_hosts(site, hosts, memory.bytes(), 100ms);
+    return time_hosts(context, hosts, memory.bytes(), 100ms);
   };
   std::set<int> all;
   for (int host = 0; host < count; ++host) all.insert(host);
-  const Paces first = time_hosts(site, all, memory.bytes(), 40ms);
+  const Paces first = time_hosts(context, all, memory.bytes(), 40ms);
   std::set<int> slow;
   std::vector<Finding> findings;
   for (const auto& [host, lag] : hosts_that_lag(first, limits.min_host_speed, retest)) {
-    const std::string& name = site.cluster.hosts[host];
+    const std::string& name = context.cluster.hosts[host];
     slow.insert(host);
     findings.push_back({"slow-host",
                         Severity::error,

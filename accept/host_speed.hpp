@@ -4,12 +4,12 @@
 
 #include "accept/limits.hpp"
 #include "analysis/reports/verdict/verdict.hpp"
-#include "bench/bootstrap/site.hpp"
+#include "bench/bootstrap/rank_context.hpp"
 
 namespace crosstalk {
 
 /// Collective. Times copies through each host's memory, and gives the hosts that stay slow when
 /// they are tried again. Only rank 0's verdict is of use.
-std::set<int> find_slow_hosts(const Site& site, const Limits& limits, Verdict& verdict);
+std::set<int> find_slow_hosts(const RankContext& context, const Limits& limits, Verdict& verdict);
 
 }  // namespace crosstalk

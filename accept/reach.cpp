@@ -155,7 +155,7 @@ class Reach {
   /// Only pairs that are as many hops apart are alike.
   std::set<RankPair> late_pairs() {
     const double slack_s =
-        std::ranges::all_of(survey_.site.ranks, &RankRow::has_core) ? 20e-6 : 1e-3;
+        std::ranges::all_of(survey_.context.ranks, &RankRow::has_core) ? 20e-6 : 1e-3;
     const auto hops_of = [&](RankPair pair) {
       return routes_ ? routes_->hops(nic_of(pair.source), nic_of(pair.destination)).value_or(0) : 0;
     };

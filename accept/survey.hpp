@@ -12,7 +12,7 @@ namespace crosstalk {
 
 /// What the stages of an acceptance share on rank 0, which leads them.
 struct Survey {
-  const Site& site;
+  const RankContext& context;
   const Limits& limits;
   const std::vector<TraceEnd>& ends;
   Verdict& verdict;
@@ -20,15 +20,15 @@ struct Survey {
   bool all_pairs = false;
   std::vector<Location> locations;
   std::vector<int> ranks;  ///< one for each NIC that is fit to test, in the fabric's order
-  LinkTable links{site.cluster.fabric.get()};
+  LinkTable links{context.cluster.fabric.get()};
   std::vector<RankPair> reachable;  ///< each way
   std::set<RankPair> added_pairs;   ///< those of them that only `all_pairs` asks for
   bool has_separate_rails = false;
   std::optional<Rate> planned_host_rate;  ///< of the median launched NIC's cable
 
-  [[nodiscard]] const Fabric* blueprint() const { return site.cluster.fabric.get(); }
+  [[nodiscard]] const Fabric* blueprint() const { return context.cluster.fabric.get(); }
   [[nodiscard]] std::optional<Rate> host_rate() const {
-    return planned_host_rate ? planned_host_rate : site.cluster.link_rate;
+    return planned_host_rate ? planned_host_rate : context.cluster.link_rate;
   }
   /// The blueprint's cable of a rank's NIC, or the NIC itself where it has none or several.
   [[nodiscard]] const std::string& cable_of(int rank) const { return cables[rank]; }

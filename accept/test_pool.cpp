@@ -47,7 +47,7 @@ class PoolBuilder {
 
   void add_leg(Leg leg, const Path& planned, bool is_first) {
     // The lab's interfaces state a rate that is not their links'.
-    if (routes_ ? !survey_.planned_host_rate || planned.empty() : !survey_.site.emulated)
+    if (routes_ ? !survey_.planned_host_rate || planned.empty() : !survey_.context.emulated)
       leg.line_rate = survey_.host_rate();
     const bool is_as_planned = std::ranges::all_of(
         leg.path, [&](int direction) { return survey_.links.is_planned(direction / 2); });
@@ -62,8 +62,8 @@ class PoolBuilder {
                           .may_collide = !leg.is_known && (!routes_ || planned.size() > two_tiers),
                           .must_run = survey_.all_pairs && is_first});
     // On InfiniBand two ranks share one draw, so they take turns.
-    if (survey_.site.nic.rdma && !survey_.site.nic.rdma->is_ethernet &&
-        survey_.site.nic.rdma->lmc > 0)
+    if (survey_.context.nic.rdma && !survey_.context.nic.rdma->is_ethernet &&
+        survey_.context.nic.rdma->lmc > 0)
       for (const int nic : nics_of({leg.pair.destination, leg.pair.source}))
         pool.tests.back().holds.push_back(nic);
     pool.legs.push_back({std::move(leg)});

@@ -120,7 +120,7 @@ int dispatch(const std::vector<std::string>& words) {
     if (!is_launched()) throw;
     // Every rank has the same complaint, and one should make it.
     return static_cast<int>(
-        run_as_rank([&](const Group& world) { all_or_none(world, [&] { throw error; }); }));
+        run_as_rank([&](const Communicator& world) { all_or_none(world, [&] { throw error; }); }));
   }
   return command != nullptr ? command->run() : 0;
 }

@@ -18,7 +18,7 @@ int time_namespace() {
 /// The server's time on the run's clock, and the bound on its error.
 using Reply = std::array<std::int64_t, 2>;
 
-Reply receive(const Group& group, int peer, bool is_timed) {
+Reply receive(const Communicator& group, int peer, bool is_timed) {
   Reply message{};
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(message.data(), 2, MPI_INT64_T, peer, 0, group.comm(), &request);
@@ -27,11 +27,11 @@ Reply receive(const Group& group, int peer, bool is_timed) {
   return message;
 }
 
-void send(const Group& group, int peer, Reply message) {
+void send(const Communicator& group, int peer, Reply message) {
   MPI_Send(message.data(), 2, MPI_INT64_T, peer, 0, group.comm());
 }
 
-void serve(const Group& group, int client, const ClockReading& own) {
+void serve(const Communicator& group, int client, const ClockReading& own) {
   for (int trip = 0; trip < round_trips; ++trip) {
     receive(group, client, trip > 0);
     send(group, client, {own.to_run(now()), own.error.count()});
@@ -39,7 +39,7 @@ void serve(const Group& group, int client, const ClockReading& own) {
 }
 
 /// The server read its clock during the round trip, so the shortest trip bounds the error best.
-ClockReading ask(const Group& group, int server) {
+ClockReading ask(const Communicator& group, int server) {
   ClockReading best{.error = Duration::max()};
   for (int trip = 0; trip < round_trips; ++trip) {
     const Time asked = now();
@@ -55,7 +55,7 @@ ClockReading ask(const Group& group, int server) {
 
 }  // namespace
 
-ClockSync::ClockSync(const Group& world, const Group& host)
+ClockSync::ClockSync(const Communicator& world, const Communicator& host)
     : same_clock_(host.split(time_namespace())),
       keepers_(world.split(same_clock_.is_first() ? 0 : 1)) {}
 

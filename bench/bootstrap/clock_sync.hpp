@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/time.hpp"
 
 namespace crosstalk {
@@ -8,7 +8,7 @@ namespace crosstalk {
 /// Compares each rank's clock with rank 0's.
 class ClockSync {
  public:
-  ClockSync(const Group& world, const Group& host);
+  ClockSync(const Communicator& world, const Communicator& host);
 
   /// On rank 0: makes the run's clock read so much later.
   void advance(Duration by) { epoch_ -= by; }
@@ -17,8 +17,8 @@ class ClockSync {
   [[nodiscard]] ClockReading read() const;
 
  private:
-  Group same_clock_;
-  Group keepers_;  ///< the first rank of each clock
+  Communicator same_clock_;
+  Communicator keepers_;  ///< the first rank of each clock
   Time epoch_ = now();
 };
 

@@ -19,11 +19,11 @@ std::string default_route_interface() {
   return "";
 }
 
-std::int64_t bytes_received_elsewhere(const Site& site) {
+std::int64_t bytes_received_elsewhere(const RankContext& context) {
   std::int64_t bytes = 0;
   for (const Nic& nic : list_interfaces())
     if (!nic.is_loopback && nic.address &&
-        std::ranges::count(site.host_nics, nic.name, &Nic::name) == 0)
+        std::ranges::count(context.host_nics, nic.name, &Nic::name) == 0)
       bytes += nic.bytes_received();
   return bytes;
 }
@@ -47,31 +47,31 @@ std::string confine_mpi(std::string given, bool mpi_has_payload) {
   return given;
 }
 
-std::optional<SocketAddress> control_address(const Site& site) {
+std::optional<SocketAddress> control_address(const RankContext& context) {
   const std::vector<Nic> interfaces = list_interfaces();
-  if (site.cluster.hosts.size() == 1) return choose_interface(interfaces, true).address;
+  if (context.cluster.hosts.size() == 1) return choose_interface(interfaces, true).address;
   for (const std::string& name :
-       {site.control_nic, environment_value(control_nic_variable).value_or(""),
+       {context.control_nic, environment_value(control_nic_variable).value_or(""),
         default_route_interface()})
     if (const auto found = std::ranges::find(interfaces, name, &Nic::name);
         found != interfaces.end() && found->address)
       return found->address;
-  return site.nic.address;
+  return context.nic.address;
 }
 
-std::optional<Finding> find_mpi_on_fabric(const Site& site, Severity severity) {
+std::optional<Finding> find_mpi_on_fabric(const RankContext& context, Severity severity) {
   constexpr std::int64_t size = 256 * kibibyte;
-  if (site.cluster.hosts.size() == 1) return std::nullopt;
-  const Group firsts = site.world.split(site.host.is_first() ? 0 : 1);
-  const std::int64_t before = bytes_received_elsewhere(site);
-  site.world.barrier();
-  if (site.host.is_first()) {
+  if (context.cluster.hosts.size() == 1) return std::nullopt;
+  const Communicator firsts = context.world.split(context.host.is_first() ? 0 : 1);
+  const std::int64_t before = bytes_received_elsewhere(context);
+  context.world.barrier();
+  if (context.host.is_first()) {
     const std::string message(size, ' ');
     std::ignore = firsts.exchange({{(firsts.rank() + 1) % firsts.size(), message},
                                    {(firsts.rank() + firsts.size() - 1) % firsts.size(), message}});
   }
-  site.world.barrier();
-  if (site.world.min(bytes_received_elsewhere(site) - before) >= size) return std::nullopt;
+  context.world.barrier();
+  if (context.world.min(bytes_received_elsewhere(context) - before) >= size) return std::nullopt;
   return Finding{.code = "mpi-on-fabric",
                  .severity = severity,
                  .summary =

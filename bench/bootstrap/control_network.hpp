@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "bench/bootstrap/site.hpp"
+#include "bench/bootstrap/rank_context.hpp"
 #include "core/finding.hpp"
 
 namespace crosstalk {
@@ -16,9 +16,9 @@ std::string confine_mpi(std::string given, bool mpi_has_payload);
 
 /// This host's address on the interface that was named, or else on that of the default route, or
 /// else on its NIC.
-std::optional<SocketAddress> control_address(const Site& site);
+std::optional<SocketAddress> control_address(const RankContext& context);
 
 /// Collective. Sends MPI messages between hosts, and sees whether another interface counted them.
-std::optional<Finding> find_mpi_on_fabric(const Site& site, Severity severity);
+std::optional<Finding> find_mpi_on_fabric(const RankContext& context, Severity severity);
 
 }  // namespace crosstalk

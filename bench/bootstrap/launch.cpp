@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/bootstrap/pulse.hpp"
 #include "bench/host/machine.hpp"
 #include "bench/host/ticker.hpp"
@@ -33,7 +33,7 @@ bool is_launched() {
                              [](const char* name) { return environment_value(name).has_value(); });
 }
 
-std::string launch_mismatch(const Group& world) {
+std::string launch_mismatch(const Communicator& world) {
   // Slurm's is last: under mpirun it counts the daemons.
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const auto started = to_integer(environment_value(name).value_or(""));
@@ -47,7 +47,7 @@ std::string launch_mismatch(const Group& world) {
   return "";
 }
 
-ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
+ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& body) {
   // Until a watchdog is there, a plain deadline stands in.
   static constexpr Duration longest_start = std::chrono::minutes(10);
   const Ticker deadline(longest_start, []() -> Duration {
@@ -65,7 +65,7 @@ ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   ExitStatus status = ExitStatus::fine;
   try {
-    const Group world = Group::world();
+    const Communicator world = Communicator::world();
     all_or_none(world, [&] {
       if (threading < wanted_threading)
         throw InputError(
@@ -83,7 +83,7 @@ ExitStatus run_as_rank(const std::function<void(const Group& world)>& body) {
   return status;
 }
 
-void all_or_none(const Group& world, const std::function<void()>& step) {
+void all_or_none(const Communicator& world, const std::function<void()>& step) {
   std::string message;
   ExitStatus status = ExitStatus::fine;
   try {

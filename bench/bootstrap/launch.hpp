@@ -7,20 +7,20 @@
 
 namespace crosstalk {
 
-class Group;
+class Communicator;
 
 /// Whether this process is one of the ranks that `mpirun` or `srun` started.
 bool is_launched();
 
 /// Cause and mend where the launcher started another number of ranks than MPI joined, or empty.
-std::string launch_mismatch(const Group& world);
+std::string launch_mismatch(const Communicator& world);
 
 /// Starts MPI and runs `body` on this rank. A failure that only this rank knows of is printed with
 /// its rank and host, and aborts the launch, so that no other rank waits for it.
-ExitStatus run_as_rank(const std::function<void(const Group& world)>& body);
+ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& body);
 
 /// Runs `step` on every rank. If it fails on any, the lowest such rank prints why, and every rank
 /// leaves `run_as_rank` with that failure's status. `step` must not wait for other ranks.
-void all_or_none(const Group& world, const std::function<void()>& step);
+void all_or_none(const Communicator& world, const std::function<void()>& step);
 
 }  // namespace crosstalk

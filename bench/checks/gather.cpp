@@ -6,7 +6,7 @@
 
 namespace crosstalk {
 
-Checkup gather_checkups(const Group& world, const Checkup& own) {
+Checkup gather_checkups(const Communicator& world, const Checkup& own) {
   Checkup all;
   for (const std::string& bytes : world.gather_text(to_wire(own))) {
     Checkup one = from_wire<Checkup>(bytes).value();

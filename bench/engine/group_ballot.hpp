@@ -1,13 +1,13 @@
 #pragma once
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/engine/ballot.hpp"
 
 namespace crosstalk {
 
 class GroupBallot final : public Ballot {
  public:
-  explicit GroupBallot(const Group& group) : comm_(group.comm()) {}
+  explicit GroupBallot(const Communicator& group) : comm_(group.comm()) {}
 
   void cast(Votes votes) override {
     votes_ = votes;

@@ -20,7 +20,7 @@ void PathFinder::trace(const std::vector<Inquiry>& inquiries) {
       searches.push_back({{pair.destination, pair.source, 0}});
   for (Trace& trace : prober_.trace(std::move(searches))) found_.traces.push_back(std::move(trace));
 
-  found_.map = map_traces(found_.traces, memory_.ends, own_.site.cluster.fabric.get(), links_);
+  found_.map = map_traces(found_.traces, memory_.ends, own_.context.cluster.fabric.get(), links_);
   for (auto& [key, known] : found_.flows)
     if (known.learnt == "traced") known = {};
   for (std::size_t i = 0; i < found_.traces.size(); ++i) {
@@ -39,7 +39,7 @@ void PathFinder::trace(const std::vector<Inquiry>& inquiries) {
 }
 
 void PathFinder::read_blueprint(const Inquiry& inquiry, Routes& routes) {
-  const Cluster& cluster = own_.site.cluster;
+  const Cluster& cluster = own_.context.cluster;
   const FlowKey key = inquiry.search.key;
   const int from = cluster.nic_of_rank[key.source];
   const int to = cluster.nic_of_rank[key.destination];
@@ -62,7 +62,7 @@ void PathFinder::read_blueprint(const Inquiry& inquiry, Routes& routes) {
 }
 
 const Discovery& PathFinder::find(const std::vector<Inquiry>& inquiries) {
-  const Fabric* blueprint = own_.site.cluster.fabric.get();
+  const Fabric* blueprint = own_.context.cluster.fabric.get();
   if (may_trace_ && (blueprint == nullptr || blueprint->forwarding != Forwarding::adaptive))
     trace(inquiries);
   std::optional<Routes> routes;

@@ -33,7 +33,7 @@ struct Inquiry {
 /// no choice. For the leader of `prober`.
 class PathFinder {
  public:
-  PathFinder(Prober& prober, const ProbeMemory& memory, const LoadSeat& own, LinkTable& links,
+  PathFinder(Prober& prober, const ProbeMemory& memory, const ProbeEndpoint& own, LinkTable& links,
              bool may_trace)
       : prober_(prober), memory_(memory), own_(own), links_(links), may_trace_(may_trace) {}
 
@@ -47,7 +47,7 @@ class PathFinder {
 
   Prober& prober_;
   const ProbeMemory& memory_;
-  const LoadSeat& own_;
+  const ProbeEndpoint& own_;
   LinkTable& links_;
   bool may_trace_;
   Discovery found_;

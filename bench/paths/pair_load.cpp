@@ -15,8 +15,8 @@ constexpr int in_flight = 8;
 constexpr int pings = 32;
 
 /// At most a millisecond of the link, so that a window has many.
-Bytes message_size(const Site& site) {
-  const double bytes = site.cluster.link_rate.value_or(Rate{1e9}).bytes_per_second() * 1e-3;
+Bytes message_size(const RankContext& context) {
+  const double bytes = context.cluster.link_rate.value_or(Rate{1e9}).bytes_per_second() * 1e-3;
   return std::clamp(static_cast<Bytes>(bytes), 16 * kibibyte, load_buffer_size / 2);
 }
 
@@ -35,19 +35,21 @@ struct Line {
 
 class Load {
  public:
-  Load(const LoadSeat& own, const LoadPlan& plan, std::span<const RankPair> pairs,
+  Load(const ProbeEndpoint& own, const LoadPlan& plan, std::span<const RankPair> pairs,
        const Draws& draws)
       : plan_(plan),
         job_(*own.job),
-        size_(is_ping() ? 8 : message_size(own.site)),
-        setup_{own.site, *own.seat->members, job_,        *own.seat->arena,
-               {},       own.entropy,        own.timeout, &draws} {
+        size_(is_ping() ? 8 : message_size(own.context)),
+        setup_{own.context, *own.membership->members,
+               job_,        *own.membership->arena,
+               {},          own.entropy,
+               own.timeout, &draws} {
     // The slowest of a pair's paths should show.
     if (job_.transport.paths == Paths::spray) job_.transport.paths = Paths::disjoint;
     // Its messages must end in order, which they do when each is shared by all the queue pairs.
     job_.transport.qps = static_cast<int>(std::clamp<Bytes>(
         size_ / job_.transport.flows / Pieces::smallest_share, 1, job_.transport.qps));
-    const int rank = own.site.world.rank();
+    const int rank = own.context.world.rank();
     for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
       const bool is_source = pairs[pair].source == rank;
       if (!is_source && pairs[pair].destination != rank) continue;
@@ -59,7 +61,7 @@ class Load {
         lines_.push_back({pair, is_source});
       }
     }
-    attempt([&] { connections_ = open_job_connections(setup_, own.seat->transport); });
+    attempt([&] { connections_ = open_job_connections(setup_, own.membership->transport); });
   }
 
   void run() {
@@ -72,7 +74,7 @@ class Load {
   }
 
   void serve() {
-    const Duration patience = setup_.site.may_spin() ? 0ms : 1ms;
+    const Duration patience = setup_.context.may_spin() ? 0ms : 1ms;
     attempt([&] {
       for (const StepId channel : connections_->progress(patience)) end(static_cast<int>(channel));
     });
@@ -174,9 +176,9 @@ class Load {
 
 }  // namespace
 
-PairReadings load_pairs(const LoadSeat& own, const LoadPlan& plan, std::span<const RankPair> pairs,
-                        const Draws& draws) {
-  const Group& world = own.site.world;
+PairReadings load_pairs(const ProbeEndpoint& own, const LoadPlan& plan,
+                        std::span<const RankPair> pairs, const Draws& draws) {
+  const Communicator& world = own.context.world;
   std::optional<Load> load;
   if (own.job != nullptr) load.emplace(own, plan, pairs, draws);
   world.barrier();

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bench/paths/rank_pair.hpp"
-#include "bench/setup/seating.hpp"
+#include "bench/setup/rank_resources.hpp"
 #include "bench/transports/transport.hpp"
 
 namespace crosstalk {
@@ -27,17 +27,17 @@ using PairReadings = std::vector<double>;
 
 /// What a rank sends loads with. Both ranks of a pair are in one job, and `job` is null on a rank
 /// that has none.
-struct LoadSeat {
-  const Site& site;
+struct ProbeEndpoint {
+  const RankContext& context;
   const Job* job = nullptr;
-  const Seat* seat = nullptr;
+  const JobMembership* membership = nullptr;
   Seed entropy;
   Duration timeout{0};
 };
 
 /// Collective over the world, and every rank gets every reading. A pair that cannot connect, or
 /// whose connection breaks, reads 0, as do the other pairs of its ranks.
-PairReadings load_pairs(const LoadSeat& own, const LoadPlan& plan, std::span<const RankPair> pairs,
-                        const Draws& draws);
+PairReadings load_pairs(const ProbeEndpoint& own, const LoadPlan& plan,
+                        std::span<const RankPair> pairs, const Draws& draws);
 
 }  // namespace crosstalk

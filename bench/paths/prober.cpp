@@ -10,8 +10,8 @@
 namespace crosstalk {
 namespace {
 
-std::vector<TraceEnd> ends_of(const Site& site) {
-  const Cluster& cluster = site.cluster;
+std::vector<TraceEnd> ends_of(const RankContext& context) {
+  const Cluster& cluster = context.cluster;
   const auto locations =
       locate_ranks(cluster.fabric.get(), cluster.host_of_rank, cluster.nic_of_rank);
   std::vector<bool> has_rails(cluster.hosts.size());
@@ -42,13 +42,13 @@ Trace parse_trace(int source, std::string_view line, HopNames& names) {
 
 }  // namespace
 
-ProbeMemory::ProbeMemory(const Site& site) : tracer(site.nic.name) {
-  const auto& port = site.nic.rdma;
-  if (site.world.is_first()) ends = ends_of(site);
-  is_infiniband = site.world.max(port && !port->is_ethernet ? 1 : 0) != 0;
-  lmc = static_cast<int>(site.world.min(port ? port->lmc : 0));
+ProbeMemory::ProbeMemory(const RankContext& context) : tracer(context.nic.name) {
+  const auto& port = context.nic.rdma;
+  if (context.world.is_first()) ends = ends_of(context);
+  is_infiniband = context.world.max(port && !port->is_ethernet ? 1 : 0) != 0;
+  lmc = static_cast<int>(context.world.min(port ? port->lmc : 0));
   can_trace_rdma =
-      site.world.max(port && port->is_active() && !label_sets_source_port(*port) ? 1 : 0) == 0 &&
+      context.world.max(port && port->is_active() && !label_sets_source_port(*port) ? 1 : 0) == 0 &&
       !is_infiniband;
 }
 
@@ -57,12 +57,12 @@ bool ProbeMemory::can_trace(const TransportOptions& options) const {
 }
 
 Prober::Order Prober::agree_on(Order order) const {
-  own_.site.world.broadcast_value(order);
+  own_.context.world.broadcast_value(order);
   return order;
 }
 
 void Prober::run(const std::function<void()>& lead) {
-  const Group& world = own_.site.world;
+  const Communicator& world = own_.context.world;
   std::exception_ptr failure;
   if (world.is_first()) {
     try {
@@ -96,8 +96,8 @@ PairReadings Prober::load(const LoadPlan& plan, std::vector<RankPair> pairs, con
 std::string Prober::search(const Search& search) {
   constexpr int most_broken = 3;
   const FlowKey key = search.key;
-  const auto to = SocketAddress::parse(own_.site.ranks[key.destination].address);
-  if (!to || !own_.site.nic.address) return "";
+  const auto to = SocketAddress::parse(own_.context.ranks[key.destination].address);
+  if (!to || !own_.context.nic.address) return "";
   const bool is_tcp = own_.job->transport.name == "tcp";
   const int port =
       is_tcp ? listening_ports.draw(listener_seed(own_.entropy, key.destination)) : roce_udp_port;
@@ -108,8 +108,8 @@ std::string Prober::search(const Search& search) {
        ++draw) {
     const Seed seed = flow_seed(own_.entropy, key, draw);
     const Tracer::Route route = memory_.tracer.trace(
-        {own_.site.nic.address->with_port(is_tcp ? source_ports.draw(seed)
-                                                 : roce_source_port(draw_flow_label(seed))),
+        {own_.context.nic.address->with_port(is_tcp ? source_ports.draw(seed)
+                                                    : roce_source_port(draw_flow_label(seed))),
          to->with_port(port), is_tcp, own_.job->transport.traffic_class.value_or(0)});
     broken += route.is_whole ? 0 : 1;
     stale = seen.insert(route.hops).second ? 0 : stale + 1;
@@ -122,7 +122,7 @@ std::string Prober::search(const Search& search) {
 }
 
 std::vector<Trace> Prober::trace_together(std::vector<Search> searches) {
-  const Group& world = own_.site.world;
+  const Communicator& world = own_.context.world;
   world.broadcast_values(searches);
   std::string found;
   for (const Search& each : searches)
@@ -138,13 +138,13 @@ std::vector<Trace> Prober::trace_together(std::vector<Search> searches) {
 
 PairReadings Prober::load_together(LoadPlan plan, std::vector<RankPair> pairs,
                                    const Draws& draws) const {
-  const Group& world = own_.site.world;
+  const Communicator& world = own_.context.world;
   world.broadcast_value(plan);
   world.broadcast_values(pairs);
   return load_pairs(own_, plan, pairs, share_draws(world, draws));
 }
 
-Draws share_draws(const Group& world, const Draws& draws) {
+Draws share_draws(const Communicator& world, const Draws& draws) {
   struct Entry {
     FlowKey key;
     int draw;

@@ -12,7 +12,7 @@ namespace crosstalk {
 /// What one launch's probes remember from one use to the next.
 struct ProbeMemory {
   /// Collective.
-  explicit ProbeMemory(const Site& site);
+  explicit ProbeMemory(const RankContext& context);
 
   Tracer tracer;
   HopNames names;
@@ -28,7 +28,7 @@ struct ProbeMemory {
 /// Lets rank 0 probe the fabric through the other ranks, which do as it says.
 class Prober {
  public:
-  Prober(const LoadSeat& own, ProbeMemory& memory) : own_(own), memory_(memory) {}
+  Prober(const ProbeEndpoint& own, ProbeMemory& memory) : own_(own), memory_(memory) {}
 
   /// Collective. Runs `lead` on rank 0, and only it may make the calls below.
   void run(const std::function<void()>& lead);
@@ -53,11 +53,11 @@ class Prober {
   PairReadings load_together(LoadPlan plan, std::vector<RankPair> pairs, const Draws& draws) const;
   [[nodiscard]] std::string search(const Search& search);
 
-  const LoadSeat& own_;
+  const ProbeEndpoint& own_;
   ProbeMemory& memory_;
 };
 
 /// Collective. Rank 0's draws: all of them there, and elsewhere those of the rank's own flows.
-Draws share_draws(const Group& world, const Draws& draws);
+Draws share_draws(const Communicator& world, const Draws& draws);
 
 }  // namespace crosstalk

@@ -22,13 +22,13 @@ bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
 /// The leader's work for one arm and trial.
 class CoursePlanner {
  public:
-  CoursePlanner(const Arm& arm, const LoadSeat& own, Prober& prober, const ProbeMemory& memory,
+  CoursePlanner(const Arm& arm, const ProbeEndpoint& own, Prober& prober, const ProbeMemory& memory,
                 LinkTable& links, std::vector<Flow> flows)
       : arm_(arm),
         own_(own),
         prober_(prober),
         memory_(memory),
-        terms_{arm, own.site.cluster, links, memory.is_infiniband},
+        terms_{arm, own.context.cluster, links, memory.is_infiniband},
         finder_(prober, memory, own, links, arm.traces),
         flows_(std::move(flows)),
         chosen_(flows_.size()) {}
@@ -80,7 +80,7 @@ class CoursePlanner {
 
   /// An overlay hides its paths from probes, so one traced path need not be the only one.
   [[nodiscard]] bool hides_paths() const {
-    const Cluster& cluster = own_.site.cluster;
+    const Cluster& cluster = own_.context.cluster;
     std::optional<Routes> routes;
     if (cluster.fabric) routes.emplace(*cluster.fabric);
     std::set<RankPair> neighbours;
@@ -104,7 +104,7 @@ class CoursePlanner {
   }
 
   void steer(bool checks) {
-    const Fabric* fabric = own_.site.cluster.fabric.get();
+    const Fabric* fabric = own_.context.cluster.fabric.get();
     if (fabric != nullptr && fabric->forwarding == Forwarding::adaptive)
       return conclude("failed", "the fabric routes adaptively, so a flow has no path of its own");
     const auto is_verbs = [&](const Flow& flow) {
@@ -254,7 +254,7 @@ class CoursePlanner {
   }
 
   const Arm& arm_;
-  const LoadSeat& own_;
+  const ProbeEndpoint& own_;
   Prober& prober_;
   const ProbeMemory& memory_;
   PathTerms terms_;
@@ -291,13 +291,13 @@ std::optional<PathRow> Course::row_of(const FlowRow& flow, const TransportOption
   return row;
 }
 
-Steering::Steering(const Site& site, const Plan& plan, const Seating& seating)
-    : site_(site), plan_(plan), seating_(seating), memory_(site) {
-  all_or_none(site.world, [&] {
-    if (!site.world.is_first()) return;
-    links_.emplace(site.cluster.fabric.get());
+Steering::Steering(const RankContext& context, const Plan& plan, const RankResources& resources)
+    : context_(context), plan_(plan), resources_(resources), memory_(context) {
+  all_or_none(context.world, [&] {
+    if (!context.world.is_first()) return;
+    links_.emplace(context.cluster.fabric.get());
     for (const Arm& arm : plan.arms)
-      if (arm.has_steering() && !followed_flows(arm, site.cluster))
+      if (arm.has_steering() && !followed_flows(arm, context.cluster))
         throw InputError(R"(at most {} flows can be steered; use fewer, or paths = "hash")",
                          most_steered_flows);
   });
@@ -311,19 +311,20 @@ const Course& Steering::course_of(const Phase& phase) {
   if (!is_new) return course;
 
   const Arm& arm = plan_.arms[phase.arm];
-  const auto& seat = seating_.by_arm[phase.arm];
-  const bool probes =
-      seat && seat->transport != nullptr && arm.jobs[seat->job].transport.paths != Paths::native;
-  const LoadSeat own{site_, probes ? &arm.jobs[seat->job] : nullptr, probes ? &*seat : nullptr,
-                     plan_.flow_entropy(phase.trial), arm.timing.timeout};
+  const auto& membership = resources_.by_arm[phase.arm];
+  const bool probes = membership && membership->transport != nullptr &&
+                      arm.jobs[membership->job].transport.paths != Paths::native;
+  const ProbeEndpoint own{context_, probes ? &arm.jobs[membership->job] : nullptr,
+                          probes ? &*membership : nullptr, plan_.flow_entropy(phase.trial),
+                          arm.timing.timeout};
   Prober prober(own, memory_);
   prober.run([&] {
-    if (auto flows = followed_flows(arm, site_.cluster); flows && !flows->empty())
+    if (auto flows = followed_flows(arm, context_.cluster); flows && !flows->empty())
       course = CoursePlanner(arm, own, prober, memory_, *links_, std::move(*flows))
                    .plan(phase.trial < checked_trials);
   });
   course.entropy = own.entropy;
-  course.draws = share_draws(site_.world, course.draws);
+  course.draws = share_draws(context_.world, course.draws);
   return course;
 }
 

@@ -27,15 +27,15 @@ struct Course {
 class Steering {
  public:
   /// Collective.
-  Steering(const Site& site, const Plan& plan, const Seating& seating);
+  Steering(const RankContext& context, const Plan& plan, const RankResources& resources);
 
   /// Collective. The phases of one arm and trial get the same.
   const Course& course_of(const Phase& phase);
 
  private:
-  const Site& site_;
+  const RankContext& context_;
   const Plan& plan_;
-  const Seating& seating_;
+  const RankResources& resources_;
   ProbeMemory memory_;
   std::optional<LinkTable> links_;  ///< on rank 0
   int trial_ = -1;

@@ -2,7 +2,7 @@
 
 namespace crosstalk {
 
-BandwidthFeed::BandwidthFeed(const Group& world, Progress* progress, int jobs)
+BandwidthFeed::BandwidthFeed(const Communicator& world, Progress* progress, int jobs)
     : comm_(world.comm()), progress_(progress), jobs_to_hear_(progress != nullptr ? jobs : 0) {
   listen();
 }

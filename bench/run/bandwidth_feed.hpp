@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/engine/sample_log.hpp"
 #include "bench/run/progress.hpp"
 
@@ -10,7 +10,7 @@ namespace crosstalk {
 class BandwidthFeed {
  public:
   /// `progress` is null except on rank 0, which then listens to this many `jobs`.
-  BandwidthFeed(const Group& world, Progress* progress, int jobs);
+  BandwidthFeed(const Communicator& world, Progress* progress, int jobs);
 
   /// Makes this rank the one that speaks for `job`.
   void speak_for(int job, Bytes size, const SampleLog& log);

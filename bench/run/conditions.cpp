@@ -23,57 +23,60 @@ std::optional<int> mtu_of(const std::string& interface) {
   return request.ifr_mtu;
 }
 
-void find_packet_sizes(Conditions& conditions, const Site& site) {
+void find_packet_sizes(Conditions& conditions, const RankContext& context) {
   constexpr int roce_headers = 96;
-  conditions.has_rdma = site.nic.rdma.has_value();
-  conditions.ip_mtu = mtu_of(site.nic.name).value_or(conditions.ip_mtu);
-  if (!conditions.has_rdma || !site.nic.rdma->is_ethernet) return;
+  conditions.has_rdma = context.nic.rdma.has_value();
+  conditions.ip_mtu = mtu_of(context.nic.name).value_or(conditions.ip_mtu);
+  if (!conditions.has_rdma || !context.nic.rdma->is_ethernet) return;
   const auto room = static_cast<unsigned>(std::max(conditions.ip_mtu - roce_headers, 256));
   conditions.rdma_mtu = std::min(conditions.rdma_mtu, static_cast<int>(std::bit_floor(room)));
 }
 
 /// An all-to-all among the ranks that `job` has on this host.
-Job probe_job(const Site& site, const Job& job, Bytes size) {
+Job probe_job(const RankContext& context, const Job& job, Bytes size) {
   Job probe{.name = job.name + ", inside a host",
             .pattern = &find_pattern("all-to-all"),
             .transport = job.transport};
-  const std::vector<int>& hosts = site.cluster.host_of_rank;
+  const std::vector<int>& hosts = context.cluster.host_of_rank;
   for (const int rank : job.ranks)
-    if (hosts[rank] == hosts[site.world.rank()]) probe.ranks.push_back(rank);
+    if (hosts[rank] == hosts[context.world.rank()]) probe.ranks.push_back(rank);
   probe.workload = {.ranks = static_cast<int>(probe.ranks.size()), .size = size};
   return probe;
 }
 
 /// In bytes a second from each rank, or 0 where the job has nothing to measure on this host.
-double measure_in_host_rate(const Site& site, const Arm& arm, const Seat& seat,
-                            const ClockReading& clock) {
+double measure_in_host_rate(const RankContext& context, const Arm& arm,
+                            const JobMembership& membership, const ClockReading& clock) {
   constexpr Bytes largest_probe = 256 * mebibyte;
-  const Job& job = arm.jobs[seat.job];
-  const auto mates = std::make_shared<const Group>(
-      seat.members->split(site.cluster.host_of_rank[site.world.rank()], seat.position));
+  const Job& job = arm.jobs[membership.job];
+  const auto mates = std::make_shared<const Communicator>(membership.members->split(
+      context.cluster.host_of_rank[context.world.rank()], membership.position));
   if (mates->size() == 1) return 0;
   // The probe needs twice its size, in the buffer that the job already has.
-  const Bytes room = mates->min(static_cast<std::int64_t>(job.schedule(seat.position).buffer_size));
+  const Bytes room =
+      mates->min(static_cast<std::int64_t>(job.schedule(membership.position).buffer_size));
   const Bytes shard = std::min(room / 2, largest_probe) / mates->size();
   if (shard == 0) return 0;
 
-  const Seat probe_seat{0, mates->rank(), mates, seat.arena,
-                        shares_memory(site, job) ? nullptr : seat.transport};
-  const auto time = time_briefly(site, probe_job(site, job, shard * mates->size()), arm.timing,
-                                 probe_seat, clock);
+  const JobMembership probe_membership{
+      0, mates->rank(), mates, membership.arena,
+      shares_memory(context, job) ? nullptr : membership.transport};
+  const auto time = time_briefly(context, probe_job(context, job, shard * mates->size()),
+                                 arm.timing, probe_membership, clock);
   return time ? static_cast<double>(shard * (mates->size() - 1)) / seconds(*time) : 0;
 }
 
 /// What this rank's copies to the other GPUs of its host take to launch, in an iteration.
-double measure_copy_launches(const Site& site, const Job& job, const Seat& seat) {
-  if (job.transport.memory == Memory::host || !shares_memory(site, job)) return 0;
+double measure_copy_launches(const RankContext& context, const Job& job,
+                             const JobMembership& membership) {
+  if (job.transport.memory == Memory::host || !shares_memory(context, job)) return 0;
   const auto copies =
-      std::ranges::count_if(job.schedule(seat.position).steps, [&](const Step& step) {
+      std::ranges::count_if(job.schedule(membership.position).steps, [&](const Step& step) {
         return step.kind == Step::Kind::send && step.range.size > 0 &&
-               site.shares_host_with(job.ranks[step.peer]);
+               context.shares_host_with(job.ranks[step.peer]);
       });
-  const auto queue = seat.arena->make_copy_queue(copies_timed);
-  return static_cast<double>(copies) * seconds(time_copy_launch(*queue, seat.arena->bytes()));
+  const auto queue = membership.arena->make_copy_queue(copies_timed);
+  return static_cast<double>(copies) * seconds(time_copy_launch(*queue, membership.arena->bytes()));
 }
 
 struct InHostCosts {
@@ -82,28 +85,30 @@ struct InHostCosts {
 };
 
 /// Collective. Gives every rank's.
-std::vector<InHostCosts> measure_in_host(const Site& site, const Arm& arm,
-                                         const std::optional<Seat>& seat, const ClockSync& clock) {
-  const auto hosts = std::ssize(site.cluster.hosts);
-  if (hosts == 1 || hosts == site.cluster.ranks())
-    return std::vector<InHostCosts>(site.world.size());
+std::vector<InHostCosts> measure_in_host(const RankContext& context, const Arm& arm,
+                                         const std::optional<JobMembership>& membership,
+                                         const ClockSync& clock) {
+  const auto hosts = std::ssize(context.cluster.hosts);
+  if (hosts == 1 || hosts == context.cluster.ranks())
+    return std::vector<InHostCosts>(context.world.size());
   const ClockReading reading = clock.read();
   InHostCosts own;
-  if (seat && !arm.jobs[seat->job].pattern->is_opaque())
-    own = {measure_in_host_rate(site, arm, *seat, reading),
-           measure_copy_launches(site, arm.jobs[seat->job], *seat)};
-  return site.world.allgather(own);
+  if (membership && !arm.jobs[membership->job].pattern->is_opaque())
+    own = {measure_in_host_rate(context, arm, *membership, reading),
+           measure_copy_launches(context, arm.jobs[membership->job], *membership)};
+  return context.world.allgather(own);
 }
 
 }  // namespace
 
-Conditions survey_conditions(const Site& site, const Plan& plan, const Seating& seating,
-                             const ClockSync& clock) {
+Conditions measure_conditions(const RankContext& context, const Plan& plan,
+                              const RankResources& resources, const ClockSync& clock) {
   Conditions conditions;
-  find_packet_sizes(conditions, site);
+  find_packet_sizes(conditions, context);
   for (std::size_t index = 0; index < plan.arms.size(); ++index) {
     const Arm& arm = plan.arms[index];
-    const std::vector<InHostCosts> costs = measure_in_host(site, arm, seating.by_arm[index], clock);
+    const std::vector<InHostCosts> costs =
+        measure_in_host(context, arm, resources.by_arm[index], clock);
     for (const Job& job : arm.jobs) {
       std::optional<Rate>& slowest = conditions.in_host_rates.emplace_back();
       double& launches_s = conditions.launch_times_s.emplace_back();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/bootstrap/clock_sync.hpp"
-#include "bench/setup/seating.hpp"
+#include "bench/setup/rank_resources.hpp"
 #include "plan/forecast.hpp"
 
 namespace crosstalk {
@@ -12,7 +12,7 @@ namespace crosstalk {
 /// That rate is measured by an all-to-all inside each host, all hosts at once, with the job's own
 /// transport and memory; the slowest host's counts. It is measured only where it is needed, which
 /// is with a fabric or with routing by rail.
-Conditions survey_conditions(const Site& site, const Plan& plan, const Seating& seating,
-                             const ClockSync& clock);
+Conditions measure_conditions(const RankContext& context, const Plan& plan,
+                              const RankResources& resources, const ClockSync& clock);
 
 }  // namespace crosstalk

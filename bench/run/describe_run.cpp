@@ -27,8 +27,8 @@ std::string mpi_version() {
   return std::string(split(text.data(), '\n').front());
 }
 
-std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const Conditions& conditions,
-                               const std::string& command) {
+std::vector<AboutRow> facts_of(const RankContext& context, const Plan& plan,
+                               const Conditions& conditions, const std::string& command) {
   std::vector<AboutRow> facts{
       {"crosstalk_version", CROSSTALK_VERSION},
       {"mpi_version", mpi_version()},
@@ -36,14 +36,14 @@ std::vector<AboutRow> facts_of(const Site& site, const Plan& plan, const Conditi
       {"compiler_version", __VERSION__},
       {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
       {"command", command},
-      {"fabric", site.fabric},
+      {"fabric", context.fabric},
       {"seed", std::to_string(plan.seed)},
       {"trials", std::to_string(plan.trials)}};
   facts.push_back({"ip_mtu", std::to_string(conditions.ip_mtu)});
   if (conditions.has_rdma) facts.push_back({"rdma_mtu", std::to_string(conditions.rdma_mtu)});
-  if (const auto rate = site.cluster.link_rate)
+  if (const auto rate = context.cluster.link_rate)
     facts.push_back({"link_rate_bps", fmt::format("{:.0f}", rate->bits_per_second)});
-  facts.insert(facts.end(), site.facts.begin(), site.facts.end());
+  facts.insert(facts.end(), context.facts.begin(), context.facts.end());
   for (const char* name : recorded_variables)
     if (const auto value = environment_value(name))
       facts.push_back({fmt::format("env.{}", name), *value});
@@ -124,29 +124,30 @@ ArmRow row_of(const Arm& arm) {
 
 }  // namespace
 
-std::vector<Finding> notes_on(const Site& site, const Plan& plan) {
+std::vector<Finding> notes_on(const RankContext& context, const Plan& plan) {
   std::vector<Finding> notes = plan.notes;
-  notes.insert(notes.end(), site.notes.begin(), site.notes.end());
+  notes.insert(notes.end(), context.notes.begin(), context.notes.end());
   return notes;
 }
 
-RecordHeader describe_run(const Site& site, const Plan& plan, const Conditions& conditions,
-                          const Forecast& forecast, const Inputs& inputs,
-                          const SiteCounters& counters, const std::string& command) {
+RecordHeader describe_run(const RankContext& context, const Plan& plan,
+                          const Conditions& conditions, const Forecast& forecast,
+                          const Inputs& inputs, const LaunchCounters& counters,
+                          const std::string& command) {
   RecordHeader header{.planned_phases = std::ssize(plan.phases),
-                      .emulated = site.emulated,
-                      .about = facts_of(site, plan, conditions, command),
-                      .ranks = site.ranks,
+                      .emulated = context.emulated,
+                      .about = facts_of(context, plan, conditions, command),
+                      .ranks = context.ranks,
                       .counters = counters.rows};
   for (const auto& [name, contents] : inputs.files()) header.inputs.push_back({name, contents});
   for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
     header.arms.push_back(row_of(plan.arms[arm]));
     for (std::size_t job = 0; job < plan.arms[arm].jobs.size(); ++job) {
       JobRow& row = header.jobs.emplace_back(row_of(plan.arms[arm].jobs[job], arm));
-      add_forecast(row, forecast.arms[arm].jobs[job], site.cluster.fabric.get());
+      add_forecast(row, forecast.arms[arm].jobs[job], context.cluster.fabric.get());
     }
   }
-  for (const Finding& note : notes_on(site, plan)) header.notes.push_back(note_of(note));
+  for (const Finding& note : notes_on(context, plan)) header.notes.push_back(note_of(note));
   return header;
 }
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "bench/bootstrap/site.hpp"
-#include "bench/counters/site_counters.hpp"
+#include "bench/bootstrap/rank_context.hpp"
+#include "bench/counters/launch_counters.hpp"
 #include "plan/forecast.hpp"
 #include "plan/inputs.hpp"
 #include "plan/plan.hpp"
@@ -12,10 +12,11 @@
 namespace crosstalk {
 
 /// What the user should know about the choices made for this run, the planner's included.
-std::vector<Finding> notes_on(const Site& site, const Plan& plan);
+std::vector<Finding> notes_on(const RankContext& context, const Plan& plan);
 
-RecordHeader describe_run(const Site& site, const Plan& plan, const Conditions& conditions,
-                          const Forecast& forecast, const Inputs& inputs,
-                          const SiteCounters& counters, const std::string& command);
+RecordHeader describe_run(const RankContext& context, const Plan& plan,
+                          const Conditions& conditions, const Forecast& forecast,
+                          const Inputs& inputs, const LaunchCounters& counters,
+                          const std::string& command);
 
 }  // namespace crosstalk

@@ -12,43 +12,46 @@ namespace {
 
 const Arm& arm_of(const Plan& plan, int phase) { return plan.arms[plan.phases[phase].arm]; }
 
-bool polls(const Site& site, const Timing& timing) {
-  return timing.waiting == Waiting::automatic ? site.may_spin() : timing.waiting == Waiting::poll;
+bool polls(const RankContext& context, const Timing& timing) {
+  return timing.waiting == Waiting::automatic ? context.may_spin()
+                                              : timing.waiting == Waiting::poll;
 }
 
 }  // namespace
 
-JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
-                   const Draws* draws)
-    : JobPhase(site, plan, phase, seat, draws, arm_of(plan, phase),
-               arm_of(plan, phase).jobs[seat.job], plan.trial_seed(plan.phases[phase].trial)) {}
+JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
+                   const JobMembership& membership, const Draws* draws)
+    : JobPhase(context, plan, phase, membership, draws, arm_of(plan, phase),
+               arm_of(plan, phase).jobs[membership.job],
+               plan.trial_seed(plan.phases[phase].trial)) {}
 
-JobPhase::JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
-                   const Draws* draws, const Arm& arm, const Job& job, Seed trial)
-    : world_rank_(site.world.rank()),
-      schedule_(job.schedule(seat.position)),
-      setup_{site,
-             *seat.members,
+JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
+                   const JobMembership& membership, const Draws* draws, const Arm& arm,
+                   const Job& job, Seed trial)
+    : world_rank_(context.world.rank()),
+      schedule_(job.schedule(membership.position)),
+      setup_{context,
+             *membership.members,
              job,
-             *seat.arena,
+             *membership.arena,
              channels_of(schedule_),
              plan.flow_entropy(plan.phases[phase].trial),
              arm.timing.timeout,
              draws},
       messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
-      transfer_(make_transfer(seat.transport)),
+      transfer_(make_transfer(membership.transport)),
       work_{job,
             arm.timing,
             *transfer_,
-            trial.with("jitter").with(job.name).with(seat.position),
-            polls(site, arm.timing),
+            trial.with("jitter").with(job.name).with(membership.position),
+            polls(context, arm.timing),
             !plan.phases[phase].alone && arm.jobs.size() > 1},
       payload_(Seed(plan.seed).with("payload").with(phase), job.workload.ranks,
                job.pattern->is_opaque() ? library_word : 1),
       log_(arm.timing.max_samples),
       offset_seed_(trial.with("offset").with(job.name)),
       flows_(connections_ ? connections_->flows() : std::vector<FlowRow>{}),
-      window_row_{.phase = phase, .job = plan.job_row(plan.phases[phase].arm, seat.job)} {
+      window_row_{.phase = phase, .job = plan.job_row(plan.phases[phase].arm, membership.job)} {
   log_.prepare(likely_samples(job, arm.timing, schedule_));
 }
 
@@ -79,7 +82,7 @@ void JobPhase::begin_skipping() {
   schedule_.steps = job().timed_schedule(setup_.members.rank()).steps;
   static_cast<ScheduleTransfer&>(*transfer_).resize_steps(schedule_);
   for (FlowRow& flow : flows_)
-    if (setup_.site.shares_host_with(flow.destination)) flow.bytes = 0;
+    if (setup_.context.shares_host_with(flow.destination)) flow.bytes = 0;
 }
 
 void JobPhase::check_payload() const {
@@ -176,23 +179,23 @@ IterationRow JobPhase::iteration_row(std::int64_t row, const PhaseRow& phase,
           .compute_ns = rounded_to(resolution, log_.compute_of(iteration).count())};
 }
 
-std::optional<Duration> time_briefly(const Site& site, Job job, Timing timing, const Seat& seat,
-                                     const ClockReading& clock) {
+std::optional<Duration> time_briefly(const RankContext& context, Job job, Timing timing,
+                                     const JobMembership& membership, const ClockReading& clock) {
   timing.warmup = std::chrono::milliseconds(10);
   timing.duration = std::chrono::milliseconds(50);
   timing.min_iterations = 3;
   const Plan plan{.trials = 1,
                   .arms = {{.timing = timing, .jobs = {std::move(job)}}},
                   .phases = {{.alone = 0}}};
-  JobPhase phase(site, plan, 0, seat);
+  JobPhase phase(context, plan, 0, membership);
   phase.rehearse();
   phase.check_payload();
-  const Group voters = seat.members->split(0, seat.members->rank());
+  const Communicator voters = membership.members->split(0, membership.members->rank());
   GroupBallot ballot(voters);
   const Time start = now();
   Window window(plan.arms.front().timing, phase.role(), &phase.log(), start, clock, ballot);
   phase.iterate(start, window, [](Time) {});
-  seat.members->barrier();
+  membership.members->barrier();
   phase.settle(window);
 
   // The median, so that a rank that loses its core for a moment does not pass for a slow host.

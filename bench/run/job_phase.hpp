@@ -5,7 +5,7 @@
 #include "bench/engine/iteration_loop.hpp"
 #include "bench/engine/message_log.hpp"
 #include "bench/memory/payload.hpp"
-#include "bench/setup/seating.hpp"
+#include "bench/setup/rank_resources.hpp"
 #include "record/detail_rows.hpp"
 #include "record/phase_rows.hpp"
 
@@ -16,7 +16,7 @@ namespace crosstalk {
 class JobPhase {
  public:
   /// Connects the job.
-  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat,
+  JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
            const Draws* draws = nullptr);
 
   /// Runs the untimed iteration with a known payload, and draws the job's start offset.
@@ -45,8 +45,8 @@ class JobPhase {
                                            const ClockMap& clock) const;
 
  private:
-  JobPhase(const Site& site, const Plan& plan, int phase, const Seat& seat, const Draws* draws,
-           const Arm& arm, const Job& job, Seed trial);
+  JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
+           const Draws* draws, const Arm& arm, const Job& job, Seed trial);
   std::unique_ptr<Transfer> make_transfer(Transport* transport);
   /// Leaves the stages inside the host out of the iterations to come.
   void begin_skipping();
@@ -74,7 +74,7 @@ class JobPhase {
 
 /// Collective over the seat's members. Runs `job` alone for a moment, outside any record, and gives
 /// this rank's median iteration time. Nothing if no iteration counted.
-std::optional<Duration> time_briefly(const Site& site, Job job, Timing timing, const Seat& seat,
-                                     const ClockReading& clock);
+std::optional<Duration> time_briefly(const RankContext& context, Job job, Timing timing,
+                                     const JobMembership& membership, const ClockReading& clock);
 
 }  // namespace crosstalk

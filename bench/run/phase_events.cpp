@@ -14,12 +14,12 @@ struct RankEvent {
 };
 
 std::vector<RankEvent> own_events(const RunContext& run, const ClockMap& clock) {
-  const int rank = run.site.world.rank();
+  const int rank = run.context.world.rank();
   std::vector<RankEvent> events;
   for (const Flap& flap : run.watchdog.take_flaps())
     events.push_back({rank, clock.to_run(flap.began), flap.length});
   const bool has_seen_flap = !events.empty();
-  for (const auto& [name, transport] : run.seating.transports) {
+  for (const auto& [name, transport] : run.resources.transports) {
     const std::vector<NicEvent> reported = transport->take_events();
     run.watchdog.count_reported(reported);
     for (const NicEvent& event : reported)
@@ -37,7 +37,7 @@ std::vector<EventRow> gather_nic_events(const RunContext& run, int phase, const 
   const std::vector<RankEvent> own = own_events(run, clock);
   std::vector<EventRow> rows;
   const auto add = [&](const RankEvent& event) {
-    const RankRow& rank = run.site.ranks[event.rank];
+    const RankRow& rank = run.context.ranks[event.rank];
     const std::string nic = rank.host + '/' + rank.nic_label();
     if (!event.length) {
       rows.push_back({phase, event.time_ns, std::nullopt, "nic-event", nic,
@@ -51,7 +51,7 @@ std::vector<EventRow> gather_nic_events(const RunContext& run, int phase, const 
          fmt::format("The link of {} was down for {} in trial {}.", names.rank(event.rank),
                      format_seconds(seconds(*event.length)), trial)});
   };
-  run.site.world.collect(
+  run.context.world.collect(
       std::ssize(own), [&](std::int64_t row) { return own[row]; },
       [&](const std::vector<RankEvent>& batch) { std::ranges::for_each(batch, add); });
   return rows;

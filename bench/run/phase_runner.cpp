@@ -20,11 +20,11 @@ class PhaseRunner {
  public:
   PhaseRunner(const RunContext& run, int index)
       : run_(run),
-        world_(run.site.world),
+        world_(run.context.world),
         index_(index),
         phase_(run.plan.phases[index]),
         arm_(run.plan.arms[phase_.arm]),
-        seat_(run.seating.by_arm[phase_.arm]),
+        membership_(run.resources.by_arm[phase_.arm]),
         row_{
             .arm = phase_.arm, .trial = phase_.trial, .kind = phase_.alone ? "alone" : "together"} {
     if (phase_.alone) row_.job = run.plan.job_row(phase_.arm, *phase_.alone);
@@ -50,7 +50,7 @@ class PhaseRunner {
 
  private:
   [[nodiscard]] bool is_crowded() const { return !phase_.alone && arm_.jobs.size() > 1; }
-  [[nodiscard]] bool has_work() const { return seat_ && phase_.runs(seat_->job); }
+  [[nodiscard]] bool has_work() const { return membership_ && phase_.runs(membership_->job); }
 
   /// Were every iteration that it needs to take the whole timeout.
   [[nodiscard]] Duration longest_window() const {
@@ -67,7 +67,8 @@ class PhaseRunner {
   void connect_and_check() {
     pulse.enter("connecting", 4 * arm_.timing.timeout + std::chrono::minutes(5), has_work());
     if (has_work()) {
-      job_ = std::make_unique<JobPhase>(run_.site, run_.plan, index_, *seat_, &course_->draws);
+      job_ = std::make_unique<JobPhase>(run_.context, run_.plan, index_, *membership_,
+                                        &course_->draws);
       job_->rehearse();
     }
     all_or_none(world_, [&] {
@@ -75,7 +76,7 @@ class PhaseRunner {
     });
   }
 
-  [[nodiscard]] bool leads_job() const { return job_ && seat_->position == 0; }
+  [[nodiscard]] bool leads_job() const { return job_ && membership_->position == 0; }
 
   /// Only the differences between the jobs' offsets matter, so the first job starts at once.
   [[nodiscard]] Time agree_on_start(const ClockReading& clock) const {
@@ -89,7 +90,7 @@ class PhaseRunner {
     pulse.enter(job_ ? "running job " + job_->job().name : "idle", longest_window(), has_work());
     BandwidthFeed feed(world_, run_.progress,
                        phase_.alone ? 1 : static_cast<int>(arm_.jobs.size()));
-    if (leads_job()) feed.speak_for(seat_->job, job_->job().workload.size, job_->log());
+    if (leads_job()) feed.speak_for(membership_->job, job_->job().workload.size, job_->log());
     // Rank 0 may wait long for the switches, and other hosts' counts should not start without it.
     counters_.start_switches();
     world_.barrier();
@@ -175,11 +176,11 @@ class PhaseRunner {
   }
 
   const RunContext& run_;
-  const Group& world_;
+  const Communicator& world_;
   int index_;
   const Phase& phase_;
   const Arm& arm_;
-  const std::optional<Seat>& seat_;
+  const std::optional<JobMembership>& membership_;
   PhaseRow row_;
   const Course* course_ = nullptr;
   std::unique_ptr<JobPhase> job_;  ///< null where this rank is idle

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "bench/bootstrap/clock_sync.hpp"
-#include "bench/counters/site_counters.hpp"
+#include "bench/counters/launch_counters.hpp"
 #include "bench/paths/steering.hpp"
 #include "bench/run/progress.hpp"
-#include "bench/setup/seating.hpp"
+#include "bench/setup/rank_resources.hpp"
 #include "bench/watchdog/watchdog.hpp"
 #include "record/writer.hpp"
 
@@ -12,10 +12,10 @@ namespace crosstalk {
 
 /// What every phase of a run works with.
 struct RunContext {
-  const Site& site;
+  const RankContext& context;
   const Plan& plan;
-  const Seating& seating;
-  const SiteCounters& counters;
+  const RankResources& resources;
+  const LaunchCounters& counters;
   const ClockSync& clock;
   Steering& steering;
   Watchdog& watchdog;

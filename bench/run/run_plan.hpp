@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "bench/bootstrap/site.hpp"
+#include "bench/bootstrap/rank_context.hpp"
 #include "bench/run/run.hpp"
 #include "bench/watchdog/watchdog.hpp"
 #include "record/header.hpp"
@@ -12,7 +12,7 @@ namespace crosstalk {
 /// A launch that knows its hosts, NICs and fabric, and is watched.
 struct Launch {
   const RunRequest& request;
-  Site& site;
+  RankContext& context;
   Inputs& inputs;
   Watchdog& watchdog;
   std::vector<Finding> fabric_notes;
@@ -22,7 +22,7 @@ struct Launch {
 ExitStatus run_launched(const RunRequest& request, const std::function<void(Launch&)>& body);
 
 /// Refuses a job that would measure the management network.
-void check_control_nic(const Site& site, const Plan& plan);
+void check_control_nic(const RankContext& context, const Plan& plan);
 
 /// What a caller adds to the record.
 struct RecordHooks {

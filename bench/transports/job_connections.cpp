@@ -7,7 +7,7 @@ namespace crosstalk {
 namespace {
 
 bool is_near(const ConnectionSetup& setup, const Channel& channel) {
-  return shares_memory(setup.site, setup.job) && setup.is_on_this_host(channel.peer);
+  return shares_memory(setup.context, setup.job) && setup.is_on_this_host(channel.peer);
 }
 
 ConnectionSetup share_of(ConnectionSetup setup, bool near) {
@@ -78,16 +78,16 @@ class SplitConnections final : public Connections {
 
 }  // namespace
 
-bool shares_memory(const Site& site, const Job& job) {
+bool shares_memory(const RankContext& context, const Job& job) {
   const std::string& transport = job.transport.name;
   // MPI and NCCL have shared memory of their own.
   return transport == "shm" ||
-         (site.cluster.hosts.size() > 1 && transport != "mpi" && transport != "nccl");
+         (context.cluster.hosts.size() > 1 && transport != "mpi" && transport != "nccl");
 }
 
-bool needs_transport(const Site& site, const Job& job) {
-  return !shares_memory(site, job) ||
-         !std::ranges::all_of(job.ranks, [&](int rank) { return site.shares_host_with(rank); });
+bool needs_transport(const RankContext& context, const Job& job) {
+  return !shares_memory(context, job) ||
+         !std::ranges::all_of(job.ranks, [&](int rank) { return context.shares_host_with(rank); });
 }
 
 std::unique_ptr<Connections> open_job_connections(const ConnectionSetup& setup,

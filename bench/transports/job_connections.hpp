@@ -6,9 +6,9 @@ namespace crosstalk {
 
 /// Whether the job's ranks on one host reach each other through shared memory. On a single host
 /// a transport other than shm can only have been named to be used, so it carries everything.
-bool shares_memory(const Site& site, const Job& job);
+bool shares_memory(const RankContext& context, const Job& job);
 /// Whether any of the job's bytes are left for its own transport.
-bool needs_transport(const Site& site, const Job& job);
+bool needs_transport(const RankContext& context, const Job& job);
 
 /// Collective over the job. Shared memory for the channels that can use it, and `transport`, which
 /// is null unless it is needed, for the rest.

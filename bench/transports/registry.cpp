@@ -18,7 +18,7 @@
 namespace crosstalk {
 namespace {
 
-using MakeTransport = std::unique_ptr<Transport> (*)(const Site&);
+using MakeTransport = std::unique_ptr<Transport> (*)(const RankContext&);
 
 struct TransportKind {
   TransportTraits traits;
@@ -27,7 +27,7 @@ struct TransportKind {
 };
 
 /// Only a job that spans hosts asks for this.
-std::unique_ptr<Transport> refuse_shm_between_hosts(const Site& /*site*/) {
+std::unique_ptr<Transport> refuse_shm_between_hosts(const RankContext& /*context*/) {
   throw InputError("shm reaches only the ranks of one host, and this job spans several; use auto");
 }
 
@@ -45,32 +45,33 @@ constexpr auto kinds = std::to_array<TransportKind>({
 });
 
 /// Rank 0's, since switches must see one class from all hosts.
-TrafficClasses agree_on_classes(const Site& site) {
+TrafficClasses agree_on_classes(const RankContext& context) {
   TrafficClasses classes;
-  all_or_none(site.world, [&] {
-    if (site.world.is_first() && site.nic.rdma)
-      classes =
-          default_classes(site.nic.rdma->is_ethernet ? read_port_dcb(site.nic.name) : std::nullopt);
+  all_or_none(context.world, [&] {
+    if (context.world.is_first() && context.nic.rdma)
+      classes = default_classes(context.nic.rdma->is_ethernet ? read_port_dcb(context.nic.name)
+                                                              : std::nullopt);
   });
-  site.world.broadcast_value(classes.traffic_class);
-  site.world.broadcast_value(classes.service_level);
+  context.world.broadcast_value(classes.traffic_class);
+  context.world.broadcast_value(classes.service_level);
   return classes;
 }
 
-std::pair<std::string, std::string> choose_between_hosts(const Site& site) {
-  const auto on_any_rank = [&](bool is_so) { return site.world.max(is_so ? 1 : 0) != 0; };
-  if (on_any_rank(site.nic.rdma && !site.nic.rdma->has_rc))
+std::pair<std::string, std::string> choose_between_hosts(const RankContext& context) {
+  const auto on_any_rank = [&](bool is_so) { return context.world.max(is_so ? 1 : 0) != 0; };
+  if (on_any_rank(context.nic.rdma && !context.nic.rdma->has_rc))
     return {"mpi", "the NICs are of a kind (EFA or iWARP) that only MPI can drive"};
-  if (on_any_rank(site.nic.rdma.has_value())) return {"verbs", "the NICs have RDMA"};
-  if (!on_any_rank(!site.rdma_ports.empty())) return {"tcp", "no host has an RDMA device"};
+  if (on_any_rank(context.nic.rdma.has_value())) return {"verbs", "the NICs have RDMA"};
+  if (!on_any_rank(!context.rdma_ports.empty())) return {"tcp", "no host has an RDMA device"};
   // Every port is dead. A run over the management network would pass for the fabric's.
-  if (site.nic_was_chosen && site.cluster.hosts.size() > 1) return {"verbs", "the hosts have RDMA"};
+  if (context.nic_was_chosen && context.cluster.hosts.size() > 1)
+    return {"verbs", "the hosts have RDMA"};
   return {"tcp", "the NICs in use have no RDMA"};
 }
 
 }  // namespace
 
-std::unique_ptr<Transport> make_transport(std::string_view name, const Site& site) {
+std::unique_ptr<Transport> make_transport(std::string_view name, const RankContext& context) {
   const auto name_of = [](const TransportKind& kind) { return kind.traits.name; };
   const TransportKind& kind = *std::ranges::find(kinds, name, name_of);
   if (kind.make == nullptr)
@@ -78,8 +79,8 @@ std::unique_ptr<Transport> make_transport(std::string_view name, const Site& sit
         "this program was built without {}; install that and build again, or use "
         "another transport",
         kind.needs);
-  site.nic.require_working();
-  return kind.make(site);
+  context.nic.require_working();
+  return kind.make(context);
 }
 
 std::vector<TransportTraits> all_transports() {
@@ -88,19 +89,19 @@ std::vector<TransportTraits> all_transports() {
   return all;
 }
 
-void offer_transports(Site& site) {
-  Cluster& cluster = site.cluster;
-  const TrafficClasses classes = agree_on_classes(site);
-  site.class_origin = classes.origin;
+void offer_transports(RankContext& context) {
+  Cluster& cluster = context.cluster;
+  const TrafficClasses classes = agree_on_classes(context);
+  context.class_origin = classes.origin;
   cluster.classes = environment_value(classes_variable).value_or("");
-  site.world.broadcast(cluster.classes);
+  context.world.broadcast(cluster.classes);
   cluster.transports = all_transports();
   for (TransportTraits& traits : cluster.transports) {
     if (!traits.has_rdma_settings) continue;
     traits.default_traffic_class = classes.traffic_class;
     traits.default_service_level = classes.service_level;
   }
-  const auto [transport, reason] = choose_between_hosts(site);
+  const auto [transport, reason] = choose_between_hosts(context);
   cluster.automatic_transport = transport;
   cluster.automatic_transport_reason =
       cluster.hosts.size() > 1

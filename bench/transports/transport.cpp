@@ -6,10 +6,10 @@
 namespace crosstalk {
 
 bool ConnectionSetup::is_on_this_host(int peer) const {
-  return site.shares_host_with(job.ranks[peer]);
+  return context.shares_host_with(job.ranks[peer]);
 }
 
-std::string ConnectionSetup::describe(int peer) const { return site.describe(job.ranks[peer]); }
+std::string ConnectionSetup::describe(int peer) const { return context.describe(job.ranks[peer]); }
 
 std::map<int, std::string> ConnectionSetup::trade(
     const std::function<std::map<int, std::string>()>& make_offers) const {
@@ -40,7 +40,7 @@ int ConnectionSetup::draw_of(int peer, int flow) const {
 }
 
 FlowRow ConnectionSetup::flow_row(const Channel& channel, int flow, int flows) const {
-  return {.source = site.world.rank(),
+  return {.source = context.world.rank(),
           .destination = job.ranks[channel.peer],
           .bytes = static_cast<std::int64_t>(channel.bytes_on(flow, flows)),
           .through_nic = !is_on_this_host(channel.peer),

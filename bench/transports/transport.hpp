@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "bench/bootstrap/site.hpp"
+#include "bench/bootstrap/rank_context.hpp"
 #include "bench/memory/arena.hpp"
 #include "bench/transports/connections.hpp"
 #include "bench/transports/flow_entropy.hpp"
@@ -15,8 +15,8 @@ namespace crosstalk {
 
 /// All that a transport is made from. It outlives the transport.
 struct ConnectionSetup {
-  const Site& site;
-  const Group& members;  ///< the job's ranks, in its order
+  const RankContext& context;
+  const Communicator& members;  ///< the job's ranks, in its order
   const Job& job;
   Arena& arena;
   std::vector<Channel> channels;
@@ -37,7 +37,7 @@ struct ConnectionSetup {
   /// One for each outgoing channel.
   [[nodiscard]] std::vector<FlowRow> single_flows() const;
   [[nodiscard]] FlowKey key_of(int peer, int flow) const {
-    return {site.world.rank(), job.ranks[peer], flow};
+    return {context.world.rank(), job.ranks[peer], flow};
   }
   /// Of a flow from this rank. It is the same in every phase of a trial.
   [[nodiscard]] int draw_of(int peer, int flow) const;

@@ -77,17 +77,17 @@ void finish(std::vector<Call>& calls, Time deadline) {
 
 }  // namespace
 
-SideChannel::SideChannel(const Site& site, std::function<RankState(Request)> answer)
+SideChannel::SideChannel(const RankContext& context, std::function<RankState(Request)> answer)
     : answer_(std::move(answer)) {
-  SocketAddress own = control_address(site).value_or(SocketAddress());
+  SocketAddress own = control_address(context).value_or(SocketAddress());
   listener_ = Descriptor(::socket(own.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (listener_ && ::bind(listener_.get(), own.get(), own.size()) == 0 &&
       ::listen(listener_.get(), SOMAXCONN) == 0)
     own = SocketAddress::local_end(listener_.get());
   std::random_device device;
   token_ = std::uniform_int_distribution<std::uint64_t>()(device);
-  site.world.broadcast_value(token_);
-  addresses_ = site.world.allgather(own);
+  context.world.broadcast_value(token_);
+  addresses_ = context.world.allgather(own);
   server_ = std::jthread([this] { serve(); });
 }
 

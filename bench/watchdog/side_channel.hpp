@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "bench/bootstrap/rank_context.hpp"
 #include "bench/bootstrap/rank_state.hpp"
-#include "bench/bootstrap/site.hpp"
 #include "core/descriptor.hpp"
 
 namespace crosstalk {
@@ -17,7 +17,7 @@ class SideChannel {
   enum class Request : std::int64_t { state, alarm, leave };
 
   /// Collective. `answer` runs on a thread of its own.
-  SideChannel(const Site& site, std::function<RankState(Request)> answer);
+  SideChannel(const RankContext& context, std::function<RankState(Request)> answer);
   SideChannel(const SideChannel&) = delete;
   SideChannel& operator=(const SideChannel&) = delete;
   ~SideChannel();

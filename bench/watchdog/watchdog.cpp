@@ -17,32 +17,32 @@ constexpr Duration patience = 800ms;
 
 [[noreturn]] void leave() { ::_exit(static_cast<int>(ExitStatus::run_failed)); }
 
-RankNames names_in(const Site& site) {
-  return {[&site](int rank) { return site.describe(rank); },
-          [&site](int rank) {
-            const Fabric* fabric = site.cluster.fabric.get();
+RankNames names_in(const RankContext& context) {
+  return {[&context](int rank) { return context.describe(rank); },
+          [&context](int rank) {
+            const Fabric* fabric = context.cluster.fabric.get();
             if (fabric == nullptr) return std::string();
             const Adjacency adjacency(*fabric);
-            const auto cables = adjacency.all(site.cluster.nic_of_rank[rank]);
+            const auto cables = adjacency.all(context.cluster.nic_of_rank[rank]);
             return cables.size() == 1 ? fabric->link_name(cables.front().link) : "";
           }};
 }
 
 }  // namespace
 
-Watchdog::Watchdog(Site& site, std::filesystem::path states_file)
-    : site_(site),
+Watchdog::Watchdog(RankContext& context, std::filesystem::path states_file)
+    : context_(context),
       states_file_(std::move(states_file)),
-      names_(names_in(site)),
-      channel_(site, [this](Request request) { return answer(request); }) {
+      names_(names_in(context)),
+      channel_(context, [this](Request request) { return answer(request); }) {
   // The first rank's address, and another host's, stand for all.
-  const std::array others{0, (site.world.rank() + site.host.size()) % site.world.size()};
-  site.world.barrier();
+  const std::array others{0, (context.world.rank() + context.host.size()) % context.world.size()};
+  context.world.barrier();
   const auto answers = channel_.call(others, Request::state, 5s);
-  is_connected_ = site.world.min(std::ranges::count(answers, RankState::Answer::given,
-                                                    &RankState::answer)) == std::ssize(others);
+  is_connected_ = context.world.min(std::ranges::count(answers, RankState::Answer::given,
+                                                       &RankState::answer)) == std::ssize(others);
   if (!is_connected_)
-    site.notes.push_back(
+    context.notes.push_back(
         {.code = "watchdog-alone",
          .severity = Severity::warning,
          .summary = "The ranks cannot reach each other over TCP, so a hang will end the run "
@@ -83,12 +83,12 @@ RankState Watchdog::answer(Request request) {
 }
 
 void Watchdog::watch_nic() {
-  std::string fault = site_.nic.fault_now();
+  std::string fault = context_.nic.fault_now();
   const std::scoped_lock lock(mutex_);
   if (nic_fault_.empty()) {
     nic_fault_began_ = now();
   } else if (fault.empty()) {
-    flaps_.push_back({site_.world.rank(), nic_fault_began_, now() - nic_fault_began_});
+    flaps_.push_back({context_.world.rank(), nic_fault_began_, now() - nic_fault_began_});
     ++flap_count_;
   }
   nic_fault_ = std::move(fault);
@@ -96,7 +96,7 @@ void Watchdog::watch_nic() {
 
 bool Watchdog::next_rank_is_lost() {
   if (!is_connected_ || now() < next_heartbeat_) return false;
-  const std::array next{(site_.world.rank() + 1) % site_.world.size()};
+  const std::array next{(context_.world.rank() + 1) % context_.world.size()};
   const bool has_answered =
       channel_.call(next, Request::state, patience).front().answer == RankState::Answer::given;
   next_heartbeat_ = now() + 1s;
@@ -118,8 +118,8 @@ void Watchdog::look() {
 void Watchdog::raise_alarm() {
   constexpr std::size_t hosts_tried = 3;
   std::vector<int> leaders;
-  const std::vector<int>& hosts = site_.cluster.host_of_rank;
-  for (int rank = 0; is_connected_ && rank < site_.world.rank() && leaders.size() <= hosts_tried;
+  const std::vector<int>& hosts = context_.cluster.host_of_rank;
+  for (int rank = 0; is_connected_ && rank < context_.world.rank() && leaders.size() <= hosts_tried;
        ++rank)
     if (rank < 2 || hosts[rank] != hosts[rank - 1]) leaders.push_back(rank);
   for (const int& leader : leaders)
@@ -131,16 +131,16 @@ void Watchdog::raise_alarm() {
 
 /// A rank that was merely busy gets a second call before it counts as silent.
 std::vector<RankState> Watchdog::gather_states() {
-  std::vector<RankState> states(site_.world.size());
+  std::vector<RankState> states(context_.world.size());
   std::vector<int> asked(is_connected_ ? states.size() : 0);
   std::iota(asked.begin(), asked.end(), 0);
-  std::erase(asked, site_.world.rank());
+  std::erase(asked, context_.world.rank());
   for (int tries = 0; tries < 2; ++tries) {
     std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * patience);
     for (std::size_t i = 0; i < asked.size(); ++i) states[asked[i]] = std::move(answers[i]);
     std::erase_if(asked, [&](int rank) { return states[rank].answer == RankState::Answer::given; });
   }
-  states[site_.world.rank()] = answer(Request::state);
+  states[context_.world.rank()] = answer(Request::state);
   return states;
 }
 
@@ -157,8 +157,8 @@ void Watchdog::inquire() {
   // A launcher kills all at the first exit, and may lose what it has not yet passed on.
   std::this_thread::sleep_for(200ms);
   std::vector<int> ranks;
-  for (int rank = 0; rank < site_.world.size(); ++rank)
-    if (rank != site_.world.rank() && states[rank].answer == RankState::Answer::given)
+  for (int rank = 0; rank < context_.world.size(); ++rank)
+    if (rank != context_.world.rank() && states[rank].answer == RankState::Answer::given)
       ranks.push_back(rank);
   if (is_connected_) std::ignore = channel_.call(ranks, Request::leave, 200ms);
   leave();

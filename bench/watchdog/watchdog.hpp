@@ -28,7 +28,7 @@ struct Flap {
 class Watchdog {
  public:
   /// Collective. The ranks' states go to `states_file` if it ends the launch.
-  Watchdog(Site& site, std::filesystem::path states_file);
+  Watchdog(RankContext& context, std::filesystem::path states_file);
 
   /// Runs `body`. If that fails on this rank alone, the launch ends with the failure's root.
   void guard(const std::function<void()>& body);
@@ -53,7 +53,7 @@ class Watchdog {
   std::vector<RankState> gather_states();
   void inquire();
 
-  const Site& site_;
+  const RankContext& context_;
   std::filesystem::path states_file_;
   RankNames names_;
   std::mutex mutex_;

@@ -11,10 +11,10 @@ namespace {
 
 void verbs_ring(benchmark::State& state) {
   constexpr int ranks = 8;
-  const Group world = Group::world();
-  Site site{.world = world, .host = world.split_by_host(), .ranks = {{}}};
-  site.cluster.host_of_rank = {0};
-  site.nic.rdma = {.device = "instant", .is_ethernet = true, .gids = {{.is_roce_v2 = true}}};
+  const Communicator world = Communicator::world();
+  RankContext context{.world = world, .host = world.split_by_host(), .ranks = {{}}};
+  context.cluster.host_of_rank = {0};
+  context.nic.rdma = {.device = "instant", .is_ethernet = true, .gids = {{.is_roce_v2 = true}}};
   const Job job{
       .ranks = {0},
       .transport = {
@@ -23,10 +23,10 @@ void verbs_ring(benchmark::State& state) {
                           .schedule({ranks, ranks * static_cast<Bytes>(state.range(0))}, 0);
   for (Step& step : schedule.steps) step.peer = 0;
   HostArena arena(schedule.buffer_size, false);
-  const auto transport = make_verbs_transport(site);
+  const auto transport = make_verbs_transport(context);
   transport->prepare(job, arena);
-  const ConnectionSetup setup{site,   world,           job, arena, channels_of(schedule),
-                              Seed(), Timing{}.timeout};
+  const ConnectionSetup setup{context, world,           job, arena, channels_of(schedule),
+                              Seed(),  Timing{}.timeout};
   const auto connections = transport->open(setup);
   ScheduleTransfer transfer(schedule, arena, *connections);
   while (state.KeepRunning())

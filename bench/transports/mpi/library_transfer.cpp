@@ -4,7 +4,8 @@
 
 namespace crosstalk {
 
-LibraryTransfer::LibraryTransfer(const Job& job, const Group& members, std::span<std::byte> buffer)
+LibraryTransfer::LibraryTransfer(const Job& job, const Communicator& members,
+                                 std::span<std::byte> buffer)
     : collective_(job.pattern->collective),
       comm_(members.comm()),
       input_(buffer.data()),

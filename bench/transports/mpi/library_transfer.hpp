@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/transports/mpi/block_type.hpp"
 #include "bench/transports/transfer.hpp"
 #include "plan/plan.hpp"
@@ -14,7 +14,7 @@ namespace crosstalk {
 /// use other, often slower, algorithms for the non-blocking forms.
 class LibraryTransfer final : public Transfer {
  public:
-  LibraryTransfer(const Job& job, const Group& members, std::span<std::byte> buffer);
+  LibraryTransfer(const Job& job, const Communicator& members, std::span<std::byte> buffer);
 
   void begin(bool reduce) override;
   bool advance(Duration /*patience*/) override { return true; }

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/mpi/block_type.hpp"
 #include "bench/transports/mpi/library_transfer.hpp"
@@ -137,7 +137,7 @@ class MpiTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> make_mpi_transport(const Site& /*site*/) {
+std::unique_ptr<Transport> make_mpi_transport(const RankContext& /*context*/) {
   return std::make_unique<MpiTransport>();
 }
 

@@ -85,7 +85,7 @@ class NcclTransfer final : public Transfer {
 
 class NcclTransport final : public Transport {
  public:
-  explicit NcclTransport(const Site& site) : site_(site) {}
+  explicit NcclTransport(const RankContext& context) : context_(context) {}
 
   void prepare(const Job& job, Arena& /*arena*/) override {
     const Collective collective = job.pattern->collective;
@@ -96,7 +96,7 @@ class NcclTransport final : public Transport {
                        job.pattern->name, unit, (job.workload.size / unit + 1) * unit);
     std::set<std::pair<std::string, std::string>> gpus;
     for (const int rank : job.ranks)
-      if (const RankRow& row = site_.ranks[rank];
+      if (const RankRow& row = context_.ranks[rank];
           row.gpu && !gpus.emplace(row.host, *row.gpu).second)
         throw InputError(
             "NCCL needs a GPU for each rank, and on {} two share {}; launch no more "
@@ -123,15 +123,15 @@ class NcclTransport final : public Transport {
   }
 
  private:
-  const Site& site_;
+  const RankContext& context_;
   const NcclLibrary& nccl_ = load_nccl();
-  std::map<const Group*, std::shared_ptr<ncclComm>> comms_;
+  std::map<const Communicator*, std::shared_ptr<ncclComm>> comms_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> make_nccl_transport(const Site& site) {
-  return std::make_unique<NcclTransport>(site);
+std::unique_ptr<Transport> make_nccl_transport(const RankContext& context) {
+  return std::make_unique<NcclTransport>(context);
 }
 
 std::string nccl_version() {

@@ -7,7 +7,7 @@
 #include <map>
 #include <random>
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
 #include "core/error.hpp"
@@ -70,7 +70,7 @@ class TcpConnector {
 
   /// Accepted sockets inherit these options, so acknowledgements travel in the job's class too.
   [[nodiscard]] Descriptor open_socket() const {
-    const int family = setup_.site.nic.address->family();
+    const int family = setup_.context.nic.address->family();
     Descriptor socket(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket) fail_to_open();
     socket_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
@@ -92,7 +92,7 @@ class TcpConnector {
     for (int draw = 0; draw < most_draws; ++draw) {
       const int drawn = ports.draw(seed, draw);
       const bool kernel_chooses = setup_.job.transport.paths == Paths::native;
-      const SocketAddress local = setup_.site.nic.address->with_port(kernel_chooses ? 0 : drawn);
+      const SocketAddress local = setup_.context.nic.address->with_port(kernel_chooses ? 0 : drawn);
       Descriptor socket = open_socket();
       if (::bind(socket.get(), local.get(), local.size()) == 0 && use(socket)) return socket;
       if (errno != EADDRINUSE && errno != EADDRNOTAVAIL) break;
@@ -105,8 +105,8 @@ class TcpConnector {
         listening_ports, listener_seed(setup_.entropy, setup_.job.ranks[own_]),
         [](const Descriptor& socket) { return ::listen(socket.get(), SOMAXCONN) == 0; });
     if (!listener_)
-      throw RunError("cannot listen on {} ({}): {}", setup_.site.nic.name,
-                     setup_.site.nic.address->text(), errno_text());
+      throw RunError("cannot listen on {} ({}): {}", setup_.context.nic.name,
+                     setup_.context.nic.address->text(), errno_text());
   }
 
   void exchange_listings() {
@@ -127,7 +127,7 @@ class TcpConnector {
     const SocketAddress& remote = listings_[channel.peer].address;
     const bool leaves_host = !setup_.is_on_this_host(channel.peer);
     const auto call = [&](const Descriptor& socket) {
-      if (leaves_host) bind_to_interface(socket.get(), setup_.site.nic.name);
+      if (leaves_host) bind_to_interface(socket.get(), setup_.context.nic.name);
       return ::connect(socket.get(), remote.get(), remote.size()) == 0 || errno == EINPROGRESS;
     };
     const Seed entropy = setup_.flow_entropy(channel.peer, static_cast<int>(slot % flows_));
@@ -199,7 +199,7 @@ class TcpConnector {
     throw RunError(
         "no connection between {} ({}) and {} at {}: {}; choose interfaces that reach "
         "each other with --nic, and open TCP ports {} to {}",
-        setup_.site.nic.name, setup_.site.nic.address->text(), setup_.describe(peer),
+        setup_.context.nic.name, setup_.context.nic.address->text(), setup_.describe(peer),
         listings_.at(peer).address.text(), cause, listening_ports.first,
         listening_ports.first + listening_ports.count - 1);
   }

@@ -144,8 +144,8 @@ class TcpTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> make_tcp_transport(const Site& site) {
-  return std::make_unique<TcpTransport>(site.nic);
+std::unique_ptr<Transport> make_tcp_transport(const RankContext& context) {
+  return std::make_unique<TcpTransport>(context.nic);
 }
 
 }  // namespace crosstalk

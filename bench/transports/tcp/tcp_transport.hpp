@@ -6,6 +6,6 @@ namespace crosstalk {
 
 /// Plain sockets. Both ends know every message's size, so the stream carries no headers; a signal
 /// is one byte. With several flows, each message is cut evenly over them.
-std::unique_ptr<Transport> make_tcp_transport(const Site& site);
+std::unique_ptr<Transport> make_tcp_transport(const RankContext& context);
 
 }  // namespace crosstalk

@@ -40,8 +40,8 @@ class UcxConnections final : public Connections {
 
   [[nodiscard]] std::vector<FlowRow> flows() const override {
     std::vector<FlowRow> rows = setup_.single_flows();
-    if (setup_.site.nic.rdma)
-      for (FlowRow& row : rows) row.through_nic = setup_.site.is_across_cable(row.destination);
+    if (setup_.context.nic.rdma)
+      for (FlowRow& row : rows) row.through_nic = setup_.context.is_across_cable(row.destination);
     return rows;
   }
 
@@ -67,8 +67,8 @@ class UcxConnections final : public Connections {
   ucs_status_ptr_t send(ucp_ep_h endpoint, Range range, Request& request) const {
     ucp_request_param_t options = options_for(request);
     options.cb.send = on_end;
-    return ucp_tag_send_nbx(endpoint, buffer_ + range.offset, range.size, setup_.site.world.rank(),
-                            &options);
+    return ucp_tag_send_nbx(endpoint, buffer_ + range.offset, range.size,
+                            setup_.context.world.rank(), &options);
   }
 
   ucs_status_ptr_t receive(Range range, Request& request) const {
@@ -98,11 +98,11 @@ class UcxConnections final : public Connections {
 
 class UcxTransport final : public Transport {
  public:
-  explicit UcxTransport(const Site& site) : site_(site) {}
+  explicit UcxTransport(const RankContext& context) : context_(context) {}
 
   void prepare(const Job& job, Arena& arena) override {
     const bool is_on_gpu = job.transport.memory == Memory::cuda;
-    if (site_.nic.rdma) require_lockable(is_on_gpu ? 0 : arena.exposed().size());
+    if (context_.nic.rdma) require_lockable(is_on_gpu ? 0 : arena.exposed().size());
     worker_for(job).register_arena(arena, is_on_gpu);
   }
 
@@ -117,18 +117,18 @@ class UcxTransport final : public Transport {
  private:
   /// A class is a setting of the whole worker, so each has its own.
   UcxWorker& worker_for(const Job& job) {
-    const UcxSettings settings = ucx_settings_for(site_, job.transport);
-    return workers_.try_emplace(settings, site_, settings).first->second;
+    const UcxSettings settings = ucx_settings_for(context_, job.transport);
+    return workers_.try_emplace(settings, context_, settings).first->second;
   }
 
-  const Site& site_;
+  const RankContext& context_;
   std::map<UcxSettings, UcxWorker> workers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> make_ucx_transport(const Site& site) {
-  return std::make_unique<UcxTransport>(site);
+std::unique_ptr<Transport> make_ucx_transport(const RankContext& context) {
+  return std::make_unique<UcxTransport>(context);
 }
 
 }  // namespace crosstalk

@@ -5,6 +5,6 @@
 namespace crosstalk {
 
 /// Tagged messages through UCP, held to the rank's NIC. UCX chooses the protocol and the paths.
-std::unique_ptr<Transport> make_ucx_transport(const Site& site);
+std::unique_ptr<Transport> make_ucx_transport(const RankContext& context);
 
 }  // namespace crosstalk

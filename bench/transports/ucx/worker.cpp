@@ -70,42 +70,42 @@ void add_rdma_settings(UcxSettings& settings, const RdmaPort& port,
 
 }  // namespace
 
-UcxSettings ucx_settings_for(const Site& site, const TransportOptions& options) {
-  UcxSettings settings{{"NET_DEVICES", site.nic.name}};
+UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions& options) {
+  UcxSettings settings{{"NET_DEVICES", context.nic.name}};
   if (options.traffic_class || options.service_level || options.gid_index || options.mtu)
-    require_rdma_port("ucx, to set a class, GID or MTU,", site.nic.rdma, site.rdma_ports);
-  if (site.nic.rdma) add_rdma_settings(settings, *site.nic.rdma, options);
+    require_rdma_port("ucx, to set a class, GID or MTU,", context.nic.rdma, context.rdma_ports);
+  if (context.nic.rdma) add_rdma_settings(settings, *context.nic.rdma, options);
   // Shared memory would carry the bytes past the NIC.
-  if (!environment_value("UCX_TLS") && (site.nic.rdma || site.cluster.hosts.size() > 1))
+  if (!environment_value("UCX_TLS") && (context.nic.rdma || context.cluster.hosts.size() > 1))
     settings["TLS"] = "^sm,cuda_ipc";
   return settings;
 }
 
-UcxWorker::UcxWorker(const Site& site, const UcxSettings& settings)
-    : site_(site),
+UcxWorker::UcxWorker(const RankContext& context, const UcxSettings& settings)
+    : context_(context),
       // UCX's shared memory cannot detect a failed peer, and would be ruled out.
-      detects_failures_(site.nic.rdma || site.cluster.hosts.size() > 1) {
+      detects_failures_(context.nic.rdma || context.cluster.hosts.size() > 1) {
   const ScopedSettings scope(settings);
   const auto check = [&](ucs_status_t status) {
     if (status != UCS_OK)
       throw InputError("UCX cannot start on {}: {}; see whether `ucx_info -d` lists it{}",
-                       site.nic.label(), ucs_status_string(status),
-                       site.nic.rdma ? locked_memory_advice() : "");
+                       context.nic.label(), ucs_status_string(status),
+                       context.nic.rdma ? locked_memory_advice() : "");
   };
   const ucp_params_t features{.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_TAG};
-  ucp_context_h context = nullptr;
-  check(ucp_init(&features, nullptr, &context));
-  context_.reset(context);
+  ucp_context_h ucp = nullptr;
+  check(ucp_init(&features, nullptr, &ucp));
+  ucp_.reset(ucp);
   const ucp_worker_params_t defaults{};
   ucp_worker_h worker = nullptr;
-  check(ucp_worker_create(context, &defaults, &worker));
+  check(ucp_worker_create(ucp, &defaults, &worker));
   worker_.reset(worker);
 }
 
 void UcxWorker::register_arena(const Arena& arena, bool is_on_gpu) {
   if (regions_.contains(&arena)) return;
   ucp_context_attr_t abilities{.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
-  ucp_context_query(context_.get(), &abilities);
+  ucp_context_query(ucp_.get(), &abilities);
   if (is_on_gpu && (abilities.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) == 0)
     throw InputError(R"(this UCX cannot use GPU memory; use a build with CUDA, another transport, )"
                      R"(or memory = "cuda-staged")");
@@ -114,11 +114,11 @@ void UcxWorker::register_arena(const Arena& arena, bool is_on_gpu) {
       .address = arena.exposed().data(),
       .length = arena.exposed().size()};
   ucp_mem_h region = nullptr;
-  if (const ucs_status_t status = ucp_mem_map(context_.get(), &memory, &region); status != UCS_OK)
+  if (const ucs_status_t status = ucp_mem_map(ucp_.get(), &memory, &region); status != UCS_OK)
     throw InputError("UCX cannot register {}: {}{}", format_size(memory.length),
                      ucs_status_string(status), locked_memory_advice());
-  regions_[&arena].reset(
-      region, [context = context_.get()](ucp_mem_h mapped) { ucp_mem_unmap(context, mapped); });
+  regions_[&arena].reset(region,
+                         [ucp = ucp_.get()](ucp_mem_h mapped) { ucp_mem_unmap(ucp, mapped); });
 }
 
 std::vector<std::string> UcxWorker::connect(const ConnectionSetup& setup) {
@@ -185,7 +185,7 @@ bool UcxWorker::progress() {
 void UcxWorker::fail(ucs_status_t status, const std::string& peer) {
   if (!failure_.empty()) return;
   failure_ = fmt::format("UCX's connection between {} and {} failed: {}; see whether {}",
-                         site_.nic.label(), peer, ucs_status_string(status),
+                         context_.nic.label(), peer, ucs_status_string(status),
                          status == UCS_ERR_UNREACHABLE
                              ? "`ucx_info -d` lists both NICs, and a route joins them"
                              : "that rank, its link or one on the way is down");

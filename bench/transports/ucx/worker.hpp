@@ -14,12 +14,12 @@ namespace crosstalk {
 using UcxSettings = std::map<std::string, std::string>;
 
 /// What makes UCX use this rank's NIC and no other, in the job's classes.
-UcxSettings ucx_settings_for(const Site& site, const TransportOptions& options);
+UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions& options);
 
 /// A UCX context and its one worker, with the endpoints that it has made.
 class UcxWorker {
  public:
-  UcxWorker(const Site& site, const UcxSettings& settings);
+  UcxWorker(const RankContext& context, const UcxSettings& settings);
 
   [[nodiscard]] ucp_worker_h get() const { return worker_.get(); }
 
@@ -45,9 +45,9 @@ class UcxWorker {
   ucp_ep_h endpoint_to(const std::string& address, const std::string& peer);
   void flush(const ConnectionSetup& setup);
 
-  const Site& site_;
+  const RankContext& context_;
   bool detects_failures_;
-  std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};
+  std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> ucp_{nullptr, ucp_cleanup};
   std::map<const Arena*, std::shared_ptr<ucp_mem>> regions_;
   std::map<std::string, Endpoint> by_address_;
   std::map<std::pair<const Job*, int>, ucp_ep_h> by_peer_;

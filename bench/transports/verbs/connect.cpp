@@ -242,7 +242,7 @@ class VerbsConnector {
                                       const ibv_qp_attr& settings) const {
     const ibv_ah_attr& path = settings.ah_attr;
     FlowRow row = setup_.flow_row(channel, flow, options_.flows);
-    row.through_nic = setup_.site.is_across_cable(row.destination);
+    row.through_nic = setup_.context.is_across_cable(row.destination);
     row.mtu = bytes_of(settings.path_mtu);
     if (!port_.is_ethernet) row.path_bits = path.src_path_bits;
     if (path.is_global != 0) row.gid_index = gid_.index;

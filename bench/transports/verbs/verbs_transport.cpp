@@ -183,7 +183,7 @@ class RcConnections final : public Connections {
   int poll() {
     const int count = ibv_poll_cq(queue_pairs_.completions.get(),
                                   static_cast<int>(completions_.size()), completions_.data());
-    if (count < 0) throw RunError("{} cannot be polled", setup_.site.nic.label());
+    if (count < 0) throw RunError("{} cannot be polled", setup_.context.nic.label());
     for (int i = 0; i < count; ++i) complete(completions_[i]);
     return count;
   }
@@ -242,9 +242,9 @@ class RcConnections final : public Connections {
                                    {events_.descriptor(), POLLIN}}};
     ::poll(watched.data(), watched.size(), whole_milliseconds(patience));
     ibv_cq* queue = nullptr;
-    void* context = nullptr;
+    void* cq_context = nullptr;
     if (watched[0].revents != 0 &&
-        ibv_get_cq_event(queue_pairs_.wakeups.get(), &queue, &context) == 0) {
+        ibv_get_cq_event(queue_pairs_.wakeups.get(), &queue, &cq_context) == 0) {
       ibv_ack_cq_events(queue, 1);
       is_armed_ = false;
     }
@@ -296,12 +296,12 @@ class VerbsTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> make_verbs_transport(const Site& site) {
-  const RdmaPort& port = require_rdma_port("verbs", site.nic.rdma, site.rdma_ports);
+std::unique_ptr<Transport> make_verbs_transport(const RankContext& context) {
+  const RdmaPort& port = require_rdma_port("verbs", context.nic.rdma, context.rdma_ports);
   if (!port.has_rc)
     throw InputError("{} has no InfiniBand-style RC connections; use --set transport=mpi",
                      port.name());
-  return std::make_unique<VerbsTransport>(port, site.gpu);
+  return std::make_unique<VerbsTransport>(port, context.gpu);
 }
 
 int active_mtu_of(const RdmaPort& port) {

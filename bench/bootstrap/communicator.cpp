@@ -1,4 +1,4 @@
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 
 #include <exception>
 #include <utility>
@@ -54,96 +54,96 @@ void sleep_until_ended(MPI_Request& request) {
   }
 }
 
-Group::Group(MPI_Comm comm) : comm_(comm) {
+Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
 }
 
-Group::Group(Group&& other) noexcept
+Communicator::Communicator(Communicator&& other) noexcept
     : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
 
-Group& Group::operator=(Group&& other) noexcept {
+Communicator& Communicator::operator=(Communicator&& other) noexcept {
   std::swap(comm_, other.comm_);
   rank_ = other.rank_;
   size_ = other.size_;
   return *this;
 }
 
-Group::~Group() {
+Communicator::~Communicator() {
   // Freeing is collective, and a rank that fails does so alone.
   if (comm_ != MPI_COMM_NULL && std::uncaught_exceptions() == 0) MPI_Comm_free(&comm_);
 }
 
-Group Group::world() {
+Communicator Communicator::world() {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-  return Group(comm);
+  return Communicator(comm);
 }
 
-Group Group::split(int colour, int key) const {
+Communicator Communicator::split(int colour, int key) const {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(comm_, colour, key, &comm);
-  return Group(comm);
+  return Communicator(comm);
 }
 
-Group Group::split_by_host() const {
+Communicator Communicator::split_by_host() const {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &comm);
-  return Group(comm);
+  return Communicator(comm);
 }
 
-void Group::barrier() const {
+void Communicator::barrier() const {
   run_asleep([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
 }
 
-void Group::barrier(const std::function<void()>& meanwhile) const {
+void Communicator::barrier(const std::function<void()>& meanwhile) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(comm_, &request);
   const Pulse::Wait wait;
   for (; !has_ended(request); nap()) meanwhile();
 }
 
-std::int64_t Group::max(std::int64_t value) const {
+std::int64_t Communicator::max(std::int64_t value) const {
   max(std::span(&value, 1));
   return value;
 }
 
-void Group::max(std::span<std::int64_t> values) const {
+void Communicator::max(std::span<std::int64_t> values) const {
   run_asleep([&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
                    MPI_MAX, comm_, request);
   });
 }
 
-void Group::sum(std::span<double> values) const {
+void Communicator::sum(std::span<double> values) const {
   run_asleep([&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
                    MPI_SUM, comm_, request);
   });
 }
 
-void Group::broadcast(std::string& text) const {
+void Communicator::broadcast(std::string& text) const {
   std::size_t size = text.size();
   broadcast_value(size);
   text.resize(size);
   broadcast_bytes(text.data(), size);
 }
 
-std::vector<std::string> Group::allgather_text(const std::string& text) const {
+std::vector<std::string> Communicator::allgather_text(const std::string& text) const {
   const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
   std::vector<char> joined = gather(std::span(text));
   broadcast_values(joined);
   return cut_up({joined.data(), joined.size()}, sizes);
 }
 
-std::vector<std::string> Group::gather_text(const std::string& text) const {
+std::vector<std::string> Communicator::gather_text(const std::string& text) const {
   const int size = static_cast<int>(text.size());
   const std::vector<int> sizes = gather(std::span(&size, 1));
   const std::vector<char> joined = gather(std::span(text));
   return cut_up({joined.data(), joined.size()}, sizes);
 }
 
-std::map<int, std::string> Group::exchange(const std::map<int, std::string>& texts) const {
+std::map<int, std::string> Communicator::exchange(const std::map<int, std::string>& texts) const {
   std::vector<MPI_Request> sends;
   sends.reserve(texts.size());
   for (const auto& [peer, text] : texts)
@@ -163,14 +163,14 @@ std::map<int, std::string> Group::exchange(const std::map<int, std::string>& tex
   return answers;
 }
 
-void Group::broadcast_bytes(void* data, std::size_t size) const {
+void Communicator::broadcast_bytes(void* data, std::size_t size) const {
   run_asleep([&](MPI_Request* request) {
     MPI_Ibcast(data, static_cast<int>(size), MPI_BYTE, 0, comm_, request);
   });
 }
 
 // A rank's parent is its number without the lowest set bit, so each subtree is a run of ranks.
-void Group::send_to_parent(std::span<const std::byte> batch, bool is_last) const {
+void Communicator::send_to_parent(std::span<const std::byte> batch, bool is_last) const {
   const auto send = [&](const void* data, int size) {
     run_asleep([&](MPI_Request* request) {
       MPI_Isend(data, size, MPI_BYTE, rank_ & (rank_ - 1), collection_tag, comm_, request);
@@ -181,7 +181,7 @@ void Group::send_to_parent(std::span<const std::byte> batch, bool is_last) const
   if (!batch.empty()) send(batch.data(), notice.bytes);
 }
 
-void Group::receive_from_children(const std::function<void*(std::size_t)>& make_room) const {
+void Communicator::receive_from_children(const std::function<void*(std::size_t)>& make_room) const {
   for (int step = 1; (rank_ & step) == 0 && step < size_ - rank_; step *= 2) {
     const auto receive = [&](void* data, int size) {
       run_asleep([&](MPI_Request* request) {

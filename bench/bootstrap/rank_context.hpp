@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/bootstrap/group.hpp"
+#include "bench/bootstrap/communicator.hpp"
 #include "bench/gpu/gpu.hpp"
 #include "bench/host/nics.hpp"
 #include "core/finding.hpp"
@@ -15,9 +15,9 @@
 namespace crosstalk {
 
 /// Where this launch runs, as this rank knows it.
-struct Site {
-  const Group& world;
-  Group host;
+struct RankContext {
+  const Communicator& world;
+  Communicator host;
   bool emulated = false;
   std::string fabric;  ///< its description, or empty
   Cluster cluster;
@@ -50,10 +50,10 @@ struct Site {
     return has_core && !(nic.rdma && nic.rdma->driver == "rxe");
   }
   /// The ranks that share CPUs and memory. The lab's hosts are all one machine.
-  [[nodiscard]] const Group& machine() const { return emulated ? world : host; }
+  [[nodiscard]] const Communicator& machine() const { return emulated ? world : host; }
 };
 
 /// Collective. `nics` and `fabric` are as the user gave them, or empty.
-Site survey_site(const Group& world, std::string nics, std::string fabric);
+RankContext join_launch(const Communicator& world, std::string nics, std::string fabric);
 
 }  // namespace crosstalk

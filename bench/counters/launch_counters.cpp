@@ -1,4 +1,4 @@
-#include "bench/counters/site_counters.hpp"
+#include "bench/counters/launch_counters.hpp"
 
 #include <iterator>
 
@@ -11,22 +11,23 @@
 namespace crosstalk {
 namespace {
 
-std::vector<CounterRow> collect_rows(const Group& world, const std::vector<CounterRow>& mine) {
+std::vector<CounterRow> collect_rows(const Communicator& world,
+                                     const std::vector<CounterRow>& mine) {
   std::vector<CounterRow> rows;
   for (const std::string& bytes : world.gather_text(to_wire(mine)))
     std::ranges::move(from_wire<std::vector<CounterRow>>(bytes).value(), std::back_inserter(rows));
   return rows;
 }
 
-std::vector<NicPort> nics_of_host(const Site& site) {
-  const std::vector<int>& host_of = site.cluster.host_of_rank;
+std::vector<NicPort> nics_of_host(const RankContext& context) {
+  const std::vector<int>& host_of = context.cluster.host_of_rank;
   std::vector<NicPort> nics;
-  for (int rank = 0; rank < site.world.size(); ++rank) {
-    const RankRow& row = site.ranks[rank];
+  for (int rank = 0; rank < context.world.size(); ++rank) {
+    const RankRow& row = context.ranks[rank];
     const auto is_same = [&](const NicPort& nic) {
       return nic.name == row.nic && nic.rdma_port == row.rdma_port;
     };
-    if (host_of[rank] == host_of[site.world.rank()] && !row.nic.empty() &&
+    if (host_of[rank] == host_of[context.world.rank()] && !row.nic.empty() &&
         std::ranges::none_of(nics, is_same))
       nics.push_back({row.nic, row.rdma_device, row.rdma_port});
   }
@@ -41,7 +42,7 @@ Duration parse_switch_interval(const SwitchRequest& request) {
   return interval;
 }
 
-void add_switches(SiteCounters& counters, const SwitchRequest& request) {
+void add_switches(LaunchCounters& counters, const SwitchRequest& request) {
   counters.switch_interval =
       located("--switch-interval", [&] { return parse_switch_interval(request); });
   if (request.command.empty()) return;
@@ -53,10 +54,10 @@ void add_switches(SiteCounters& counters, const SwitchRequest& request) {
 
 }  // namespace
 
-SiteCounters survey_counters(const Site& site, const SwitchRequest& switches) {
-  SiteCounters found;
-  if (site.host.is_first()) {
-    const std::vector<NicPort> nics = nics_of_host(site);
+LaunchCounters find_counters(const RankContext& context, const SwitchRequest& switches) {
+  LaunchCounters found;
+  if (context.host.is_first()) {
+    const std::vector<NicPort> nics = nics_of_host(context);
     found.own.push_back(std::make_unique<InterfaceCounters>(nics));
     found.own.push_back(std::make_unique<ProtocolCounters>());
     for (const NicPort& nic : nics) found.own.push_back(std::make_unique<NicCounters>(nic));
@@ -64,12 +65,12 @@ SiteCounters survey_counters(const Site& site, const SwitchRequest& switches) {
   std::vector<CounterRow> mine;
   for (const auto& set : found.own)
     for (const CounterRow& row : set->rows())
-      mine.emplace_back(row).host = site.ranks[site.world.rank()].host;
-  const auto counts = site.world.allgather(static_cast<int>(mine.size()));
-  for (int rank = 0; rank < site.world.rank(); ++rank) found.first_row += counts[rank];
-  found.rows = collect_rows(site.world, mine);
-  all_or_none(site.world, [&] {
-    if (site.world.is_first()) add_switches(found, switches);
+      mine.emplace_back(row).host = context.ranks[context.world.rank()].host;
+  const auto counts = context.world.allgather(static_cast<int>(mine.size()));
+  for (int rank = 0; rank < context.world.rank(); ++rank) found.first_row += counts[rank];
+  found.rows = collect_rows(context.world, mine);
+  all_or_none(context.world, [&] {
+    if (context.world.is_first()) add_switches(found, switches);
   });
   return found;
 }

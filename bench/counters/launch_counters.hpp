@@ -1,13 +1,13 @@
 #pragma once
 
-#include "bench/bootstrap/site.hpp"
+#include "bench/bootstrap/rank_context.hpp"
 #include "bench/counters/sampler.hpp"
 #include "bench/counters/switch_request.hpp"
 
 namespace crosstalk {
 
 /// The counters of a launch, as this rank knows them.
-struct SiteCounters {
+struct LaunchCounters {
   std::vector<CounterRow> rows;  ///< of all hosts, and then of the switches; on rank 0 only
   CounterSets own;               ///< on each host's first rank
   int first_row = 0;             ///< this host's, in `rows`
@@ -18,12 +18,12 @@ struct SiteCounters {
 };
 
 /// Collective. A switch command that fails is refused here, before any traffic.
-SiteCounters survey_counters(const Site& site, const SwitchRequest& switches = {});
+LaunchCounters find_counters(const RankContext& context, const SwitchRequest& switches = {});
 
 /// Samples this rank's share of a launch's counters through one phase.
 class PhaseCounters {
  public:
-  explicit PhaseCounters(const SiteCounters& counters) : counters_(counters) {}
+  explicit PhaseCounters(const LaunchCounters& counters) : counters_(counters) {}
 
   void start_switches();
   void start_own(Duration interval);
@@ -31,7 +31,7 @@ class PhaseCounters {
   [[nodiscard]] std::vector<CounterSampleRow> rows(int phase, const ClockMap& clock) const;
 
  private:
-  const SiteCounters& counters_;
+  const LaunchCounters& counters_;
   // Each has a thread, so that a slow switch never delays the NICs' samples.
   std::optional<Sampler> switches_;
   std::optional<Sampler> own_;

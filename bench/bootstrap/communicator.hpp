@@ -22,15 +22,15 @@ bool has_ended(MPI_Request& request);
 void sleep_until_ended(MPI_Request& request);
 
 /// Some ranks, and the collective calls that coordinate them outside a window.
-class Group {
+class Communicator {
  public:
-  static Group world();
+  static Communicator world();
 
-  Group(Group&& other) noexcept;
-  Group& operator=(Group&& other) noexcept;
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-  ~Group();
+  Communicator(Communicator&& other) noexcept;
+  Communicator& operator=(Communicator&& other) noexcept;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
 
   [[nodiscard]] MPI_Comm comm() const { return comm_; }
   [[nodiscard]] int rank() const { return rank_; }
@@ -38,8 +38,8 @@ class Group {
   [[nodiscard]] bool is_first() const { return rank_ == 0; }
 
   /// The ranks that give the same `colour`, ordered by `key`.
-  [[nodiscard]] Group split(int colour, int key = 0) const;
-  [[nodiscard]] Group split_by_host() const;
+  [[nodiscard]] Communicator split(int colour, int key = 0) const;
+  [[nodiscard]] Communicator split_by_host() const;
 
   void barrier() const;
   /// Calls `meanwhile` while it waits, for a transport that moves only when it is called.
@@ -110,7 +110,7 @@ class Group {
   }
 
  private:
-  explicit Group(MPI_Comm comm);
+  explicit Communicator(MPI_Comm comm);
 
   template <class Plain>
   [[nodiscard]] std::vector<Plain> gather(std::span<const Plain> own) const {

@@ -5,24 +5,25 @@
 namespace crosstalk {
 
 /// One job of all the ranks that can carry `job`, with this rank's buffer and device for it.
-class ProbeSeat {
+class ProbeJob {
  public:
   /// Collective.
-  ProbeSeat(const Site& site, Job job, bool takes_part, Bytes buffer_size = load_buffer_size);
+  ProbeJob(const RankContext& context, Job job, bool takes_part,
+           Bytes buffer_size = load_buffer_size);
 
   [[nodiscard]] const Job& job() const { return job_; }
-  [[nodiscard]] const Seat& seat() const { return seat_; }
-  [[nodiscard]] bool is_seated() const { return transport_ != nullptr; }
+  [[nodiscard]] const JobMembership& membership() const { return membership_; }
+  [[nodiscard]] bool is_member() const { return transport_ != nullptr; }
   /// Why this rank could not take part, though it was to.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
-  [[nodiscard]] LoadSeat for_loads(Duration timeout) const;
+  [[nodiscard]] ProbeEndpoint for_loads(Duration timeout) const;
 
  private:
-  const Site& site_;
+  const RankContext& context_;
   Job job_;
   std::unique_ptr<Arena> arena_;
   std::unique_ptr<Transport> transport_;
-  Seat seat_;
+  JobMembership membership_;
   std::string refusal_;
 };
 

@@ -1,4 +1,4 @@
-#include "bench/setup/site_fabric.hpp"
+#include "bench/setup/launch_fabric.hpp"
 
 #include <map>
 
@@ -21,24 +21,24 @@ std::uint64_t port_guid(const Nic& nic) {
   return guid;
 }
 
-std::vector<LaunchedRank> launched_ranks(const Site& site) {
-  const auto devices = site.world.allgather_text(site.nic.label());
-  const auto guids = site.world.allgather(port_guid(site.nic));
+std::vector<LaunchedRank> launched_ranks(const RankContext& context) {
+  const auto devices = context.world.allgather_text(context.nic.label());
+  const auto guids = context.world.allgather(port_guid(context.nic));
   std::vector<LaunchedRank> ranks;
   ranks.reserve(devices.size());
   for (std::size_t rank = 0; rank < devices.size(); ++rank)
-    ranks.push_back({site.ranks[rank].host, devices[rank], guids[rank]});
+    ranks.push_back({context.ranks[rank].host, devices[rank], guids[rank]});
   return ranks;
 }
 
 /// Only rank 0 reads files. The others use its copies.
-Fabric load_everywhere(const Site& site, Inputs& inputs) {
+Fabric load_everywhere(const RankContext& context, Inputs& inputs) {
   Fabric fabric;
   const auto read = [&](const std::string& path) {
-    if (!site.world.is_first() && !inputs.has(path)) throw InputError("cannot read {}", path);
+    if (!context.world.is_first() && !inputs.has(path)) throw InputError("cannot read {}", path);
     return inputs.read(path);
   };
-  on_first_then_others(site.world, inputs, [&] { fabric = load_fabric(site.fabric, read); });
+  on_first_then_others(context.world, inputs, [&] { fabric = load_fabric(context.fabric, read); });
   return fabric;
 }
 
@@ -61,14 +61,15 @@ bool match_in_launch_order(Cluster& cluster, const Fabric& fabric,
   return true;
 }
 
-std::vector<Finding> match(Site& site, Fabric fabric, const std::vector<LaunchedRank>& ranks) {
+std::vector<Finding> match(RankContext& context, Fabric fabric,
+                           const std::vector<LaunchedRank>& ranks) {
   std::vector<Finding> notes = doubts_about(fabric);
-  if (const auto rate = fabric.slowest_host_link()) site.cluster.link_rate = rate;
+  if (const auto rate = fabric.slowest_host_link()) context.cluster.link_rate = rate;
   try {
-    site.cluster.nic_of_rank = located("--fabric", [&] { return match_ranks(fabric, ranks); });
+    context.cluster.nic_of_rank = located("--fabric", [&] { return match_ranks(fabric, ranks); });
   } catch (const InputError&) {
-    if (!has_made_up_names(site.fabric)) throw;
-    if (!match_in_launch_order(site.cluster, fabric, ranks))
+    if (!has_made_up_names(context.fabric)) throw;
+    if (!match_in_launch_order(context.cluster, fabric, ranks))
       return {{.code = "fabric-unmatched",
                .severity = Severity::warning,
                .summary = "The launch has more hosts or NICs than the fabric, so only the "
@@ -81,12 +82,12 @@ std::vector<Finding> match(Site& site, Fabric fabric, const std::vector<Launched
                      .advice = "Add names=HOSTLIST to it, leaf by leaf."});
   }
   for (std::size_t rank = 0; rank < ranks.size(); ++rank)
-    site.ranks[rank].fabric_nic = site.cluster.nic_of_rank[rank];
-  site.cluster.fabric = std::make_shared<const Fabric>(std::move(fabric));
+    context.ranks[rank].fabric_nic = context.cluster.nic_of_rank[rank];
+  context.cluster.fabric = std::make_shared<const Fabric>(std::move(fabric));
   return notes;
 }
 
-void broadcast_inputs(const Group& world, Inputs& inputs) {
+void broadcast_inputs(const Communicator& world, Inputs& inputs) {
   std::size_t count = inputs.files().size();
   world.broadcast_value(count);
   const Inputs::Files files = inputs.files();
@@ -101,7 +102,8 @@ void broadcast_inputs(const Group& world, Inputs& inputs) {
 
 }  // namespace
 
-void on_first_then_others(const Group& world, Inputs& inputs, const std::function<void()>& step) {
+void on_first_then_others(const Communicator& world, Inputs& inputs,
+                          const std::function<void()>& step) {
   all_or_none(world, [&] {
     if (world.is_first()) step();
   });
@@ -111,16 +113,16 @@ void on_first_then_others(const Group& world, Inputs& inputs, const std::functio
   });
 }
 
-std::vector<Finding> find_ranks_in_fabric(Site& site, Inputs& inputs) {
-  const std::vector<LaunchedRank> ranks = launched_ranks(site);
+std::vector<Finding> find_ranks_in_fabric(RankContext& context, Inputs& inputs) {
+  const std::vector<LaunchedRank> ranks = launched_ranks(context);
   std::map<std::string_view, int> numbers;
   for (const LaunchedRank& rank : ranks)
-    site.cluster.nic_of_rank.push_back(
+    context.cluster.nic_of_rank.push_back(
         numbers.try_emplace(rank.device, numbers.size()).first->second);
-  if (site.fabric.empty()) return {};
-  Fabric fabric = load_everywhere(site, inputs);
+  if (context.fabric.empty()) return {};
+  Fabric fabric = load_everywhere(context, inputs);
   std::vector<Finding> notes;
-  all_or_none(site.world, [&] { notes = match(site, std::move(fabric), ranks); });
+  all_or_none(context.world, [&] { notes = match(context, std::move(fabric), ranks); });
   return notes;
 }
 

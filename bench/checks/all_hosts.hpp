@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/bootstrap/site.hpp"
+#include "bench/bootstrap/rank_context.hpp"
 #include "core/checkup.hpp"
 #include "plan/plan.hpp"
 
@@ -8,10 +8,10 @@ namespace crosstalk {
 
 /// One job as these settings would give it between two hosts, so that a single host is checked for
 /// what it will do in a cluster.
-Arm sample_arm(const Site& site, const std::vector<std::string>& sets);
+Arm sample_arm(const RankContext& context, const std::vector<std::string>& sets);
 
 /// Collective. All of `doctor`'s checks, whole on rank 0. `tries_job` is whether this rank opens
 /// its device for the job.
-Checkup check_site(const Site& site, const Job& job, bool tries_job);
+Checkup check_all_hosts(const RankContext& context, const Job& job, bool tries_job);
 
 }  // namespace crosstalk
