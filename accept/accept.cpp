@@ -8,7 +8,7 @@
 #include "analysis/stats/statistics.hpp"
 #include "bench/bootstrap/control_network.hpp"
 #include "bench/bootstrap/launch.hpp"
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "bench/checks/all_hosts.hpp"
 #include "bench/run/run_plan.hpp"
 #include "core/text.hpp"
@@ -62,7 +62,7 @@ class Acceptance {
 
  private:
   void enter(const char* stage) const {
-    pulse.enter(stage);
+    rank_status.enter(stage);
     if (context_.world.is_first())
       fmt::print(stderr, "crosstalk: [{:.0f} s] {}\n", seconds(now() - began_), stage);
   }
@@ -90,7 +90,7 @@ class Acceptance {
           "each of accept's tests is one flow on a path that it chooses; leave flows and paths "
           "unset");
     check_control_nic(context_, {.arms = {sample_}});
-    pulse.set_patience(sample_.timing.timeout, 2 * sample_.timing.timeout);
+    rank_status.set_timeouts(sample_.timing.timeout, 2 * sample_.timing.timeout);
   }
 
   void name_parts() {
@@ -170,9 +170,9 @@ class Acceptance {
 
   void test_fabric() {
     constexpr int tries_in_a_timeout = 15;
-    const Duration patience = sample_.timing.timeout / tries_in_a_timeout;
+    const Duration probe_timeout = sample_.timing.timeout / tries_in_a_timeout;
     const ProbeJob membership(context_, sample_.jobs.front(), is_fit_);
-    const ProbeEndpoint own = membership.for_loads(patience);
+    const ProbeEndpoint own = membership.for_loads(probe_timeout);
     Prober prober(own, memory_);
     PathFinder finder(prober, memory_, own, survey_.links, sample_.traces);
     const Discovery* found = nullptr;
@@ -202,10 +202,10 @@ class Acceptance {
     });
     if (membership.is_member())
       launch_.watchdog.count_reported(membership.membership().transport->take_events());
-    test_gpus(membership.is_member(), patience, found);
+    test_gpus(membership.is_member(), probe_timeout, found);
   }
 
-  void test_gpus(bool takes_part, Duration patience, const Discovery* found) {
+  void test_gpus(bool takes_part, Duration probe_timeout, const Discovery* found) {
     Job job = sample_.jobs.front();
     if (context_.world.min(context_.gpu.visible) == 0 || job.transport.name == "tcp") {
       verdict_.untested.emplace_back(
@@ -216,7 +216,7 @@ class Acceptance {
     job.transport.memory = Memory::cuda;
     const ProbeJob membership(context_, job, takes_part);
     const auto refusals = context_.world.gather_text(membership.refusal());
-    const ProbeEndpoint own = membership.for_loads(patience);
+    const ProbeEndpoint own = membership.for_loads(probe_timeout);
     Prober prober(own, memory_);
     prober.run([&] {
       std::vector<Finding> findings;

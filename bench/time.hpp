@@ -17,8 +17,8 @@ inline Time now() { return std::chrono::steady_clock::now(); }
 inline void nap() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
 /// Rounded up, for poll and epoll.
-inline int whole_milliseconds(Duration patience) {
-  return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count());
+inline int whole_milliseconds(Duration poll_timeout) {
+  return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(poll_timeout).count());
 }
 
 /// One comparison of this rank's clock with the run's, which is rank 0's and starts at 0.

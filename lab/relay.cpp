@@ -142,9 +142,9 @@ void Relay::run(const std::function<void()>& publish) {
     }
     // Packets go in batches, which the burst has room for.
     const Duration wait = std::clamp<Duration>(due.value_or(next_publication) - now, 200us, 10ms);
-    const timespec patience{0, wait.count()};
+    const timespec poll_timeout{0, wait.count()};
     pollfd watched{socket_.get(), POLLIN, 0};
-    ::ppoll(&watched, 1, &patience, nullptr);
+    ::ppoll(&watched, 1, &poll_timeout, nullptr);
   }
 }
 

@@ -107,10 +107,10 @@ class Chooser {
   void trade_places() {
     constexpr std::int64_t most_work = 30'000'000;
     if (by_load_.empty()) return;
-    const auto patience = 2000 + 20 * std::ssize(flows_);
+    const auto tries_without_gain = 2000 + 20 * std::ssize(flows_);
     auto best = fullness();
     std::vector<std::pair<int, int>> moves_since_best;
-    while (std::ssize(moves_since_best) < patience && work_ < most_work) {
+    while (std::ssize(moves_since_best) < tries_without_gain && work_ < most_work) {
       auto fullest = std::prev(by_load_.end());
       std::advance(fullest, -static_cast<int>(seed_.with(++work_).below(fullness().second)));
       const std::vector<int>& movers = links_[fullest->second].movers;

@@ -3,7 +3,7 @@
 #include <exception>
 #include <utility>
 
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "bench/time.hpp"
 
 namespace crosstalk {
@@ -46,7 +46,7 @@ bool has_ended(MPI_Request& request) {
 void sleep_until_ended(MPI_Request& request) {
   // A long wait is for another rank's real work, and is not worth a wake-up every 50 µs.
   constexpr Duration longest_pause = std::chrono::milliseconds(1);
-  const Pulse::Wait wait;
+  const RankStatus::Wait wait;
   const Time begun = now();
   while (!has_ended(request)) {
     nap();
@@ -99,7 +99,7 @@ void Communicator::barrier() const {
 void Communicator::barrier(const std::function<void()>& meanwhile) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(comm_, &request);
-  const Pulse::Wait wait;
+  const RankStatus::Wait wait;
   for (; !has_ended(request); nap()) meanwhile();
 }
 
@@ -149,7 +149,7 @@ std::map<int, std::string> Communicator::exchange(const std::map<int, std::strin
   for (const auto& [peer, text] : texts)
     MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, exchange_tag, comm_,
               &sends.emplace_back());
-  const Pulse::Wait wait;
+  const RankStatus::Wait wait;
   std::map<int, std::string> answers;
   for (const auto& [peer, text] : texts) {
     MPI_Status status;

@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "bench/bootstrap/communicator.hpp"
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "bench/host/machine.hpp"
 #include "bench/host/ticker.hpp"
 #include "core/descriptor.hpp"
@@ -51,7 +51,7 @@ ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& bod
   // Until a watchdog is there, a plain deadline stands in.
   static constexpr Duration longest_start = std::chrono::minutes(10);
   const Ticker deadline(longest_start, []() -> Duration {
-    if (pulse.is_watched) return longest_start;
+    if (rank_status.is_watched) return longest_start;
     fmt::print(stderr,
                "crosstalk: error: the ranks have not met in {}, seen from {}; a host is down, or "
                "MPI's own messages are being lost\n",

@@ -65,11 +65,11 @@ std::string last_words(const Capture& errors) {
 
 }  // namespace
 
-std::string output_of_command(const std::string& command, Duration patience) {
+std::string output_of_command(const std::string& command, Duration time_limit) {
   const Capture output;
   const Capture errors;
   if (!output.file || !errors.file) throw InputError("cannot keep its output: {}", errno_text());
-  const Time deadline = now() + patience;
+  const Time deadline = now() + time_limit;
   const pid_t child = spawn(command, output, errors);
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
@@ -83,7 +83,7 @@ std::string output_of_command(const std::string& command, Duration patience) {
       throw InputError(
           "the command did not end in {}; it must print the counters once and ask for nothing, "
           "and a longer --switch-interval gives it longer",
-          format_seconds(seconds(patience)));
+          format_seconds(seconds(time_limit)));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }

@@ -11,17 +11,17 @@
 namespace crosstalk {
 namespace {
 
-std::vector<SwitchSeries> fetch(const std::string& command, Duration patience) {
+std::vector<SwitchSeries> fetch(const std::string& command, Duration time_limit) {
   return located("--switch-counters",
-                 [&] { return parse_switch_text(output_of_command(command, patience)); });
+                 [&] { return parse_switch_text(output_of_command(command, time_limit)); });
 }
 
 }  // namespace
 
 SwitchCounters::SwitchCounters(std::string command, Duration interval)
     : command_(std::move(command)),
-      patience_(std::max<Duration>(std::chrono::seconds(10), interval)) {
-  for (SwitchSeries& series : fetch(command_, patience_)) {
+      time_limit_(std::max<Duration>(std::chrono::seconds(10), interval)) {
+  for (SwitchSeries& series : fetch(command_, time_limit_)) {
     row_of_source_[series.row.source] = rows().size();
     add_row(std::move(series.row));
   }
@@ -30,7 +30,7 @@ SwitchCounters::SwitchCounters(std::string command, Duration interval)
 CounterSet::Values SwitchCounters::read() const {
   Values values(rows().size());
   try {
-    for (const SwitchSeries& series : fetch(command_, patience_))
+    for (const SwitchSeries& series : fetch(command_, time_limit_))
       if (const auto row = row_of_source_.find(series.row.source); row != row_of_source_.end())
         values[row->second] = series.value;
   } catch (const std::exception& failure) {

@@ -17,7 +17,7 @@ class SwitchCounters : public CounterSet {
 
  private:
   std::string command_;
-  Duration patience_;
+  Duration time_limit_;
   std::map<std::string, std::size_t> row_of_source_;
   mutable bool has_warned_ = false;
 };

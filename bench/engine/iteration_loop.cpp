@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <utility>
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 
 namespace crosstalk {
 namespace {
 
-Duration patience_of(const RankWork& work) {
+Duration poll_timeout_of(const RankWork& work) {
   return work.polls ? Duration::zero() : tending_interval;
 }
 
@@ -18,7 +18,7 @@ void describe_if_late(const RankWork& work, Duration waited) {
   if (waited < work.timing.timeout / 2) return;
   std::vector<MessageCount> counts = work.transfer.message_counts();
   for (MessageCount& each : counts) each.peer = work.job.ranks[each.peer];
-  pulse.describe_transfer(std::move(counts), work.transfer.last_steps(work.job.ranks));
+  rank_status.describe_transfer(std::move(counts), work.transfer.last_steps(work.job.ranks));
 }
 
 [[noreturn]] void fail_as_stuck(const RankWork& work, Duration waited) {
@@ -96,15 +96,15 @@ class IterationLoop {
   Time transfer(Time begun) {
     // A spinning rank reads the clock seldom, so that it sees a message arrive sooner.
     const int polls_per_look = work_.polls ? 64 : 1;
-    const Duration patience = patience_of(work_);
-    pulse.begin_transfer(begun);
+    const Duration poll_timeout = poll_timeout_of(work_);
+    rank_status.begin_transfer(begun);
     work_.transfer.begin(work_.job.reduce);
-    for (int polls = 1; !work_.transfer.advance(patience); ++polls) {
+    for (int polls = 1; !work_.transfer.advance(poll_timeout); ++polls) {
       if (polls < polls_per_look) continue;
       polls = 0;
       tend_while_waiting(begun);
     }
-    pulse.end_transfer();
+    rank_status.end_transfer();
     return now();
   }
 
@@ -150,13 +150,13 @@ class IterationLoop {
 Duration run_checked_transfer(const RankWork& work) {
   const Duration limit = work.timing.timeout * (work.has_company ? 2 : 1);
   const Time begun = now();
-  pulse.begin_transfer(begun);
+  rank_status.begin_transfer(begun);
   work.transfer.begin(true);
-  while (!work.transfer.advance(patience_of(work))) {
+  while (!work.transfer.advance(poll_timeout_of(work))) {
     describe_if_late(work, now() - begun);
     if (now() - begun > limit) fail_as_stuck(work, now() - begun);
   }
-  pulse.end_transfer();
+  rank_status.end_transfer();
   return now() - begun;
 }
 

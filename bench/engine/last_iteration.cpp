@@ -16,9 +16,9 @@ std::optional<bool> VoteAfterWindow::may_run(std::int64_t iteration, bool window
 
 void VoteAfterWindow::tend(bool window_is_over) {
   if (!window_is_over || total_) return;
-  if (!has_voted_) ballot_.cast({begun_});
+  if (!has_voted_) reduction_.cast({begun_});
   has_voted_ = true;
-  if (const auto result = ballot_.result()) total_ = result->front();
+  if (const auto result = reduction_.result()) total_ = result->front();
 }
 
 std::optional<bool> VoteAtCheckpoints::may_run(std::int64_t iteration, bool window_is_over) {
@@ -28,7 +28,7 @@ std::optional<bool> VoteAtCheckpoints::may_run(std::int64_t iteration, bool wind
 
   std::int64_t wanted_stride = 1;
   if (iteration > 0) {
-    const auto result = ballot_.result();
+    const auto result = reduction_.result();
     if (!result) return std::nullopt;
     const auto [stop, agreed_stride] = *result;
     if (stop != 0) return false;
@@ -36,7 +36,7 @@ std::optional<bool> VoteAtCheckpoints::may_run(std::int64_t iteration, bool wind
     wanted_stride = std::clamp<std::int64_t>(spacing / each, 1, fastest_growth * stride_);
     stride_ = agreed_stride;
   }
-  ballot_.cast({window_is_over ? 1 : 0, wanted_stride});
+  reduction_.cast({window_is_over ? 1 : 0, wanted_stride});
   checkpoint_ = iteration + stride_;
   last_checkpoint_ = now();
   return true;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "bench/engine/ballot.hpp"
+#include "bench/engine/async_max_reduce.hpp"
 #include "bench/time.hpp"
 
 namespace crosstalk {
@@ -24,13 +24,13 @@ class LastIteration {
 /// highest. This costs nothing inside the window, but ranks must be able to vote mid-transfer.
 class VoteAfterWindow final : public LastIteration {
  public:
-  explicit VoteAfterWindow(Ballot& ballot) : ballot_(ballot) {}
+  explicit VoteAfterWindow(AsyncMaxReduce& reduction) : reduction_(reduction) {}
 
   std::optional<bool> may_run(std::int64_t iteration, bool window_is_over) override;
   void tend(bool window_is_over) override;
 
  private:
-  Ballot& ballot_;
+  AsyncMaxReduce& reduction_;
   std::int64_t begun_ = 0;
   bool has_voted_ = false;
   std::optional<std::int64_t> total_;
@@ -40,13 +40,13 @@ class VoteAfterWindow final : public LastIteration {
 /// the one before, which have long arrived, and vote again on whether to stop.
 class VoteAtCheckpoints final : public LastIteration {
  public:
-  explicit VoteAtCheckpoints(Ballot& ballot) : ballot_(ballot) {}
+  explicit VoteAtCheckpoints(AsyncMaxReduce& reduction) : reduction_(reduction) {}
 
   std::optional<bool> may_run(std::int64_t iteration, bool window_is_over) override;
   void tend(bool /*window_is_over*/) override {}
 
  private:
-  Ballot& ballot_;
+  AsyncMaxReduce& reduction_;
   std::int64_t checkpoint_ = 0;
   std::int64_t stride_ = 1;
   Time last_checkpoint_;

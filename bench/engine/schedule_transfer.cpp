@@ -68,8 +68,9 @@ void ScheduleTransfer::begin(bool reduce) {
   run_ready();
 }
 
-bool ScheduleTransfer::advance(Duration patience) {
-  for (const StepId step : connections_.progress(unfinished_ == 0 ? Duration::zero() : patience)) {
+bool ScheduleTransfer::advance(Duration poll_timeout) {
+  for (const StepId step :
+       connections_.progress(unfinished_ == 0 ? Duration::zero() : poll_timeout)) {
     last_ended_[ended_messages_++ % last_ended_.size()] = step;
     sending_ -= nodes_[step].is_payload_send;
     if (messages_ != nullptr && nodes_[step].kind == Step::Kind::receive)

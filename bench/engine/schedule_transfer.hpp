@@ -21,7 +21,7 @@ class ScheduleTransfer final : public Transfer {
   void resize_steps(const Schedule& schedule);
 
   void begin(bool reduce) override;
-  bool advance(Duration patience) override;
+  bool advance(Duration poll_timeout) override;
   [[nodiscard]] bool is_sending() const override { return sending_ > 0; }
   [[nodiscard]] std::vector<MessageCount> message_counts() const override;
   [[nodiscard]] std::string last_steps(const std::vector<int>& ranks) const override;

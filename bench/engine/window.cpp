@@ -7,10 +7,10 @@ void Window::update(Time time) {
     if (!has_voted_) {
       const auto vote = own_vote(time);
       if (!vote) return;
-      ballot_.cast({clock_.to_run(*vote)});
+      reduction_.cast({clock_.to_run(*vote)});
       has_voted_ = true;
     }
-    const auto result = ballot_.result();
+    const auto result = reduction_.result();
     if (!result) return;
     has_voted_ = false;
     adopt(clock_.to_local(result->front()));

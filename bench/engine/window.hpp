@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "bench/engine/ballot.hpp"
+#include "bench/engine/async_max_reduce.hpp"
 #include "bench/engine/sample_log.hpp"
 #include "plan/plan.hpp"
 
@@ -18,8 +18,13 @@ class Window {
 
   /// `log` is null for an idle rank. `start` is when this rank's job begins.
   Window(const Timing& timing, Role role, SampleLog* log, Time start, const ClockReading& clock,
-         Ballot& ballot)
-      : timing_(timing), role_(role), log_(log), start_(start), clock_(clock), ballot_(ballot) {}
+         AsyncMaxReduce& reduction)
+      : timing_(timing),
+        role_(role),
+        log_(log),
+        start_(start),
+        clock_(clock),
+        reduction_(reduction) {}
 
   /// Moves the agreement on as far as it can go.
   void update(Time time);
@@ -46,7 +51,7 @@ class Window {
   SampleLog* log_;
   Time start_;
   ClockReading clock_;
-  Ballot& ballot_;
+  AsyncMaxReduce& reduction_;
   Stage stage_ = Stage::warming;
   bool has_voted_ = false;
   bool gave_up_ = false;

@@ -61,13 +61,13 @@ SearchResult search_by_measurement(
     const std::function<std::vector<double>(const Draws&)>& measure) {
   constexpr int most_rounds = 300;
   const bool collides = std::ranges::count(pairs, Paths::collide, &SearchedPair::policy) > 0;
-  const int patience = collides ? 40 : 100;
+  const int rounds_without_gain = collides ? 40 : 100;
   const auto outcome_of = [&](const Draws& draws) { return judge(pairs, draws, measure(draws)); };
   SearchResult result{.rounds = 1};
   Attempt current = outcome_of({});
   Attempt best = current;
   for (int last_gain = 0; (collides || !best.misplaced.empty()) &&
-                          result.rounds < std::min(last_gain + patience, most_rounds);
+                          result.rounds < std::min(last_gain + rounds_without_gain, most_rounds);
        ++result.rounds) {
     const Attempt next =
         outcome_of(redrawn(pairs, current, result.rounds, seed.with(result.rounds)));

@@ -74,9 +74,10 @@ class Load {
   }
 
   void serve() {
-    const Duration patience = setup_.context.may_spin() ? 0ms : 1ms;
+    const Duration poll_timeout = setup_.context.may_spin() ? 0ms : 1ms;
     attempt([&] {
-      for (const StepId channel : connections_->progress(patience)) end(static_cast<int>(channel));
+      for (const StepId channel : connections_->progress(poll_timeout))
+        end(static_cast<int>(channel));
     });
   }
 

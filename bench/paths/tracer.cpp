@@ -46,7 +46,7 @@ std::optional<IcmpError> read_icmp_error(int socket) {
 
 }  // namespace
 
-Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration patience) const {
+Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration probe_timeout) const {
   const bool is_ipv4 = target.from.family() == AF_INET;
   const Descriptor socket(
       ::socket(target.from.family(),
@@ -64,7 +64,7 @@ Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration patie
     return {Answer::Kind::unreachable};
 
   pollfd watched{socket.get(), static_cast<short>(target.is_tcp ? POLLOUT : 0), 0};
-  if (::poll(&watched, 1, whole_milliseconds(patience)) <= 0) return {};
+  if (::poll(&watched, 1, whole_milliseconds(probe_timeout)) <= 0) return {};
   int error = 0;
   socklen_t size = sizeof error;
   ::getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
@@ -75,11 +75,11 @@ Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration patie
 
 Tracer::Answer Tracer::ask(const Target& target, int hop_limit) {
   // In all, longer than the second in which Linux answers one sender once.
-  for (Duration patience = 50ms; patience < 1s; patience *= 2) {
+  for (Duration probe_timeout = 50ms; probe_timeout < 1s; probe_timeout *= 2) {
     std::this_thread::sleep_for(gap_);
-    Answer answer = probe(target, hop_limit, patience);
+    Answer answer = probe(target, hop_limit, probe_timeout);
     if (answer.kind == Answer::Kind::none) continue;
-    gap_ = patience == 50ms ? scaled(gap_, 0.9) : std::clamp<Duration>(2 * gap_, 1ms, 100ms);
+    gap_ = probe_timeout == 50ms ? scaled(gap_, 0.9) : std::clamp<Duration>(2 * gap_, 1ms, 100ms);
     return answer;
   }
   return {};

@@ -41,7 +41,7 @@ class Tracer {
 
   Route follow(const Target& target, std::optional<int> switches);
   Answer ask(const Target& target, int hop_limit);
-  [[nodiscard]] Answer probe(const Target& target, int hop_limit, Duration patience) const;
+  [[nodiscard]] Answer probe(const Target& target, int hop_limit, Duration probe_timeout) const;
 
   std::string interface_;
   std::map<std::string, Route> plain_routes_;  ///< to a closed UDP port, by address

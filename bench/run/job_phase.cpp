@@ -1,6 +1,6 @@
 #include "bench/run/job_phase.hpp"
 
-#include "bench/engine/group_ballot.hpp"
+#include "bench/engine/mpi_max_reduce.hpp"
 #include "bench/engine/schedule_transfer.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "core/error.hpp"
@@ -102,9 +102,9 @@ Window::Role JobPhase::role() const {
 }
 
 void JobPhase::iterate(Time start, Window& window, const std::function<void(Time)>& report) {
-  GroupBallot ballot(setup_.members);
-  VoteAfterWindow after_window(ballot);
-  VoteAtCheckpoints at_checkpoints(ballot);
+  MpiMaxReduce reduction(setup_.members);
+  VoteAfterWindow after_window(reduction);
+  VoteAtCheckpoints at_checkpoints(reduction);
   LastIteration& last = connections_ ? static_cast<LastIteration&>(after_window) : at_checkpoints;
   run_iterations(work_, start, window, last, log_, report);
   wait_for_members();
@@ -191,9 +191,9 @@ std::optional<Duration> time_briefly(const RankContext& context, Job job, Timing
   phase.rehearse();
   phase.check_payload();
   const Communicator voters = membership.members->split(0, membership.members->rank());
-  GroupBallot ballot(voters);
+  MpiMaxReduce reduction(voters);
   const Time start = now();
-  Window window(plan.arms.front().timing, phase.role(), &phase.log(), start, clock, ballot);
+  Window window(plan.arms.front().timing, phase.role(), &phase.log(), start, clock, reduction);
   phase.iterate(start, window, [](Time) {});
   membership.members->barrier();
   phase.settle(window);

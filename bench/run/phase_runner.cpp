@@ -1,8 +1,8 @@
 #include "bench/run/phase_runner.hpp"
 
 #include "bench/bootstrap/launch.hpp"
-#include "bench/bootstrap/pulse.hpp"
-#include "bench/engine/group_ballot.hpp"
+#include "bench/bootstrap/rank_status.hpp"
+#include "bench/engine/mpi_max_reduce.hpp"
 #include "bench/run/bandwidth_feed.hpp"
 #include "bench/run/job_phase.hpp"
 #include "bench/run/phase_events.hpp"
@@ -33,9 +33,10 @@ class PhaseRunner {
   void run() {
     const Timing& timing = arm_.timing;
     // A rank that can gives up sooner, and knows more.
-    pulse.set_patience(timing.timeout, is_crowded() ? 4 * timing.timeout + timing.duration
-                                                    : timing.timeout + std::chrono::seconds(2));
-    pulse.enter("finding paths");
+    rank_status.set_timeouts(timing.timeout, is_crowded()
+                                                 ? 4 * timing.timeout + timing.duration
+                                                 : timing.timeout + std::chrono::seconds(2));
+    rank_status.enter("finding paths");
     course_ = &run_.steering.course_of(phase_);
     row_.steering = course_->verdict;
     row_.steering_note = course_->note;
@@ -44,7 +45,7 @@ class PhaseRunner {
     measure(before);
     const ClockReading after = run_.clock.read();
     row_.clock_error_ns = world_.max(std::max(before.error, after.error).count());
-    pulse.enter("saving a phase");
+    rank_status.enter("saving a phase");
     save(ClockMap(before, after));
   }
 
@@ -65,7 +66,7 @@ class PhaseRunner {
   }
 
   void connect_and_check() {
-    pulse.enter("connecting", 4 * arm_.timing.timeout + std::chrono::minutes(5), has_work());
+    rank_status.enter("connecting", 4 * arm_.timing.timeout + std::chrono::minutes(5), has_work());
     if (has_work()) {
       job_ = std::make_unique<JobPhase>(run_.context, run_.plan, index_, *membership_,
                                         &course_->draws);
@@ -87,7 +88,8 @@ class PhaseRunner {
   }
 
   void measure(const ClockReading& clock) {
-    pulse.enter(job_ ? "running job " + job_->job().name : "idle", longest_window(), has_work());
+    rank_status.enter(job_ ? "running job " + job_->job().name : "idle", longest_window(),
+                      has_work());
     BandwidthFeed feed(world_, run_.progress,
                        phase_.alone ? 1 : static_cast<int>(arm_.jobs.size()));
     if (leads_job()) feed.speak_for(membership_->job, job_->job().workload.size, job_->log());
@@ -98,9 +100,9 @@ class PhaseRunner {
     const auto ticks_before = world_.is_first() ? read_cpu_ticks() : std::nullopt;
 
     const Time start = agree_on_start(clock);
-    GroupBallot ballot(world_);
+    MpiMaxReduce reduction(world_);
     Window window(arm_.timing, job_ ? job_->role() : Window::Role::idle,
-                  job_ ? &job_->log() : nullptr, start, clock, ballot);
+                  job_ ? &job_->log() : nullptr, start, clock, reduction);
     if (job_)
       job_->iterate(start, window, [&](Time time) { feed.tend(time); });
     else

@@ -4,7 +4,7 @@
 
 #include "bench/bootstrap/control_network.hpp"
 #include "bench/bootstrap/launch.hpp"
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "bench/run/conditions.hpp"
 #include "bench/run/describe_run.hpp"
 #include "bench/run/phase_runner.hpp"
@@ -99,7 +99,7 @@ void check_control_nic(const RankContext& context, const Plan& plan) {
 void run_plan(Launch& launch, Plan plan, const RecordHooks& hooks) {
   RankContext& context = launch.context;
   const Communicator& world = context.world;
-  pulse.enter("setting up", std::chrono::minutes(30));
+  rank_status.enter("setting up", std::chrono::minutes(30));
   all_or_none(world, [&] { check_control_nic(context, plan); });
   plan.notes.insert(plan.notes.begin(), launch.fabric_notes.begin(), launch.fabric_notes.end());
   const RankResources resources =
@@ -142,7 +142,7 @@ void run_plan(Launch& launch, Plan plan, const RecordHooks& hooks) {
                        progress ? &*progress : nullptr};
   for (int phase = first_phase; phase < std::ssize(plan.phases); ++phase) run_phase(run, phase);
   hooks.end(writer ? &writer->header() : nullptr);
-  pulse.enter("writing the record");
+  rank_status.enter("writing the record");
   all_or_none(world, [&] {
     if (writer) writer->finish();
   });

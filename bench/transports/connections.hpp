@@ -44,9 +44,9 @@ class Connections {
   virtual ~Connections() = default;
 
   virtual void post(const Post& message) = 0;
-  /// The messages that have ended since the last call. With none, it may sleep for `patience`.
+  /// The messages that have ended since the last call. With none, it may sleep for `poll_timeout`.
   /// A send has ended when its bytes may be overwritten, which need not mean that they arrived.
-  virtual std::span<const StepId> progress(Duration patience) = 0;
+  virtual std::span<const StepId> progress(Duration poll_timeout) = 0;
   /// The connections that this rank sends on, without their phase and job.
   [[nodiscard]] virtual std::vector<FlowRow> flows() const = 0;
 };

@@ -42,13 +42,13 @@ class SplitConnections final : public Connections {
     route.connections->post({route.channel, message.step, message.range, message.lands_at});
   }
 
-  std::span<const StepId> progress(Duration patience) override {
-    if (!far_) return near_.progress(patience);
+  std::span<const StepId> progress(Duration poll_timeout) override {
+    if (!far_) return near_.progress(poll_timeout);
     ended_.clear();
     take(far_->progress(Duration::zero()));
     take(near_.progress(Duration::zero()));
-    if (ended_.empty() && patience > Duration::zero())
-      near_.while_idle([&] { take(far_->progress(patience)); });
+    if (ended_.empty() && poll_timeout > Duration::zero())
+      near_.while_idle([&] { take(far_->progress(poll_timeout)); });
     return ended_;
   }
 

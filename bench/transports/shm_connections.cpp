@@ -83,13 +83,13 @@ void ShmConnections::post(const Post& message) {
   sends_.push({message.channel, message.step, copies_pushed_});
 }
 
-std::span<const StepId> ShmConnections::progress(Duration patience) {
+std::span<const StepId> ShmConnections::progress(Duration poll_timeout) {
   ended_.clear();
   collect();
-  if (!ended_.empty() || patience == Duration::zero()) return ended_;
+  if (!ended_.empty() || poll_timeout == Duration::zero()) return ended_;
   while_idle([&] {
     pollfd watched{doorbell(), POLLIN, 0};
-    ::poll(&watched, 1, whole_milliseconds(patience));
+    ::poll(&watched, 1, whole_milliseconds(poll_timeout));
   });
   collect();
   return ended_;

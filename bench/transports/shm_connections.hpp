@@ -15,7 +15,7 @@ class ShmConnections final : public Connections {
   explicit ShmConnections(const ConnectionSetup& setup);
 
   void post(const Post& message) override;
-  std::span<const StepId> progress(Duration patience) override;
+  std::span<const StepId> progress(Duration poll_timeout) override;
   [[nodiscard]] std::vector<FlowRow> flows() const override { return setup_.single_flows(); }
 
   /// Readable once a message has arrived during `while_idle`.

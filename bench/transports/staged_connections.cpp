@@ -29,12 +29,12 @@ class StagedConnections final : public Connections {
     leaving_.push(message.step);
   }
 
-  std::span<const StepId> progress(Duration patience) override {
+  std::span<const StepId> progress(Duration poll_timeout) override {
     ended_.clear();
     for (const std::size_t copied = copies_out_->advance(); leaving_.popped() < copied;)
       inner_->post(posts_[leaving_.pop()]);
     const bool is_copying = !leaving_.empty() || !entering_.empty();
-    for (const StepId step : inner_->progress(is_copying ? Duration::zero() : patience)) {
+    for (const StepId step : inner_->progress(is_copying ? Duration::zero() : poll_timeout)) {
       const Post& message = posts_[step];
       if (channels_[message.channel].outgoing) {
         ended_.push_back(step);

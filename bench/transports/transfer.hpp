@@ -15,8 +15,8 @@ class Transfer {
 
   /// `reduce` is whether to do the arithmetic as well as move the bytes.
   virtual void begin(bool reduce) = 0;
-  /// True once it is done. While nothing moves, it may sleep for `patience`.
-  virtual bool advance(Duration patience) = 0;
+  /// True once it is done. While nothing moves, it may sleep for `poll_timeout`.
+  virtual bool advance(Duration poll_timeout) = 0;
   /// Whether a message with payload is on its way from this rank.
   [[nodiscard]] virtual bool is_sending() const { return false; }
 

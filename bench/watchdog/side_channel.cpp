@@ -94,7 +94,7 @@ SideChannel::SideChannel(const RankContext& context, std::function<RankState(Req
 SideChannel::~SideChannel() { ::shutdown(listener_.get(), SHUT_RDWR); }
 
 void SideChannel::serve() const {
-  constexpr timeval patience{0, 300'000};
+  constexpr timeval call_timeout{0, 300'000};
   unbind_thread();
   while (true) {
     const Descriptor caller(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
@@ -103,8 +103,8 @@ void SideChannel::serve() const {
       nap();
       continue;
     }
-    socket_option(caller.get(), SOL_SOCKET, SO_RCVTIMEO, patience);
-    socket_option(caller.get(), SOL_SOCKET, SO_SNDTIMEO, patience);
+    socket_option(caller.get(), SOL_SOCKET, SO_RCVTIMEO, call_timeout);
+    socket_option(caller.get(), SOL_SOCKET, SO_SNDTIMEO, call_timeout);
     Greeting greeting;
     if (::recv(caller.get(), &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
         greeting.token != token_)
@@ -115,14 +115,14 @@ void SideChannel::serve() const {
 }
 
 std::vector<RankState> SideChannel::call(std::span<const int> ranks, Request request,
-                                         Duration patience) const {
+                                         Duration call_timeout) const {
   constexpr std::size_t most_at_once = 512;
   std::vector<RankState> states;
   for (; !ranks.empty(); ranks = ranks.subspan(std::min(ranks.size(), most_at_once))) {
     std::vector<Call> calls;
     for (const int rank : ranks.first(std::min(ranks.size(), most_at_once)))
       calls.emplace_back(addresses_[rank], Greeting{token_, request});
-    finish(calls, now() + patience);
+    finish(calls, now() + call_timeout);
     for (Call& each : calls) states.push_back(std::move(each.state));
   }
   return states;

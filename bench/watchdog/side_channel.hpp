@@ -22,9 +22,9 @@ class SideChannel {
   SideChannel& operator=(const SideChannel&) = delete;
   ~SideChannel();
 
-  /// Calls many at once. It takes `patience` only if one is silent.
+  /// Calls many at once. It takes `call_timeout` only if one is silent.
   [[nodiscard]] std::vector<RankState> call(std::span<const int> ranks, Request request,
-                                            Duration patience) const;
+                                            Duration call_timeout) const;
 
  private:
   void serve() const;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "topology/fabric.hpp"
@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration look_interval = 200ms;
-constexpr Duration patience = 800ms;
+constexpr Duration call_timeout = 800ms;
 
 [[noreturn]] void leave() { ::_exit(static_cast<int>(ExitStatus::run_failed)); }
 
@@ -49,8 +49,8 @@ Watchdog::Watchdog(RankContext& context, std::filesystem::path states_file)
                     "without its cause being named.",
          .advice =
              "Name the management interface with --control-nic, and open it between the hosts."});
-  if (!is_connected_) pulse.longest_wait = 1h;
-  pulse.is_watched = true;
+  if (!is_connected_) rank_status.longest_wait = 1h;
+  rank_status.is_watched = true;
   ticker_.emplace(look_interval, [this] {
     look();
     return look_interval;
@@ -61,7 +61,7 @@ void Watchdog::guard(const std::function<void()>& body) {
   try {
     body();
   } catch (const RunError& failure) {
-    pulse.give_up(failure.what());
+    rank_status.give_up(failure.what());
     std::this_thread::sleep_for(15s);  // another thread ends the process
     throw;
   }
@@ -75,7 +75,7 @@ std::vector<Flap> Watchdog::take_flaps() {
 RankState Watchdog::answer(Request request) {
   if (request == Request::leave) leave();
   if (request == Request::alarm) is_alarmed_ = true;
-  RankState state = pulse.state();
+  RankState state = rank_status.state();
   const std::scoped_lock lock(mutex_);
   state.nic_fault = nic_fault_;
   if (!nic_fault_.empty()) state.nic_fault_s = seconds(now() - nic_fault_began_);
@@ -98,19 +98,19 @@ bool Watchdog::next_rank_is_lost() {
   if (!is_connected_ || now() < next_heartbeat_) return false;
   const std::array next{(context_.world.rank() + 1) % context_.world.size()};
   const bool has_answered =
-      channel_.call(next, Request::state, patience).front().answer == RankState::Answer::given;
+      channel_.call(next, Request::state, call_timeout).front().answer == RankState::Answer::given;
   next_heartbeat_ = now() + 1s;
   if (has_answered) last_heard_ = now();
-  return now() - last_heard_ > pulse.timeout();
+  return now() - last_heard_ > rank_status.timeout();
 }
 
 void Watchdog::look() {
   watch_nic();
-  const RankState own = pulse.state();
+  const RankState own = rank_status.state();
   const bool has_doubt = own.is_overdue || !own.failure.empty() || next_rank_is_lost();
   if (has_doubt && (now() >= next_alarm_ || !own.failure.empty())) {
     raise_alarm();
-    next_alarm_ = now() + std::max<Duration>(pulse.timeout() / 4, 1s);
+    next_alarm_ = now() + std::max<Duration>(rank_status.timeout() / 4, 1s);
   }
   if (is_alarmed_.exchange(false)) inquire();
 }
@@ -123,7 +123,7 @@ void Watchdog::raise_alarm() {
        ++rank)
     if (rank < 2 || hosts[rank] != hosts[rank - 1]) leaders.push_back(rank);
   for (const int& leader : leaders)
-    if (channel_.call({&leader, 1}, Request::alarm, patience).front().answer ==
+    if (channel_.call({&leader, 1}, Request::alarm, call_timeout).front().answer ==
         RankState::Answer::given)
       return;
   is_alarmed_ = true;
@@ -136,7 +136,7 @@ std::vector<RankState> Watchdog::gather_states() {
   std::iota(asked.begin(), asked.end(), 0);
   std::erase(asked, context_.world.rank());
   for (int tries = 0; tries < 2; ++tries) {
-    std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * patience);
+    std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * call_timeout);
     for (std::size_t i = 0; i < asked.size(); ++i) states[asked[i]] = std::move(answers[i]);
     std::erase_if(asked, [&](int rank) { return states[rank].answer == RankState::Answer::given; });
   }
@@ -146,7 +146,7 @@ std::vector<RankState> Watchdog::gather_states() {
 
 void Watchdog::inquire() {
   const std::vector<RankState> states = gather_states();
-  const auto cause = diagnose(states, names_, pulse.timeout());
+  const auto cause = diagnose(states, names_, rank_status.timeout());
   if (!cause) return;
   const bool is_saved =
       write_system_file(states_file_, *cause + "\n\n" + list_states(states, names_));

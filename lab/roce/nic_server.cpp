@@ -108,8 +108,8 @@ void NicServer::serve_commands(int descriptor, Duration now) {
 void NicServer::serve_ready(Duration wait) {
   // Before Linux 5.11 and glibc 2.35, epoll itself waits only for whole milliseconds.
   pollfd any{poller_.get(), POLLIN, 0};
-  const timespec patience{0, wait.count()};
-  if (::ppoll(&any, 1, &patience, nullptr) <= 0) return;
+  const timespec poll_timeout{0, wait.count()};
+  if (::ppoll(&any, 1, &poll_timeout, nullptr) <= 0) return;
   std::array<epoll_event, 1024> events;
   const int count = ::epoll_wait(poller_.get(), events.data(), events.size(), 0);
   const auto ready = std::span(events).first(std::max(count, 0));

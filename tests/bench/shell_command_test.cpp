@@ -7,8 +7,8 @@ namespace {
 
 TEST(ShellCommand, GivesItsOutputOrWhyNot) {
   const auto complaint = [](const std::string& command,
-                            Duration patience = std::chrono::seconds(60)) {
-    return refusal([&] { output_of_command(command, patience); });
+                            Duration time_limit = std::chrono::seconds(60)) {
+    return refusal([&] { output_of_command(command, time_limit); });
   };
   EXPECT_EQ(output_of_command("printf 'a\\r\\nb' | cat; echo noise >&2", std::chrono::seconds(60)),
             "a\nb");

@@ -29,7 +29,7 @@ class Loopback final : public Connections {
     std::copy_n(&stage_[message.range.offset], message.range.size, &stage_[message.lands_at]);
     ended_ = {0, 1};
   }
-  std::span<const StepId> progress(Duration /*patience*/) override {
+  std::span<const StepId> progress(Duration /*poll_timeout*/) override {
     return taken_ = std::exchange(ended_, {});
   }
   [[nodiscard]] std::vector<FlowRow> flows() const override { return {}; }

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 /// Ballots among ranks that one thread plays in turn.
 class Election {
  public:
-  class Voter final : public Ballot {
+  class Voter final : public AsyncMaxReduce {
    public:
     explicit Voter(Election& election) : election_(election) {}
     void cast(Votes votes) override {
@@ -31,11 +31,11 @@ class Election {
     int round_ = 0;
   };
 
-  Ballot& join() { return voters_.emplace_back(*this); }
+  AsyncMaxReduce& join() { return voters_.emplace_back(*this); }
 
  private:
   struct Round {
-    Ballot::Votes most{};
+    AsyncMaxReduce::Votes most{};
     std::size_t cast = 0;
   };
   std::map<int, Round> rounds_;

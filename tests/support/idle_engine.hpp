@@ -1,12 +1,12 @@
 #pragma once
 
-#include "bench/engine/ballot.hpp"
+#include "bench/engine/async_max_reduce.hpp"
 #include "bench/transports/connections.hpp"
 
 // What the engine needs to run with no other rank and no network.
 namespace crosstalk {
 
-class SoleVoter final : public Ballot {
+class SoleVoter final : public AsyncMaxReduce {
  public:
   void cast(Votes votes) override { votes_ = votes; }
   std::optional<Votes> result() override { return votes_; }
@@ -19,7 +19,7 @@ class SoleVoter final : public Ballot {
 class InstantConnections final : public Connections {
  public:
   void post(const Post& message) override { posted_.push_back(message.step); }
-  std::span<const StepId> progress(Duration /*patience*/) override {
+  std::span<const StepId> progress(Duration /*poll_timeout*/) override {
     most_in_flight = std::max(most_in_flight, posted_.size());
     if (is_cut) return {};
     ended_.clear();

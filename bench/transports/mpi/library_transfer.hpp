@@ -17,7 +17,7 @@ class LibraryTransfer final : public Transfer {
   LibraryTransfer(const Job& job, const Communicator& members, std::span<std::byte> buffer);
 
   void begin(bool reduce) override;
-  bool advance(Duration /*patience*/) override { return true; }
+  bool advance(Duration /*poll_timeout*/) override { return true; }
 
  private:
   Collective collective_;

@@ -44,7 +44,7 @@ class MpiConnections final : public Connections {
       MPI_Irecv(data, count, type, channel.peer, 0, comm_, request);
   }
 
-  std::span<const StepId> progress(Duration patience) override {
+  std::span<const StepId> progress(Duration poll_timeout) override {
     ended_.clear();
     int count = 0;
     if (requests_.empty()) {
@@ -55,13 +55,13 @@ class MpiConnections final : public Connections {
     // This test looks again after it has made progress, so it hears of an arrival one call sooner.
     if (requests_.size() == 1) MPI_Test(requests_.data(), &count, MPI_STATUS_IGNORE);
     // A test that finds nothing makes progress last, so only a second one can see what that ended.
-    for (int tests = patience > Duration::zero() ? 2 : 1;
+    for (int tests = poll_timeout > Duration::zero() ? 2 : 1;
          tests > 0 && count == 0 && requests_.size() > 1; --tests)
       MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, indices_.data(),
                    MPI_STATUSES_IGNORE);
     if (count > 0)
       collect_ended();
-    else if (patience > Duration::zero())
+    else if (poll_timeout > Duration::zero())
       nap();
     return ended_;
   }

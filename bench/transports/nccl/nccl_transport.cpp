@@ -26,12 +26,12 @@ class NcclTransfer final : public Transfer {
     check_cuda(cudaEventRecord(ended_.get(), stream_.get()), "time NCCL");
   }
 
-  bool advance(Duration patience) override {
+  bool advance(Duration poll_timeout) override {
     if (has_happened(ended_)) return true;
     ncclResult_t state = ncclSuccess;
     nccl_.get_async_error(comm_, &state);
     nccl_.check(state, "finish a collective");
-    if (patience > Duration::zero()) nap();
+    if (poll_timeout > Duration::zero()) nap();
     return false;
   }
 

@@ -151,13 +151,13 @@ class TcpConnector {
   }
 
   void advance() {
-    constexpr int patience_ms = 100;
+    constexpr int poll_timeout_ms = 100;
     if (now() >= next_try_)
       for (const std::size_t slot : std::exchange(failed_, {})) dial(slot);
     std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
     for (const std::size_t slot : dialling_) watched.push_back({sockets_[slot].get(), POLLOUT, 0});
     for (const Caller& caller : callers_) watched.push_back({caller.socket.get(), POLLIN, 0});
-    ::poll(watched.data(), watched.size(), patience_ms);
+    ::poll(watched.data(), watched.size(), poll_timeout_ms);
     std::erase_if(dialling_, [&](std::size_t slot) { return greet(slot); });
     accept_callers();
     callers_.remove_if([&](Caller& caller) { return identify(caller); });

@@ -41,10 +41,10 @@ class TcpSpray final : public Connections {
 
   void post(const Post& message) override { chunks_.post(message); }
 
-  std::span<const StepId> progress(Duration patience) override {
+  std::span<const StepId> progress(Duration poll_timeout) override {
     for (int slot = 0; slot < std::ssize(sockets_); ++slot) watch(slot);
     ::poll(watched_.data(), watched_.size(),
-           chunks_.any_ended() ? 0 : whole_milliseconds(patience));
+           chunks_.any_ended() ? 0 : whole_milliseconds(poll_timeout));
     for (int channel = 0; channel < std::ssize(setup_.channels); ++channel) {
       if (setup_.channels[channel].outgoing) deal(channel);
       for (int slot = channel * flows_; slot < (channel + 1) * flows_; ++slot)

@@ -60,10 +60,10 @@ class TcpConnections final : public Connections {
     });
   }
 
-  std::span<const StepId> progress(Duration patience) override {
+  std::span<const StepId> progress(Duration poll_timeout) override {
     move_once_each();
     if (!pieces_.any_ended()) {
-      find_ready(movable_.empty() ? patience : Duration::zero());
+      find_ready(movable_.empty() ? poll_timeout : Duration::zero());
       move_once_each();
     }
     return pieces_.take_ended();
@@ -77,9 +77,9 @@ class TcpConnections final : public Connections {
       throw RunError("cannot watch a socket: {}", errno_text());
   }
 
-  void find_ready(Duration patience) {
+  void find_ready(Duration poll_timeout) {
     const int count = ::epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()),
-                                   whole_milliseconds(patience));
+                                   whole_milliseconds(poll_timeout));
     for (int i = 0; i < count; ++i) {
       if (events_[i].data.ptr == nullptr) continue;
       auto& connection = *static_cast<Connection*>(events_[i].data.ptr);

@@ -33,8 +33,8 @@ class UcxConnections final : public Connections {
     });
   }
 
-  std::span<const StepId> progress(Duration patience) override {
-    if (!worker_.progress() && !pieces_.any_ended() && patience > Duration::zero()) nap();
+  std::span<const StepId> progress(Duration poll_timeout) override {
+    if (!worker_.progress() && !pieces_.any_ended() && poll_timeout > Duration::zero()) nap();
     return pieces_.take_ended();
   }
 

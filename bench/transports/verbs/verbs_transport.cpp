@@ -76,12 +76,12 @@ class RcConnections final : public Connections {
     });
   }
 
-  std::span<const StepId> progress(Duration patience) override {
+  std::span<const StepId> progress(Duration poll_timeout) override {
     for (int channel = 0; chunks_ && channel < std::ssize(setup_.channels); ++channel)
       if (setup_.channels[channel].outgoing) deal_chunks(channel);
     for (const int index : unposted_) post_writes(index);
     unposted_.clear();
-    if (poll() == 0 && !(chunks_ ? chunks_->any_ended() : pieces_.any_ended())) idle(patience);
+    if (poll() == 0 && !(chunks_ ? chunks_->any_ended() : pieces_.any_ended())) idle(poll_timeout);
     return chunks_ ? chunks_->take_ended() : pieces_.take_ended();
   }
 
@@ -221,9 +221,9 @@ class RcConnections final : public Connections {
           setup_.describe(setup_.members.rank()), *event);
   }
 
-  void idle(Duration patience) {
+  void idle(Duration poll_timeout) {
     constexpr unsigned polls_between_checks = 1U << 18;
-    if (patience > Duration::zero()) return sleep(patience);
+    if (poll_timeout > Duration::zero()) return sleep(poll_timeout);
     if (++idle_polls_ % polls_between_checks == 0) check_events();
   }
 
@@ -232,7 +232,7 @@ class RcConnections final : public Connections {
       pieces_.end_piece(*lane.awaited.pop());
   }
 
-  void sleep(Duration patience) {
+  void sleep(Duration poll_timeout) {
     if (!std::exchange(is_armed_, true)) {
       ibv_req_notify_cq(queue_pairs_.completions.get(), 0);
       if (poll() > 0) return;  // it came before the request, and will raise no event
@@ -240,7 +240,7 @@ class RcConnections final : public Connections {
     std::array<pollfd, 3> watched{{{queue_pairs_.wakeups->fd, POLLIN},
                                    {setup_.doorbell, POLLIN},
                                    {events_.descriptor(), POLLIN}}};
-    ::poll(watched.data(), watched.size(), whole_milliseconds(patience));
+    ::poll(watched.data(), watched.size(), whole_milliseconds(poll_timeout));
     ibv_cq* queue = nullptr;
     void* cq_context = nullptr;
     if (watched[0].revents != 0 &&

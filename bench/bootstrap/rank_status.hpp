@@ -10,12 +10,12 @@
 namespace crosstalk {
 
 /// What a rank's main thread is doing, for its watchdog to read whatever that thread is stuck in.
-class Pulse {
+class RankStatus {
  public:
   /// A stage that outlasts `limit` is a hang.
   void enter(std::string stage, Duration limit = Duration::max(), bool uses_nic = false);
   /// A wait that outlasts `timeout` is looked into, and a transfer that outlasts `limit` is a hang.
-  void set_patience(Duration timeout, Duration limit);
+  void set_timeouts(Duration timeout, Duration limit);
 
   void begin_transfer(Time time) { transferring_since_.store(time, std::memory_order_relaxed); }
   void end_transfer() { transferring_since_.store(Time(), std::memory_order_relaxed); }
@@ -55,6 +55,6 @@ class Pulse {
 };
 
 /// One for the process, since any wait in MPI must reach it.
-inline Pulse pulse;
+inline RankStatus rank_status;
 
 }  // namespace crosstalk

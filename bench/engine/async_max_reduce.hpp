@@ -7,11 +7,11 @@
 namespace crosstalk {
 
 /// Finds the largest of the numbers that some ranks cast, without making any of them wait.
-class Ballot {
+class AsyncMaxReduce {
  public:
   using Votes = std::array<std::int64_t, 2>;
 
-  virtual ~Ballot() = default;
+  virtual ~AsyncMaxReduce() = default;
 
   /// Only once the previous round has its result.
   virtual void cast(Votes votes) = 0;

@@ -1,44 +1,44 @@
-#include "bench/bootstrap/pulse.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 
 #include "core/error.hpp"
 
 namespace crosstalk {
 
-void Pulse::enter(std::string stage, Duration limit, bool uses_nic) {
+void RankStatus::enter(std::string stage, Duration limit, bool uses_nic) {
   const std::scoped_lock lock(mutex_);
   state_ = {.stage = std::move(stage), .uses_nic = uses_nic};
   entered_ = now();
   stage_limit_ = limit;
 }
 
-void Pulse::set_patience(Duration timeout, Duration limit) {
+void RankStatus::set_timeouts(Duration timeout, Duration limit) {
   const std::scoped_lock lock(mutex_);
   timeout_ = timeout;
   transfer_limit_ = limit;
 }
 
-void Pulse::describe_transfer(std::vector<MessageCount> counts, std::string last_steps) {
+void RankStatus::describe_transfer(std::vector<MessageCount> counts, std::string last_steps) {
   const std::scoped_lock lock(mutex_);
   state_.counts = std::move(counts);
   state_.last_steps = std::move(last_steps);
   described_ = now();
 }
 
-void Pulse::give_up(std::string failure) {
+void RankStatus::give_up(std::string failure) {
   const std::scoped_lock lock(mutex_);
   state_.failure = std::move(failure);
   failed_ = now();
 }
 
-Pulse::Wait::Wait() : outer_(pulse.waiting_since_.exchange(now())) {}
-Pulse::Wait::~Wait() { pulse.waiting_since_ = outer_; }
+RankStatus::Wait::Wait() : outer_(rank_status.waiting_since_.exchange(now())) {}
+RankStatus::Wait::~Wait() { rank_status.waiting_since_ = outer_; }
 
-Duration Pulse::timeout() const {
+Duration RankStatus::timeout() const {
   const std::scoped_lock lock(mutex_);
   return timeout_;
 }
 
-RankState Pulse::state() const {
+RankState RankStatus::state() const {
   const std::scoped_lock lock(mutex_);
   RankState state = state_;
   const Time transferring = transferring_since_;

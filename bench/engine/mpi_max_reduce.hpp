@@ -1,13 +1,13 @@
 #pragma once
 
 #include "bench/bootstrap/communicator.hpp"
-#include "bench/engine/ballot.hpp"
+#include "bench/engine/async_max_reduce.hpp"
 
 namespace crosstalk {
 
-class GroupBallot final : public Ballot {
+class MpiMaxReduce final : public AsyncMaxReduce {
  public:
-  explicit GroupBallot(const Communicator& group) : comm_(group.comm()) {}
+  explicit MpiMaxReduce(const Communicator& group) : comm_(group.comm()) {}
 
   void cast(Votes votes) override {
     votes_ = votes;
