@@ -181,16 +181,16 @@ class Acceptance {
       enter("reaching every NIC");
       test_reach(survey_, prober);
       enter("tracing paths");
-      std::vector<Inquiry> inquiries;
-      inquiries.reserve(survey_.reachable.size());
+      std::vector<PathQuery> queries;
+      queries.reserve(survey_.reachable.size());
       for (const RankPair& pair : survey_.reachable) {
-        const int draws = survey_.added_pairs.contains(pair) ? 1 : 64;
-        inquiries.push_back(
-            {{{pair.source, pair.destination, 0}, draws}, &membership.job().transport});
+        const int entropy_indices = survey_.added_pairs.contains(pair) ? 1 : 64;
+        queries.push_back(
+            {{{pair.source, pair.destination, 0}, entropy_indices}, &membership.job().transport});
       }
-      if (!survey_.has_time_for("the wiring and the links")) inquiries.clear();
-      found = &finder.find(inquiries);
-      if (inquiries.empty())
+      if (!survey_.has_time_for("the wiring and the links")) queries.clear();
+      found = &finder.find(queries);
+      if (queries.empty())
         return verdict_.untested.push_back(
             "the fabric, because no two sound NICs of different hosts were reached");
       check_wiring(survey_, *found);

@@ -19,14 +19,15 @@ class PoolBuilder {
   }
 
   void add(RankPair pair, const KnownPaths& known) {
-    constexpr int blind_draws = 8;
+    constexpr int blind_entropy_indices = 8;
     const Path planned =
         routes_ ? routes_->path(survey_.ends[pair.source].nic, survey_.ends[pair.destination].nic)
                 : Path{};
     for (std::size_t i = 0; i < known.paths.size(); ++i)
-      add_leg({pair, known.draws[i], known.paths[i], true}, planned, i == 0);
-    for (int draw = 0; known.paths.empty() && draw < blind_draws; ++draw)
-      add_leg({pair, draw, blind_path(pair, planned)}, planned, draw == 0);
+      add_leg({pair, known.entropy_indices[i], known.paths[i], true}, planned, i == 0);
+    for (int entropy_index = 0; known.paths.empty() && entropy_index < blind_entropy_indices;
+         ++entropy_index)
+      add_leg({pair, entropy_index, blind_path(pair, planned)}, planned, entropy_index == 0);
   }
 
   TestPool pool;
@@ -158,14 +159,14 @@ std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& po
   // Long enough for a connection to be warm, and for a stall of a few milliseconds not to count.
   constexpr LoadPlan load{.warmup = 100ms, .window = 200ms};
   std::vector<RankPair> pairs;
-  Draws draws;
+  EntropyIndices entropy_indices;
   for (const int test : tests)
     for (const Leg& leg : pool.legs[test]) {
       pairs.push_back(leg.pair);
-      draws[{leg.pair.source, leg.pair.destination, 0}] = leg.draw;
-      draws.try_emplace({leg.pair.destination, leg.pair.source, 0}, leg.draw);
+      entropy_indices[{leg.pair.source, leg.pair.destination, 0}] = leg.entropy_index;
+      entropy_indices.try_emplace({leg.pair.destination, leg.pair.source, 0}, leg.entropy_index);
     }
-  const PairReadings readings = prober.load(load, pairs, draws);
+  const PairReadings readings = prober.load(load, pairs, entropy_indices);
   auto reading = readings.begin();
   std::vector<double> shares;
   for (const int test : tests) {

@@ -8,7 +8,7 @@ namespace crosstalk {
 /// One stream on one path.
 struct Leg {
   RankPair pair;
-  int draw = 0;
+  int entropy_index = 0;
   Path path;  ///< with a group for each stretch that is not known
   bool is_known = false;
   std::optional<Rate> line_rate;

@@ -9,7 +9,7 @@ namespace crosstalk {
 namespace {
 
 using Aim = PathOptions::Aim;
-using Way = PathOptions::Way;
+using CandidatePath = PathOptions::CandidatePath;
 
 /// So that sums of the same shares are equal in any order.
 std::int64_t in_ticks(double share) { return std::llround(share * 0x1p24); }
@@ -20,11 +20,11 @@ class Chooser {
       : flows_(flows), seed_(seed), chosen_(flows.size()) {
     for (const PathOptions& flow : flows) {
       std::map<int, std::size_t> uses;
-      for (const Way& way : flow.ways)
-        for (const auto& load : way) ++uses[load.direction];
+      for (const CandidatePath& candidate : flow.candidates)
+        for (const auto& load : candidate) ++uses[load.direction];
       for (const auto& [direction, count] : uses) {
         if (direction >= std::ssize(links_)) links_.resize(direction + 1);
-        links_[direction].is_avoidable |= flow.aim != Aim::first && count < flow.ways.size();
+        links_[direction].is_avoidable |= flow.aim != Aim::first && count < flow.candidates.size();
       }
     }
   }
@@ -32,8 +32,8 @@ class Chooser {
   std::vector<int> choose() && {
     for (const bool is_fixed : {true, false})
       for (int flow = 0; flow < std::ssize(flows_); ++flow)
-        if (!flows_[flow].ways.empty() && (flows_[flow].aim == Aim::first) == is_fixed)
-          place(flow, is_fixed ? 0 : best_way(flow, taken_by_group(flow)));
+        if (!flows_[flow].candidates.empty() && (flows_[flow].aim == Aim::first) == is_fixed)
+          place(flow, is_fixed ? 0 : best_candidate(flow, taken_by_group(flow)));
     trade_places();
     settle();
     return std::move(chosen_);
@@ -47,11 +47,12 @@ class Chooser {
   };
 
   [[nodiscard]] bool can_move(int flow) const {
-    return flows_[flow].aim == Aim::apart && flows_[flow].group < 0 && flows_[flow].ways.size() > 1;
+    return flows_[flow].aim == Aim::apart && flows_[flow].group < 0 &&
+           flows_[flow].candidates.size() > 1;
   }
 
   void add(int flow, int sign) {
-    for (const auto& load : flows_[flow].ways[chosen_[flow]]) {
+    for (const auto& load : flows_[flow].candidates[chosen_[flow]]) {
       Link& link = links_[load.direction];
       if (!link.is_avoidable) continue;
       by_load_.erase({link.load, load.direction});
@@ -65,8 +66,8 @@ class Chooser {
     }
   }
 
-  void place(int flow, int way) {
-    chosen_[flow] = way;
+  void place(int flow, int candidate) {
+    chosen_[flow] = candidate;
     add(flow, 1);
   }
 
@@ -75,30 +76,32 @@ class Chooser {
     int first = flow;
     while (flows_[flow].group >= 0 && first > 0 && flows_[first - 1].group == flows_[flow].group)
       --first;
-    const int ways = static_cast<int>(flows_[flow].ways.size());
-    for (int mate = flow - (flow - first) % ways; mate < flow; ++mate)
-      for (int way = 0; way < ways && !flows_[mate].ways.empty(); ++way)
-        if (std::ranges::equal(flows_[flow].ways[way], flows_[mate].ways[chosen_[mate]], {},
+    const int candidates = static_cast<int>(flows_[flow].candidates.size());
+    for (int mate = flow - (flow - first) % candidates; mate < flow; ++mate)
+      for (int candidate = 0; candidate < candidates && !flows_[mate].candidates.empty();
+           ++candidate)
+        if (std::ranges::equal(flows_[flow].candidates[candidate],
+                               flows_[mate].candidates[chosen_[mate]], {},
                                &PathOptions::Load::direction, &PathOptions::Load::direction))
-          taken.insert(way);
+          taken.insert(candidate);
     return taken;
   }
 
   /// For a flow that is on no link. Ties are drawn.
-  int best_way(int flow, const std::set<int>& barred) {
+  int best_candidate(int flow, const std::set<int>& barred) {
     const PathOptions& options = flows_[flow];
     const int sign = options.aim == Aim::apart ? 1 : -1;
     std::tuple<bool, std::int64_t, std::int64_t, std::uint64_t, int> best{true, INT64_MAX, 0, 0, 0};
-    for (int way = 0; way < std::ssize(options.ways); ++way) {
+    for (int candidate = 0; candidate < std::ssize(options.candidates); ++candidate) {
       std::int64_t fullest = 0;
       std::int64_t sum = 0;
-      for (const auto& load : options.ways[way])
+      for (const auto& load : options.candidates[candidate])
         if (const Link& link = links_[load.direction]; link.is_avoidable) {
           fullest = std::max(fullest, link.load + in_ticks(load.share));
           sum += link.load;
         }
-      best = std::min(best, {barred.contains(way), sign * fullest, sign * sum,
-                             seed_.with(++work_).bits(), way});
+      best = std::min(best, {barred.contains(candidate), sign * fullest, sign * sum,
+                             seed_.with(++work_).bits(), candidate});
     }
     return std::get<4>(best);
   }
@@ -117,7 +120,7 @@ class Chooser {
       const int flow = movers[seed_.with(++work_).below(movers.size())];
       moves_since_best.emplace_back(flow, chosen_[flow]);
       add(flow, -1);
-      place(flow, best_way(flow, {chosen_[flow]}));
+      place(flow, best_candidate(flow, {chosen_[flow]}));
       if (by_load_.empty()) return;
       if (fullness() >= best) continue;
       best = fullness();
@@ -142,7 +145,7 @@ class Chooser {
     for (int flow = 0; flow < std::ssize(flows_); ++flow) {
       if (!can_move(flow)) continue;
       add(flow, -1);
-      place(flow, best_way(flow, {}));
+      place(flow, best_candidate(flow, {}));
     }
   }
 
@@ -156,20 +159,21 @@ class Chooser {
 
 }  // namespace
 
-std::vector<int> choose_ways(std::span<const PathOptions> flows, Seed seed) {
+std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed) {
   return Chooser(flows, seed).choose();
 }
 
 double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen) {
   std::map<int, double> loads;
   for (std::size_t flow = 0; flow < flows.size(); ++flow)
-    if (!flows[flow].ways.empty())
-      for (const auto& load : flows[flow].ways[chosen[flow]]) loads[load.direction] += load.share;
+    if (!flows[flow].candidates.empty())
+      for (const auto& load : flows[flow].candidates[chosen[flow]])
+        loads[load.direction] += load.share;
   double total = 0;
   for (std::size_t flow = 0; flow < flows.size(); ++flow) {
-    if (flows[flow].ways.empty()) continue;
+    if (flows[flow].candidates.empty()) continue;
     double fullest = 1;
-    for (const auto& load : flows[flow].ways[chosen[flow]])
+    for (const auto& load : flows[flow].candidates[chosen[flow]])
       fullest = std::max(fullest, loads[load.direction]);
     total += 1 / fullest;
   }

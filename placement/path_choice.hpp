@@ -18,9 +18,9 @@ struct PathOptions {
     int direction = 0;
     double share = 0;  ///< of that link's rate
   };
-  using Way = std::vector<Load>;
+  using CandidatePath = std::vector<Load>;
 
-  std::vector<Way> ways;
+  std::vector<CandidatePath> candidates;
   Aim aim = Aim::first;
   /// Neighbouring flows with the same group take different ways while there are any. -1 is none.
   int group = -1;
@@ -28,7 +28,7 @@ struct PathOptions {
 
 /// Each flow's way. Flows choose in order, and those that aim apart then trade places until the
 /// fullest link that any could avoid gets no emptier. A flow with no ways gets 0.
-std::vector<int> choose_ways(std::span<const PathOptions> flows, Seed seed);
+std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed);
 
 /// The sum over the flows of the share of its pace that each keeps on its fullest link.
 double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen);

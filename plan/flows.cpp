@@ -83,13 +83,14 @@ PathOptions::Aim aim_of(Paths policy) {
                                                              : PathOptions::Aim::first;
 }
 
-void add_loads(PathOptions::Way& way, const Path& path, double share, const PathTerms& terms) {
+void add_loads(PathOptions::CandidatePath& candidate, const Path& path, double share,
+               const PathTerms& terms) {
   for (const int direction : path) {
     const auto rate = terms.links.rate(direction / 2);
     const auto host_rate = terms.cluster.link_rate;
-    way.push_back({direction, rate && host_rate
-                                  ? share * host_rate->bits_per_second / rate->bits_per_second
-                                  : share});
+    candidate.push_back({direction, rate && host_rate
+                                        ? share * host_rate->bits_per_second / rate->bits_per_second
+                                        : share});
   }
 }
 
@@ -133,21 +134,23 @@ FlowOptions::FlowOptions(const std::vector<Flow>& flows, const PathTerms& terms,
           paths == Paths::pinned
               ? pinned_path(flow.paths, slices[key.destination] + key.flow, terms.links)
               : 0);
-      options_.back().ways.resize(
+      options_.back().candidates.resize(
           std::min(flow.paths.size(), aim_of(paths) == PathOptions::Aim::first ? 1 : SIZE_MAX));
     }
-    auto& ways = options_[entry->second].ways;
-    for (std::size_t way = 0; way < ways.size() && pinned_[entry->second] + way < flow.paths.size();
-         ++way)
-      add_loads(ways[way], flow.paths[pinned_[entry->second] + way], flow.share, terms);
+    auto& candidates = options_[entry->second].candidates;
+    for (std::size_t candidate = 0;
+         candidate < candidates.size() && pinned_[entry->second] + candidate < flow.paths.size();
+         ++candidate)
+      add_loads(candidates[candidate], flow.paths[pinned_[entry->second] + candidate], flow.share,
+                terms);
   }
 }
 
 FlowOptions::Choice FlowOptions::choose(Seed seed) const {
-  const std::vector<int> ways = choose_ways(options_, seed);
-  Choice choice{.pace = total_pace(options_, ways)};
+  const std::vector<int> candidates = choose_paths(options_, seed);
+  Choice choice{.pace = total_pace(options_, candidates)};
   choice.paths.reserve(option_of_.size());
-  for (const int option : option_of_) choice.paths.push_back(pinned_[option] + ways[option]);
+  for (const int option : option_of_) choice.paths.push_back(pinned_[option] + candidates[option]);
   return choice;
 }
 

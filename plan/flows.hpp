@@ -47,7 +47,7 @@ struct PathTerms {
   bool ties_directions = false;
 };
 
-/// The flows as `choose_ways` takes them, by their jobs' policies or else all by `policy`.
+/// The flows as `choose_paths` takes them, by their jobs' policies or else all by `policy`.
 class FlowOptions {
  public:
   FlowOptions(const std::vector<Flow>& flows, const PathTerms& terms,

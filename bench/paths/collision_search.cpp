@@ -9,12 +9,12 @@ constexpr double nearly_full = 0.87;
 constexpr double rate_noise = 0.05;
 
 struct Attempt {
-  Draws draws;
+  EntropyIndices entropy_indices;
   double score = 0;
   std::vector<int> misplaced;  ///< pairs
 };
 
-Attempt judge(const std::vector<SearchedPair>& pairs, Draws draws,
+Attempt judge(const std::vector<SearchedPair>& pairs, EntropyIndices entropy_indices,
               const std::vector<double>& rates) {
   std::vector<double> paces;
   double slowest = 1;
@@ -22,7 +22,7 @@ Attempt judge(const std::vector<SearchedPair>& pairs, Draws draws,
     paces.push_back(std::clamp(rates[i] / pairs[i].share, 1e-3, 1.0));
     if (pairs[i].policy == Paths::collide) slowest = std::min(slowest, paces.back());
   }
-  Attempt outcome{std::move(draws)};
+  Attempt outcome{std::move(entropy_indices)};
   double steered = 0;
   for (int i = 0; i < std::ssize(pairs); ++i) {
     if (!is_steered(pairs[i].policy)) continue;
@@ -37,7 +37,8 @@ Attempt judge(const std::vector<SearchedPair>& pairs, Draws draws,
 }
 
 /// Pairs that slow each other must not all move, or they would meet again as often.
-Draws redrawn(const std::vector<SearchedPair>& pairs, const Attempt& from, int round, Seed seed) {
+EntropyIndices redrawn(const std::vector<SearchedPair>& pairs, const Attempt& from, int round,
+                       Seed seed) {
   constexpr double moving_share = 0.4;
   std::vector<int> moving = from.misplaced;
   for (int i = 0; from.misplaced.empty() && i < std::ssize(pairs); ++i)
@@ -46,23 +47,25 @@ Draws redrawn(const std::vector<SearchedPair>& pairs, const Attempt& from, int r
   moving.resize(std::max<std::size_t>(
       static_cast<std::size_t>(moving_share * static_cast<double>(moving.size()) + seed.fraction()),
       1));
-  Draws draws = from.draws;
+  EntropyIndices entropy_indices = from.entropy_indices;
   for (const int i : moving)
-    draws[{pairs[i].source, pairs[i].destination,
-           static_cast<int>(seed.with("flow").with(i).below(pairs[i].flows))}] =
+    entropy_indices[{pairs[i].source, pairs[i].destination,
+                     static_cast<int>(seed.with("flow").with(i).below(pairs[i].flows))}] =
         round * 128 + static_cast<int>(seed.with("draw").with(i).below(128));
-  return draws;
+  return entropy_indices;
 }
 
 }  // namespace
 
 SearchResult search_by_measurement(
     const std::vector<SearchedPair>& pairs, Seed seed,
-    const std::function<std::vector<double>(const Draws&)>& measure) {
+    const std::function<std::vector<double>(const EntropyIndices&)>& measure) {
   constexpr int most_rounds = 300;
   const bool collides = std::ranges::count(pairs, Paths::collide, &SearchedPair::policy) > 0;
   const int rounds_without_gain = collides ? 40 : 100;
-  const auto outcome_of = [&](const Draws& draws) { return judge(pairs, draws, measure(draws)); };
+  const auto outcome_of = [&](const EntropyIndices& entropy_indices) {
+    return judge(pairs, entropy_indices, measure(entropy_indices));
+  };
   SearchResult result{.rounds = 1};
   Attempt current = outcome_of({});
   Attempt best = current;
@@ -78,8 +81,9 @@ SearchResult search_by_measurement(
   }
   result.is_repeatable = !result.saw_a_difference;
   for (int tries = 0; tries < 2 && !result.is_repeatable; ++tries)
-    result.is_repeatable = outcome_of(best.draws).score > best.score * (1 - 2 * rate_noise);
-  result.draws = std::move(best.draws);
+    result.is_repeatable =
+        outcome_of(best.entropy_indices).score > best.score * (1 - 2 * rate_noise);
+  result.entropy_indices = std::move(best.entropy_indices);
   return result;
 }
 

@@ -17,7 +17,7 @@ struct SearchedPair {
 };
 
 struct SearchResult {
-  Draws draws;
+  EntropyIndices entropy_indices;
   int rounds = 0;
   bool saw_a_difference = false;
   bool is_repeatable = true;  ///< the draws gave as good a result when connected anew
@@ -25,7 +25,8 @@ struct SearchResult {
 
 /// Loads all pairs together and redraws those that are not as their policy wants, until none is
 /// left or nothing improves. `measure` gives each pair's rate over that of a pair alone.
-SearchResult search_by_measurement(const std::vector<SearchedPair>& pairs, Seed seed,
-                                   const std::function<std::vector<double>(const Draws&)>& measure);
+SearchResult search_by_measurement(
+    const std::vector<SearchedPair>& pairs, Seed seed,
+    const std::function<std::vector<double>(const EntropyIndices&)>& measure);
 
 }  // namespace crosstalk

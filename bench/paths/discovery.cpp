@@ -6,10 +6,10 @@
 
 namespace crosstalk {
 
-void PathFinder::trace(const std::vector<Inquiry>& inquiries) {
+void PathFinder::trace(const std::vector<PathQuery>& queries) {
   std::vector<Prober::Search> searches;
-  for (const Inquiry& inquiry : inquiries)
-    if (memory_.can_trace(*inquiry.transport)) searches.push_back(inquiry.search);
+  for (const PathQuery& query : queries)
+    if (memory_.can_trace(*query.transport)) searches.push_back(query.search);
   std::set<RankPair> pairs;
   for (const Prober::Search& search : searches)
     pairs.insert({search.key.source, search.key.destination});
@@ -33,45 +33,48 @@ void PathFinder::trace(const std::vector<Inquiry>& inquiries) {
     std::vector<std::string> hops(trace.hops.size());
     std::ranges::transform(trace.hops, hops.begin(), &Hop::address);
     known.paths.push_back(path);
-    known.draws.push_back(trace.draw);
+    known.entropy_indices.push_back(trace.entropy_index);
     known.hops.push_back(join(hops, "\n"));
   }
 }
 
-void PathFinder::read_blueprint(const Inquiry& inquiry, Routes& routes) {
+void PathFinder::read_blueprint(const PathQuery& query, Routes& routes) {
   const Cluster& cluster = own_.context.cluster;
-  const FlowKey key = inquiry.search.key;
+  const FlowKey key = query.search.key;
   const int from = cluster.nic_of_rank[key.source];
   const int to = cluster.nic_of_rank[key.destination];
   KnownPaths& known = found_.flows[key];
-  const auto add = [&](std::string_view learnt, Path path, int draw) {
+  const auto add = [&](std::string_view learnt, Path path, int entropy_index) {
     if (path.empty()) return;
     known.learnt = learnt;
     known.paths.push_back(std::move(path));
-    known.draws.push_back(draw);
+    known.entropy_indices.push_back(entropy_index);
     known.hops.emplace_back();
   };
   const bool has_tables =
       cluster.fabric->has_exact_routes() && !cluster.fabric->routes_by_destination;
-  if (!has_tables || !memory_.is_infiniband || inquiry.transport->name != "verbs" ||
-      inquiry.transport->paths == Paths::native)
+  if (!has_tables || !memory_.is_infiniband || query.transport->name != "verbs" ||
+      query.transport->paths == Paths::native)
     return add(has_tables ? "tables" : "blueprint", routes.only_path(from, to), 0);
-  for (int draw = 0; draw < std::min(inquiry.search.most_draws, 1 << memory_.lmc); ++draw)
+  for (int entropy_index = 0;
+       entropy_index < std::min(query.search.most_entropy_indices, 1 << memory_.lmc);
+       ++entropy_index)
     add("tables",
-        routes.path_by_lid(from, to, draw_path_bits(own_.entropy, key, draw, memory_.lmc)), draw);
+        routes.path_by_lid(from, to, path_bits_of(own_.entropy, key, entropy_index, memory_.lmc)),
+        entropy_index);
 }
 
-const Discovery& PathFinder::find(const std::vector<Inquiry>& inquiries) {
+const Discovery& PathFinder::find(const std::vector<PathQuery>& queries) {
   const Fabric* blueprint = own_.context.cluster.fabric.get();
   if (may_trace_ && (blueprint == nullptr || blueprint->forwarding != Forwarding::adaptive))
-    trace(inquiries);
+    trace(queries);
   std::optional<Routes> routes;
-  for (const Inquiry& inquiry : inquiries) {
-    KnownPaths& known = found_.flows[inquiry.search.key];
+  for (const PathQuery& query : queries) {
+    KnownPaths& known = found_.flows[query.search.key];
     if (known.learnt == "traced" || blueprint == nullptr) continue;
     known = {};
     if (!routes) routes.emplace(*blueprint);
-    read_blueprint(inquiry, *routes);
+    read_blueprint(query, *routes);
   }
   return found_;
 }

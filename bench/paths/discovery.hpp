@@ -14,7 +14,7 @@ struct KnownPaths {
   std::string_view learnt = "unknown";
   std::vector<Path> paths;
   // For each path:
-  std::vector<int> draws;
+  std::vector<int> entropy_indices;
   std::vector<std::string> hops;
 };
 
@@ -24,7 +24,7 @@ struct Discovery {
   TraceMap map;  ///< of those
 };
 
-struct Inquiry {
+struct PathQuery {
   Prober::Search search;
   const TransportOptions* transport = nullptr;
 };
@@ -39,11 +39,11 @@ class PathFinder {
 
   /// Adds to what it has found before. More traces may show two switches to be one, and rename
   /// their links.
-  const Discovery& find(const std::vector<Inquiry>& inquiries);
+  const Discovery& find(const std::vector<PathQuery>& queries);
 
  private:
-  void trace(const std::vector<Inquiry>& inquiries);
-  void read_blueprint(const Inquiry& inquiry, Routes& routes);
+  void trace(const std::vector<PathQuery>& queries);
+  void read_blueprint(const PathQuery& query, Routes& routes);
 
   Prober& prober_;
   const ProbeMemory& memory_;

@@ -36,14 +36,12 @@ struct Line {
 class Load {
  public:
   Load(const ProbeEndpoint& own, const LoadPlan& plan, std::span<const RankPair> pairs,
-       const Draws& draws)
+       const EntropyIndices& entropy_indices)
       : plan_(plan),
         job_(*own.job),
         size_(is_ping() ? 8 : message_size(own.context)),
-        setup_{own.context, *own.membership->members,
-               job_,        *own.membership->arena,
-               {},          own.entropy,
-               own.timeout, &draws} {
+        setup_{own.context, *own.membership->members, job_, *own.membership->arena, {}, own.entropy,
+               own.timeout, &entropy_indices} {
     // The slowest of a pair's paths should show.
     if (job_.transport.paths == Paths::spray) job_.transport.paths = Paths::disjoint;
     // Its messages must end in order, which they do when each is shared by all the queue pairs.
@@ -178,10 +176,10 @@ class Load {
 }  // namespace
 
 PairReadings load_pairs(const ProbeEndpoint& own, const LoadPlan& plan,
-                        std::span<const RankPair> pairs, const Draws& draws) {
+                        std::span<const RankPair> pairs, const EntropyIndices& entropy_indices) {
   const Communicator& world = own.context.world;
   std::optional<Load> load;
-  if (own.job != nullptr) load.emplace(own, plan, pairs, draws);
+  if (own.job != nullptr) load.emplace(own, plan, pairs, entropy_indices);
   world.barrier();
   PairReadings readings(pairs.size());
   if (load) {

@@ -38,6 +38,6 @@ struct ProbeEndpoint {
 /// Collective over the world, and every rank gets every reading. A pair that cannot connect, or
 /// whose connection breaks, reads 0, as do the other pairs of its ranks.
 PairReadings load_pairs(const ProbeEndpoint& own, const LoadPlan& plan,
-                        std::span<const RankPair> pairs, const Draws& draws);
+                        std::span<const RankPair> pairs, const EntropyIndices& entropy_indices);
 
 }  // namespace crosstalk

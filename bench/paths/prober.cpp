@@ -88,9 +88,10 @@ std::vector<Trace> Prober::trace(std::vector<Search> searches) {
   return trace_together(std::move(searches));
 }
 
-PairReadings Prober::load(const LoadPlan& plan, std::vector<RankPair> pairs, const Draws& draws) {
+PairReadings Prober::load(const LoadPlan& plan, std::vector<RankPair> pairs,
+                          const EntropyIndices& entropy_indices) {
   agree_on(Order::load);
-  return load_together(plan, std::move(pairs), draws);
+  return load_together(plan, std::move(pairs), entropy_indices);
 }
 
 std::string Prober::search(const Search& search) {
@@ -100,22 +101,23 @@ std::string Prober::search(const Search& search) {
   if (!to || !own_.context.nic.address) return "";
   const bool is_tcp = own_.job->transport.name == "tcp";
   const int port =
-      is_tcp ? listening_ports.draw(listener_seed(own_.entropy, key.destination)) : roce_udp_port;
+      is_tcp ? listening_ports.pick(listener_seed(own_.entropy, key.destination)) : roce_udp_port;
   std::string text;
   std::set<std::vector<std::string>> seen;
-  for (int draw = 0, stale = 0, broken = 0;
-       draw < search.most_draws && !has_seen_all_paths(stale, seen.size()) && broken < most_broken;
-       ++draw) {
-    const Seed seed = flow_seed(own_.entropy, key, draw);
+  for (int entropy_index = 0, stale = 0, broken = 0;
+       entropy_index < search.most_entropy_indices && !has_seen_all_paths(stale, seen.size()) &&
+       broken < most_broken;
+       ++entropy_index) {
+    const Seed seed = flow_seed(own_.entropy, key, entropy_index);
     const Tracer::Route route = memory_.tracer.trace(
-        {own_.context.nic.address->with_port(is_tcp ? source_ports.draw(seed)
-                                                    : roce_source_port(draw_flow_label(seed))),
+        {own_.context.nic.address->with_port(is_tcp ? source_ports.pick(seed)
+                                                    : roce_source_port(flow_label_of(seed))),
          to->with_port(port), is_tcp, own_.job->transport.traffic_class.value_or(0)});
     broken += route.is_whole ? 0 : 1;
     stale = seen.insert(route.hops).second ? 0 : stale + 1;
     if (stale == 0)
-      text += fmt::format("{} {} {} {:d} {}\n", key.destination, key.flow, draw, route.is_whole,
-                          join(route.hops, " "));
+      text += fmt::format("{} {} {} {:d} {}\n", key.destination, key.flow, entropy_index,
+                          route.is_whole, join(route.hops, " "));
     if (route.is_whole && route.hops.size() < 2) break;  // under one switch
   }
   return text;
@@ -137,25 +139,27 @@ std::vector<Trace> Prober::trace_together(std::vector<Search> searches) {
 }
 
 PairReadings Prober::load_together(LoadPlan plan, std::vector<RankPair> pairs,
-                                   const Draws& draws) const {
+                                   const EntropyIndices& entropy_indices) const {
   const Communicator& world = own_.context.world;
   world.broadcast_value(plan);
   world.broadcast_values(pairs);
-  return load_pairs(own_, plan, pairs, share_draws(world, draws));
+  return load_pairs(own_, plan, pairs, share_entropy_indices(world, entropy_indices));
 }
 
-Draws share_draws(const Communicator& world, const Draws& draws) {
+EntropyIndices share_entropy_indices(const Communicator& world,
+                                     const EntropyIndices& entropy_indices) {
   struct Entry {
     FlowKey key;
-    int draw;
+    int entropy_index;
   };
   std::vector<Entry> entries;
-  entries.reserve(draws.size());
-  for (const auto& [key, draw] : draws) entries.push_back({key, draw});
+  entries.reserve(entropy_indices.size());
+  for (const auto& [key, entropy_index] : entropy_indices) entries.push_back({key, entropy_index});
   world.broadcast_values(entries);
-  Draws shared;
+  EntropyIndices shared;
   for (const Entry& entry : entries)
-    if (world.is_first() || entry.key.source == world.rank()) shared[entry.key] = entry.draw;
+    if (world.is_first() || entry.key.source == world.rank())
+      shared[entry.key] = entry.entropy_index;
   return shared;
 }
 

@@ -37,12 +37,13 @@ class Prober {
 
   struct Search {
     FlowKey key;
-    int most_draws = 1;
+    int most_entropy_indices = 1;
   };
   /// Tries each flow's draws until no new path turns up. Gives one trace for each that did.
   std::vector<Trace> trace(std::vector<Search> searches);
 
-  PairReadings load(const LoadPlan& plan, std::vector<RankPair> pairs, const Draws& draws);
+  PairReadings load(const LoadPlan& plan, std::vector<RankPair> pairs,
+                    const EntropyIndices& entropy_indices);
 
  private:
   enum class Order { stop, trace, load };
@@ -50,7 +51,8 @@ class Prober {
   /// Rank 0 gives its own, and the others hear it.
   Order agree_on(Order order) const;
   std::vector<Trace> trace_together(std::vector<Search> searches);
-  PairReadings load_together(LoadPlan plan, std::vector<RankPair> pairs, const Draws& draws) const;
+  PairReadings load_together(LoadPlan plan, std::vector<RankPair> pairs,
+                             const EntropyIndices& entropy_indices) const;
   [[nodiscard]] std::string search(const Search& search);
 
   const ProbeEndpoint& own_;
@@ -58,6 +60,7 @@ class Prober {
 };
 
 /// Collective. Rank 0's draws: all of them there, and elsewhere those of the rank's own flows.
-Draws share_draws(const Communicator& world, const Draws& draws);
+EntropyIndices share_entropy_indices(const Communicator& world,
+                                     const EntropyIndices& entropy_indices);
 
 }  // namespace crosstalk

@@ -20,10 +20,10 @@ constexpr std::int64_t most_followed_flows = 1 << 14;
 bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
 
 /// The leader's work for one arm and trial.
-class CoursePlanner {
+class RoutingPlanner {
  public:
-  CoursePlanner(const Arm& arm, const ProbeEndpoint& own, Prober& prober, const ProbeMemory& memory,
-                LinkTable& links, std::vector<Flow> flows)
+  RoutingPlanner(const Arm& arm, const ProbeEndpoint& own, Prober& prober,
+                 const ProbeMemory& memory, LinkTable& links, std::vector<Flow> flows)
       : arm_(arm),
         own_(own),
         prober_(prober),
@@ -33,7 +33,7 @@ class CoursePlanner {
         flows_(std::move(flows)),
         chosen_(flows_.size()) {}
 
-  Course plan(bool checks) && {
+  TrialRouting plan(bool checks) && {
     discover([](const Flow&) { return false; });
     if (arm_.has_steering()) steer(checks);
     const std::vector<bool> meets = meets_other_jobs();
@@ -41,7 +41,7 @@ class CoursePlanner {
     if (!arm_.has_steering() && std::ranges::count(meets, true) > 0)
       discover([&](const Flow& flow) { return meets[&flow - flows_.data()]; });
     describe();
-    return std::move(course_);
+    return std::move(routing_);
   }
 
  private:
@@ -55,27 +55,27 @@ class CoursePlanner {
 
   template <class Test>
   void discover(Test wants_all) {
-    std::vector<Inquiry> inquiries;
+    std::vector<PathQuery> queries;
     for (const Flow& flow : flows_) {
       const Paths policy = options_of(flow).paths;
-      const int draws = policy == Paths::pinned || policy == Paths::collide ? 512
-                        : steers(flow) || wants_all(flow)                   ? 64
-                                                                            : 1;
+      const int entropy_indices = policy == Paths::pinned || policy == Paths::collide ? 512
+                                  : steers(flow) || wants_all(flow)                   ? 64
+                                                                                      : 1;
       if (found_ == nullptr || wants_all(flow))
-        inquiries.push_back({{flow.key, draws}, &options_of(flow)});
+        queries.push_back({{flow.key, entropy_indices}, &options_of(flow)});
     }
-    found_ = &finder_.find(inquiries);
+    found_ = &finder_.find(queries);
     for (Flow& flow : flows_) {
       // A flow that is not steered takes its first draw, so another's path is not its own.
-      const bool is_known =
-          steers(flow) || (!known(flow).draws.empty() && known(flow).draws.front() == 0);
+      const bool is_known = steers(flow) || (!known(flow).entropy_indices.empty() &&
+                                             known(flow).entropy_indices.front() == 0);
       flow.paths = is_known ? known(flow).paths : std::vector<Path>{};
     }
   }
 
   void conclude(const char* verdict, std::string note) {
-    course_.verdict = verdict;
-    course_.note = std::move(note);
+    routing_.verdict = verdict;
+    routing_.note = std::move(note);
   }
 
   /// An overlay hides its paths from probes, so one traced path need not be the only one.
@@ -116,23 +116,24 @@ class CoursePlanner {
     if (std::ranges::none_of(flows_, has_choice))
       return conclude("unchecked", "each flow has only one path");
     chosen_ = FlowOptions(flows_, terms_).choose(own_.entropy).paths;
-    course_.draws = draws_of(flows_, chosen_);
+    routing_.entropy_indices = entropy_indices_of(flows_, chosen_);
     if (checks) check();
   }
 
-  [[nodiscard]] Draws tied(Draws draws) const {
-    for (const auto& [key, draw] : terms_.ties_directions ? Draws(draws) : Draws{})
-      draws[{key.destination, key.source, key.flow}] = draws[key];
-    return draws;
+  [[nodiscard]] EntropyIndices tied(EntropyIndices entropy_indices) const {
+    for (const auto& [key, entropy_index] :
+         terms_.ties_directions ? EntropyIndices(entropy_indices) : EntropyIndices{})
+      entropy_indices[{key.destination, key.source, key.flow}] = entropy_indices[key];
+    return entropy_indices;
   }
 
-  [[nodiscard]] Draws draws_of(const std::vector<Flow>& flows,
-                               const std::vector<int>& chosen) const {
-    Draws draws;
+  [[nodiscard]] EntropyIndices entropy_indices_of(const std::vector<Flow>& flows,
+                                                  const std::vector<int>& chosen) const {
+    EntropyIndices entropy_indices;
     for (std::size_t i = 0; i < flows.size(); ++i)
       if (steers(flows[i]) && chosen[i] < std::ssize(flows[i].paths))
-        draws[flows[i].key] = known(flows[i]).draws[chosen[i]];
-    return tied(std::move(draws));
+        entropy_indices[flows[i].key] = known(flows[i]).entropy_indices[chosen[i]];
+    return tied(std::move(entropy_indices));
   }
 
   [[nodiscard]] std::vector<RankPair> pairs_of(const std::vector<Flow>& flows) const {
@@ -156,7 +157,7 @@ class CoursePlanner {
       return conclude("unchecked", "no choice of paths would slow these flows enough to tell");
     const auto total_of = [&](const FlowOptions::Choice& choice) {
       const PairReadings rates =
-          prober_.load(probe_load, pairs_of(tried), draws_of(tried, choice.paths));
+          prober_.load(probe_load, pairs_of(tried), entropy_indices_of(tried, choice.paths));
       return std::accumulate(rates.begin(), rates.end(), 1.0);
     };
     const double measured = total_of(apart) / total_of(together);
@@ -189,12 +190,12 @@ class CoursePlanner {
     }
     const double alone = std::max(prober_.load(probe_load, {loaded.front()}, {}).front(), 1.0);
     const SearchResult result =
-        search_by_measurement(searched, own_.entropy, [&](const Draws& draws) {
-          PairReadings rates = prober_.load(probe_load, loaded, tied(draws));
+        search_by_measurement(searched, own_.entropy, [&](const EntropyIndices& entropy_indices) {
+          PairReadings rates = prober_.load(probe_load, loaded, tied(entropy_indices));
           for (double& rate : rates) rate /= alone;
           return rates;
         });
-    course_.draws = tied(result.draws);
+    routing_.entropy_indices = tied(result.entropy_indices);
     was_measured_ = true;
     const std::string rounds = counted(result.rounds, "round") + " of measurement";
     if (!result.saw_a_difference)
@@ -240,7 +241,7 @@ class CoursePlanner {
     count_jobs();
     for (std::size_t i = 0; i < flows_.size(); ++i) {
       const Flow& flow = flows_[i];
-      PathRow& row = course_.paths[flow.key];
+      PathRow& row = routing_.paths[flow.key];
       row.learnt = was_measured_ && steers(flow) ? "measured" : "unknown";
       if (path_of(i) == nullptr) continue;
       row.learnt = known(flow).learnt;
@@ -264,7 +265,7 @@ class CoursePlanner {
   std::vector<int> chosen_;
   std::map<int, std::set<int>> jobs_on_;  ///< by direction
   bool was_measured_ = false;
-  Course course_;
+  TrialRouting routing_;
 };
 
 std::optional<std::vector<Flow>> followed_flows(const Arm& arm, const Cluster& cluster) {
@@ -275,16 +276,17 @@ std::optional<std::vector<Flow>> followed_flows(const Arm& arm, const Cluster& c
 
 }  // namespace
 
-std::optional<PathRow> Course::row_of(const FlowRow& flow, const TransportOptions& options) const {
+std::optional<PathRow> TrialRouting::row_of(const FlowRow& flow,
+                                            const TransportOptions& options) const {
   const FlowKey key{flow.source, flow.destination, flow.flow.value_or(0)};
   const auto planned = paths.find(key);
   if (planned == paths.end() || flow.bytes == 0) return std::nullopt;
   PathRow row = planned->second;
   // A port that another program held was drawn again, and the trace is then another flow's.
-  const int draw = draws.contains(key) ? draws.at(key) : 0;
+  const int entropy_index = entropy_indices.contains(key) ? entropy_indices.at(key) : 0;
   if (row.learnt == "traced" && options.name == "tcp" &&
-      (flow.source_port != source_ports.draw(flow_seed(entropy, key, draw)) ||
-       flow.destination_port != listening_ports.draw(listener_seed(entropy, key.destination))))
+      (flow.source_port != source_ports.pick(flow_seed(entropy, key, entropy_index)) ||
+       flow.destination_port != listening_ports.pick(listener_seed(entropy, key.destination))))
     row = {.learnt = "unknown"};
   std::tie(row.phase, row.job, row.source, row.destination, row.flow, row.bytes) =
       std::tie(flow.phase, flow.job, key.source, key.destination, key.flow, flow.bytes);
@@ -303,12 +305,12 @@ Steering::Steering(const RankContext& context, const Plan& plan, const RankResou
   });
 }
 
-const Course& Steering::course_of(const Phase& phase) {
+const TrialRouting& Steering::routing_of(const Phase& phase) {
   constexpr int checked_trials = 3;
-  if (std::exchange(trial_, phase.trial) != phase.trial) courses_.clear();
-  const auto [entry, is_new] = courses_.try_emplace(phase.arm);
-  Course& course = entry->second;
-  if (!is_new) return course;
+  if (std::exchange(trial_, phase.trial) != phase.trial) routings_.clear();
+  const auto [entry, is_new] = routings_.try_emplace(phase.arm);
+  TrialRouting& routing = entry->second;
+  if (!is_new) return routing;
 
   const Arm& arm = plan_.arms[phase.arm];
   const auto& membership = resources_.by_arm[phase.arm];
@@ -320,12 +322,12 @@ const Course& Steering::course_of(const Phase& phase) {
   Prober prober(own, memory_);
   prober.run([&] {
     if (auto flows = followed_flows(arm, context_.cluster); flows && !flows->empty())
-      course = CoursePlanner(arm, own, prober, memory_, *links_, std::move(*flows))
-                   .plan(phase.trial < checked_trials);
+      routing = RoutingPlanner(arm, own, prober, memory_, *links_, std::move(*flows))
+                    .plan(phase.trial < checked_trials);
   });
-  course.entropy = own.entropy;
-  course.draws = share_draws(context_.world, course.draws);
-  return course;
+  routing.entropy = own.entropy;
+  routing.entropy_indices = share_entropy_indices(context_.world, routing.entropy_indices);
+  return routing;
 }
 
 }  // namespace crosstalk

@@ -11,9 +11,9 @@
 namespace crosstalk {
 
 /// Where one arm's flows go in one trial. All but the draws are on rank 0 only.
-struct Course {
+struct TrialRouting {
   Seed entropy;
-  Draws draws;
+  EntropyIndices entropy_indices;
   std::map<FlowKey, PathRow> paths;    ///< without their phase, job and bytes
   std::optional<std::string> verdict;  ///< as in /phases/steering
   std::optional<std::string> note;
@@ -30,7 +30,7 @@ class Steering {
   Steering(const RankContext& context, const Plan& plan, const RankResources& resources);
 
   /// Collective. The phases of one arm and trial get the same.
-  const Course& course_of(const Phase& phase);
+  const TrialRouting& routing_of(const Phase& phase);
 
  private:
   const RankContext& context_;
@@ -39,7 +39,7 @@ class Steering {
   ProbeMemory memory_;
   std::optional<LinkTable> links_;  ///< on rank 0
   int trial_ = -1;
-  std::map<int, Course> courses_;  ///< by arm
+  std::map<int, TrialRouting> routings_;  ///< by arm
 };
 
 }  // namespace crosstalk

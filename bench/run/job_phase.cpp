@@ -20,14 +20,14 @@ bool polls(const RankContext& context, const Timing& timing) {
 }  // namespace
 
 JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
-                   const JobMembership& membership, const Draws* draws)
-    : JobPhase(context, plan, phase, membership, draws, arm_of(plan, phase),
+                   const JobMembership& membership, const EntropyIndices* entropy_indices)
+    : JobPhase(context, plan, phase, membership, entropy_indices, arm_of(plan, phase),
                arm_of(plan, phase).jobs[membership.job],
                plan.trial_seed(plan.phases[phase].trial)) {}
 
 JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
-                   const JobMembership& membership, const Draws* draws, const Arm& arm,
-                   const Job& job, Seed trial)
+                   const JobMembership& membership, const EntropyIndices* entropy_indices,
+                   const Arm& arm, const Job& job, Seed trial)
     : world_rank_(context.world.rank()),
       schedule_(job.schedule(membership.position)),
       setup_{context,
@@ -37,7 +37,7 @@ JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
              channels_of(schedule_),
              plan.flow_entropy(plan.phases[phase].trial),
              arm.timing.timeout,
-             draws},
+             entropy_indices},
       messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
       transfer_(make_transfer(membership.transport)),
       work_{job,

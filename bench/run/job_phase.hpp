@@ -17,7 +17,7 @@ class JobPhase {
  public:
   /// Connects the job.
   JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
-           const Draws* draws = nullptr);
+           const EntropyIndices* entropy_indices = nullptr);
 
   /// Runs the untimed iteration with a known payload, and draws the job's start offset.
   void rehearse();
@@ -46,7 +46,7 @@ class JobPhase {
 
  private:
   JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
-           const Draws* draws, const Arm& arm, const Job& job, Seed trial);
+           const EntropyIndices* entropy_indices, const Arm& arm, const Job& job, Seed trial);
   std::unique_ptr<Transfer> make_transfer(Transport* transport);
   /// Leaves the stages inside the host out of the iterations to come.
   void begin_skipping();

@@ -37,9 +37,9 @@ class PhaseRunner {
                                                  ? 4 * timing.timeout + timing.duration
                                                  : timing.timeout + std::chrono::seconds(2));
     rank_status.enter("finding paths");
-    course_ = &run_.steering.course_of(phase_);
-    row_.steering = course_->verdict;
-    row_.steering_note = course_->note;
+    routing_ = &run_.steering.routing_of(phase_);
+    row_.steering = routing_->verdict;
+    row_.steering_note = routing_->note;
     connect_and_check();
     const ClockReading before = run_.clock.read();
     measure(before);
@@ -69,7 +69,7 @@ class PhaseRunner {
     rank_status.enter("connecting", 4 * arm_.timing.timeout + std::chrono::minutes(5), has_work());
     if (has_work()) {
       job_ = std::make_unique<JobPhase>(run_.context, run_.plan, index_, *membership_,
-                                        &course_->draws);
+                                        &routing_->entropy_indices);
       job_->rehearse();
     }
     all_or_none(world_, [&] {
@@ -157,7 +157,7 @@ class PhaseRunner {
         [&](const std::vector<FlowRow>& flows) {
           std::vector<PathRow> paths;
           for (const FlowRow& flow : flows)
-            if (auto path = course_->row_of(
+            if (auto path = routing_->row_of(
                     flow, arm_.jobs[flow.job - run_.plan.job_row(phase_.arm, 0)].transport))
               paths.push_back(std::move(*path));
           run_.writer->append(flows);
@@ -184,7 +184,7 @@ class PhaseRunner {
   const Arm& arm_;
   const std::optional<JobMembership>& membership_;
   PhaseRow row_;
-  const Course* course_ = nullptr;
+  const TrialRouting* routing_ = nullptr;
   std::unique_ptr<JobPhase> job_;  ///< null where this rank is idle
   PhaseCounters counters_{run_.counters};
 };

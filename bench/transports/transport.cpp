@@ -34,9 +34,10 @@ std::map<int, std::string> ConnectionSetup::trade(
   return answers;
 }
 
-int ConnectionSetup::draw_of(int peer, int flow) const {
-  return draws != nullptr && draws->contains(key_of(peer, flow)) ? draws->at(key_of(peer, flow))
-                                                                 : 0;
+int ConnectionSetup::entropy_index_of(int peer, int flow) const {
+  return entropy_indices != nullptr && entropy_indices->contains(key_of(peer, flow))
+             ? entropy_indices->at(key_of(peer, flow))
+             : 0;
 }
 
 FlowRow ConnectionSetup::flow_row(const Channel& channel, int flow, int flows) const {

@@ -22,7 +22,7 @@ struct ConnectionSetup {
   std::vector<Channel> channels;
   Seed entropy;  ///< the trial's
   Duration timeout;
-  const Draws* draws = nullptr;
+  const EntropyIndices* entropy_indices = nullptr;
   int doorbell = -1;  ///< a descriptor that ends a sleep when it is readable
 
   [[nodiscard]] bool is_on_this_host(int peer) const;
@@ -40,9 +40,9 @@ struct ConnectionSetup {
     return {context.world.rank(), job.ranks[peer], flow};
   }
   /// Of a flow from this rank. It is the same in every phase of a trial.
-  [[nodiscard]] int draw_of(int peer, int flow) const;
+  [[nodiscard]] int entropy_index_of(int peer, int flow) const;
   [[nodiscard]] Seed flow_entropy(int peer, int flow) const {
-    return flow_seed(entropy, key_of(peer, flow), draw_of(peer, flow));
+    return flow_seed(entropy, key_of(peer, flow), entropy_index_of(peer, flow));
   }
 };
 

@@ -12,14 +12,15 @@ SearchResult search(Paths policy, bool obeys, std::set<std::uint64_t>& used) {
   std::vector<SearchedPair> pairs;
   for (const int source : {0, 1, 2, 3}) pairs.push_back({source, source + 4, 1, policy});
   int connections = 0;
-  const auto measure = [&](const Draws& draws) {
+  const auto measure = [&](const EntropyIndices& entropy_indices) {
     std::multiset<std::uint64_t> links;
     std::vector<std::uint64_t> own;
     for (const SearchedPair& pair : pairs) {
       const FlowKey key{pair.source, pair.destination, 0};
-      links.insert(own.emplace_back(
-          flow_seed(Seed(obeys ? 1 : ++connections), key, draws.contains(key) ? draws.at(key) : 0)
-              .below(4)));
+      links.insert(
+          own.emplace_back(flow_seed(Seed(obeys ? 1 : ++connections), key,
+                                     entropy_indices.contains(key) ? entropy_indices.at(key) : 0)
+                               .below(4)));
     }
     used = {links.begin(), links.end()};
     std::vector<double> rates(own.size());
@@ -29,7 +30,7 @@ SearchResult search(Paths policy, bool obeys, std::set<std::uint64_t>& used) {
     return rates;
   };
   SearchResult result = search_by_measurement(pairs, Seed(), measure);
-  measure(result.draws);
+  measure(result.entropy_indices);
   return result;
 }
 

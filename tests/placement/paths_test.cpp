@@ -19,8 +19,8 @@ std::vector<PathOptions> options_for(const Fabric& fabric, const std::vector<int
   for (int nic = 0; nic < std::ssize(targets); ++nic) {
     PathOptions& flow = flows.emplace_back(PathOptions{.aim = aim});
     for (const auto& path : routes.paths(nic, targets[nic], 512)) {
-      auto& way = flow.ways.emplace_back();
-      for (const int direction : path) way.push_back({direction, 1});
+      auto& candidate = flow.candidates.emplace_back();
+      for (const int direction : path) candidate.push_back({direction, 1});
     }
   }
   return flows;
@@ -30,8 +30,8 @@ double fullest(const std::vector<PathOptions>& flows, const std::vector<int>& ch
   std::map<int, double> loads;
   double most = 0;
   for (std::size_t flow = 0; flow < flows.size(); ++flow)
-    if (!flows[flow].ways.empty())
-      for (const auto& load : flows[flow].ways[chosen[flow]])
+    if (!flows[flow].candidates.empty())
+      for (const auto& load : flows[flow].candidates[chosen[flow]])
         most = std::max(most, loads[load.direction] += load.share);
   return most;
 }
@@ -45,7 +45,8 @@ TEST(PathChoice, AnyPermutationOfAFullFatTreeGetsALinkForEachFlow) {
       std::iota(targets.begin(), targets.end(), 0);
       shuffle(targets, Seed(trial));
       const auto flows = options_for(fabric, targets, Aim::apart);
-      EXPECT_EQ(fullest(flows, choose_ways(flows, Seed(trial))), 1) << shape << ", trial " << trial;
+      EXPECT_EQ(fullest(flows, choose_paths(flows, Seed(trial))), 1)
+          << shape << ", trial " << trial;
     }
 }
 
@@ -54,8 +55,8 @@ TEST(PathChoice, UnevenFlowsGetTheLeastMaximumOfAnExhaustiveSearch) {
   for (int trial = 0; trial < 20; ++trial) {
     auto flows = options_for(fabric, {4, 5, 6, 7, 0, 1, 2, 3}, Aim::apart);
     for (std::size_t flow = 0; flow < flows.size(); ++flow)
-      for (auto& way : flows[flow].ways)
-        for (auto& load : way)
+      for (auto& candidate : flows[flow].candidates)
+        for (auto& load : candidate)
           load.share = static_cast<double>(1 + Seed(trial).with(flow).below(8));
     double least = 1e9;
     for (unsigned bits = 0; bits < 256; ++bits) {
@@ -63,16 +64,16 @@ TEST(PathChoice, UnevenFlowsGetTheLeastMaximumOfAnExhaustiveSearch) {
       for (int flow = 0; flow < 8; ++flow) chosen[flow] = static_cast<int>(bits >> flow & 1U);
       least = std::min(least, fullest(flows, chosen));
     }
-    EXPECT_EQ(fullest(flows, choose_ways(flows, Seed(trial))), least) << trial;
+    EXPECT_EQ(fullest(flows, choose_paths(flows, Seed(trial))), least) << trial;
   }
 }
 
 TEST(PathChoice, CollidingFlowsAllMeetAndAGroupSpreads) {
   const Fabric fabric = generate_fabric("fat-tree:hosts=8,leaves=2,spines=4");
   const auto flows = options_for(fabric, {4, 5, 6, 7}, Aim::together);
-  EXPECT_EQ(fullest(flows, choose_ways(flows, Seed())), 4);
-  std::vector<PathOptions> group(4, {flows[0].ways, Aim::apart, 1});
-  EXPECT_THAT(choose_ways(group, Seed()), testing::UnorderedElementsAre(0, 1, 2, 3));
+  EXPECT_EQ(fullest(flows, choose_paths(flows, Seed())), 4);
+  std::vector<PathOptions> group(4, {flows[0].candidates, Aim::apart, 1});
+  EXPECT_THAT(choose_paths(group, Seed()), testing::UnorderedElementsAre(0, 1, 2, 3));
 }
 
 /// Every path between NICs, as switches with numbered /31 cables, or with one address, would

@@ -17,7 +17,7 @@ struct Trace {
   int source = 0;  ///< ranks
   int destination = 0;
   int flow = 0;
-  int draw = 0;  ///< of the flow's entropy
+  int entropy_index = 0;  ///< of the flow's entropy
   std::vector<Hop> hops;
   bool is_whole = false;  ///< every switch answered, and the destination is after the last
 };

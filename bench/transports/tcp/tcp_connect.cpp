@@ -15,7 +15,7 @@
 namespace crosstalk {
 namespace {
 
-constexpr int most_draws = 200;
+constexpr int most_attempts = 200;
 
 struct Listing {
   SocketAddress address;
@@ -89,8 +89,8 @@ class TcpConnector {
   /// Draws ports until one can be bound and `use` succeeds with it.
   template <class Use>
   Descriptor open_on_drawn_port(PortRange ports, Seed seed, Use use) const {
-    for (int draw = 0; draw < most_draws; ++draw) {
-      const int drawn = ports.draw(seed, draw);
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      const int drawn = ports.pick(seed, attempt);
       const bool kernel_chooses = setup_.job.transport.paths == Paths::native;
       const SocketAddress local = setup_.context.nic.address->with_port(kernel_chooses ? 0 : drawn);
       Descriptor socket = open_socket();

@@ -215,14 +215,14 @@ class VerbsConnector {
 
   [[nodiscard]] ibv_ah_attr path_to(int peer, int flow, const Endpoint& remote) const {
     const ibv_port_attr& attributes = device_.attributes();
-    const bool draws = options_.paths != Paths::native;
+    const bool sets_entropy = options_.paths != Paths::native;
     ibv_ah_attr path{.sl = static_cast<std::uint8_t>(options_.service_level.value_or(0)),
                      .port_num = static_cast<std::uint8_t>(port_.number)};
     if (!port_.is_ethernet) {
-      if (draws)
-        path.src_path_bits = static_cast<std::uint8_t>(
-            draw_path_bits(setup_.entropy, setup_.key_of(peer, flow), setup_.draw_of(peer, flow),
-                           std::min(attributes.lmc, remote.lmc)));
+      if (sets_entropy)
+        path.src_path_bits = static_cast<std::uint8_t>(path_bits_of(
+            setup_.entropy, setup_.key_of(peer, flow), setup_.entropy_index_of(peer, flow),
+            std::min(attributes.lmc, remote.lmc)));
       path.dlid = static_cast<std::uint16_t>(remote.lid + path.src_path_bits);
     }
     const bool same_subnet =
@@ -234,7 +234,7 @@ class VerbsConnector {
     path.grh.sgid_index = static_cast<std::uint8_t>(gid_.index);
     path.grh.hop_limit = 255;
     path.grh.traffic_class = static_cast<std::uint8_t>(options_.traffic_class.value_or(0));
-    if (draws) path.grh.flow_label = draw_flow_label(setup_.flow_entropy(peer, flow));
+    if (sets_entropy) path.grh.flow_label = flow_label_of(setup_.flow_entropy(peer, flow));
     return path;
   }
 
