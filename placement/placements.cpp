@@ -29,42 +29,42 @@ Ranks interleave(const std::vector<Ranks>& lists) {
   return ranks;
 }
 
-Ranks packed(const Vacancies& offer) {
+Ranks packed(const FreeRanks& offer) {
   for (const auto unit : {&Location::rack, &Location::pod})
     for (Ranks& group : group_by(offer.free, offer.locations, unit))
       if (group.size() >= offer.wanted) return first(std::move(group), offer.wanted);
   return first(offer.free, offer.wanted);
 }
 
-Ranks spread(const Vacancies& offer) {
+Ranks spread(const FreeRanks& offer) {
   Ranks ranks;
   for (std::size_t index = 0; index < offer.wanted; ++index)
     ranks.push_back(offer.free[(2 * index + 1) * offer.free.size() / (2 * offer.wanted)]);
   return ranks;
 }
 
-Ranks scattered(const Vacancies& offer) {
+Ranks scattered(const FreeRanks& offer) {
   std::vector<Ranks> pods;
   for (const Ranks& pod : group_by(offer.free, offer.locations, &Location::pod))
     pods.push_back(interleave(group_by(pod, offer.locations, &Location::rack)));
   return first(interleave(pods), offer.wanted);
 }
 
-Ranks at_random(const Vacancies& offer) {
+Ranks at_random(const FreeRanks& offer) {
   Ranks ranks = offer.free;
   shuffle(ranks, offer.seed);
   return first(std::move(ranks), offer.wanted);
 }
 
 /// The lowest of the rails that have the most room.
-Ranks on_one_rail(const Vacancies& offer) {
+Ranks on_one_rail(const FreeRanks& offer) {
   std::map<int, Ranks> rails;
   for (const int rank : offer.free) rails[offer.locations[rank].rail].push_back(rank);
   const auto room = [](const auto& rail) { return rail.second.size(); };
   return first(std::ranges::max_element(rails, {}, room)->second, offer.wanted);
 }
 
-Ranks in_half_racks(const Vacancies& offer) {
+Ranks in_half_racks(const FreeRanks& offer) {
   std::map<int, std::set<int>> hosts_of_rack;
   for (const Location& location : offer.locations)
     hosts_of_rack[location.rack].insert(location.host);

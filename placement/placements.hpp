@@ -10,7 +10,7 @@
 namespace crosstalk {
 
 /// What a job may choose from.
-struct Vacancies {
+struct FreeRanks {
   std::span<const Location> locations;  ///< of all ranks
   /// Free ranks, or the first rank of each free host, pod by pod and rack by rack.
   std::vector<int> free;
@@ -21,7 +21,7 @@ struct Vacancies {
 struct Placement {
   std::string_view name;
   /// The wanted entries of `free` in the job's order, or as many as the rule allows.
-  std::vector<int> (*choose)(const Vacancies&) = nullptr;
+  std::vector<int> (*choose)(const FreeRanks&) = nullptr;
   bool needs_fabric = false;
   std::string_view limit;  ///< why it may find fewer than are free
 };

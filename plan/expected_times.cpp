@@ -20,23 +20,23 @@ double compute_of(const Job& job) {
   return seconds(job.compute) + seconds(job.jitter) * (ranks - 1) / (ranks + 1);
 }
 
-LinkLoads drawn_loads(const Job& job, const Terrain& terrain, const FlowDraws& draws) {
+LinkLoads drawn_loads(const Job& job, const ModelInputs& model_inputs, const FlowDraws& draws) {
   const Demand demand = job.pattern->demand(job.workload);
-  return draws.map(job, {demand, locations_of(job.ranks, terrain.locations), job.rails.get()});
+  return draws.map(job, {demand, locations_of(job.ranks, model_inputs.locations), job.rails.get()});
 }
 
 class JobModel {
  public:
   /// Without `draws`, flows are spread evenly over equal paths.
-  JobModel(const Job& job, const JobForecast& forecast, const Terrain& terrain,
+  JobModel(const Job& job, const JobForecast& forecast, const ModelInputs& model_inputs,
            const FlowDraws* draws)
       : job_(job),
         forecast_(forecast),
-        terrain_(terrain),
+        model_inputs_(model_inputs),
         draws_(draws),
-        times_{.payload_share = payload_share(job, terrain.fabric, terrain.conditions)} {
+        times_{.payload_share = payload_share(job, model_inputs.fabric, model_inputs.conditions)} {
     if (job.pattern->turns == nullptr)
-      add_turn(draws != nullptr ? drawn_loads(job, terrain, *draws) : forecast.links,
+      add_turn(draws != nullptr ? drawn_loads(job, model_inputs, *draws) : forecast.links,
                *forecast.footprint, 1);
     else
       add_turns();
@@ -55,9 +55,9 @@ class JobModel {
     for (int i = 0; i < modelled; ++i) {
       const Demand demand =
           job_.pattern->turn_demand(job_.workload, static_cast<int>(i * turns / modelled));
-      const PlacedDemand placed{demand, locations_of(job_.ranks, terrain_.locations),
+      const PlacedDemand placed{demand, locations_of(job_.ranks, model_inputs_.locations),
                                 job_.rails.get()};
-      add_turn(draws_ != nullptr ? draws_->map(job_, placed) : terrain_.mapper.map(placed),
+      add_turn(draws_ != nullptr ? draws_->map(job_, placed) : model_inputs_.mapper.map(placed),
                footprint_of(placed), static_cast<double>(turns) / static_cast<double>(modelled));
     }
   }
@@ -66,7 +66,7 @@ class JobModel {
     Turn& turn = contender_.turns.emplace_back();
     for (const LinkLoad& load : links.loads) {
       const double seconds_a_byte =
-          repeats / (terrain_.fabric.known_rate(load.direction / 2)->bytes_per_second() *
+          repeats / (model_inputs_.fabric.known_rate(load.direction / 2)->bytes_per_second() *
                      times_.payload_share);
       const double flow = static_cast<double>(load.largest_pair) / job_.transport.flows;
       turn.uses.push_back({load.direction, load.bytes * seconds_a_byte, flow * seconds_a_byte});
@@ -84,7 +84,7 @@ class JobModel {
 
   const Job& job_;
   const JobForecast& forecast_;
-  const Terrain& terrain_;
+  const ModelInputs& model_inputs_;
   const FlowDraws* draws_;
   ExpectedTimes times_;
   Contender contender_;
@@ -104,7 +104,7 @@ std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
 }
 
 /// Adds `weight` of the times in one draw of the paths to each job's.
-void add_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain,
+void add_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs,
                const FlowDraws* draws, double weight, const Sampling& sampling) {
   std::vector<Contender> contenders(arm.jobs.size());
   bool all_are_known = true;
@@ -113,12 +113,12 @@ void add_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain,
     auto& expected = forecast.jobs[i].expected;
     all_are_known = all_are_known && (expected || forecast.jobs[i].spans.hosts == 1);
     if (!expected) continue;
-    JobModel model(job, forecast.jobs[i], terrain, draws);
+    JobModel model(job, forecast.jobs[i], model_inputs, draws);
     expected->payload_share = model.times().payload_share;
     expected->in_host_s = model.times().in_host_s;
     expected->wire_s += weight * model.times().wire_s;
-    expected->latency_s =
-        seconds(step_latency(job, arm, terrain.conditions)) * job.pattern->rounds(job.workload);
+    expected->latency_s = seconds(step_latency(job, arm, model_inputs.conditions)) *
+                          job.pattern->rounds(job.workload);
     contenders[i] = std::move(model.contender());
     contenders[i].level = job.level;
     contenders[i].pause_s = compute_of(job) + expected->latency_s;
@@ -133,28 +133,28 @@ void add_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain,
 }
 
 /// False where there is nothing to draw, or there are too many flows to follow one by one.
-bool add_drawn_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain) {
+bool add_drawn_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs) {
   constexpr std::int64_t most_flows = 4096;
   constexpr std::int64_t flows_in_all_draws = 1 << 15;
   if (std::ranges::all_of(forecast.jobs,
                           [](const JobForecast& job) { return job.links.paths_known; }))
     return false;
-  auto flows = flows_of(arm, terrain.cluster, terrain.locations, most_flows);
+  auto flows = flows_of(arm, model_inputs.cluster, model_inputs.locations, most_flows);
   if (!flows || flows->empty()) return false;
   const bool all_steer =
       std::ranges::all_of(arm.jobs, [](const Job& job) { return is_steered(job.transport.paths); });
   const auto count = static_cast<int>(std::min<std::int64_t>(
       flows_in_all_draws / std::ssize(*flows), arm.has_steering() ? 32 : 1024));
   forecast.path_draws = all_steer ? 1 : count;
-  FlowDraws draws(arm, terrain.cluster, std::move(*flows));
+  FlowDraws draws(arm, model_inputs.cluster, std::move(*flows));
   for (int draw = 0; draw < forecast.path_draws; ++draw) {
     draws.draw(Seed().with(draw));
-    add_times(forecast, arm, terrain, &draws, 1.0 / forecast.path_draws,
+    add_times(forecast, arm, model_inputs, &draws, 1.0 / forecast.path_draws,
               {.starts = std::max(Sampling().starts / forecast.path_draws, 1),
                .seed = Seed().with(draw)});
   }
   for (std::size_t i = 0; i < arm.jobs.size() && all_steer; ++i)
-    forecast.jobs[i].links = drawn_loads(arm.jobs[i], terrain, draws);
+    forecast.jobs[i].links = drawn_loads(arm.jobs[i], model_inputs, draws);
   return true;
 }
 
@@ -188,12 +188,13 @@ Duration step_latency(const Job& job, const Arm& arm, const Conditions& conditio
   return arm.step_latency.value_or(runs_over_ip(job, conditions) ? 30us : 5us);
 }
 
-void expect_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain) {
+void expect_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs) {
   for (JobForecast& job : forecast.jobs) {
-    job.absent_because = obstacle_to(job, terrain.fabric);
+    job.absent_because = obstacle_to(job, model_inputs.fabric);
     if (job.absent_because.empty()) job.expected = ExpectedTimes{};
   }
-  if (!add_drawn_times(forecast, arm, terrain)) add_times(forecast, arm, terrain, nullptr, 1, {});
+  if (!add_drawn_times(forecast, arm, model_inputs))
+    add_times(forecast, arm, model_inputs, nullptr, 1, {});
   forecast.gpu_use = expect_gpu_use(forecast, arm);
 }
 

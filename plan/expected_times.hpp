@@ -4,7 +4,7 @@
 
 namespace crosstalk {
 
-struct Terrain {
+struct ModelInputs {
   const Fabric& fabric;
   LoadMapper& mapper;
   const std::vector<Location>& locations;
@@ -19,6 +19,6 @@ double payload_share(const Job& job, const Fabric& fabric, const Conditions& con
 Duration step_latency(const Job& job, const Arm& arm, const Conditions& conditions);
 
 /// Fills in each job's expected times from its link loads, or the reason that it has none.
-void expect_times(ArmForecast& forecast, const Arm& arm, const Terrain& terrain);
+void expect_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs);
 
 }  // namespace crosstalk

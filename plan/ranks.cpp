@@ -103,7 +103,7 @@ class RankPool {
       throw InputError("placement {} needs to know the racks; give --fabric", placement.name);
     int unit = count % share_unit_ == 0 && placement.name != "rail" ? share_unit_ : 1;
     if (std::ssize(free_units(unit)) * unit < count) unit = 1;
-    const Vacancies offer{locations_, free_units(unit), static_cast<std::size_t>(count / unit),
+    const FreeRanks offer{locations_, free_units(unit), static_cast<std::size_t>(count / unit),
                           seed_.with("placement").with(job.name)};
     if (offer.free.size() < offer.wanted)
       throw InputError("job {} needs {}, but {} of the {} launched are free; launch more{}",

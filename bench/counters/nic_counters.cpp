@@ -71,14 +71,14 @@ class NicCounters::Snapshot {
 };
 
 /// Finds out how one NIC spells each meaning, or why it does not.
-class NicCounters::Survey {
+class NicCounters::Finder {
  public:
   struct Found {
     Probe probe;
     CounterRow row;
   };
 
-  Survey(const NicPort& nic, const NicReaders& readers)
+  Finder(const NicPort& nic, const NicReaders& readers)
       : net_(readers.sysfs / sysfs_interfaces), snapshot_(readers) {
     if (nic.rdma_device) {
       rdma_folder_ = readers.sysfs / "class/infiniband" / *nic.rdma_device / "ports" /
@@ -90,24 +90,24 @@ class NicCounters::Survey {
     std::ranges::sort(ports_);
   }
 
-  std::vector<Found> find(const Meaning& meaning, std::string_view direction) {
+  std::vector<Found> find(const CounterDef& meaning, std::string_view direction) {
     unreadable_.clear();
-    for (const Spelling& spelling : meaning.spellings) {
+    for (const DriverCounter& driver_counter : meaning.driver_counters) {
       std::vector<Found> found;
-      for (const std::string& place : places_of(spelling))
-        for (const auto name : words(spelling.names))
-          add_found(found, spelling, place, replaced(name, '*', direction));
+      for (const std::string& place : places_of(driver_counter))
+        for (const auto name : words(driver_counter.names))
+          add_found(found, driver_counter, place, replaced(name, '*', direction));
       if (!found.empty()) return found;
     }
     return {};
   }
 
   /// Of the meaning that `find` has just failed on.
-  std::string explain_absence(const Meaning& meaning) {
+  std::string explain_absence(const CounterDef& meaning) {
     if (!unreadable_.empty()) return unreadable_;
     std::vector<std::string> reasons;
-    for (const Spelling& spelling : meaning.spellings) {
-      std::string reason = explain(spelling.source);
+    for (const DriverCounter& driver_counter : meaning.driver_counters) {
+      std::string reason = explain(driver_counter.source);
       if (!reason.empty() && std::ranges::find(reasons, reason) == reasons.end())
         reasons.push_back(std::move(reason));
     }
@@ -117,39 +117,41 @@ class NicCounters::Survey {
   }
 
  private:
-  std::vector<std::string> places_of(const Spelling& spelling) {
+  std::vector<std::string> places_of(const DriverCounter& driver_counter) {
     std::vector<std::string> places;
-    if (spelling.source == hw_counters || spelling.source == port || spelling.source == ib_port) {
-      if (!rdma_folder_.empty() && (spelling.source != ib_port || is_infiniband_))
-        places.push_back(folder_of(spelling.source).string());
+    if (driver_counter.source == hw_counters || driver_counter.source == port ||
+        driver_counter.source == ib_port) {
+      if (!rdma_folder_.empty() && (driver_counter.source != ib_port || is_infiniband_))
+        places.push_back(folder_of(driver_counter.source).string());
       return places;
     }
     for (const std::string& name : ports_) {
-      if (spelling.source == interface) {
+      if (driver_counter.source == interface) {
         if (is_there(net_ / name / "device")) places.push_back((net_ / name).string());
-      } else if (spelling.source == dcb
+      } else if (driver_counter.source == dcb
                      ? counts_in_dcb(name)
-                     : spelling.driver.empty() || spelling.driver == driver_of(name)) {
+                     : driver_counter.driver.empty() || driver_counter.driver == driver_of(name)) {
         places.push_back(name);
       }
     }
     return places;
   }
 
-  void add_found(std::vector<Found>& found, const Spelling& spelling, const std::string& place,
-                 const std::string& pattern) {
+  void add_found(std::vector<Found>& found, const DriverCounter& driver_counter,
+                 const std::string& place, const std::string& pattern) {
     const bool has_priorities = pattern.find('#') != std::string::npos;
     for (int priority = 0; priority < (has_priorities ? priority_count : 1); ++priority) {
-      const Probe probe{spelling.source, place, replaced(pattern, '#', std::to_string(priority))};
+      const Probe probe{driver_counter.source, place,
+                        replaced(pattern, '#', std::to_string(priority))};
       if (!snapshot_.value(probe)) {
         note_unreadable(probe);
         continue;
       }
       CounterRow row{.source = describe(probe)};
       if (has_priorities) row.priority = priority;
-      if (spelling.scale != 1) row.scale = spelling.scale;
-      if (spelling.wraps_at != 0) row.wraps_at = spelling.wraps_at;
-      if (spelling.sticks_at != 0) row.sticks_at = spelling.sticks_at;
+      if (driver_counter.scale != 1) row.scale = driver_counter.scale;
+      if (driver_counter.wraps_at != 0) row.wraps_at = driver_counter.wraps_at;
+      if (driver_counter.sticks_at != 0) row.sticks_at = driver_counter.sticks_at;
       if (const auto refresh = refresh_of(probe)) row.refresh_ns = refresh->count();
       found.push_back({probe, std::move(row)});
     }
@@ -237,8 +239,9 @@ class NicCounters::Survey {
 };
 
 NicCounters::NicCounters(NicPort nic, NicReaders readers) : readers_(std::move(readers)) {
-  Survey survey(nic, readers_);
-  const auto add = [&](const Meaning& meaning, std::string_view way, std::string_view direction) {
+  Finder finder(nic, readers_);
+  const auto add = [&](const CounterDef& meaning, std::string_view way,
+                       std::string_view direction) {
     const auto add_named = [&](CounterRow row, std::optional<Probe> probe) {
       row.nic = nic.name;
       row.rdma_port = nic.rdma_port;
@@ -247,11 +250,11 @@ NicCounters::NicCounters(NicPort nic, NicReaders readers) : readers_(std::move(r
       add_row(std::move(row));
       probes_.push_back(std::move(probe));
     };
-    const auto found = survey.find(meaning, direction);
-    for (const Survey::Found& each : found) add_named(each.row, each.probe);
-    if (found.empty()) add_named({.absent_because = survey.explain_absence(meaning)}, std::nullopt);
+    const auto found = finder.find(meaning, direction);
+    for (const Finder::Found& each : found) add_named(each.row, each.probe);
+    if (found.empty()) add_named({.absent_because = finder.explain_absence(meaning)}, std::nullopt);
   };
-  for (const Meaning& meaning : nic_meanings()) {
+  for (const CounterDef& meaning : nic_counter_defs()) {
     add(meaning, "in", "rx");
     if (meaning.name.ends_with('*')) add(meaning, "out", "tx");
   }

@@ -4,9 +4,9 @@
 #include <functional>
 #include <map>
 
+#include "bench/counters/counter_defs.hpp"
 #include "bench/counters/counter_set.hpp"
 #include "bench/counters/ethtool.hpp"
-#include "bench/counters/spellings.hpp"
 #include "bench/host/dcb.hpp"
 #include "bench/host/machine.hpp"
 
@@ -34,7 +34,7 @@ class NicCounters : public CounterSet {
     std::string name;
   };
   class Snapshot;
-  class Survey;
+  class Finder;
 
   NicReaders readers_;
   std::vector<std::optional<Probe>> probes_;

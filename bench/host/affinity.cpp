@@ -28,7 +28,7 @@ class Topology {
   }
 
   /// The steps up the tree from the rank until the NIC is beneath.
-  [[nodiscard]] int distance(const Whereabouts& rank, const std::string& nic) const {
+  [[nodiscard]] int distance(const RankAffinity& rank, const std::string& nic) const {
     hwloc_obj_t from = device(rank.gpu);
     if (from == nullptr) from = covering(rank.cpus);
     hwloc_obj_t target = device(nic);
@@ -65,7 +65,7 @@ class Topology {
 
 }  // namespace
 
-std::vector<int> nearest_nics(const std::vector<Whereabouts>& ranks,
+std::vector<int> nearest_nics(const std::vector<RankAffinity>& ranks,
                               const std::vector<std::string>& nics) {
   std::vector<int> chosen(ranks.size());
   if (nics.size() == 1) return chosen;

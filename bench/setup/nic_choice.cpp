@@ -16,7 +16,7 @@ const Nic& nearest_nic(const RankContext& context) {
   const auto gpus = context.host.allgather_text(context.gpu.pci);
   std::string choices;
   if (context.host.is_first()) {
-    std::vector<Whereabouts> ranks(cpus.size());
+    std::vector<RankAffinity> ranks(cpus.size());
     for (std::size_t rank = 0; rank < ranks.size(); ++rank)
       ranks[rank] = {parse_rank_list(cpus[rank]), gpus[rank]};
     std::vector<std::string> addresses;

@@ -42,7 +42,7 @@ EthtoolStatistics statistics_from(std::string driver, std::string_view text) {
 
 class InventedNic : public testing::Test {
  protected:
-  NicCounters survey(const fs::path& sysfs, NicPort nic) {
+  NicCounters finder(const fs::path& sysfs, NicPort nic) {
     const auto look_up = [](const auto& by_name) {
       return [&by_name](const std::string& name) {
         const auto found = by_name.find(name);
@@ -51,7 +51,7 @@ class InventedNic : public testing::Test {
     };
     return NicCounters(std::move(nic), {sysfs, look_up(ethtool), look_up(dcb)});
   }
-  NicCounters survey() { return survey(folder.path(), {"eth0", "rdma0", 1}); }
+  NicCounters finder() { return finder(folder.path(), {"eth0", "rdma0", 1}); }
 
   /// The files hold 1, 2, 3 and so on.
   void write_port(const std::string& subfolder, std::string_view names) const {
@@ -72,12 +72,12 @@ class SampleNic : public InventedNic {
     if (!fs::exists(samples)) GTEST_SKIP() << samples << " is not here";
   }
   NicCounters port(const std::string& tree, const std::string& device, int number = 1) {
-    return survey(samples / tree, {device, device, number});
+    return finder(samples / tree, {device, device, number});
   }
   NicCounters interface(const std::string& driver) {
     ethtool["eth0"] =
         statistics_from(driver, read_text_file(samples / ("ethtool-S-" + driver + ".txt")));
-    return survey(folder.path(), {"eth0"});
+    return finder(folder.path(), {"eth0"});
   }
 
   fs::path samples = fs::path(CROSSTALK_SAMPLES) / "counters";
@@ -180,7 +180,7 @@ TEST_P(RdmaFamily, HasItsNamesMappedToTheCommonMeanings) {
   int value = 0;
   for (const auto meaning : words(GetParam().meanings)) wanted[std::string(meaning)] += ++value;
   wanted.erase("-");
-  EXPECT_EQ(counts_of(survey()), wanted);
+  EXPECT_EQ(counts_of(finder()), wanted);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -244,7 +244,7 @@ TEST_F(InventedNic, PausesAreByPriorityAndNeverCountedTwice) {
             "2\ntx_priority_4_xoff.nic: 11"}}) {
     ethtool["eth0"] = statistics_from(driver, text);
     dcb["eth0"].pauses_received[3] = 5;
-    EXPECT_EQ(counts_of(survey()), wanted) << driver;
+    EXPECT_EQ(counts_of(finder()), wanted) << driver;
   }
 }
 
@@ -254,16 +254,16 @@ TEST_F(InventedNic, PauseTimeIsInMicroseconds) {
                                           {"bnxt_en", "pfc_pri3_rx_duration_us"},
                                           {"ionic", "rx_pripause_3_1us_count"}}) {
     ethtool["eth0"] = statistics_from(driver, name + ": 40");
-    EXPECT_EQ(counts_of(survey()), (Counts{{"pause_us_in", 40}, {"pause_us_in.3", 40}})) << driver;
+    EXPECT_EQ(counts_of(finder()), (Counts{{"pause_us_in", 40}, {"pause_us_in.3", 40}})) << driver;
   }
 }
 
 TEST_F(InventedNic, DcbIsBelievedOnlyWhereItIsKnownToCount) {
   ethtool["eth0"] = statistics_from("other", "rx_bytes: 9");
   dcb["eth0"].pfc_enabled = 8;
-  EXPECT_EQ(counts_of(survey()), Counts{});
+  EXPECT_EQ(counts_of(finder()), Counts{});
   dcb["eth0"].pauses_sent[3] = 6;
-  EXPECT_EQ(counts_of(survey()),
+  EXPECT_EQ(counts_of(finder()),
             (Counts{{"pause_frames_in", 0}, {"pause_frames_out", 6}, {"pause_frames_out.3", 6}}));
 }
 
@@ -272,20 +272,20 @@ TEST_F(InventedNic, AVlanOnABondAddsItsPorts) {
     folder.write(fmt::format("class/net/{}", link), "");
   ethtool["p0"] = statistics_from("mlx5_core", "rx_prio3_pause: 5");
   ethtool["p1"] = statistics_from("mlx5_core", "rx_prio3_pause: 30");
-  EXPECT_EQ(counts_of(survey()).at("pause_frames_in.3"), 35);
+  EXPECT_EQ(counts_of(finder()).at("pause_frames_in.3"), 35);
 }
 
 TEST_F(InventedNic, ZerosThatAKindOfPortNeverMovesAreAbsent) {
   write_port("counters", "port_xmit_wait");
   ethtool["eth0"] = statistics_from("mlx5_core", "rx_pause_ctrl_phy: 0");
   folder.write("class/infiniband/rdma0/ports/1/link_layer", "Ethernet\n");
-  EXPECT_EQ(counts_of(survey()), (Counts{{"pause_frames_in", 0}}));
+  EXPECT_EQ(counts_of(finder()), (Counts{{"pause_frames_in", 0}}));
   folder.write("class/infiniband/rdma0/ports/1/link_layer", "InfiniBand\n");
-  EXPECT_EQ(counts_of(survey()), (Counts{{"transmit_wait", 1}}));
+  EXPECT_EQ(counts_of(finder()), (Counts{{"transmit_wait", 1}}));
 }
 
 TEST_F(InventedNic, HiddenCountersAreExplained) {
-  EXPECT_THAT(row_of(survey(), "cnps_sent").absent_because.value(), HasSubstr("container"));
+  EXPECT_THAT(row_of(finder(), "cnps_sent").absent_because.value(), HasSubstr("container"));
   EXPECT_THAT(check_counters({"lo"}).absent["the NIC has no RDMA device"],
               testing::Contains("cnps_sent"));
   EXPECT_THAT(check_counters({"lo"}).readable, testing::Contains("bytes_out"));

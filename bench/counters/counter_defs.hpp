@@ -15,7 +15,7 @@ enum class CounterSource {
 };
 
 /// One way in which drivers offer a meaning.
-struct Spelling {
+struct DriverCounter {
   CounterSource source;
   /// Separated by spaces; those that the NIC has add up. `*` is rx or tx, and `#` each priority.
   std::string_view names;
@@ -25,12 +25,12 @@ struct Spelling {
   std::string_view driver;  ///< where other drivers mean something else by the name
 };
 
-struct Meaning {
+struct CounterDef {
   std::string_view name;  ///< `*` is in or out
   std::string_view units;
-  std::initializer_list<Spelling> spellings;  ///< the first that a NIC has is read
+  std::initializer_list<DriverCounter> driver_counters;  ///< the first that a NIC has is read
 };
 
-std::span<const Meaning> nic_meanings();
+std::span<const CounterDef> nic_counter_defs();
 
 }  // namespace crosstalk

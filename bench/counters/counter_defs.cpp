@@ -1,4 +1,4 @@
-#include "bench/counters/spellings.hpp"
+#include "bench/counters/counter_defs.hpp"
 
 namespace crosstalk {
 namespace {
@@ -8,7 +8,7 @@ using enum CounterSource;
 // Names and widths are those of Linux 6.12's drivers; ionic's RDMA names come from its firmware.
 // docs/counters.md has this table by family.
 // clang-format off
-const Meaning meanings[] = {
+const CounterDef counter_defs[] = {
     {"rdma_bytes_in", "bytes", {
         {hw_counters, "rx_bytes"},                 // bnxt_re, efa
         {hw_counters, "ip4InOctets ip6InOctets"},  // irdma
@@ -147,6 +147,6 @@ const Meaning meanings[] = {
 
 }  // namespace
 
-std::span<const Meaning> nic_meanings() { return meanings; }
+std::span<const CounterDef> nic_counter_defs() { return counter_defs; }
 
 }  // namespace crosstalk
