@@ -63,7 +63,7 @@ find_path(BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 include(GNUInstallDirs)
 include(cmake/Optional.cmake)
 include(cmake/Folder.cmake)
-foreach(folder core patterns topology placement model plan record bench analysis accept lab cli)
+foreach(folder core patterns topology placement model plan record probing bench analysis accept lab cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "bench/paths/rank_pair.hpp"
+#include "probing/rank_pair.hpp"
 #include "topology/locations.hpp"
 
 namespace crosstalk {

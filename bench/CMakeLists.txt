@@ -15,7 +15,7 @@ if(CROSSTALK_HAS_CUDA)
 endif()
 
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-crosstalk_folder(bench USES core patterns topology placement model plan record WITHOUT ${left_out}
+crosstalk_folder(bench USES core patterns topology placement model plan record probing WITHOUT ${left_out}
                  PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::hwloc ${CMAKE_DL_LIBS}
                          nlohmann_json::nlohmann_json)
 target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}"

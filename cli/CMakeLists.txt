@@ -1,4 +1,4 @@
-crosstalk_folder(cli USES core patterns topology placement model plan record bench analysis accept lab
+crosstalk_folder(cli USES core patterns topology placement model plan record probing bench analysis accept lab
                  PRIVATE CLI11::CLI11)
 get_property(built_in GLOBAL PROPERTY crosstalk_built_in)
 string(TOLOWER "mpi;tcp;${built_in}" built_in)

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "bench/paths/rank_pair.hpp"
 #include "bench/setup/rank_resources.hpp"
 #include "bench/transports/transport.hpp"
+#include "probing/rank_pair.hpp"
 
 namespace crosstalk {
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "bench/bootstrap/launch.hpp"
-#include "bench/paths/collision_search.hpp"
 #include "bench/paths/discovery.hpp"
 #include "core/text.hpp"
+#include "probing/collision_search.hpp"
 
 namespace crosstalk {
 namespace {

@@ -6,10 +6,10 @@
 #include "bench/bootstrap/rank_context.hpp"
 #include "bench/memory/arena.hpp"
 #include "bench/transports/connections.hpp"
-#include "bench/transports/flow_entropy.hpp"
 #include "bench/transports/nic_event.hpp"
 #include "bench/transports/transfer.hpp"
 #include "plan/plan.hpp"
+#include "probing/flow_entropy.hpp"
 
 namespace crosstalk {
 

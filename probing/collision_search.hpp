@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "bench/transports/flow_entropy.hpp"
+#include "probing/flow_entropy.hpp"
 
 namespace crosstalk {
 

@@ -1,4 +1,4 @@
-#include "bench/paths/collision_search.hpp"
+#include "probing/collision_search.hpp"
 
 #include <set>
 

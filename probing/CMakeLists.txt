@@ -1,0 +1,1 @@
+crosstalk_folder(probing USES core topology placement plan record)
