@@ -1,2 +1,1 @@
-crosstalk_folder(accept USES core patterns topology placement model plan record probing bench analysis
-                 PRIVATE MPI::MPI_CXX nlohmann_json::nlohmann_json)
+crosstalk_folder(accept USES core topology plan record probing analysis LAYERS . search stages)

@@ -134,9 +134,9 @@ class Acceptance {
       if (faults[rank].empty()) continue;
       const std::string nic = context_.ranks[rank].host + '/' + context_.ranks[rank].nic_label();
       std::erase_if(findings, [&](const Finding& found) {
-        return found.code == "link-down" && std::ranges::count(found.subjects, nic) > 0;
+        return found.code == codes::link_down && std::ranges::count(found.subjects, nic) > 0;
       });
-      dead.push_back({"link-down",
+      dead.push_back({codes::link_down,
                       Severity::error,
                       {survey_.cable_of(static_cast<int>(rank))},
                       fmt::format("The link of {} is {}.", nic, faults[rank]),
@@ -222,7 +222,7 @@ class Acceptance {
       std::vector<Finding> findings;
       for (std::size_t rank = 0; rank < refusals.size(); ++rank)
         if (!refusals[rank].empty())
-          findings.push_back({"cannot-run",
+          findings.push_back({codes::cannot_run,
                               Severity::error,
                               {verdict_.nics[rank]},
                               fmt::format("{} cannot send from GPU memory: {}.",
@@ -242,9 +242,9 @@ class Acceptance {
     const std::vector<std::string> faulty = verdict_.hosts_to_drain();
     const bool may_hang = std::ranges::any_of(verdict_.findings, [&](const Finding& finding) {
       const bool passes_nothing =
-          finding.code == "unreachable" ||
-          (finding.code == "slow-link" && finding.evidence.at("share_of_usual") == 0);
-      return finding.code == "fabric-wide" ||
+          finding.code == codes::unreachable ||
+          (finding.code == codes::slow_link && finding.evidence.at("share_of_usual") == 0);
+      return finding.code == codes::fabric_wide ||
              (passes_nothing && !verdict_.host_of.contains(finding.subjects.front()));
     });
     // Should a job hang all the same, this much is not lost.
@@ -282,12 +282,13 @@ class Acceptance {
   void add_flaps(const std::vector<int>& flaps) {
     const auto is_named = [&](int rank) {
       return std::ranges::any_of(verdict_.findings, [&](const Finding& found) {
-        return found.code == "link-flap" && found.subjects == std::vector{survey_.cable_of(rank)};
+        return found.code == codes::link_flap &&
+               found.subjects == std::vector{survey_.cable_of(rank)};
       });
     };
     for (int rank = 0; rank < std::ssize(flaps); ++rank)
       if (flaps[rank] > 0 && !is_named(rank))
-        add({{"link-flap",
+        add({{codes::link_flap,
               Severity::error,
               {survey_.cable_of(rank)},
               fmt::format("The link of {} went down and came back during the test.",
@@ -305,7 +306,7 @@ class Acceptance {
 
   void conclude(RecordHeader& header) {
     if (verdict_.links == 0 && verdict_.hosts.size() == 1)
-      add({{"one-host", Severity::warning, verdict_.hosts,
+      add({{codes::one_host, Severity::warning, verdict_.hosts,
             "All ranks are on one host, so no fabric was tested.",
             "Launch on several hosts, one rank on each NIC."}});
     verdict_.findings = merge_findings(verdict_.findings);
@@ -313,7 +314,7 @@ class Acceptance {
     describe(header);
     for (const std::string& what : verdict_.untested)
       header.notes.push_back(
-          note_of({.code = "untested", .summary = fmt::format("Not tested: {}.", what)}));
+          note_of({.code = codes::untested, .summary = fmt::format("Not tested: {}.", what)}));
     header.about.push_back({"verdict", verdict_.sentence()});
     if (verdict_.usual_rate_bps)
       header.about.push_back({usual_rate_key, fmt::format("{}", *verdict_.usual_rate_bps)});
@@ -340,7 +341,7 @@ bool Survey::has_time_for(const std::string& what) {
   if (now() < deadline) return true;
   const std::string note = what + ", because the budget ran out";
   if (std::ranges::count(verdict.untested, note) == 0) verdict.untested.push_back(note);
-  verdict.findings.push_back({"budget-spent",
+  verdict.findings.push_back({codes::budget_spent,
                               Severity::error,
                               {},
                               "The budget ran out before every test had run.",

@@ -20,7 +20,7 @@ Localiser::Measure measure_of(Survey& survey, Prober& prober, const TestPool& po
 
 Finding finding_of(const Survey& survey, const Localiser::Fault& fault, double usual) {
   Finding finding{
-      .code = "slow-link",
+      .code = codes::slow_link,
       .severity = fault.is_confirmed ? Severity::error : Severity::warning,
       .advice = "See to the cable, its transceivers, and the rate that its ports agreed on.",
       .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
@@ -45,8 +45,9 @@ void judge_majority(Survey& survey, const TestPool& pool, double usual) {
     if (row.rate_bps) rates.push_back(*row.rate_bps);
   const double rate = *(survey.verdict.usual_rate_bps = lower_median(rates));
   const Limits& limits = survey.limits;
-  Finding finding{
-      .code = "fabric-wide", .severity = Severity::error, .evidence = {{"usual_rate_bps", rate}}};
+  Finding finding{.code = codes::fabric_wide,
+                  .severity = Severity::error,
+                  .evidence = {{"usual_rate_bps", rate}}};
   if (limits.usual_rate_bps && rate < limits.min_bandwidth * *limits.usual_rate_bps) {
     finding.summary = fmt::format("Most pairs reach {}, and reached {} in the baseline.",
                                   format_rate({rate}), format_rate({*limits.usual_rate_bps}));

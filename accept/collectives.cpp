@@ -70,7 +70,7 @@ void test_nccl(const RankContext& context, bool takes_part, Verdict& verdict) {
   const double bus =
       static_cast<double>(size) / slowest * job.pattern->bus_factor(job.workload.ranks);
   verdict.findings.push_back(
-      {.code = "nccl-allreduce",
+      {.code = codes::nccl_allreduce,
        .summary = fmt::format(
            "NCCL's all-reduce of {} on {} was correct, at a bus bandwidth of {}.",
            format_size(size), counted(job.workload.ranks, "GPU"), format_bandwidth(bus)),

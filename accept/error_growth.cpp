@@ -14,9 +14,10 @@ namespace {
 std::string_view code_of(const CounterRow& counter) {
   const std::string name = lower(counter.meaning);
   if (counter.gauge.value_or(false)) return "";
-  if (contains_any(name, "link_down link_recoveries link_error_recovery flap")) return "link-flap";
+  if (contains_any(name, "link_down link_recoveries link_error_recovery flap"))
+    return codes::link_flap;
   return contains_any(name, "errors_in rx_errors rcv_errors inerrors symbol_err crc fcs")
-             ? "link-errors"
+             ? codes::link_errors
              : "";
 }
 
@@ -64,7 +65,7 @@ std::vector<Finding> ErrorGrowth::finish(const std::vector<std::string>& cables,
            "Clear the counters, and test again."});
       continue;
     }
-    (counter.on_switch.value_or(false) ? reads_switches : reads_nics) |= code == "link-errors";
+    (counter.on_switch.value_or(false) ? reads_switches : reads_nics) |= code == codes::link_errors;
     if (series.count() == 0) continue;
     findings.push_back({code,
                         Severity::error,

@@ -41,14 +41,14 @@ void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
     const double usual = shares.begin()->second;
     if (usual < limit)
       survey.verdict.findings.push_back(
-          {"fabric-wide",
+          {codes::fabric_wide,
            Severity::error,
            {},
            fmt::format("From GPU memory, {}, most pairs reach only {}.", how, format_rate({usual})),
            "See to GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given."});
     for (const Localiser::Fault& fault :
          localiser.find_faults({{0, survey.limits.min_bandwidth * usual}})) {
-      Finding finding{.code = "slow-gpu-path",
+      Finding finding{.code = codes::slow_gpu_path,
                       .severity = fault.is_confirmed ? Severity::error : Severity::warning,
                       .advice = "See to the PCIe links of that GPU and NIC."};
       for (const int rank : fault.links) finding.subjects.push_back(survey.ends[rank].name);

@@ -87,7 +87,7 @@ std::set<int> find_slow_hosts(const RankContext& context, const Limits& limits, 
   for (const auto& [host, lag] : hosts_that_lag(first, limits.min_host_speed, retest)) {
     const std::string& name = context.cluster.hosts[host];
     slow.insert(host);
-    findings.push_back({"slow-host",
+    findings.push_back({codes::slow_host,
                         Severity::error,
                         {name},
                         lag.running.share() >= limits.min_host_speed

@@ -125,13 +125,13 @@ class Reach {
       const auto rail =
           lost.size() <= most_followed_up ? rail_reached_by(rank, lost) : std::nullopt;
       if (rail)
-        findings.push_back({"miswired",
+        findings.push_back({codes::miswired,
                             Severity::error,
                             {name},
                             fmt::format("{} reaches rail {}, and not its own.", name, *rail),
                             "Move its cable."});
       else
-        findings.push_back({"unreachable",
+        findings.push_back({codes::unreachable,
                             Severity::error,
                             {name},
                             fmt::format("{} has a link, but reaches none of its partners.", name),
@@ -147,7 +147,7 @@ class Reach {
                                      survey_.ends[pair.destination].name));
     if (!broken.empty())
       survey_.verdict.findings.push_back(
-          {"unreachable", Severity::error, broken,
+          {codes::unreachable, Severity::error, broken,
            fmt::format("Nothing gets from {}, though each reaches others.", some_of(broken)),
            "A link between switches may be losing all that it is sent, or a route is missing."});
   }
@@ -189,7 +189,7 @@ class Reach {
     }
     const std::set<RankPair> late = late_pairs();
     Finding finding{
-        .code = "high-latency",
+        .code = codes::high_latency,
         .severity = Severity::warning,
         .advice =
             "See to its host's power saving and interrupts, and to its link's error correction."};
@@ -204,7 +204,7 @@ class Reach {
     if (const auto& usual = survey_.verdict.usual_latency_s;
         before && usual > survey_.limits.max_latency * *before)
       survey_.verdict.findings.push_back(
-          {"high-latency",
+          {codes::high_latency,
            Severity::warning,
            {},
            fmt::format("The usual latency is {}, and was {} in the baseline.",

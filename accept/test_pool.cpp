@@ -189,7 +189,7 @@ std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& po
 void require_settled(Survey& survey, const Localiser& localiser) {
   if (localiser.is_settled() || !survey.has_time_for("some suspects a second time")) return;
   survey.verdict.findings.push_back(
-      {"fabric-wide",
+      {codes::fabric_wide,
        Severity::error,
        {},
        "Too many paths were slow to retest each of them.",

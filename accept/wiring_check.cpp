@@ -45,7 +45,7 @@ class WiringCheck {
     if (std::ranges::count(neighbours, upper, &Adjacency::Neighbour::node) > 0) return;
     misplaced_.insert(link);
     if (cable.rank < 0) {
-      findings.push_back({"miswired",
+      findings.push_back({codes::miswired,
                           Severity::error,
                           {survey_.links.name(link)},
                           fmt::format("{} is cabled to {}, and the blueprint has no such cable.",
@@ -57,7 +57,7 @@ class WiringCheck {
     std::vector<std::string> planned;
     for (const auto& neighbour : neighbours)
       planned.push_back(blueprint_.node_name(neighbour.node));
-    findings.push_back({"miswired",
+    findings.push_back({codes::miswired,
                         Severity::error,
                         {cable.lower},
                         fmt::format("{} is cabled to {}, and belongs on {}.", cable.lower,
@@ -97,7 +97,7 @@ class WiringCheck {
     findings.reserve(groups.size());
     for (const auto& [key, names] : groups)
       findings.push_back(
-          {"link-down", Severity::error, names,
+          {codes::link_down, Severity::error, names,
            names.size() == 1
                ? fmt::format("{} carries none of the flows that should cross it.", names.front())
                : fmt::format("No flow crosses {}, so it is down or one of these is: {}.",
@@ -116,7 +116,7 @@ class WiringCheck {
     std::vector<Finding> findings;
     for (const auto& [leaf, count] : lacking)
       if (count > 0 && found_.map.tells_ports_apart && found_.map.switches.contains(leaf))
-        findings.push_back({"link-down",
+        findings.push_back({codes::link_down,
                             Severity::error,
                             {leaf + "-*"},
                             fmt::format("Flows leave {} by {} fewer than the blueprint has.", leaf,

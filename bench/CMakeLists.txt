@@ -15,9 +15,12 @@ if(CROSSTALK_HAS_CUDA)
 endif()
 
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-crosstalk_folder(bench USES core patterns topology placement model plan record probing WITHOUT ${left_out}
-                 PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::hwloc ${CMAKE_DL_LIBS}
-                         nlohmann_json::nlohmann_json)
+crosstalk_folder(bench USES core patterns topology placement model plan record probing analysis accept
+                 WITHOUT ${left_out}
+                 LAYERS . host memory gpu bootstrap transports engine counters watchdog checks setup
+                        paths run acceptance
+                 PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::hwloc ${CMAKE_DL_LIBS})
+target_include_directories(crosstalk_bench SYSTEM PUBLIC ${CEREAL_INCLUDE_DIR})
 target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}"
                                                    ${built_in})
 

@@ -75,7 +75,7 @@ int plan(const PlanFlags& options) {
   PlanReport report{cluster, plan, expected, doubts_about(*cluster.fabric)};
   // Which transport `auto` means is for the launch to say.
   for (const Finding& note : plan.notes)
-    if (note.code != "transport-chosen") report.findings.push_back(note);
+    if (note.code != codes::transport_chosen) report.findings.push_back(note);
   report.findings.insert(report.findings.end(), expected.findings.begin(), expected.findings.end());
   write_launch_files(options, plan, cluster);
   print_result(options.json ? plan_json(report) : plan_text(report));

@@ -13,13 +13,36 @@ function(crosstalk_compile_together target)
   endforeach()
 endfunction()
 
+function(crosstalk_check_layers target)
+  set(layers ${ARGN})
+  if(NOT layers)
+    set(layers .)
+  endif()
+  set(script ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.[ch]pp *.cu)
+  add_custom_command(OUTPUT layers.checked DEPENDS ${files} ${script} CMakeLists.txt VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} "-DLAYERS=${layers}" -P ${script}
+                     COMMAND ${CMAKE_COMMAND} -E touch layers.checked
+                     COMMENT "Checking the layers of ${target}")
+  target_sources(${target} PRIVATE layers.checked)
+endfunction()
+
+# Parses the libraries' headers once for a target, and not once for each of its sources.
+function(crosstalk_precompile target)
+  if(CROSSTALK_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+                              <memory> <optional> <set> <span> <thread> <vector> <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
+
 # Makes the current folder the library crosstalk_NAME, from all its sources but those that match
 # WITHOUT.
 #
 # The source root is on no include path. Each folder is published through a link of its own, so
-# `#include "plan/plan.hpp"` compiles only in a target that USES plan.
+# `#include "plan/plan.hpp"` compiles only in a target that USES plan. LAYERS orders the
+# subfolders from the bottom, and the build fails if an include points upwards.
 function(crosstalk_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;PRIVATE;WITHOUT")
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LAYERS;PRIVATE;WITHOUT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   foreach(part main.cpp ${folder_WITHOUT})
     file(GLOB_RECURSE left_out ${part})
@@ -27,6 +50,9 @@ function(crosstalk_folder name)
   endforeach()
   add_library(crosstalk_${name} STATIC ${sources})
   crosstalk_compile_together(crosstalk_${name} ${sources})
+
+  crosstalk_check_layers(crosstalk_${name} ${folder_LAYERS})
+  crosstalk_precompile(crosstalk_${name})
 
   set(published ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${published})

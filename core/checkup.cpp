@@ -18,7 +18,7 @@ std::string some_of(const std::vector<std::string>& subjects) {
 }
 
 std::vector<Finding> find_mismatches(const std::vector<Fact>& facts) {
-  using SubjectsByValue = std::map<std::string, std::vector<std::string>>;
+  using SubjectsByValue = std::map<std::string, std::vector<Subject>>;
   std::map<std::pair<std::string, Severity>, SubjectsByValue> properties;
   for (const Fact& fact : facts)
     if (fact.if_it_differs && fact.value)
@@ -30,8 +30,9 @@ std::vector<Finding> find_mismatches(const std::vector<Fact>& facts) {
     const auto count_of = [](const auto& entry) { return entry.second.size(); };
     const std::size_t most = count_of(*std::ranges::max_element(values, {}, count_of));
     const bool has_majority = std::ranges::count(values, most, count_of) == 1;
-    Finding finding{
-        .code = "config-mismatch", .severity = property.second, .advice = "Set them all alike."};
+    Finding finding{.code = codes::config_mismatch,
+                    .severity = property.second,
+                    .advice = "Set them all alike."};
     std::vector<std::string> parts;
     for (const auto& [value, subjects] : values) {
       parts.push_back(fmt::format("{} on {}", value, some_of(subjects)));
@@ -47,11 +48,11 @@ std::vector<Finding> find_mismatches(const std::vector<Fact>& facts) {
 std::vector<Finding> merge_findings(const std::vector<Finding>& findings) {
   std::vector<Finding> merged;
   std::map<std::string, std::size_t> place_of;
-  std::set<std::pair<std::size_t, std::string>> named;
+  std::set<std::pair<std::size_t, Subject>> named;
   for (const Finding& finding : findings) {
     const auto [entry, is_new] = place_of.emplace(format_finding(finding), merged.size());
     if (is_new) merged.emplace_back(finding).subjects.clear();
-    for (const std::string& subject : finding.subjects)
+    for (const Subject& subject : finding.subjects)
       if (named.emplace(entry->second, subject).second)
         merged[entry->second].subjects.push_back(subject);
   }

@@ -32,8 +32,8 @@ bool has_error(const std::vector<Finding>& findings) {
 }
 
 std::string format_finding(const Finding& finding) {
-  return fmt::format("{} [{}] {}{}{}", name_of(finding.severity), finding.code, finding.summary,
-                     finding.advice.empty() ? "" : " ", finding.advice);
+  return fmt::format("{} [{}] {}{}{}", name_of(finding.severity), finding.code.name(),
+                     finding.summary, finding.advice.empty() ? "" : " ", finding.advice);
 }
 
 }  // namespace crosstalk

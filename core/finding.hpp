@@ -5,18 +5,23 @@
 #include <string_view>
 #include <vector>
 
+#include "core/finding_code.hpp"
+#include "core/subject.hpp"
+
 namespace crosstalk {
 
 enum class Severity { error, warning, info };
 
 /// Something that the user should know before acting on the numbers.
 struct Finding {
-  std::string code;
+  FindingCode code;
   Severity severity = Severity::info;
-  std::vector<std::string> subjects;
+  std::vector<Subject> subjects;
   std::string summary;
   std::string advice;
   std::map<std::string, double> evidence;
+
+  void serialize(auto& archive) { archive(code, severity, subjects, summary, advice, evidence); }
 };
 
 std::string_view name_of(Severity severity);

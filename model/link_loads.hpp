@@ -10,7 +10,7 @@ namespace crosstalk {
 
 /// A job's payload on one direction of one link, in one iteration.
 struct LinkLoad {
-  int direction = 0;  ///< as in `direction_from`
+  LinkDirection direction;
   double bytes = 0;
   Bytes largest_pair = 0;  ///< the whole payload of the largest rank pair that may cross it
 };

@@ -63,7 +63,7 @@ Rate link_rate(const Settings& top, ArmContext& context) {
   if (const auto given = top.get("link_rate", parse_rate)) return *given;
   if (context.cluster.link_rate) return *context.cluster.link_rate;
   constexpr Rate assumed{10e9};
-  context.note({.code = "link-rate-assumed",
+  context.note({.code = codes::link_rate_assumed,
                 .summary = fmt::format("The NICs state no rate, so link_time was turned into "
                                        "sizes at {}.",
                                        format_rate(assumed)),
@@ -220,7 +220,7 @@ Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
   job.transport = resolve_transport(scenario, settings, *job.pattern, context.cluster);
   resolve_in_host(job, scenario.deciding(settings, "in_host"), context.cluster);
   if (has_automatic_transport(scenario, settings, *job.pattern))
-    context.note({.code = "transport-chosen",
+    context.note({.code = codes::transport_chosen,
                   .subjects = {job.transport.name},
                   .summary = fmt::format("The transport is {}, because {}.", job.transport.name,
                                          context.cluster.automatic_transport_reason)});

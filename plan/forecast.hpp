@@ -67,7 +67,7 @@ struct JobForecast {
 
 /// One direction of a link, with all the jobs on it.
 struct BusyLink {
-  int direction = 0;
+  LinkDirection direction;
   double bytes = 0;               ///< in one iteration of each job
   std::optional<double> seconds;  ///< that they take at its rate
   std::vector<int> jobs;
@@ -76,7 +76,7 @@ struct BusyLink {
 /// The directions of links that exactly these jobs use.
 struct SharedLinks {
   std::vector<int> jobs;
-  std::vector<int> directions;
+  std::vector<LinkDirection> directions;
   bool is_certain = true;  ///< false where it depends on a hash
 };
 
@@ -103,6 +103,6 @@ Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& co
 Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster& cluster);
 
 /// "leaf0-spine1 up", or the link's group where forwarding is adaptive.
-std::string direction_name(const Fabric& fabric, int direction);
+std::string direction_name(const Fabric& fabric, LinkDirection direction);
 
 }  // namespace crosstalk

@@ -64,7 +64,7 @@ class Reviewer {
     const bool over_pods = spans.pods > 1;
     const std::string_view unit = over_pods ? "pod" : "rack";
     const bool would_fit = job.workload.ranks <= (over_pods ? pod_size_ : rack_size_);
-    add({.code = "job-split",
+    add({.code = codes::job_split,
          .severity = would_fit ? Severity::warning : Severity::info,
          .subjects = {job.name},
          .summary =
@@ -78,7 +78,7 @@ class Reviewer {
 
   void check_host_copies(const Job& job, const JobForecast& forecast) {
     if (!forecast.host_copy_limited) return;
-    add({.code = "host-copy-limit",
+    add({.code = codes::host_copy_limit,
          .severity = Severity::warning,
          .subjects = {job.name},
          .summary = fmt::format("Copying through host memory limits {}, so its times give no "
@@ -93,7 +93,7 @@ class Reviewer {
 
   void check_copy_launches(const Job& job, const JobForecast& forecast) {
     if (!forecast.copy_launch_limited) return;
-    add({.code = "copy-launch-limit",
+    add({.code = codes::copy_launch_limit,
          .severity = Severity::warning,
          .subjects = {job.name},
          .summary = fmt::format("Launching the copies between GPUs limits {}, so its times give no "
@@ -107,7 +107,7 @@ class Reviewer {
     if (!job.skips_in_host()) return;
     add(in_host_skipped(job.name));
     if (!forecast.skips_forwarding) return;
-    add({.code = "forwarding-skipped",
+    add({.code = codes::forwarding_skipped,
          .severity = Severity::warning,
          .subjects = {job.name},
          .summary = fmt::format("{} changes rails at no cost, since it skips the copies inside "
@@ -122,7 +122,7 @@ class Reviewer {
     if (!job.pattern->name.starts_with("ring-") || spans.hosts == 1) return;
     const int loaded = forecast.footprint->nics_loaded;
     if (2 * loaded > spans.nics) return;
-    add({.code = "few-nics-loaded",
+    add({.code = codes::few_nics_loaded,
          .subjects = {job.name},
          .summary = fmt::format("{} is a flat ring, so it sends on {} of its {} NICs.", job.name,
                                 loaded, spans.nics),
@@ -131,13 +131,13 @@ class Reviewer {
 
   void check_times(const Job& job, const JobForecast& forecast, int path_draws) {
     if (!forecast.expected)
-      return add({.code = "no-expected-time",
+      return add({.code = codes::no_expected_time,
                   .subjects = {job.name},
                   .summary = fmt::format("{} has no expected time, because {}.", job.name,
                                          forecast.absent_because)});
     const ExpectedTimes& expected = *forecast.expected;
     if (forecast.links.loads.empty() || expected.wire_s < expected.latency_s)
-      add({.code = "job-too-small",
+      add({.code = codes::job_too_small,
            .severity = job.pattern->name == "pingpong" ? Severity::info : Severity::warning,
            .subjects = {job.name},
            .summary = fmt::format("{} is too small to load a link: {}.", job.name,
@@ -147,7 +147,7 @@ class Reviewer {
                forecast.links.loads.empty() ? "Give it more hosts." : "Give it a larger size.",
            .evidence = {{"wire_s", expected.wire_s}, {"latency_s", expected.latency_s}}});
     if (!forecast.links.paths_known)
-      add({.code = "paths-unknown",
+      add({.code = codes::paths_unknown,
            .subjects = {job.name},
            .summary = fmt::format(
                "The expected times of {} {}.", job.name,
@@ -155,7 +155,7 @@ class Reviewer {
                               : "take its flows as evenly spread over equal paths, and flows that "
                                 "collide will be slower")});
     if (!forecast.in_host_rate && forecast.footprint->busiest_in_host > 0)
-      add({.code = "in-host-rate-unknown",
+      add({.code = codes::in_host_rate_unknown,
            .subjects = {job.name},
            .summary = fmt::format("The expected times of {} leave out what it sends inside hosts.",
                                   job.name),
@@ -167,7 +167,7 @@ class Reviewer {
     if (forecast.jobs.size() < 2 || !forecast.shared.empty() ||
         !std::ranges::all_of(forecast.jobs, is_known))
       return;
-    add({.code = "no-shared-link",
+    add({.code = codes::no_shared_link,
          .severity = Severity::warning,
          .summary = "The jobs share no link, so they cannot slow each other by sharing one.",
          .advice =
@@ -186,7 +186,7 @@ class Reviewer {
 }  // namespace
 
 Finding in_host_skipped(const std::string& job) {
-  return {.code = "in-host-skipped",
+  return {.code = codes::in_host_skipped,
           .subjects = {job},
           .summary = fmt::format("{} is timed with only the traffic that crosses NICs, so that "
                                  "copies inside hosts do not set its pace.",
@@ -198,7 +198,7 @@ std::vector<Finding> doubts_about(const Fabric& fabric) {
   std::vector<Finding> doubts;
   doubts.reserve(fabric.notes.size());
   for (const std::string& note : fabric.notes)
-    doubts.push_back({.code = "fabric-doubt", .severity = Severity::warning, .summary = note});
+    doubts.push_back({.code = codes::fabric_doubt, .severity = Severity::warning, .summary = note});
   return doubts;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -94,9 +95,12 @@ struct Plan {
     return std::ranges::any_of(arms,
                                [&](const Arm& arm) { return std::ranges::any_of(arm.jobs, test); });
   }
-  [[nodiscard]] bool uses_transport(std::string_view transport) const {
-    return any_job([&](const Job& job) { return job.transport.name == transport; });
+  /// Whether any job's transport has `trait`, which is a member of `TransportTraits`.
+  template <class Trait>
+  [[nodiscard]] bool any_transport(Trait trait) const {
+    return any_job([&](const Job& job) { return std::invoke(trait, job.transport.traits); });
   }
+
   /// A job's place among those of all arms, each of which has the same number.
   [[nodiscard]] int job_row(int arm, int job) const {
     return arm * static_cast<int>(arms.front().jobs.size()) + job;

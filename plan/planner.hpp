@@ -18,8 +18,10 @@ struct ScenarioRequest {
   std::optional<Duration> soak;       ///< in place of `trials`: as many as fill this time
 };
 
-/// Whether the request names MPI as a transport or a library. It needs no launch.
-bool mentions_mpi(const ScenarioRequest& request);
+/// Those of `known` that a job of any arm asks for, by its `transport` or as its pattern's library.
+/// `auto` asks for none, so this needs no launch. Refuses what `make_plan` could not read either.
+std::vector<TransportTraits> requested_transports(const ScenarioRequest& request,
+                                                  const std::vector<TransportTraits>& known);
 
 /// The same request, cluster and inputs give the same plan on every rank.
 Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& inputs);

@@ -93,7 +93,7 @@ void rank_by_intensity(Arm& arm, const std::vector<TrafficClass>& classes, ArmCo
       job.transport.service_level = given.service_level;
     choices.push_back(fmt::format("{} in class {}", job.name, given.traffic_class));
   }
-  context.note({.code = "priority-chosen",
+  context.note({.code = codes::priority_chosen,
                 .summary = fmt::format("By falling GPU intensity: {}.", some_of(choices))});
 }
 

@@ -150,7 +150,7 @@ void resolve_routing(Job& job, const JobSettings& settings, const Settings& top,
     throw InputError("{}: {}", settings.origin, *obstacle);
   if (forwards && routing == Routing::automatic)
     context.note(
-        {.code = "routing-chosen",
+        {.code = codes::routing_chosen,
          .subjects = {job.name},
          .summary = fmt::format("{} changes rails inside its hosts, because the fabric has "
                                 "no path between them.",

@@ -201,7 +201,7 @@ std::optional<Finding> resolve_training(Workload& work, const JobSettings& job,
       job.own.get("order", [&](const std::string& text) { return in_order(grid, text); })
           .value_or(std::vector(grid.begin(), grid.end()));
   if (share == 1) return std::nullopt;
-  return Finding{.code = "training-shrunk",
+  return Finding{.code = codes::training_shrunk,
                  .subjects = {job.name},
                  .summary = fmt::format("{} has {} of its {} ranks, so it runs as {} with messages "
                                         "{} times their real size.",

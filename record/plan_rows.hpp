@@ -87,7 +87,8 @@ struct JobRow {
   std::optional<bool> forwarding_skipped;
   std::optional<std::int64_t> gpus;
   std::optional<std::int32_t> qps;
-  std::optional<std::string> in_host;  ///< "copy" or "skip"
+  std::optional<std::string> in_host;   ///< "copy" or "skip"
+  std::optional<std::string> protocol;  ///< "rdma", "tcp", "library" or "memory"
 
   [[nodiscard]] bool skips_in_host() const { return in_host == "skip"; }
 
@@ -118,7 +119,8 @@ struct JobRow {
         column("host_copy_limited", &JobRow::host_copy_limited, "flag"),
         column("gpus", &JobRow::gpus, "GPUs"), column("qps", &JobRow::qps, "queue pairs"),
         column("in_host", &JobRow::in_host),
-        column("forwarding_skipped", &JobRow::forwarding_skipped, "flag"));
+        column("forwarding_skipped", &JobRow::forwarding_skipped, "flag"),
+        column("protocol", &JobRow::protocol));
   }
 };
 

@@ -2,7 +2,8 @@
 pkg_check_modules(cgraph IMPORTED_TARGET libcgraph)
 crosstalk_optional(GRAPHVIZ "Graphviz" cgraph_FOUND)
 
-crosstalk_folder(topology USES core PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+crosstalk_folder(topology USES core LAYERS . tracing generators formats
+                 PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 if(CROSSTALK_HAS_GRAPHVIZ)
   target_link_libraries(crosstalk_topology PRIVATE PkgConfig::cgraph)
   set_source_files_properties(formats/dot.cpp PROPERTIES COMPILE_DEFINITIONS CROSSTALK_HAS_GRAPHVIZ)

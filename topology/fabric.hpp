@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/units.hpp"
+#include "topology/link_direction.hpp"
 
 namespace crosstalk {
 
@@ -113,6 +114,13 @@ struct Fabric {
   [[nodiscard]] int rail_of(int nic) const { return nic - hosts[nics[nic].host].first_nic; }
   [[nodiscard]] int pod_of(int nic) const { return hosts[nics[nic].host].pod; }
 
+  [[nodiscard]] int sender_on(LinkDirection direction) const {
+    return direction.is_up() ? links[direction.link()].lower : links[direction.link()].upper;
+  }
+  [[nodiscard]] int receiver_on(LinkDirection direction) const {
+    return sender_on(direction.reversed());
+  }
+
   /// `h3`, `h3/1` on a host with several NICs, or `leaf0`.
   [[nodiscard]] std::string node_name(int node) const;
   /// `h3-leaf0`, `leaf0-spine1`, or `leaf0-spine1#0` for one of parallel cables.
@@ -130,9 +138,8 @@ struct Fabric {
   }
 };
 
-/// Loads are kept per direction: entry 2 × link is from `lower` to `upper`, and the next is back.
-inline int direction_from(const Fabric& fabric, int link, int node) {
-  return 2 * link + (node == fabric.links[link].lower ? 0 : 1);
+inline LinkDirection direction_from(const Fabric& fabric, int link, int node) {
+  return {link, node == fabric.links[link].lower};
 }
 
 /// Each node's links. A switch's links to other switches come before those to NICs.

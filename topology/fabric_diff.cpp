@@ -89,7 +89,7 @@ class Diff {
     const bool sees_uplinks = !std::ranges::all_of(seen_, &Cable::has_nic);
     for (const Cable& cable : planned_)
       if (!cable.is_matched && (cable.has_nic || sees_uplinks))
-        findings_.push_back({"link-down",
+        findings_.push_back({codes::link_down,
                              Severity::error,
                              {cable.name},
                              fmt::format("The cable from {} to {} is missing.", cable.lower.text(),
@@ -97,7 +97,7 @@ class Diff {
                              "See whether it is plugged in, and both ends are up."});
     if (!sees_uplinks && !std::ranges::all_of(planned_, &Cable::has_nic))
       findings_.push_back(
-          {.code = "untested",
+          {.code = codes::untested,
            .summary =
                "The observed fabric has no links between switches, so those were not compared."});
     return merge_findings(findings_);
@@ -116,7 +116,7 @@ class Diff {
       if (seen.rate && planned->rate &&
           seen.rate->bits_per_second < 0.99 * planned->rate->bits_per_second)
         findings_.push_back(
-            {"slow-link",
+            {codes::slow_link,
              Severity::error,
              {planned->name},
              fmt::format("The cable from {} to {} runs at {}, and should at {}.", seen.lower.text(),
@@ -138,7 +138,7 @@ class Diff {
             !right.could_be(by_lower ? planned->lower : planned->upper))
           continue;
         planned->is_matched = true;
-        findings_.push_back({"miswired",
+        findings_.push_back({codes::miswired,
                              Severity::error,
                              {seen.has_nic ? planned->lower.name : planned->name},
                              fmt::format("{} is cabled to {}, and belongs on {}.", right.text(),
@@ -148,7 +148,7 @@ class Diff {
         return;
       }
     }
-    findings_.push_back({"unplanned-link",
+    findings_.push_back({codes::unplanned_link,
                          Severity::warning,
                          {seen.name},
                          fmt::format("The blueprint has no cable from {} to {}.", seen.lower.text(),

@@ -33,20 +33,20 @@ class Routes {
   std::span<const Adjacency::Neighbour> next_hops(int node, int to);
 
   /// The directions of one flow's path, in order, or none. `draw` stands for the switches' hash.
-  std::vector<int> path(int from, int to, Seed draw = {});
+  Path path(int from, int to, Seed draw = {});
   /// The different paths that up to `most_draws` hashes give.
-  std::vector<std::vector<int>> paths(int from, int to, int most_draws);
+  std::vector<Path> paths(int from, int to, int most_draws);
   /// The path, where nothing on the way has a choice. Otherwise empty.
-  std::vector<int> only_path(int from, int to);
+  Path only_path(int from, int to);
   /// By the forwarding tables, to the destination's LID plus `path_bits`.
-  std::vector<int> path_by_lid(int from, int to, int path_bits);
+  Path path_by_lid(int from, int to, int path_bits);
 
   struct Source {
     int node;
     double amount;
   };
   struct Load {
-    int direction;
+    LinkDirection direction;
     double amount;
   };
   /// What each direction carries when `sources` send to `to`, and each node splits evenly over its

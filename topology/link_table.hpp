@@ -9,9 +9,6 @@
 
 namespace crosstalk {
 
-/// Directions of links, as in `direction_from`, from a flow's source to its destination.
-using Path = std::vector<int>;
-
 /// Numbers links by their names: the blueprint's first, as it numbers them, and then those that
 /// only probes or a record speak of.
 class LinkTable {

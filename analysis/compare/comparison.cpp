@@ -74,7 +74,7 @@ void add_costs(std::vector<ComparedRun>& runs, const PartValues& prices) {
 void add_caveats(Comparison& comparison) {
   for (const ComparedRun& run : comparison.runs)
     for (Finding finding : run.summary->findings) {
-      if (finding.severity == Severity::info && finding.code != "few-trials") continue;
+      if (finding.severity == Severity::info && finding.code != codes::few_trials) continue;
       finding.summary = run.name + ": " + finding.summary;
       comparison.findings.push_back(std::move(finding));
     }
@@ -92,7 +92,7 @@ void judge(Comparison& comparison, const ComparedJob& job, std::size_t run,
   };
   if (!entry.change)
     return add(
-        "not-compared", limit ? Severity::error : Severity::warning,
+        codes::not_compared, limit ? Severity::error : Severity::warning,
         fmt::format("{} is not compared in {}: {}.", job.label, name,
                     entry.is_host_limited
                         ? "its copies inside hosts limit it or are skipped, which hides the wiring"
@@ -109,7 +109,7 @@ void judge(Comparison& comparison, const ComparedJob& job, std::size_t run,
                     format_estimate(change, signed_percent), name, signed_percent(*limit)),
         "");
   else if (!change.ci95 || change.ci95->high > *limit)
-    add("gate-uncertain", Severity::warning,
+    add(codes::gate_uncertain, Severity::warning,
         fmt::format(
             "{} is within the limit in {}, but the trials do not rule out that it is past it.",
             job.label, name),

@@ -9,13 +9,13 @@ namespace {
 
 void note_faults(const NcclRun& run, ImportedLog& log) {
   if (!run.failure.empty())
-    log.notes.push_back({"log-run-failed",
+    log.notes.push_back({codes::log_run_failed,
                          Severity::error,
                          {run.origin},
                          fmt::format("The run at {} failed: {}", run.origin, run.failure)});
   else if (!run.is_finished)
     log.notes.push_back(
-        {"log-cut-short",
+        {codes::log_cut_short,
          Severity::warning,
          {run.origin},
          fmt::format(

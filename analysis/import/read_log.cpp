@@ -34,9 +34,9 @@ std::optional<double> to_amount(std::string_view text) {
 
 void note_skipped_row(ImportedLog& log, std::size_t line) {
   const std::string place = fmt::format("{}:{}", log.file, line);
-  auto note = std::ranges::find(log.notes, "log-rows-skipped", &Finding::code);
+  auto note = std::ranges::find(log.notes, codes::log_rows_skipped, &Finding::code);
   if (note == log.notes.end())
-    note = log.notes.insert(note, {"log-rows-skipped", Severity::warning});
+    note = log.notes.insert(note, {codes::log_rows_skipped, Severity::warning});
   note->subjects.push_back(place);
   note->summary = fmt::format("{} gave no time that can be read, starting at {}.",
                               counted(std::ssize(note->subjects), "row"), note->subjects.front());
@@ -44,7 +44,7 @@ void note_skipped_row(ImportedLog& log, std::size_t line) {
 
 void note_wrong_values(ImportedLog& log, const std::string& origin) {
   log.notes.push_back(
-      {"log-wrong-values",
+      {codes::log_wrong_values,
        Severity::error,
        {origin},
        fmt::format("The run at {} delivered wrong values, so do not trust its times.", origin)});

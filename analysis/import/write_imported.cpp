@@ -95,7 +95,7 @@ class RecordBuilder {
     if (ranks_of_hosts_.contains({})) {
       header.about.push_back({"ranks", "unknown"});
       notes.push_back(
-          {.code = "log-ranks-unknown",
+          {.code = codes::log_ranks_unknown,
            .summary = "The log does not say how many ranks ran, so there is no bus bandwidth.",
            .advice = "Import it with --ranks N."});
     }

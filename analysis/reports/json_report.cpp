@@ -43,7 +43,7 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
   };
   Json json{{"iterations", figures && phases->iterations == 0 ? Json() : Json(phases->iterations)},
             {"trials", phases->trials.size()},
-            {"starved", phases->starved},
+            {codes::starved, phases->starved},
             {"mean_s", figure(&Figures::mean)},
             {"p50_s", figure(&Figures::p50)},
             {"p99_s", figure(&Figures::p99)},

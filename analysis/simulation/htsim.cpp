@@ -57,7 +57,7 @@ std::string matrix_of(const CaseExport& out, const std::vector<int>& nodes) {
 }
 
 std::string write_htsim(const CaseExport& out) {
-  constexpr double patience = 100;
+  constexpr double horizons_allowed = 100;
   if (out.sim.has_traffic_in_hosts())
     throw InputError(
         "htsim has no way between the NICs of a host but the fabric; export jobs with one rank on "
@@ -82,7 +82,7 @@ std::string write_htsim(const CaseExport& out) {
       "-paths 1 -linkspeed {:.0f} -mtu {} -q {} -end {:.0f} -seed {} -o log.dat >output.txt",
       topology.nodes.size(), htsim_rate.bits_per_second / 1e6, out.model.mtu,
       out.model.buffer / out.model.mtu,
-      std::clamp(patience * out.sim.horizon_s / out.key.seconds_per_unit, 1e3, 2e9),
+      std::clamp(horizons_allowed * out.sim.horizon_s / out.key.seconds_per_unit, 1e3, 2e9),
       1 + out.sim.seed.below(INT32_MAX));
 }
 

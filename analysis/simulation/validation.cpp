@@ -142,13 +142,13 @@ void judge(Validation& result, std::optional<double> max_error) {
   const auto judge_phase = [&](const std::string& name, const PhaseScore& score) {
     if (!score.mean)
       return result.findings.push_back(
-          {"not-scored",
+          {codes::not_scored,
            Severity::warning,
            {name},
            fmt::format("Some phases are not scored, because {}.", score.unscored_because)});
     if (score.used_to_fit)
       return result.findings.push_back(
-          {"used-to-fit",
+          {codes::used_to_fit,
            Severity::info,
            {name},
            "Some phases were used to fit the model, and do not count."});
@@ -157,7 +157,7 @@ void judge(Validation& result, std::optional<double> max_error) {
     if (!worst || std::abs(error) > std::abs(worst->first)) worst = {error, name};
     if (max_error && std::abs(error) > *max_error)
       result.findings.push_back(
-          {"prediction-error",
+          {codes::prediction_error,
            Severity::error,
            {name},
            fmt::format("The predicted mean of {} is off by {}.", name, signed_percent(error)),
@@ -180,7 +180,7 @@ void judge(Validation& result, std::optional<double> max_error) {
             : fmt::format("Nothing that {} predicts can be scored.", simulator);
   if (!worst && max_error)
     result.findings.push_back(
-        {"nothing-scored", Severity::error, {}, "No phase could be held to --max-error."});
+        {codes::nothing_scored, Severity::error, {}, "No phase could be held to --max-error."});
   result.findings = merge_findings(result.findings);
 }
 

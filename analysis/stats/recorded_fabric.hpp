@@ -8,6 +8,9 @@
 
 namespace crosstalk {
 
+/// Writes the graph of the fabric that a run was given.
+void record_fabric(RecordHeader& header, const Fabric& fabric);
+
 /// The fabric that a run was given, from the record alone. Nothing where it was given none.
 std::optional<Fabric> recorded_fabric(const RecordHeader& header);
 

@@ -72,7 +72,7 @@ std::optional<Finding> find_mpi_on_fabric(const RankContext& context, Severity s
   }
   context.world.barrier();
   if (context.world.min(bytes_received_elsewhere(context) - before) >= size) return std::nullopt;
-  return Finding{.code = "mpi-on-fabric",
+  return Finding{.code = codes::mpi_on_fabric,
                  .severity = severity,
                  .summary =
                      "MPI's own messages seem to cross the fabric under test, so one dead link can "

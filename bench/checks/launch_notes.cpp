@@ -22,10 +22,10 @@ const std::string& own_host(const RankContext& context) {
 }
 
 void note_choices(Checkup& checkup, const RankContext& context, const Plan& plan) {
-  const Subject nic(checkup, own_host(context) + '/' + context.nic.label());
+  const CheckupWriter nic(checkup, own_host(context) + '/' + context.nic.label());
   const bool uses_rdma = sends_by_rdma(context, plan);
   if (context.nic_was_chosen && (context.cluster.hosts.size() > 1 || uses_rdma))
-    nic.find("nic-chosen", Severity::info,
+    nic.find(codes::nic_chosen, Severity::info,
              !context.nic.rdma         ? "chosen as its host's fastest interface with an address"
              : context.gpu.visible > 0 ? "chosen as the fabric's nearest port to the rank's GPU"
                                        : "chosen as the fabric's nearest port to the rank's cores",
@@ -34,13 +34,13 @@ void note_choices(Checkup& checkup, const RankContext& context, const Plan& plan
   if (context.nic.rdma->is_ethernet && !context.nic.rdma->named_gid &&
       plan.any_job([](const Job& job) { return !job.transport.gid_index; }) &&
       std::ranges::any_of(context.nic.rdma->gids, &Gid::is_roce_v2))
-    nic.find("gid-chosen", Severity::info,
+    nic.find(codes::gid_chosen, Severity::info,
              fmt::format("GID {} is used, as the RoCE v2 address that best crosses routers",
                          choose_gid(*context.nic.rdma).index),
              "Set gid_index, or use --nic DEVICE:PORT:GID, to choose another.");
   if (!context.class_origin.empty())
     checkup.findings.push_back(
-        {.code = "class-chosen",
+        {.code = codes::class_chosen,
          .subjects = {own_host(context)},
          .summary = fmt::format("The default traffic_class and service_level "
                                 "are from {}.",
@@ -56,7 +56,7 @@ Checkup check_own_nic(const RankContext& context, const Plan& plan) {
         own_jobs.push_back(&job);
   const auto users = context.host.allgather_text(own_jobs.empty() ? "" : context.nic.label());
   if (own_jobs.empty()) return checkup;
-  const Subject subject(checkup, own_host(context) + '/' + context.nic.label());
+  const CheckupWriter subject(checkup, own_host(context) + '/' + context.nic.label());
   const DriverState driver = ask_driver(context.nic);
   if (std::ranges::find(users, context.nic.label()) - users.begin() == context.host.rank())
     check_nic(subject, context.nic, driver);
@@ -70,7 +70,7 @@ void note_reach(RankContext& context, const Plan& plan) {
   const bool uses_cables = sends_by_rdma(context, plan);
   if (context.cluster.hosts.size() == 1)
     context.notes.push_back(
-        {.code = "one-host",
+        {.code = codes::one_host,
          .severity = Severity::warning,
          .subjects = context.cluster.hosts,
          .summary = uses_cables
@@ -102,7 +102,7 @@ void note_libraries(RankContext& context, const std::vector<std::string>& choice
     const std::string list = join({chosen.begin(), chosen.end()});
     context.facts.push_back({library + "_chose", list});
     context.notes.push_back(
-        {.code = "library-choice",
+        {.code = codes::library_choice,
          .subjects = {library},
          .summary = fmt::format("The {} library runs with: {}.", library, list)});
   }
@@ -120,18 +120,18 @@ void check_sharing(Checkup& checkup, const RankContext& context, bool uses_gpu) 
     nics.insert(row.nic_label());
     gpus.insert(row.gpu.value_or(std::to_string(rank)));
   }
-  const Subject host(checkup, own_host(context));
+  const CheckupWriter host(checkup, own_host(context));
   std::vector<std::string> idle;
   for (const RdmaPort& port : context.rdma_ports)
     if (context.nic.rdma && port.is_active() && port.is_ethernet == context.nic.rdma->is_ethernet &&
         port.rate == context.nic.rdma->rate && !nics.contains(port.name()))
       idle.push_back(port.name());
   if (std::ssize(nics) < context.host.size() && !idle.empty())
-    host.find("nic-shared", Severity::warning,
+    host.find(codes::nic_shared, Severity::warning,
               fmt::format("ranks share a NIC while {} stays idle", some_of(idle)),
               "Bind ranks to both sockets, or list a NIC for each with --nic.");
   if (uses_gpu && std::ssize(gpus) < context.host.size())
-    host.find("gpu-shared", Severity::warning, "ranks share a GPU, and take turns on it",
+    host.find(codes::gpu_shared, Severity::warning, "ranks share a GPU, and take turns on it",
               "Launch no more ranks on a host than it has GPUs.");
 }
 

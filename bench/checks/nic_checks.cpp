@@ -40,7 +40,7 @@ PcieLink read_pcie(const fs::path& device, const std::string& which) {
   return {number("_link_speed"), number("_link_width")};
 }
 
-void check_pcie(const Subject& subject, const Nic& nic) {
+void check_pcie(const CheckupWriter& subject, const Nic& nic) {
   const fs::path device =
       (nic.rdma ? nic.rdma->device_folder() : interface_folder(nic.name)) / "device";
   const PcieLink link = read_pcie(device, "current");
@@ -49,24 +49,24 @@ void check_pcie(const Subject& subject, const Nic& nic) {
   subject.state("PCIe link", link.text(), Severity::warning);
   const bool is_too_slow = nic.rate && link.rate() < *nic.rate;
   if (!is_too_slow && link.rate() >= best.rate()) return;
-  subject.find("pcie-slow", is_too_slow ? Severity::warning : Severity::info,
+  subject.find(codes::pcie_slow, is_too_slow ? Severity::warning : Severity::info,
                fmt::format("the PCIe link is {} (the NIC can do {}), which carries {}{}",
                            link.text(), best.text(), format_rate(link.rate()),
                            is_too_slow ? ", less than the port's " + format_rate(*nic.rate) : ""),
                "Reseat the NIC, or see what its slot and the BIOS allow.");
 }
 
-void check_bond(const Subject& subject, const Nic& nic) {
+void check_bond(const CheckupWriter& subject, const Nic& nic) {
   const std::vector<std::string> cables = cabled_interfaces(nic.name);
   if (cables.size() < 2) return;
   subject.state("bond", join(cables));
   for (const std::string& cable : cables)
     if (read_system_file(interface_folder(cable) / "operstate") == "down")
-      subject.find("link-down", Severity::error, fmt::format("{} of the bond is down", cable),
+      subject.find(codes::link_down, Severity::error, fmt::format("{} of the bond is down", cable),
                    "See to its cable and its switch port.");
 }
 
-void check_gid(const Subject& subject, const RdmaPort& port) {
+void check_gid(const CheckupWriter& subject, const RdmaPort& port) {
   try {
     const Gid& gid = choose_gid(port);
     subject.state("GID", describe_gid(port, gid));
@@ -75,15 +75,15 @@ void check_gid(const Subject& subject, const RdmaPort& port) {
                   fmt::format("RoCE v{}, IPv{}", gid.is_roce_v2 ? 2 : 1, gid.is_ipv4() ? 4 : 6),
                   Severity::error);
     if (gid.is_link_local() || !gid.is_roce_v2)
-      subject.find("gid-not-routed", Severity::warning,
+      subject.find(codes::gid_not_routed, Severity::warning,
                    "the GID is link-local or RoCE v1, and cannot cross a router",
                    "Give the interface an IP address, and use its RoCE v2 GID.");
   } catch (const InputError& error) {
-    subject.find("no-gid", Severity::error, error.what(), "");
+    subject.find(codes::no_gid, Severity::error, error.what(), "");
   }
 }
 
-void check_rdma(const Subject& subject, const RdmaPort& port, const DriverState& driver) {
+void check_rdma(const CheckupWriter& subject, const RdmaPort& port, const DriverState& driver) {
   subject.state("link layer", port.is_ethernet ? "Ethernet" : "InfiniBand", Severity::error);
   if (!port.interface.empty()) subject.state("interface", port.interface);
   if (!port.driver.empty()) subject.state("driver", port.driver, Severity::warning);
@@ -110,14 +110,14 @@ DriverState ask_driver(const Nic& nic) {
   return state;
 }
 
-void check_nic(const Subject& subject, const Nic& nic, const DriverState& driver) {
+void check_nic(const CheckupWriter& subject, const Nic& nic, const DriverState& driver) {
   if (!nic.absent_because.empty())
-    return subject.find("nic-missing", Severity::error, nic.absent_because, "");
+    return subject.find(codes::nic_missing, Severity::error, nic.absent_because, "");
   const std::string state = nic.rdma ? nic.rdma->state : nic.is_up ? "up" : "down";
   subject.state("state", state);
   if (!nic.is_up)
     return subject.find(
-        "link-down", Severity::error, "the port is " + state,
+        codes::link_down, Severity::error, "the port is " + state,
         "See to its cable, its switch port and, on InfiniBand, the subnet manager.");
   if (nic.rate)
     subject.state("rate", format_rate(*nic.rate), Severity::error);
@@ -132,7 +132,7 @@ void check_nic(const Subject& subject, const Nic& nic, const DriverState& driver
   check_bond(subject, nic);
 }
 
-void check_counters_of(const Subject& subject, const Nic& nic) {
+void check_counters_of(const CheckupWriter& subject, const Nic& nic) {
   NicPort port{nic.name};
   if (nic.rdma) port = {nic.name, nic.rdma->device, nic.rdma->number};
   const CounterAvailability counters = check_counters(port);
@@ -141,15 +141,15 @@ void check_counters_of(const Subject& subject, const Nic& nic) {
     subject.lack("counters " + join(meanings), reason);
 }
 
-void check_transport_options(const Subject& subject, const Nic& nic, const DriverState& driver,
-                             const TransportOptions& options) {
+void check_transport_options(const CheckupWriter& subject, const Nic& nic,
+                             const DriverState& driver, const TransportOptions& options) {
   const bool is_verbs = options.name == "verbs";
   if (!nic.rdma || (!is_verbs && options.name != "ucx")) return;
   if (driver.dcb && driver.dcb->pfc_enabled != 0) {
     const int priority = priority_of(*driver.dcb, options.traffic_class.value_or(0),
                                      options.service_level.value_or(0));
     if (!driver.dcb->has_pfc(priority))
-      subject.find("priority-without-pfc", Severity::warning,
+      subject.find(codes::priority_without_pfc, Severity::warning,
                    fmt::format("the payload travels on priority {}, which may drop it, while PFC "
                                "is on for {}",
                                priority, lossless_priorities(*driver.dcb)),
@@ -159,14 +159,14 @@ void check_transport_options(const Subject& subject, const Nic& nic, const Drive
   const RdmaPort& port = *nic.rdma;
   if (options.paths == Paths::hash &&
       (port.is_ethernet ? !label_sets_source_port(port) : port.lmc == 0))
-    subject.find("paths-not-drawn", Severity::info,
+    subject.find(codes::paths_not_drawn, Severity::info,
                  port.is_ethernet
                      ? "the driver may ignore flow labels, so trials may not differ in "
                        "their paths"
                      : "LMC is 0, so every trial takes the same paths",
                  "The intervals then leave out path variation.");
   if (const auto cables = std::ssize(cabled_interfaces(nic.name)); options.flows < cables)
-    subject.find("bond-underused", Severity::warning,
+    subject.find(codes::bond_underused, Severity::warning,
                  fmt::format("a flow uses one of the bond's {} cables", cables),
                  fmt::format("Set flows to {} or more.", cables));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/checks/subject.hpp"
+#include "bench/checks/checkup_writer.hpp"
 #include "bench/host/dcb.hpp"
 #include "bench/host/nics.hpp"
 #include "plan/transport_options.hpp"
@@ -16,13 +16,13 @@ struct DriverState {
 DriverState ask_driver(const Nic& nic);
 
 /// The NIC's state, rate, addresses, MTU, PFC and PCIe link.
-void check_nic(const Subject& subject, const Nic& nic, const DriverState& driver);
+void check_nic(const CheckupWriter& subject, const Nic& nic, const DriverState& driver);
 
 /// Which of its counters a run could record, and why not the others.
-void check_counters_of(const Subject& subject, const Nic& nic);
+void check_counters_of(const CheckupWriter& subject, const Nic& nic);
 
 /// Whether the NIC will do with a job's bytes what the job means it to.
-void check_transport_options(const Subject& subject, const Nic& nic, const DriverState& driver,
-                             const TransportOptions& options);
+void check_transport_options(const CheckupWriter& subject, const Nic& nic,
+                             const DriverState& driver, const TransportOptions& options);
 
 }  // namespace crosstalk

@@ -17,13 +17,13 @@ namespace crosstalk {
 namespace {
 
 /// Opens the device and registers a buffer, as a run would.
-void try_job(const Subject& subject, const RankContext& context, const Job& job) {
+void try_job(const CheckupWriter& subject, const RankContext& context, const Job& job) {
   const TransportOptions& options = job.transport;
   try {
     const std::unique_ptr<Arena> arena = make_arena(context, options.memory, job.workload.size);
     if (options.name != "shm") make_transport(options.name, context)->prepare(job, *arena);
   } catch (const Error& refusal) {
-    subject.find("cannot-run", Severity::error,
+    subject.find(codes::cannot_run, Severity::error,
                  fmt::format("a job over {} from {} memory cannot start: {}", options.name,
                              name_of(options.memory), refusal.what()),
                  "");
@@ -40,11 +40,11 @@ void look_past_loopback(RankContext& context) {
 Checkup check_own_share(const RankContext& context, const Job& job, bool tries_job) {
   Checkup checkup;
   const std::string& name = context.ranks[context.world.rank()].host;
-  const Subject host(checkup, name);
+  const CheckupWriter host(checkup, name);
   if (const std::string cause = launch_mismatch(context.world); !cause.empty())
-    host.find("launch-mismatch", Severity::error, cause, "");
+    host.find(codes::launch_mismatch, Severity::error, cause, "");
   if (tries_job) try_job(host, context, job);
-  check_gpu_affinity(Subject(checkup, name + '/' + context.nic.label()), context);
+  check_gpu_affinity(CheckupWriter(checkup, name + '/' + context.nic.label()), context);
   check_sharing(checkup, context, job.transport.memory != Memory::host);
   if (!context.host.is_first()) return checkup;
 
@@ -52,7 +52,7 @@ Checkup check_own_share(const RankContext& context, const Job& job, bool tries_j
   check_unused_ports(checkup, context);
   for (const Nic& nic : context.host_nics) {
     if (nic.name.empty() && nic.absent_because.empty()) continue;
-    const Subject subject(checkup, nic.name.empty() ? name : name + '/' + nic.label());
+    const CheckupWriter subject(checkup, nic.name.empty() ? name : name + '/' + nic.label());
     const DriverState driver = ask_driver(nic);
     check_nic(subject, nic, driver);
     if (!nic.is_up) continue;

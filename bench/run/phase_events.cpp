@@ -40,14 +40,14 @@ std::vector<EventRow> gather_nic_events(const RunContext& run, int phase, const 
     const RankRow& rank = run.context.ranks[event.rank];
     const std::string nic = rank.host + '/' + rank.nic_label();
     if (!event.length) {
-      rows.push_back({phase, event.time_ns, std::nullopt, "nic-event", nic,
+      rows.push_back({phase, event.time_ns, std::nullopt, codes::nic_event, nic,
                       fmt::format("The NIC of {} reported '{}' in trial {}.",
                                   names.rank(event.rank), event.raised.name.data(), trial)});
       return;
     }
     const std::string link = names.link(event.rank);
     rows.push_back(
-        {phase, event.time_ns, event.length->count(), "link-flap", link.empty() ? nic : link,
+        {phase, event.time_ns, event.length->count(), codes::link_flap, link.empty() ? nic : link,
          fmt::format("The link of {} was down for {} in trial {}.", names.rank(event.rank),
                      format_seconds(seconds(*event.length)), trial)});
   };

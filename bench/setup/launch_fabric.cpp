@@ -70,12 +70,12 @@ std::vector<Finding> match(RankContext& context, Fabric fabric,
   } catch (const InputError&) {
     if (!has_made_up_names(context.fabric)) throw;
     if (!match_in_launch_order(context.cluster, fabric, ranks))
-      return {{.code = "fabric-unmatched",
+      return {{.code = codes::fabric_unmatched,
                .severity = Severity::warning,
                .summary = "The launch has more hosts or NICs than the fabric, so only the "
                           "fabric's link rate is used.",
                .advice = "Set hosts=, nics= and names= to match the launch."}};
-    notes.push_back({.code = "hosts-in-launch-order",
+    notes.push_back({.code = codes::hosts_in_launch_order,
                      .severity = Severity::warning,
                      .summary = "The fabric does not name the launched hosts, so they are taken to "
                                 "fill its leaves in launch order.",

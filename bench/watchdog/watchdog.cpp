@@ -43,7 +43,7 @@ Watchdog::Watchdog(RankContext& context, std::filesystem::path states_file)
                                                        &RankState::answer)) == std::ssize(others);
   if (!is_connected_)
     context.notes.push_back(
-        {.code = "watchdog-alone",
+        {.code = codes::watchdog_alone,
          .severity = Severity::warning,
          .summary = "The ranks cannot reach each other over TCP, so a hang will end the run "
                     "without its cause being named.",

@@ -45,7 +45,7 @@ class SlowedJob : public testing::Test {
     const Measurements run = read_measurements(RecordReader(folder / "run.h5"));
     std::vector<std::string> found;
     for (const Finding& finding : summarize(run).findings)
-      if (finding.code != "incomplete-run") found.push_back(finding.code);
+      if (finding.code != codes::incomplete_run) found.push_back(finding.code);
     return found;
   }
 
@@ -63,31 +63,31 @@ TEST_F(SlowedJob, IsUnexplainedWithoutEvidence) {
 
 TEST_F(SlowedJob, IsHostBoundWhenItsComputeGrew) {
   late_compute = 90 * milli;
-  EXPECT_THAT(codes(), ElementsAre("host-bound"));
+  EXPECT_THAT(codes(), ElementsAre(codes::host_bound));
 }
 
 TEST_F(SlowedJob, IsThrottledWhenNotified) {
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre("ecn-throttling"));
+  EXPECT_THAT(codes(), ElementsAre(codes::ecn_throttling));
 }
 
 TEST_F(SlowedJob, IsThrottledOrPausedByWhicheverAccountsForItsLoss) {
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
   count({"h0", "eth0", "pause_frames_in"}, std::identity{});
   count({"h0", "eth0", "pause_us_in"}, [](std::int64_t time) { return 60 * time; });
-  EXPECT_THAT(codes(), ElementsAre("ecn-throttling"));
+  EXPECT_THAT(codes(), ElementsAre(codes::ecn_throttling));
   count({.host = "h0", .nic = "eth0", .meaning = "pause_us_in", .priority = 3},
         [](std::int64_t time) { return 400 * time; });
-  EXPECT_THAT(codes(), ElementsAre("pause-spreading"));
+  EXPECT_THAT(codes(), ElementsAre(codes::pause_spreading));
   links[1] = "x up";
-  EXPECT_THAT(codes(), ElementsAre("shared-link"));
+  EXPECT_THAT(codes(), ElementsAre(codes::shared_link));
 }
 
 TEST_F(SlowedJob, IsAVictimOfPausesOnlyWhereItsPathsAreKnownToBeFree) {
   count({"h0", "eth0", "transmit_wait"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre("pause-spreading"));
+  EXPECT_THAT(codes(), ElementsAre(codes::pause_spreading));
   links[1] = "x up";
-  EXPECT_THAT(codes(), ElementsAre("shared-link"));
+  EXPECT_THAT(codes(), ElementsAre(codes::shared_link));
   links[0].reset();
   EXPECT_THAT(codes(), ElementsAre("unexplained"));
 }
@@ -97,9 +97,9 @@ TEST_F(SlowedJob, SharesALinkWithABackgroundJobThatMarksHoldDown) {
   background_bytes = 200'000;
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
   header.jobs[1].expected_alone_s = 0.02;
-  EXPECT_THAT(codes(), ElementsAre("ecn-throttling")) << "its own host may be what slows it";
+  EXPECT_THAT(codes(), ElementsAre(codes::ecn_throttling)) << "its own host may be what slows it";
   count({"h1", "eth0", "cnps_handled"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre("shared-link"));
+  EXPECT_THAT(codes(), ElementsAre(codes::shared_link));
 }
 
 TEST_F(SlowedJob, HasAlarmsOnlyPastTheirThresholds) {
@@ -114,7 +114,7 @@ TEST_F(SlowedJob, HasAlarmsOnlyPastTheirThresholds) {
         [](std::int64_t time) { return 1000 * std::min<std::int64_t>(time, 300); });
   count({.host = "s", .nic = "1", .meaning = "switch_watermark", .on_switch = true, .gauge = true},
         [](std::int64_t) { return 810; });
-  EXPECT_THAT(codes(), ElementsAre("pause-storm", "buffer-pressure", "unexplained"));
+  EXPECT_THAT(codes(), ElementsAre(codes::pause_storm, codes::buffer_pressure, "unexplained"));
 }
 
 }  // namespace

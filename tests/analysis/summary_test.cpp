@@ -104,7 +104,7 @@ TEST_F(InventedRun, TheAnswerGivesTheSlowdownOverPairedTrials) {
   add_phase(0, 3, true, 900, 5);
   EXPECT_EQ(answer_sentences(summary()).at(0),
             "With first, gpt is 11% slower beside bert, 95% interval 9–13%.");
-  EXPECT_EQ(count_of(summary(), "incomplete-run"), 1);
+  EXPECT_EQ(count_of(summary(), codes::incomplete_run), 1);
 }
 
 TEST_F(InventedRun, GainIsAgainstTheBaselineTogether) {
@@ -152,7 +152,7 @@ TEST_F(InventedRun, PayloadThatTheNicDidNotCountIsAFinding) {
     writer().append(
         std::vector<CounterSampleRow>{{phase, 0, 0, 0}, {phase, 0, 9, phase == 0 ? 5100 : 70}});
     add_phase(0, phase, true, 100, 5);
-    EXPECT_EQ(count_of(summary(), "payload-bypassed-nic"), phase == 1 ? 1 : 0);
+    EXPECT_EQ(count_of(summary(), codes::payload_bypassed_nic), phase == 1 ? 1 : 0);
   }
 }
 
@@ -191,16 +191,20 @@ INSTANTIATE_TEST_SUITE_P(
         PayloadCase{"rdma", {{"bytes_out", 0}, {"rdma_bytes_out", 510'000}}, ""},
         PayloadCase{"packets", {{"bytes_out", 0}, {"rdma_packets_out", 125}}, ""},
         PayloadCase{"wire", {{"bytes_out", 0}, {"wire_bytes_out", 530'000}}, ""},
+        PayloadCase{"few_packets",
+                    {{"bytes_out", 0}, {"rdma_packets_out", 9}},
+                    codes::payload_bypassed_nic},
+        PayloadCase{"idle_wire", {{"wire_bytes_out", 900}}, codes::payload_bypassed_nic},
         PayloadCase{
-            "few_packets", {{"bytes_out", 0}, {"rdma_packets_out", 9}}, "payload-bypassed-nic"},
-        PayloadCase{"idle_wire", {{"wire_bytes_out", 900}}, "payload-bypassed-nic"},
-        PayloadCase{
-            "fell_back", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, "payload-not-rdma"},
+            "fell_back", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, codes::payload_not_rdma},
         PayloadCase{"tcp", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, "", "tcp"},
-        PayloadCase{"uncounted", {{"bytes_out", 0}}, "payload-unconfirmed"},
+        PayloadCase{"uncounted", {{"bytes_out", 0}}, codes::payload_unconfirmed},
         PayloadCase{"library", {{"rdma_bytes_out", 5'000'000}}, "", "mpi", false},
-        PayloadCase{
-            "library_elsewhere", {{"rdma_bytes_out", 900}}, "payload-bypassed-nic", "mpi", false}),
+        PayloadCase{"library_elsewhere",
+                    {{"rdma_bytes_out", 900}},
+                    codes::payload_bypassed_nic,
+                    "mpi",
+                    false}),
     [](const auto& given) { return std::string(given.param.name); });
 
 TEST_F(InventedRun, BytesInsideHostsAreApartFromTheNics) {
@@ -246,9 +250,9 @@ TEST_F(InventedRun, EachJobGetsItsOwnNicsPausesAndAllTheSwitches) {
 TEST_F(InventedRun, ABandwidthAboveTheLinkRateIsAFinding) {
   header.about = {{"link_rate_bps", "200000000"}};
   add_phase(0, 0, true, 91, 5);
-  EXPECT_EQ(count_of(summary(), "above-line-rate"), 0);
+  EXPECT_EQ(count_of(summary(), codes::above_line_rate), 0);
   add_phase(1, 0, true, 85, 5);
-  EXPECT_EQ(count_of(summary(), "above-line-rate"), 1);
+  EXPECT_EQ(count_of(summary(), codes::above_line_rate), 1);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ TEST(NicChecks, PayloadOnAPriorityWithoutPfcIsFoundOnlyWhereAnotherHasIt) {
                             {.name = "verbs", .traffic_class = traffic_class});
     return codes_of(checkup);
   };
-  EXPECT_THAT(found_with(1 << 3, 0), ElementsAre("priority-without-pfc"));
+  EXPECT_THAT(found_with(1 << 3, 0), ElementsAre(codes::priority_without_pfc));
   EXPECT_THAT(found_with(1 << 3, 106), ElementsAre());
   EXPECT_THAT(found_with(0, 0), ElementsAre());
 }
@@ -52,7 +52,7 @@ TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
   EXPECT_THAT(found(), ElementsAre());
   sysfs.write("class/infiniband/mlx5_0/device/current_link_width", "8");
   sysfs.write("class/net/p1/operstate", "down");
-  EXPECT_THAT(found(), ElementsAre("pcie-slow", "link-down"));
+  EXPECT_THAT(found(), ElementsAre(codes::pcie_slow, codes::link_down));
 }
 
 }  // namespace

@@ -36,31 +36,31 @@ TEST(InHost, AutoLoadsTheNicsThatOneCoresCopiesWouldLeaveIdle) {
   const std::string fabric = "rail-optimized:hosts=16,in-host=12GBps";
   const OnEightNics shipped(fabric, {.scenario = "wiring"});
   EXPECT_GT(shipped.nic_load(), 0.9);
-  EXPECT_TRUE(shipped.finds("in-host-skipped"));
-  EXPECT_FALSE(shipped.finds("host-copy-limit") || shipped.finds("forwarding-skipped"));
+  EXPECT_TRUE(shipped.finds(codes::in_host_skipped));
+  EXPECT_FALSE(shipped.finds(codes::host_copy_limit) || shipped.finds(codes::forwarding_skipped));
 
   const OnEightNics own(fabric, {.jobs = {"allreduce,size=4GB"}});
   EXPECT_LT(own.nic_load(), 0.05);
-  EXPECT_TRUE(own.finds("host-copy-limit"));
+  EXPECT_TRUE(own.finds(codes::host_copy_limit));
 }
 
 TEST(InHost, AutoCopiesWhereThatKeepsUpOrNothingElseWouldBeLeft) {
   EXPECT_FALSE(OnEightNics("rail-optimized:hosts=16,in-host=900GBps", {.scenario = "wiring"})
-                   .finds("in-host-skipped"));
+                   .finds(codes::in_host_skipped));
   EXPECT_FALSE(
       OnEightNics("rail-optimized:hosts=16,in-host=12GBps",
                   {.jobs = {"all-to-all,size=1GB,in_host=auto"}, .compares = {"ranks=0-7;4-11"}})
-          .finds("in-host-skipped"));
+          .finds(codes::in_host_skipped));
 }
 
 TEST(InHost, SkippedForwardingIsNeverSilent) {
   for (const char* mode : {"in_host=auto", "in_host=skip"})
     EXPECT_TRUE(
         OnEightNics("rail-only:hosts=16,in-host=12GBps", {.scenario = "wiring", .sets = {mode}})
-            .finds("forwarding-skipped"));
+            .finds(codes::forwarding_skipped));
   EXPECT_FALSE(OnEightNics("rail-only:hosts=16,in-host=12GBps",
                            {.jobs = {"allreduce,size=4GB,in_host=skip"}, .sets = {"routing=rail"}})
-                   .finds("forwarding-skipped"));
+                   .finds(codes::forwarding_skipped));
 }
 
 TEST(InHost, AJobSkipsInAllArmsThoughTheRateMeasuredInOneWouldDo) {
@@ -77,10 +77,10 @@ TEST(InHost, CopyLaunchesThatLimitAJobAreFlaggedOrSkipped) {
                        {.jobs = {"allreduce,size=128MiB,memory=cuda"}, .sets = {mode}},
                        {.launch_times_s = {launches_s}});
   };
-  EXPECT_FALSE(with("in_host=copy", 1e-4).finds("copy-launch-limit"));
-  EXPECT_TRUE(with("in_host=copy", 1e-3).finds("copy-launch-limit"));
+  EXPECT_FALSE(with("in_host=copy", 1e-4).finds(codes::copy_launch_limit));
+  EXPECT_TRUE(with("in_host=copy", 1e-3).finds(codes::copy_launch_limit));
   const OnEightNics skipped = with("in_host=auto", 1e-3);
-  EXPECT_TRUE(skipped.finds("in-host-skipped") && !skipped.finds("copy-launch-limit"));
+  EXPECT_TRUE(skipped.finds(codes::in_host_skipped) && !skipped.finds(codes::copy_launch_limit));
 }
 
 TEST(InHost, SkippingLeavesWhatCrossesNicsAndNothingElse) {

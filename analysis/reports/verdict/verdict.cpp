@@ -26,7 +26,7 @@ void add_about(std::int64_t count, std::int64_t parts, std::string_view what,
     return;
   }
   verdict.findings.push_back(
-      {"fabric-wide",
+      {codes::fabric_wide,
        Severity::error,
        {},
        fmt::format("{} of {} {} at once; the first: {}", count, parts, what,

@@ -19,8 +19,6 @@ struct Verdict {
   std::vector<PairRow> pairs;
   std::vector<std::string> hosts;
   std::vector<std::string> nics;  ///< by rank
-  /// The host of each subject that is part of one: itself, a NIC, or a NIC's link.
-  std::map<std::string, std::string> host_of;
   bool emulated = false;
   int links = 0;          ///< that traffic between the launched hosts could take
   int links_covered = 0;  ///< filled to their rate in both directions, on a known path
@@ -36,13 +34,5 @@ struct Verdict {
   [[nodiscard]] std::vector<std::string> hosts_to_drain() const;
   [[nodiscard]] std::string sentence() const;
 };
-
-/// Adds findings of one kind about single parts, out of so many `parts`. Where much of the cluster
-/// fails at once the cause is unlikely to be in each part, and one finding says so.
-void add_unless_widespread(Verdict& verdict, const std::vector<Finding>& findings, int parts,
-                           std::string_view what);
-
-/// Likewise for findings of several kinds, each of which may name many hosts or parts of them.
-void add_by_code(Verdict& verdict, const std::vector<Finding>& findings);
 
 }  // namespace crosstalk

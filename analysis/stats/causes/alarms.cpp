@@ -81,14 +81,14 @@ std::vector<Finding> find_alarms(const Measurements& run) {
   std::vector<Finding> findings;
   add_about_places(
       findings, run.longest_pauses_s,
-      {.code = "pause-storm",
+      {.code = codes::pause_storm,
        .severity = Severity::warning,
        .advice = "Look for a receiver that has stopped, or a deadlock, behind these ports."},
       fmt::format("paused for at least {} on end",
                   format_seconds(highest_of(run.longest_pauses_s))));
   add_about_places(
       findings, run.fullest_buffers,
-      {.code = "buffer-pressure",
+      {.code = codes::buffer_pressure,
        .severity = Severity::warning,
        .advice = "Pauses or drops are near; see to the ECN thresholds, or spread the load."},
       fmt::format("a buffer was up to {:.0f}% full", 100 * highest_of(run.fullest_buffers)));

@@ -72,7 +72,7 @@ class Case {
     for (const auto look :
          {&Case::shared_link, &Case::pause_spreading, &Case::ecn_throttling, &Case::host_bound})
       if (auto found = (this->*look)()) return *found;
-    Finding finding{.code = "unexplained",
+    Finding finding{.code = codes::unexplained,
                     .summary = together_.knows_all_paths
                                    ? "for no reason that its paths or counters show"
                                    : "and not all of its paths are known, so the cause is not",
@@ -126,7 +126,7 @@ class Case {
     if (rivals.empty() || (others < 0.9 && load < needed)) return std::nullopt;
 
     const std::string& link = run_.links.name(direction / 2);
-    Finding finding{.code = "shared-link",
+    Finding finding{.code = codes::shared_link,
                     .subjects = rivals,
                     .summary = fmt::format("by sharing {} with {}", link, some_of(rivals)),
                     .evidence = {{"demand_over_rate", load}}};
@@ -163,7 +163,7 @@ class Case {
   std::optional<Finding> pause_spreading() {
     constexpr double least_paused_us = 1e4;  // in a second
     Finding finding{
-        .code = "pause-spreading",
+        .code = codes::pause_spreading,
         .summary = "by pauses that spread to it, with no full link shared on its own paths",
         .advice = "Give it a traffic class of its own, or tame the job that causes them."};
     const bool is_paused =
@@ -178,7 +178,7 @@ class Case {
 
   std::optional<Finding> ecn_throttling() {
     Finding finding{
-        .code = "ecn-throttling",
+        .code = codes::ecn_throttling,
         .summary = "because its senders were told of congestion, on no link known to be full",
         .advice =
             "Another job's bursts may fill a queue that it crosses, or the switches may mark too "
@@ -197,7 +197,7 @@ class Case {
         busy >= nearly_full && !std::ranges::all_of(run_.header.ranks, &RankRow::has_core);
     const bool stays_inside = job_.traffic != nullptr && job_.traffic->nic_bytes == 0;
     if (in_compute < 0.5 && !lacks_cores && !stays_inside) return std::nullopt;
-    return Finding{.code = "host-bound",
+    return Finding{.code = codes::host_bound,
                    .summary = "in its hosts, and not in the fabric",
                    .advice = "Give each rank a core, and each job hosts of its own.",
                    .evidence = {{"cpu_busy", busy}, {"delay_in_compute", in_compute}}};
@@ -237,7 +237,7 @@ std::optional<Finding> attribute(const Summary& summary, const ArmSummary& arm,
   finding.summary = fmt::format(
       "{}{} is slowed {:.2f} times{} {}.", summary.arms.size() > 1 ? "With " + arm.name + ", " : "",
       job.row->name, job.slowdown->value,
-      job.row->paths == "hash" && causes.size() > 1 && finding.code == "shared-link"
+      job.row->paths == "hash" && causes.size() > 1 && finding.code == codes::shared_link
           ? ", in its worst trial"
           : "",
       finding.summary);

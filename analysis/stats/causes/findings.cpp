@@ -74,7 +74,7 @@ void check_expected_times(const Summary& summary, Findings& findings) {
       }
   if (worst == nullptr) return;
   findings.push_back(
-      {"below-expected",
+      {codes::below_expected,
        Severity::warning,
        {worst->row->name},
        fmt::format("Alone, {} takes {:.2f} times as long as the whole fabric would allow.",
@@ -91,14 +91,14 @@ void check_steering(const Summary& summary, Findings& findings) {
     const std::string note = arm.steering->steering_note.value_or("");
     found.push_back(
         arm.steering_failed()
-            ? Finding{"steering-failed",
+            ? Finding{codes::steering_failed,
                       Severity::warning,
                       {arm.name},
                       fmt::format("Steering did not take hold, so no gain is given for it: {}.",
                                   note),
                       "The NIC may ignore the flow label, the switches may hash on more than the "
                       "ports or route adaptively, or the links may not be what limits these flows."}
-            : Finding{"steering-unchecked",
+            : Finding{codes::steering_unchecked,
                       Severity::info,
                       {arm.name},
                       fmt::format("Nothing shows that steering made a difference: {}.", note)});
@@ -110,7 +110,7 @@ void check_completeness(const Summary& summary, Findings& findings) {
   const Measurements& run = summary.run;
   if (run.complete) return;
   findings.push_back(
-      {.code = "incomplete-run",
+      {.code = codes::incomplete_run,
        .severity = Severity::warning,
        .summary = fmt::format("The run did not finish: {} of its {} phases are here.",
                               run.phases.size(), run.header.planned_phases),
@@ -124,7 +124,7 @@ void check_completeness(const Summary& summary, Findings& findings) {
 void check_windows(const Summary& summary, Findings& findings) {
   add_about(findings,
             jobs_with_trial(summary, [](const JobTrial& trial) { return trial.window.starved; }),
-            {.code = "starved",
+            {.code = codes::starved,
              .severity = Severity::warning,
              .summary = "Beside the other jobs, a transfer of {} took longer than the timeout, so "
                         "no times are given for those phases.",
@@ -132,7 +132,7 @@ void check_windows(const Summary& summary, Findings& findings) {
   add_about(
       findings,
       jobs_with_trial(summary, [](const JobTrial& trial) { return trial.window.unrecorded > 0; }),
-      {.code = "sample-limit",
+      {.code = codes::sample_limit,
        .severity = Severity::warning,
        .summary = "The iterations of {} filled their memory, so only the first part of some "
                   "windows counts.",
@@ -149,13 +149,13 @@ void check_replication(const Summary& summary, Findings& findings) {
   if (trials < enough_for_collisions)
     add_about(
         findings, jobs_on("hash"),
-        {.code = "few-trials",
+        {.code = codes::few_trials,
          .summary = fmt::format("Hash collisions are rare draws, and {} may have missed them.",
                                 counted(trials, "trial")),
          .advice = "Use --set trials=20 or more before trusting an interval.",
          .evidence = {{"trials", trials}}});
   add_about(findings, jobs_on("native"),
-            {.code = "native-paths",
+            {.code = codes::native_paths,
              .summary = "The trials did not draw the paths of {}, so the intervals leave out hash "
                         "variation."});
 }
@@ -167,7 +167,7 @@ void check_cpu(const Summary& summary, Findings& findings) {
   for (const PhaseRow& phase : run.phases) busiest = std::max(busiest, phase.cpu_busy.value_or(0));
   if (busiest < nearly_full || std::ranges::all_of(run.header.ranks, &RankRow::has_core)) return;
   findings.push_back(
-      {.code = "cpu-bound",
+      {.code = codes::cpu_bound,
        .severity = Severity::warning,
        .summary = fmt::format("Ranks outnumber cores and the CPUs were up to {:.0f}% busy, so the "
                               "times may be the CPUs' and not the fabric's.",
@@ -183,7 +183,7 @@ void check_clocks(const Summary& summary, Findings& findings) {
     return trial.mean_s > 0 && static_cast<double>(error_ns) * 1e-9 > trial.mean_s / 2;
   };
   add_about(findings, jobs_with_trial(summary, is_blurred),
-            {.code = "clock-error",
+            {.code = codes::clock_error,
              .summary = "The hosts' clocks are known only to over half an iteration of {}, which "
                         "blurs its quantiles but not its mean."});
 }
@@ -205,7 +205,7 @@ void check_line_rate(const Summary& summary, Findings& findings) {
   };
   add_about(
       findings, jobs_where(summary, is_too_fast),
-      {.code = "above-line-rate",
+      {.code = codes::above_line_rate,
        .severity = Severity::warning,
        .summary = "The bus bandwidth of {} is above the link rate, so do not quote it.",
        .advice =
@@ -233,25 +233,25 @@ void add_about_nics(Findings& findings, const std::map<std::string, double>& sha
 void check_nics(const Summary& summary, Findings& findings) {
   const CounterDoubts& doubts = summary.run.doubts;
   add_about_nics(findings, doubts.bypassed,
-                 {.code = "payload-bypassed-nic",
+                 {.code = codes::payload_bypassed_nic,
                   .severity = Severity::warning,
                   .summary = "{} counted far fewer bytes than the payload, so it went another way, "
                              "and neither the times nor the counters describe that network.",
                   .advice = "Check which network the transport uses, and name it with --nic."});
   add_about_nics(findings, doubts.not_rdma,
-                 {.code = "payload-not-rdma",
+                 {.code = codes::payload_not_rdma,
                   .severity = Severity::warning,
                   .summary = "{} carried the payload but counted little of it as RDMA, so the "
                              "library fell back to TCP.",
                   .advice = "If RDMA was meant, check the library's choice of transport (UCX_TLS, "
                             "--mca pml, NCCL_IB_HCA), or use transport=verbs."});
   add_about_nics(findings, doubts.unconfirmed,
-                 {.code = "payload-unconfirmed",
+                 {.code = codes::payload_unconfirmed,
                   .summary = "{} gave no count of RDMA traffic, so nothing shows that the payload "
                              "went that way.",
                   .advice = "`crosstalk doctor` says why the counters cannot be read."});
   if (doubts.lost.empty()) return;
-  Finding finding{.code = "counter-lost",
+  Finding finding{.code = codes::counter_lost,
                   .severity = Severity::warning,
                   .summary = fmt::format("{} cannot be given for some phases; {}: {}.",
                                          counted(std::ssize(doubts.lost), "counter"),

@@ -59,7 +59,7 @@ std::map<std::size_t, double> slow_to_send(const JobSummary& job, const PhaseSum
 void add(std::vector<Finding>& findings, const Summary& summary, const JobSummary& job,
          const std::map<std::size_t, double>& slow, std::string_view how, const char* advice) {
   if (slow.empty()) return;
-  Finding finding{.code = "straggler", .severity = Severity::warning, .advice = advice};
+  Finding finding{.code = codes::straggler, .severity = Severity::warning, .advice = advice};
   std::vector<std::string> ranks;
   for (const auto& [position, excess] : slow) {
     const int rank = (*job.ranks)[position];
@@ -82,7 +82,7 @@ void add_stall(std::vector<Finding>& findings, const JobSummary& job, const Phas
     const double usual = seconds(Duration(trial->sorted_ns[trial->sorted_ns.size() / 2]));
     if (longest < 1 || longest < 10 * usual) continue;
     findings.push_back(
-        {"stall",
+        {codes::stall,
          Severity::warning,
          {job.row->name},
          fmt::format("One iteration of {} took {} in trial {}, where {} is usual.", job.row->name,

@@ -7,9 +7,9 @@
 namespace crosstalk {
 
 /// Adds facts and findings about one host or NIC to a checkup.
-class Subject {
+class CheckupWriter {
  public:
-  Subject(Checkup& checkup, std::string name) : checkup_(checkup), name_(std::move(name)) {}
+  CheckupWriter(Checkup& checkup, std::string name) : checkup_(checkup), name_(std::move(name)) {}
 
   void state(std::string fact, std::string value,
              std::optional<Severity> if_it_differs = std::nullopt) const {

@@ -1,0 +1,35 @@
+# cmake -DFOLDER=PATH -DLAYERS="A;B;..." -P CheckLayers.cmake
+#
+# Fails if a file of FOLDER includes one from a later layer, or lies in none. A layer is a subfolder
+# with all that is under it, or "." for the loose files.
+cmake_minimum_required(VERSION 3.22)
+get_filename_component(name ${FOLDER} NAME)
+
+function(find_layer file result)
+  set(layer .)
+  if(file MATCHES "^([^/]+)/")
+    set(layer ${CMAKE_MATCH_1})
+  endif()
+  list(FIND LAYERS ${layer} place)
+  if(place EQUAL -1)
+    message(FATAL_ERROR "${name}/${file} is in no layer; add ${layer} to LAYERS in ${name}/CMakeLists.txt")
+  endif()
+  set(${result} ${place} PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE files RELATIVE ${FOLDER} ${FOLDER}/*.[ch]pp ${FOLDER}/*.cu)
+foreach(file ${files})
+  find_layer(${file} own)
+  file(STRINGS ${FOLDER}/${file} includes REGEX "^ *# *include *[\"<](${name}/|\\.)")
+  foreach(line ${includes})
+    if(NOT line MATCHES "[\"<]${name}/([^.\">]+\\.[a-z]+)[\">]")
+      message(FATAL_ERROR "${name}/${file} has `${line}`; give the header's path from the root")
+    endif()
+    set(header ${CMAKE_MATCH_1})
+    find_layer(${header} included)
+    if(included GREATER own)
+      list(JOIN LAYERS " < " order)
+      message(FATAL_ERROR "${name}/${file} includes ${name}/${header} from a later layer: ${order}")
+    endif()
+  endforeach()
+endforeach()
