@@ -21,7 +21,7 @@ struct LinkLoads {
   bool paths_known = true;
 };
 
-/// Lays jobs' traffic on a fabric. NICs that hang from the same switches are taken together, so
+/// Lays jobs' traffic on a fabric. NICs cabled to the same switches are taken together, so
 /// the cost is in pairs of leaves and never in pairs of ranks.
 class LoadMapper {
  public:
@@ -30,7 +30,7 @@ class LoadMapper {
   LinkLoads map(const PlacedDemand& job);
 
  private:
-  /// Flows to one NIC and its like, of sizes within a factor of two.
+  /// Flows to the NICs under the same switches, of sizes within a factor of two.
   struct Inflow {
     std::vector<Routes::Source> sources;
     Bytes largest_pair = 0;
@@ -39,14 +39,14 @@ class LoadMapper {
   void add_bundle(const Bundle& bundle, const std::vector<Location>& at);
   void load_host_links(const Bundle& bundle, const std::vector<Location>& at, bool upwards);
   void cross_switches(const Inflow& inflow, int destination);
-  void add(int direction, double bytes, Bytes largest_pair);
+  void add(LinkDirection direction, double bytes, Bytes largest_pair);
 
   const Fabric& fabric_;
   Routes routes_;
   bool exact_;
-  std::vector<int> first_alike_;  ///< for each NIC, the first that hangs from the same switches
+  std::vector<int> first_alike_;  ///< for each NIC, the first cabled to the same switches
   std::vector<LinkLoad> by_direction_;
-  std::vector<int> loaded_;
+  std::vector<LinkDirection> loaded_;
   std::map<std::pair<int, int>, Inflow> inflows_;  ///< by destination and size
   std::vector<std::int64_t> last_left_;            ///< for each node, the last inflow that left it
   std::int64_t inflows_mapped_ = 0;

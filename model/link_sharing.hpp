@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <vector>
+
 #include "core/random.hpp"
+#include "topology/link_direction.hpp"
 
 // A fluid model of jobs that share links. Each full link is divided max-min among the flows on it,
 // and a job's flows advance in step, so that its slowest sets the pace of all.
@@ -10,7 +12,7 @@ namespace crosstalk {
 
 /// What a turn asks of one direction of a link.
 struct LinkUse {
-  int direction = 0;
+  LinkDirection direction;
   double seconds = 0;       ///< that the link needs for all its flows
   double flow_seconds = 0;  ///< that it would need for the largest
 };

@@ -47,7 +47,7 @@ void check_library_size(const Pattern& pattern, const Workload& work) {
                        unit, (work.size / unit + 1) * unit);
   };
   if (pattern.reduces) refuse_remainder(library_word, "sums 32-bit words");
-  if (pattern.library() != "mpi") return;
+  if (!pattern.has_int_counts) return;
   if (pattern.reduces) {
     if (work.size / library_word > INT_MAX)
       throw InputError(

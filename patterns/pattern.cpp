@@ -25,46 +25,127 @@ int two_passes(const Workload& work) { return 2 * one_pass(work); }
 int one_for_each_rank(const Workload& work) { return work.ranks; }
 int two_for_each_rank(const Workload& work) { return 2 * work.ranks; }
 
-constexpr Pattern library(std::string_view name, Collective collective) {
+constexpr Pattern library_call(Collective collective) {
   switch (collective) {
     case Collective::allreduce:
-      return {name, library_allreduce, nullptr, nullptr, twice_all_but_own_share, true, collective};
+      return {
+          .schedule = library_allreduce, .bus_factor = twice_all_but_own_share, .reduces = true};
     case Collective::reduce_scatter:
-      return {name, library_reduce_scatter, nullptr, nullptr, all_but_own_share, true, collective};
+      return {.schedule = library_reduce_scatter, .bus_factor = all_but_own_share, .reduces = true};
     case Collective::allgather:
-      return {name, library_allgather, nullptr, nullptr, all_but_own_share, false, collective};
+      return {.schedule = library_allgather, .bus_factor = all_but_own_share};
     default:
-      return {name, library_alltoall, nullptr, nullptr, all_but_own_share, false, collective};
+      return {.schedule = library_alltoall, .bus_factor = all_but_own_share};
   }
 }
 
+struct CollectiveLibrary {
+  std::string_view transport;
+  bool has_int_counts = false;
+
+  [[nodiscard]] constexpr Pattern pattern(std::string_view name, Collective collective) const {
+    Pattern result = library_call(collective);
+    result.name = name;
+    result.collective = collective;
+    result.library = transport;
+    result.has_int_counts = has_int_counts;
+    return result;
+  }
+};
+constexpr CollectiveLibrary mpi_library{.transport = "mpi", .has_int_counts = true};
+constexpr CollectiveLibrary nccl_library{.transport = "nccl"};
+
 constexpr auto patterns = std::to_array<Pattern>({
-    {"ring-allreduce", ring_allreduce, ring_allreduce_demand, two_passes, twice_all_but_own_share,
-     true},
-    {"ring-reduce-scatter", ring_reduce_scatter, ring_reduce_scatter_demand, one_pass,
-     all_but_own_share, true},
-    {"ring-allgather", ring_allgather, ring_allgather_demand, one_pass, all_but_own_share},
-    {"rail-allreduce", rail_allreduce, rail_allreduce_demand, rail_allreduce_rounds,
-     twice_all_but_own_share, true},
-    {"reduce-scatter-incast", reduce_scatter_incast, shard_to_owner_demand, two_for_each_rank,
-     all_but_own_share, true, Collective::none, one_for_each_rank, reduce_scatter_incast_turn},
-    {"all-to-all", all_to_all, shard_to_owner_demand, one, all_but_own_share},
-    {"incast", schedule_of<incast>, demand_of<incast>, two, one_from_each_other},
-    {"broadcast", schedule_of<broadcast>, demand_of<broadcast>, two, one_from_each_other},
-    {"permutation", schedule_of<permutation>, demand_of<permutation>, two, one_message},
-    {"pipeline", schedule_of<pipeline>, demand_of<pipeline>, two, one_message},
-    {"pingpong", pingpong, demand_of<pingpong_messages>, two, nullptr, false, Collective::none, two,
-     pingpong_turn},
-    {"matrix", schedule_of<user_matrix>, demand_of<user_matrix>, two},
-    {"training", training, training_demand, training_rounds},
-    library("mpi:allreduce", Collective::allreduce),
-    library("mpi:reduce-scatter", Collective::reduce_scatter),
-    library("mpi:allgather", Collective::allgather),
-    library("mpi:alltoall", Collective::alltoall),
-    library("nccl:allreduce", Collective::allreduce),
-    library("nccl:reduce-scatter", Collective::reduce_scatter),
-    library("nccl:allgather", Collective::allgather),
-    library("nccl:alltoall", Collective::alltoall),
+    {.name = "ring-allreduce",
+     .schedule = ring_allreduce,
+     .demand = ring_allreduce_demand,
+     .rounds = two_passes,
+     .bus_factor = twice_all_but_own_share,
+     .reduces = true,
+     .is_ring = true,
+     .loads_ranks_evenly = true},
+    {.name = "ring-reduce-scatter",
+     .schedule = ring_reduce_scatter,
+     .demand = ring_reduce_scatter_demand,
+     .rounds = one_pass,
+     .bus_factor = all_but_own_share,
+     .reduces = true,
+     .is_ring = true,
+     .loads_ranks_evenly = true},
+    {.name = "ring-allgather",
+     .schedule = ring_allgather,
+     .demand = ring_allgather_demand,
+     .rounds = one_pass,
+     .bus_factor = all_but_own_share,
+     .is_ring = true,
+     .loads_ranks_evenly = true},
+    {.name = "rail-allreduce",
+     .schedule = rail_allreduce,
+     .demand = rail_allreduce_demand,
+     .rounds = rail_allreduce_rounds,
+     .bus_factor = twice_all_but_own_share,
+     .reduces = true,
+     .needs_equal_hosts = true},
+    {.name = "reduce-scatter-incast",
+     .schedule = reduce_scatter_incast,
+     .demand = shard_to_owner_demand,
+     .rounds = two_for_each_rank,
+     .bus_factor = all_but_own_share,
+     .turns = one_for_each_rank,
+     .turn_demand = reduce_scatter_incast_turn,
+     .reduces = true},
+    {.name = "all-to-all",
+     .schedule = all_to_all,
+     .demand = shard_to_owner_demand,
+     .rounds = one,
+     .bus_factor = all_but_own_share,
+     .loads_ranks_evenly = true},
+    {.name = "incast",
+     .schedule = schedule_of<incast>,
+     .demand = demand_of<incast>,
+     .rounds = two,
+     .bus_factor = one_from_each_other},
+    {.name = "broadcast",
+     .schedule = schedule_of<broadcast>,
+     .demand = demand_of<broadcast>,
+     .rounds = two,
+     .bus_factor = one_from_each_other},
+    {.name = "permutation",
+     .schedule = schedule_of<permutation>,
+     .demand = demand_of<permutation>,
+     .rounds = two,
+     .bus_factor = one_message,
+     .loads_ranks_evenly = true},
+    {.name = "pipeline",
+     .schedule = schedule_of<pipeline>,
+     .demand = demand_of<pipeline>,
+     .rounds = two,
+     .bus_factor = one_message},
+    {.name = "pingpong",
+     .schedule = pingpong,
+     .demand = demand_of<pingpong_messages>,
+     .rounds = two,
+     .turns = two,
+     .turn_demand = pingpong_turn,
+     .measures_latency = true},
+    {.name = "matrix",
+     .schedule = schedule_of<user_matrix>,
+     .demand = demand_of<user_matrix>,
+     .rounds = two,
+     .sizing = Sizing::matrix},
+    {.name = "training",
+     .schedule = training,
+     .demand = training_demand,
+     .rounds = training_rounds,
+     .sizing = Sizing::training_model},
+    mpi_library.pattern("mpi:allreduce", Collective::allreduce),
+    mpi_library.pattern("mpi:reduce-scatter", Collective::reduce_scatter),
+    mpi_library.pattern("mpi:allgather", Collective::allgather),
+    mpi_library.pattern("mpi:alltoall", Collective::alltoall),
+    nccl_library.pattern("nccl:allreduce", Collective::allreduce),
+    nccl_library.pattern("nccl:reduce-scatter", Collective::reduce_scatter),
+    nccl_library.pattern("nccl:allgather", Collective::allgather),
+    nccl_library.pattern("nccl:alltoall", Collective::alltoall),
 });
 
 }  // namespace

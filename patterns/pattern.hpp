@@ -46,6 +46,9 @@ struct Workload {
 /// The library call that stands in for a schedule's steps.
 enum class Collective { none, allreduce, reduce_scatter, allgather, alltoall };
 
+/// What gives a pattern its message sizes.
+enum class Sizing { one_size, matrix, training_model };
+
 struct Pattern {
   std::string_view name;
   Schedule (*schedule)(const Workload&, int rank) = nullptr;
@@ -55,15 +58,22 @@ struct Pattern {
   int (*rounds)(const Workload&) = nullptr;
   /// Bus bandwidth over algorithm bandwidth, as in nccl-tests. Null where it has no counterpart.
   double (*bus_factor)(int ranks) = nullptr;
-  bool reduces = false;
-  Collective collective = Collective::none;
   /// For a pattern whose traffic comes in turns: how many, and what each one sends.
   int (*turns)(const Workload&) = nullptr;
   Demand (*turn_demand)(const Workload&, int turn) = nullptr;
 
+  Sizing sizing = Sizing::one_size;
+  bool reduces = false;
+  bool is_ring = false;             ///< one flat ring through all its ranks
+  bool loads_ranks_evenly = false;  ///< every rank has the same to send
+  bool needs_equal_hosts = false;   ///< it takes `Workload::rails` ranks from each host
+  bool measures_latency = false;    ///< it is not meant to load a link
+
+  Collective collective = Collective::none;
+  std::string_view library;     ///< the transport that runs `collective`; otherwise empty
+  bool has_int_counts = false;  ///< the library's counts and offsets are `int`s
+
   [[nodiscard]] bool is_opaque() const { return collective != Collective::none; }
-  /// "mpi" or "nccl", for an opaque pattern.
-  [[nodiscard]] std::string_view library() const { return name.substr(0, name.find(':')); }
 };
 
 std::span<const Pattern> all_patterns();
