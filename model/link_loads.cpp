@@ -36,13 +36,13 @@ LinkLoads LoadMapper::map(const PlacedDemand& job) {
   LinkLoads result{.paths_known = !has_choice_ || fabric_.forwarding == Forwarding::adaptive};
   std::ranges::sort(loaded_);
   result.loads.reserve(loaded_.size());
-  for (const int direction : std::exchange(loaded_, {}))
-    result.loads.push_back(std::exchange(by_direction_[direction], {}));
+  for (const LinkDirection direction : std::exchange(loaded_, {}))
+    result.loads.push_back(std::exchange(by_direction_[direction.index()], {}));
   return result;
 }
 
-void LoadMapper::add(int direction, double bytes, Bytes largest_pair) {
-  LinkLoad& load = by_direction_[direction];
+void LoadMapper::add(LinkDirection direction, double bytes, Bytes largest_pair) {
+  LinkLoad& load = by_direction_[direction.index()];
   if (load.largest_pair == 0) loaded_.push_back(direction);
   load = {direction, load.bytes + bytes, std::max(load.largest_pair, largest_pair)};
 }
@@ -106,10 +106,9 @@ void LoadMapper::add_bundle(const Bundle& bundle, const std::vector<Location>& a
 void LoadMapper::cross_switches(const Inflow& inflow, int destination) {
   ++inflows_mapped_;
   for (const Routes::Load& load : routes_.spread(inflow.sources, destination)) {
-    const Fabric::Link& link = fabric_.links[load.direction / 2];
-    if (fabric_.is_nic(link.lower)) continue;
+    if (fabric_.is_nic(fabric_.links[load.direction.link()].lower)) continue;
     add(load.direction, load.amount, inflow.largest_pair);
-    const int from = load.direction % 2 == 0 ? link.lower : link.upper;
+    const int from = fabric_.sender_on(load.direction);
     if (!exact_ && std::exchange(last_left_[from], inflows_mapped_) == inflows_mapped_)
       has_choice_ = true;
   }

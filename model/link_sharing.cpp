@@ -32,8 +32,9 @@ std::vector<Claims> contested_links(const std::vector<Contender>& jobs) {
   for (int job = 0; job < std::ssize(jobs) && jobs.size() > 1; ++job)
     for (int turn = 0; turn < std::ssize(jobs[job].turns); ++turn)
       for (const LinkUse& use : jobs[job].turns[turn].uses) {
-        if (use.direction >= std::ssize(by_direction)) by_direction.resize(use.direction + 1);
-        by_direction[use.direction].push_back({job, turn, use.seconds, use.flow_seconds});
+        const int index = use.direction.index();
+        if (index >= std::ssize(by_direction)) by_direction.resize(index + 1);
+        by_direction[index].push_back({job, turn, use.seconds, use.flow_seconds});
       }
   std::erase_if(by_direction, [](const Claims& claims) {
     return claims.empty() || claims.front().job == claims.back().job;

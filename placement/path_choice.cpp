@@ -19,12 +19,13 @@ class Chooser {
   Chooser(std::span<const PathOptions> flows, Seed seed)
       : flows_(flows), seed_(seed), chosen_(flows.size()) {
     for (const PathOptions& flow : flows) {
-      std::map<int, std::size_t> uses;
+      std::map<LinkDirection, std::size_t> uses;
       for (const CandidatePath& candidate : flow.candidates)
         for (const auto& load : candidate) ++uses[load.direction];
       for (const auto& [direction, count] : uses) {
-        if (direction >= std::ssize(links_)) links_.resize(direction + 1);
-        links_[direction].is_avoidable |= flow.aim != Aim::first && count < flow.candidates.size();
+        if (direction.index() >= std::ssize(links_)) links_.resize(direction.index() + 1);
+        links_[direction.index()].is_avoidable |=
+            flow.aim != Aim::first && count < flow.candidates.size();
       }
     }
   }
@@ -53,7 +54,7 @@ class Chooser {
 
   void add(int flow, int sign) {
     for (const auto& load : flows_[flow].candidates[chosen_[flow]]) {
-      Link& link = links_[load.direction];
+      Link& link = links_[load.direction.index()];
       if (!link.is_avoidable) continue;
       by_load_.erase({link.load, load.direction});
       link.load += sign * in_ticks(load.share);
@@ -96,7 +97,7 @@ class Chooser {
       std::int64_t fullest = 0;
       std::int64_t sum = 0;
       for (const auto& load : options.candidates[candidate])
-        if (const Link& link = links_[load.direction]; link.is_avoidable) {
+        if (const Link& link = links_[load.direction.index()]; link.is_avoidable) {
           fullest = std::max(fullest, link.load + in_ticks(load.share));
           sum += link.load;
         }
@@ -116,7 +117,7 @@ class Chooser {
     while (std::ssize(moves_since_best) < tries_without_gain && work_ < most_work) {
       auto fullest = std::prev(by_load_.end());
       std::advance(fullest, -static_cast<int>(seed_.with(++work_).below(fullness().second)));
-      const std::vector<int>& movers = links_[fullest->second].movers;
+      const std::vector<int>& movers = links_[fullest->second.index()].movers;
       const int flow = movers[seed_.with(++work_).below(movers.size())];
       moves_since_best.emplace_back(flow, chosen_[flow]);
       add(flow, -1);
@@ -135,7 +136,8 @@ class Chooser {
   /// The highest load that a flow could leave, and how many links have it.
   std::pair<std::int64_t, std::int64_t> fullness() {
     const std::int64_t highest = by_load_.rbegin()->first;
-    const auto count = std::distance(by_load_.lower_bound({highest, 0}), by_load_.end());
+    const auto count =
+        std::distance(by_load_.lower_bound({highest, LinkDirection()}), by_load_.end());
     work_ += count;
     return {highest, count};
   }
@@ -153,7 +155,7 @@ class Chooser {
   Seed seed_;
   std::vector<int> chosen_;
   std::vector<Link> links_;
-  std::set<std::pair<std::int64_t, int>> by_load_;  ///< the links that a flow could leave
+  std::set<std::pair<std::int64_t, LinkDirection>> by_load_;  ///< the links that a flow could leave
   std::int64_t work_ = 0;
 };
 
@@ -164,7 +166,7 @@ std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed) {
 }
 
 double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen) {
-  std::map<int, double> loads;
+  std::map<LinkDirection, double> loads;
   for (std::size_t flow = 0; flow < flows.size(); ++flow)
     if (!flows[flow].candidates.empty())
       for (const auto& load : flows[flow].candidates[chosen[flow]])

@@ -22,11 +22,14 @@ std::string numbers_of(std::string port) {
 }
 
 struct End {
-  int node = -1;  ///< the blueprint's
+  int node = -1;  ///< in the planned fabric
   std::string port;
   std::string name;
+  std::string host;    ///< of a NIC
+  std::string device;  ///< of a NIC, where the file names it
 
   [[nodiscard]] std::string text() const {
+    if (!device.empty()) return fmt::format("{} {}", host, device);
     return port.empty() ? name : fmt::format("{} port {}", name, port);
   }
   [[nodiscard]] bool could_be(const End& other) const {
@@ -42,7 +45,15 @@ struct Cable {
   std::string name;
   bool has_nic = false;
   bool is_matched = false;
+
+  [[nodiscard]] Subject subject() const { return Subject::of_link(name, lower.host); }
+  [[nodiscard]] std::string text() const { return lower.text() + " <-> " + upper.text(); }
 };
+
+std::string device_of(const Fabric::Nic& nic) {
+  return nic.device.empty() || nic.port <= 1 ? nic.device
+                                             : fmt::format("{}:{}", nic.device, nic.port);
+}
 
 std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes) {
   std::vector<Cable> cables;
@@ -51,7 +62,10 @@ std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes
     if (link.notional && !fabric.is_nic(link.lower)) continue;
     const Fabric::Ports ports = fabric.ports.empty() ? Fabric::Ports{} : fabric.ports[index];
     const auto end_at = [&](int node, const std::string& port) {
-      return End{nodes[node], fabric.is_nic(node) ? "" : port, fabric.node_name(node)};
+      if (!fabric.is_nic(node)) return End{nodes[node], port, fabric.node_name(node)};
+      const Fabric::Nic& nic = fabric.nics[node];
+      return End{nodes[node], "", fabric.node_name(node), fabric.hosts[nic.host].name,
+                 device_of(nic)};
     };
     cables.push_back({end_at(link.lower, ports.lower), end_at(link.upper, ports.upper), link.rate,
                       fabric.link_name(index), fabric.is_nic(link.lower)});
@@ -66,7 +80,8 @@ class Diff {
     const std::vector<int> matches = match_nodes(blueprint, observed);
     if (std::all_of(matches.begin(), matches.begin() + observed.nic_count(),
                     [](int node) { return node < 0; }))
-      throw InputError("the two have no host in common; a generator takes names=HOSTLIST");
+      throw InputError(
+          "the two fabrics have no host in common; name a generator's hosts with names=HOSTLIST");
     std::vector<int> own(blueprint.node_count());
     std::iota(own.begin(), own.end(), 0);
     planned_ = cables_of(blueprint, own);
@@ -89,12 +104,12 @@ class Diff {
     const bool sees_uplinks = !std::ranges::all_of(seen_, &Cable::has_nic);
     for (const Cable& cable : planned_)
       if (!cable.is_matched && (cable.has_nic || sees_uplinks))
-        findings_.push_back({codes::link_down,
-                             Severity::error,
-                             {cable.name},
-                             fmt::format("The cable from {} to {} is missing.", cable.lower.text(),
-                                         cable.upper.text()),
-                             "See whether it is plugged in, and both ends are up."});
+        findings_.push_back(
+            {codes::link_down,
+             Severity::error,
+             {cable.subject()},
+             fmt::format("{} is in the fabric file, but was not observed.", cable.text()),
+             "Check that the cable is plugged in and both ports are up."});
     if (!sees_uplinks && !std::ranges::all_of(planned_, &Cable::has_nic))
       findings_.push_back(
           {.code = codes::untested,
@@ -115,15 +130,14 @@ class Diff {
       if (stands_for_many) continue;
       if (seen.rate && planned->rate &&
           seen.rate->bits_per_second < 0.99 * planned->rate->bits_per_second)
-        findings_.push_back(
-            {codes::slow_link,
-             Severity::error,
-             {planned->name},
-             fmt::format("The cable from {} to {} runs at {}, and should at {}.", seen.lower.text(),
-                         seen.upper.text(), format_rate(*seen.rate), format_rate(*planned->rate)),
-             "See to the cable and its transceivers.",
-             {{"rate_bps", seen.rate->bits_per_second},
-              {"planned_rate_bps", planned->rate->bits_per_second}}});
+        findings_.push_back({codes::slow_link,
+                             Severity::error,
+                             {planned->subject()},
+                             fmt::format("{} runs at {}; the fabric file says {}.", seen.text(),
+                                         format_rate(*seen.rate), format_rate(*planned->rate)),
+                             "Check the cable, the optics and the speed set on both ports.",
+                             {{"rate_bps", seen.rate->bits_per_second},
+                              {"planned_rate_bps", planned->rate->bits_per_second}}});
       return;
     }
   }
@@ -138,21 +152,24 @@ class Diff {
             !right.could_be(by_lower ? planned->lower : planned->upper))
           continue;
         planned->is_matched = true;
-        findings_.push_back({codes::miswired,
-                             Severity::error,
-                             {seen.has_nic ? planned->lower.name : planned->name},
-                             fmt::format("{} is cabled to {}, and belongs on {}.", right.text(),
-                                         (by_lower ? seen.upper : seen.lower).text(),
-                                         (by_lower ? planned->upper : planned->lower).text()),
-                             "Move its cable."});
+        findings_.push_back(
+            {codes::miswired,
+             Severity::error,
+             {seen.has_nic ? Subject::of_nic(planned->lower.name, planned->lower.host)
+                           : planned->subject()},
+             fmt::format("{} is cabled to {}; the fabric file says {}.", right.text(),
+                         (by_lower ? seen.upper : seen.lower).text(),
+                         (by_lower ? planned->upper : planned->lower).text()),
+             "Move the cable, or correct the file."});
         return;
       }
     }
-    findings_.push_back({codes::unplanned_link,
-                         Severity::warning,
-                         {seen.name},
-                         fmt::format("The blueprint has no cable from {} to {}.", seen.lower.text(),
-                                     seen.upper.text())});
+    findings_.push_back(
+        {codes::unplanned_link,
+         Severity::warning,
+         {seen.subject()},
+         fmt::format("{} was observed, but is not in the fabric file.", seen.text()),
+         "Remove the cable, or add it to the file."});
   }
 
   bool counts_cables_;

@@ -155,8 +155,8 @@ std::span<const Adjacency::Neighbour> Routes::next_hops(int node, int to) {
   return next_;
 }
 
-std::vector<int> Routes::path(int from, int to, Seed draw) {
-  std::vector<int> directions;
+Path Routes::path(int from, int to, Seed draw) {
+  Path directions;
   for (int node = from; node != to;) {
     const auto choices = next_hops(node, to);
     // Tables dumped during a change of routes can loop.
@@ -168,29 +168,27 @@ std::vector<int> Routes::path(int from, int to, Seed draw) {
   return directions;
 }
 
-std::vector<int> Routes::only_path(int from, int to) {
-  std::vector<int> directions = path(from, to);
-  for (const int direction : directions) {
-    const Fabric::Link& link = fabric_.links[direction / 2];
-    if (next_hops(direction % 2 == 0 ? link.lower : link.upper, to).size() > 1) return {};
-  }
+Path Routes::only_path(int from, int to) {
+  Path directions = path(from, to);
+  for (const LinkDirection direction : directions)
+    if (next_hops(fabric_.sender_on(direction), to).size() > 1) return {};
   return directions;
 }
 
-std::vector<std::vector<int>> Routes::paths(int from, int to, int most_draws) {
-  std::vector<std::vector<int>> found;
+std::vector<Path> Routes::paths(int from, int to, int most_draws) {
+  std::vector<Path> found;
   for (int draw = 0, stale = 0; draw < most_draws && !has_seen_all_paths(stale, found.size());
        ++draw) {
-    std::vector<int> drawn = path(from, to, Seed(from).with(to).with(draw));
+    Path drawn = path(from, to, Seed(from).with(to).with(draw));
     stale = drawn.empty() || std::ranges::count(found, drawn) > 0 ? stale + 1 : 0;
     if (stale == 0) found.push_back(std::move(drawn));
   }
   return found;
 }
 
-std::vector<int> Routes::path_by_lid(int from, int to, int path_bits) {
+Path Routes::path_by_lid(int from, int to, int path_bits) {
   path_bits_ = path_bits;
-  std::vector<int> directions = path(from, to);
+  Path directions = path(from, to);
   path_bits_ = 0;
   return directions;
 }
@@ -203,9 +201,9 @@ void Routes::refuse_without_path(int from, int to) const {
 std::vector<Routes::Load> Routes::follow_each(std::span<const Source> sources, int to) {
   std::vector<Load> loads;
   for (const Source& source : sources) {
-    const std::vector<int> directions = path(source.node, to);
+    const Path directions = path(source.node, to);
     if (directions.empty() && source.node != to) refuse_without_path(source.node, to);
-    for (const int direction : directions) loads.push_back({direction, source.amount});
+    for (const LinkDirection direction : directions) loads.push_back({direction, source.amount});
   }
   return loads;
 }

@@ -1,5 +1,7 @@
 #include "topology/link_table.hpp"
 
+#include <fmt/format.h>
+
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -26,8 +28,8 @@ std::optional<Rate> LinkTable::rate(int link) const {
 std::string LinkTable::text_of(const Path& path) const {
   std::vector<std::string> lines;
   lines.reserve(path.size());
-  for (const int direction : path)
-    lines.push_back(names_[direction / 2] + (direction % 2 == 0 ? " up" : " down"));
+  for (const LinkDirection direction : path)
+    lines.push_back(fmt::format("{} {}", names_[direction.link()], direction.up_or_down()));
   return join(lines, "\n");
 }
 
@@ -35,8 +37,7 @@ Path LinkTable::parse(std::string_view text) {
   Path path;
   for (const auto line : split(text, '\n'))
     if (!line.empty())
-      path.push_back(2 * link(std::string(line.substr(0, line.rfind(' ')))) +
-                     (line.ends_with(" up") ? 0 : 1));
+      path.emplace_back(link(std::string(line.substr(0, line.rfind(' ')))), line.ends_with(" up"));
   return path;
 }
 

@@ -10,8 +10,9 @@ GpuUse crux(std::array<double, 2> gpus, std::array<double, 2> compute,
             std::array<double, 2> transfer, std::array<int, 2> levels, const Sampling& sampling) {
   std::vector<Contender> jobs;
   for (const int i : {0, 1})
-    jobs.push_back(
-        {{{{{0, transfer.at(i), transfer.at(i)}}, transfer.at(i)}}, compute.at(i), levels.at(i)});
+    jobs.push_back({{{{{LinkDirection::up(0), transfer.at(i), transfer.at(i)}}, transfer.at(i)}},
+                    compute.at(i),
+                    levels.at(i)});
   const std::vector<double> times = times_together(jobs, sampling);
   std::vector<GpuTimes> all;
   for (const int i : {0, 1})

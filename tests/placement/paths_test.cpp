@@ -20,14 +20,14 @@ std::vector<PathOptions> options_for(const Fabric& fabric, const std::vector<int
     PathOptions& flow = flows.emplace_back(PathOptions{.aim = aim});
     for (const auto& path : routes.paths(nic, targets[nic], 512)) {
       auto& candidate = flow.candidates.emplace_back();
-      for (const int direction : path) candidate.push_back({direction, 1});
+      for (const LinkDirection direction : path) candidate.push_back({direction, 1});
     }
   }
   return flows;
 }
 
 double fullest(const std::vector<PathOptions>& flows, const std::vector<int>& chosen) {
-  std::map<int, double> loads;
+  std::map<LinkDirection, double> loads;
   double most = 0;
   for (std::size_t flow = 0; flow < flows.size(); ++flow)
     if (!flows[flow].candidates.empty())
@@ -98,11 +98,10 @@ class Traces {
  private:
   void add(const Fabric& real, Naming naming, Trace trace, const Path& path) {
     trace.is_whole = true;
-    for (const int direction : std::span(path).first(path.size() - 1)) {
-      const int node =
-          direction % 2 == 0 ? real.links[direction / 2].upper : real.links[direction / 2].lower;
+    for (const LinkDirection direction : std::span(path).first(path.size() - 1)) {
+      const int node = real.receiver_on(direction);
       trace.hops.push_back(
-          {fmt::format("10.0.0.{}", naming == Naming::by_switch ? node : direction),
+          {fmt::format("10.0.0.{}", naming == Naming::by_switch ? node : direction.index()),
            naming == Naming::by_port_in_dns
                ? fmt::format("swp1.{}.example.org", real.node_name(node))
                : ""});
@@ -112,7 +111,7 @@ class Traces {
   }
 };
 
-TEST(TraceMap, NamedSwitchesGiveTheBlueprintsOwnLinks) {
+TEST(TraceMap, NamedSwitchesGiveTheFabricFilesOwnLinks) {
   const Fabric fabric = generate_fabric("fat-tree:hosts=16,radix=4");
   const Traces traces(fabric, Traces::Naming::by_port_in_dns);
   LinkTable links(&fabric);
@@ -153,7 +152,7 @@ TEST(Tables, PathBitsPickAnotherEntry) {
   fabric.switches[1].port_by_lid = {0, 0, 0, 0, 1, 1};
   Routes routes(fabric);
   for (const int bits : {0, 1})
-    EXPECT_EQ(fabric.link_name(routes.path_by_lid(0, 1, bits).at(1) / 2),
+    EXPECT_EQ(fabric.link_name(routes.path_by_lid(0, 1, bits).at(1).link()),
               fmt::format("leaf0-spine{}", bits));
 }
 

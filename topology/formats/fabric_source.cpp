@@ -4,6 +4,7 @@
 
 #include "core/csv.hpp"
 #include "core/lists.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "topology/formats/fabric_supply.hpp"
 #include "topology/formats/formats.hpp"
@@ -99,10 +100,7 @@ SortedFiles sort_files(std::vector<TextFile> files) {
   return sorted;
 }
 
-}  // namespace
-
-Fabric load_fabric(std::string_view description, const ReadFabricFile& read) {
-  if (names_generator(description)) return generate_fabric(description);
+Fabric fabric_from_files(std::string_view description, const ReadFabricFile& read) {
   const std::string list(split_assignments(description).front());
   const std::string_view settings = trim(trim(description).substr(list.size()));
   const SortedFiles files = sort_files(read_files(list, read));
@@ -129,6 +127,16 @@ Fabric load_fabric(std::string_view description, const ReadFabricFile& read) {
     supply_missing(fabric, parameters);
     review(fabric);
   });
+  return fabric;
+}
+
+}  // namespace
+
+Fabric load_fabric(std::string_view description, const ReadFabricFile& read) {
+  Fabric fabric = names_generator(description) ? generate_fabric(description)
+                                               : fabric_from_files(description, read);
+  log_verbose("loaded fabric: format {}, hosts {}, NICs {}, switches {}, links {}", fabric.format,
+              fabric.hosts.size(), fabric.nics.size(), fabric.switches.size(), fabric.links.size());
   return fabric;
 }
 

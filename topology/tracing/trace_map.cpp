@@ -42,10 +42,10 @@ class Mapper {
 
   Path path_of(const Trace& trace) {
     if (!trace.is_whole || trace.hops.empty()) return {};
-    Path path{2 * host_link(trace.source, trace.hops.front())};
+    Path path{LinkDirection::up(host_link(trace.source, trace.hops.front()))};
     for (std::size_t i = 1; i < trace.hops.size(); ++i)
       path.push_back(step(switch_of(trace.hops[i - 1]), trace.hops[i]));
-    path.push_back(2 * host_link(trace.destination, trace.hops.back()) + 1);
+    path.push_back(LinkDirection::down(host_link(trace.destination, trace.hops.back())));
     for (const Hop& hop : trace.hops) map.switches.try_emplace(switch_of(hop).name, switch_of(hop));
     return path;
   }
@@ -55,7 +55,7 @@ class Mapper {
     return map.cables.try_emplace(links_.link(cable.lower + '-' + cable.upper), cable).first->first;
   }
 
-  int step(const Switch& from, const Hop& hop) {
+  LinkDirection step(const Switch& from, const Hop& hop) {
     const Switch& to = switch_of(hop);
     const bool is_up =
         std::tie(from.tier, from.planned, from.name) < std::tie(to.tier, to.planned, to.name);
@@ -66,7 +66,7 @@ class Mapper {
 
     if (is_one_of_several) name = parallel_name(name, hop, is_up);
     map.cables.try_emplace(links_.link(name), cable);
-    return 2 * links_.link(name) + (is_up ? 0 : 1);
+    return {links_.link(name), is_up};
   }
 
   /// The reverse name tells which cable, if it has the blueprint's port or a label such as cable2.
