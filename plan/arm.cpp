@@ -86,7 +86,7 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
   for (const char* key : {"size", "link_time", "matrix"})
     if (own.find(key) != nullptr) job.size_origin = own.place_of(key);
   const Setting* matrix = own.find("matrix");
-  if (job.pattern->name == "matrix") {
+  if (job.pattern->sizing == Sizing::matrix) {
     if (matrix == nullptr)
       throw InputError(R"({}: job {} takes its sizes from a file; give it matrix = "FILE.csv", )"
                        "and no size",
@@ -154,22 +154,27 @@ std::vector<std::vector<int>> by_host(const std::vector<int>& ranks, const ArmCo
 }
 
 /// `allreduce` is whichever of the two loads every NIC.
+const Pattern& pattern_of(const JobSettings& settings, bool has_rails) {
+  const auto find = [&](std::string_view name) {
+    if (lower(trim(name)) != "allreduce") return &find_pattern(name);
+    return &find_pattern(has_rails ? "rail-allreduce" : "ring-allreduce");
+  };
+  const auto pattern = settings.own.get("pattern", find);
+  if (!pattern)
+    throw InputError(R"({}: this job has no pattern; add one, such as pattern = "ring-allreduce")",
+                     settings.origin);
+  return **pattern;
+}
+
 void resolve_pattern(Job& job, const JobSettings& settings, const ArmContext& context) {
   const auto hosts = by_host(job.ranks, context);
   const auto odd_host = std::ranges::find_if(
       hosts, [&](const auto& host) { return host.size() != hosts.front().size(); });
-  const auto find = [&](std::string_view name) {
-    if (lower(trim(name)) != "allreduce") return &find_pattern(name);
-    const bool has_rails =
-        hosts.size() > 1 && odd_host == hosts.end() &&
-        count_distinct(locations_of(hosts.front(), context.locations), &Location::nic) > 1;
-    return &find_pattern(has_rails ? "rail-allreduce" : "ring-allreduce");
-  };
-  job.pattern = settings.own.get("pattern", find).value_or(nullptr);
-  if (job.pattern == nullptr)
-    throw InputError(R"({}: this job has no pattern; add one, such as pattern = "ring-allreduce")",
-                     settings.origin);
-  if (job.pattern->name != "rail-allreduce") return;
+  const bool has_rails =
+      hosts.size() > 1 && odd_host == hosts.end() &&
+      count_distinct(locations_of(hosts.front(), context.locations), &Location::nic) > 1;
+  job.pattern = &pattern_of(settings, has_rails);
+  if (!job.pattern->needs_equal_hosts) return;
   const auto name_of_host = [&](const std::vector<int>& host) {
     return context.cluster.hosts[context.locations[host.front()].host];
   };
@@ -204,26 +209,28 @@ Job resolve_traffic(const JobSettings& settings, std::vector<int> ranks, const S
   Job job{.name = settings.name, .ranks = std::move(ranks), .placement = placement_name(settings)};
   job.workload = {.ranks = static_cast<int>(job.ranks.size()), .seed = context.seed.with(job.name)};
   resolve_pattern(job, settings, context);
-  settings.own.check_keys_are_for(job.pattern->name);
-  if (job.pattern->name == "training")
+  if (job.pattern->sizing == Sizing::training_model) {
     resolve_model(job, settings, context);
-  else
+  } else {
+    settings.own.refuse_training_keys();
     resolve_size(job, settings, top, context);
+  }
   return job;
 }
 
 Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
                 const ScenarioSettings& scenario, ArmContext& context) {
   Job job = resolve_traffic(settings, std::move(ranks), scenario.top(), context);
+  job.transport = resolve_transport(scenario, settings, *job.pattern, context.cluster);
   resolve_routing(job, settings, scenario.top(), context);
   resolve_work(job, settings.own);
-  job.transport = resolve_transport(scenario, settings, *job.pattern, context.cluster);
   resolve_in_host(job, scenario.deciding(settings, "in_host"), context.cluster);
-  if (has_automatic_transport(scenario, settings, *job.pattern))
-    context.note({.code = codes::transport_chosen,
-                  .subjects = {job.transport.name},
-                  .summary = fmt::format("The transport is {}, because {}.", job.transport.name,
-                                         context.cluster.automatic_transport_reason)});
+  if (!requested_transport(scenario, settings, *job.pattern, context.cluster.transports))
+    context.note(
+        {.code = codes::transport_chosen,
+         .subjects = {Subject::other(job.transport.traits.name)},
+         .summary = fmt::format("The transport is {}, because {}.", job.transport.traits.name,
+                                context.cluster.automatic_transport_reason)});
   return job;
 }
 
@@ -236,6 +243,16 @@ void ArmContext::note(Finding finding) {
 
 std::string_view name_of(Waiting waiting) {
   return ways_to_wait.at(static_cast<std::size_t>(waiting)).name;
+}
+
+std::vector<TransportTraits> transports_of_arm(const ScenarioSettings& scenario,
+                                               const std::vector<TransportTraits>& known) {
+  std::vector<TransportTraits> requested;
+  // Rails only choose between two patterns that ask the same of a transport.
+  for (const JobSettings& job : scenario.jobs())
+    if (auto transport = requested_transport(scenario, job, pattern_of(job, false), known))
+      requested.push_back(std::move(*transport));
+  return requested;
 }
 
 Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context) {

@@ -27,6 +27,10 @@ struct ArmContext {
   void note(Finding finding);
 };
 
+/// The transport of each job of one arm that does not leave it to `auto`.
+std::vector<TransportTraits> transports_of_arm(const ScenarioSettings& scenario,
+                                               const std::vector<TransportTraits>& known);
+
 /// Checks every value of one arm's settings, and resolves them for the cluster.
 Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context);
 

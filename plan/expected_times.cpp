@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 bool runs_over_ip(const Job& job, const Conditions& conditions) {
-  return job.transport.name == "tcp" || !conditions.has_rdma;
+  return job.transport.traits.is_tcp() || !conditions.has_rdma;
 }
 
 /// An iteration waits for the longest of its ranks' draws.
@@ -66,7 +66,7 @@ class JobModel {
     Turn& turn = contender_.turns.emplace_back();
     for (const LinkLoad& load : links.loads) {
       const double seconds_a_byte =
-          repeats / (model_inputs_.fabric.known_rate(load.direction / 2)->bytes_per_second() *
+          repeats / (model_inputs_.fabric.known_rate(load.direction.link())->bytes_per_second() *
                      times_.payload_share);
       const double flow = static_cast<double>(load.largest_pair) / job_.transport.flows;
       turn.uses.push_back({load.direction, load.bytes * seconds_a_byte, flow * seconds_a_byte});
@@ -95,8 +95,8 @@ std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   if (job.links.loads.empty() && !job.in_host_rate)
     return "it stays inside its hosts, and the fabric has no in-host=RATE";
   for (const LinkLoad& load : job.links.loads) {
-    if (fabric.known_rate(load.direction / 2)) continue;
-    const int link = load.direction / 2;
+    const int link = load.direction.link();
+    if (fabric.known_rate(link)) continue;
     return fmt::format("the fabric gives no {} for {}",
                        fabric.links[link].rate ? "cable count" : "rate", fabric.link_name(link));
   }

@@ -30,13 +30,13 @@ void FlowDraws::draw(Seed seed) {
 }
 
 LinkLoads FlowDraws::map(const Job& job, const PlacedDemand& traffic) const {
-  std::map<int, LinkLoad> by_direction;
+  std::map<LinkDirection, LinkLoad> by_direction;
   const auto add_pair = [&](int source, int destination, Bytes bytes) {
     for (auto flow = paths_.find({source, destination, 0});
          flow != paths_.end() && flow->first.source == source &&
          flow->first.destination == destination;
          ++flow)
-      for (const int direction : flow->second) {
+      for (const LinkDirection direction : flow->second) {
         LinkLoad& load = by_direction[direction];
         load = {direction, load.bytes + static_cast<double>(bytes) / job.transport.flows,
                 std::max(load.largest_pair, bytes)};

@@ -13,7 +13,7 @@ namespace {
 void add_flows(std::vector<Flow>& flows, const Job& job, int index, const Cluster& cluster,
                const PlacedDemand& placed) {
   // On a single host, RDMA between two of its NICs crosses the fabric too.
-  const bool by_nic = cluster.hosts.size() == 1 && job.transport.name == "verbs";
+  const bool by_nic = cluster.hosts.size() == 1 && job.transport.traits.owns_queue_pairs();
   std::map<std::pair<int, int>, double> bytes;
   std::map<std::pair<int, bool>, double> nic_bytes;
   double busiest = 0;
@@ -52,7 +52,7 @@ std::vector<int> places_under_leaves(const std::vector<Flow>& flows, const PathT
   std::map<std::string, std::set<int>> ranks_by_leaf;
   for (const Flow& flow : flows)
     if (!flow.paths.empty()) {
-      const std::string& name = terms.links.name(flow.paths.front().back() / 2);
+      const std::string& name = terms.links.name(flow.paths.front().back().link());
       ranks_by_leaf[name.substr(name.rfind('-'))].insert(flow.key.destination);
     }
   for (const auto& [leaf, ranks] : ranks_by_leaf)
@@ -66,7 +66,7 @@ int pinned_path(const std::vector<Path>& paths, int slice, const LinkTable& link
   std::iota(left.begin(), left.end(), 0);
   for (std::size_t step = 0; left.size() > 1 && step < paths[left.front()].size(); ++step) {
     const auto name_at = [&](int path) {
-      return links.name(paths[path][std::min(step, paths[path].size() - 1)] / 2);
+      return links.name(paths[path][std::min(step, paths[path].size() - 1)].link());
     };
     std::set<std::string, decltype(&in_natural_order)> names(in_natural_order);
     for (const int path : left) names.insert(name_at(path));
@@ -85,8 +85,8 @@ PathOptions::Aim aim_of(Paths policy) {
 
 void add_loads(PathOptions::CandidatePath& candidate, const Path& path, double share,
                const PathTerms& terms) {
-  for (const int direction : path) {
-    const auto rate = terms.links.rate(direction / 2);
+  for (const LinkDirection direction : path) {
+    const auto rate = terms.links.rate(direction.link());
     const auto host_rate = terms.cluster.link_rate;
     candidate.push_back({direction, rate && host_rate
                                         ? share * host_rate->bits_per_second / rate->bits_per_second

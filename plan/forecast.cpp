@@ -21,11 +21,11 @@ std::vector<BusyLink> loaded_links(const ArmForecast& arm, const Fabric& fabric)
   std::vector<BusyLink> links(2 * fabric.links.size());
   for (int job = 0; job < std::ssize(arm.jobs); ++job)
     for (const LinkLoad& load : arm.jobs[job].links.loads) {
-      BusyLink& link = links[load.direction];
+      BusyLink& link = links[load.direction.index()];
       link.direction = load.direction;
       link.bytes += load.bytes;
       link.jobs.push_back(job);
-      if (const auto rate = fabric.known_rate(load.direction / 2))
+      if (const auto rate = fabric.known_rate(load.direction.link()))
         link.seconds = link.bytes / rate->bytes_per_second();
     }
   std::erase_if(links, [](const BusyLink& link) { return link.jobs.empty(); });
@@ -33,7 +33,7 @@ std::vector<BusyLink> loaded_links(const ArmForecast& arm, const Fabric& fabric)
 }
 
 std::vector<SharedLinks> shared_links(const std::vector<BusyLink>& links, const ArmForecast& arm) {
-  std::map<std::vector<int>, std::vector<int>> directions_by_jobs;
+  std::map<std::vector<int>, std::vector<LinkDirection>> directions_by_jobs;
   for (const BusyLink& link : links)
     if (link.jobs.size() > 1) directions_by_jobs[link.jobs].push_back(link.direction);
   std::vector<SharedLinks> shared;
@@ -193,11 +193,12 @@ Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster&
                   scaled(std::chrono::seconds(1), std::min(margin * expected_s, longest_s)));
 }
 
-std::string direction_name(const Fabric& fabric, int direction) {
-  const int link = direction / 2;
-  return (fabric.forwarding == Forwarding::adaptive ? fabric.link_group_name(link)
-                                                    : fabric.link_name(link)) +
-         (direction % 2 == 0 ? " up" : " down");
+std::string direction_name(const Fabric& fabric, LinkDirection direction) {
+  const int link = direction.link();
+  return fmt::format("{} {}",
+                     fabric.forwarding == Forwarding::adaptive ? fabric.link_group_name(link)
+                                                               : fabric.link_name(link),
+                     direction.up_or_down());
 }
 
 }  // namespace crosstalk

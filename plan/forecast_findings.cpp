@@ -66,7 +66,7 @@ class Reviewer {
     const bool would_fit = job.workload.ranks <= (over_pods ? pod_size_ : rack_size_);
     add({.code = codes::job_split,
          .severity = would_fit ? Severity::warning : Severity::info,
-         .subjects = {job.name},
+         .subjects = {Subject::of_job(job.name)},
          .summary =
              fmt::format("{} is split over {}, because {}.", job.name,
                          counted(over_pods ? spans.pods : spans.racks, unit),
@@ -80,7 +80,7 @@ class Reviewer {
     if (!forecast.host_copy_limited) return;
     add({.code = codes::host_copy_limit,
          .severity = Severity::warning,
-         .subjects = {job.name},
+         .subjects = {Subject::of_job(job.name)},
          .summary = fmt::format("Copying through host memory limits {}, so its times give no "
                                 "verdict on the wiring.",
                                 job.name),
@@ -95,7 +95,7 @@ class Reviewer {
     if (!forecast.copy_launch_limited) return;
     add({.code = codes::copy_launch_limit,
          .severity = Severity::warning,
-         .subjects = {job.name},
+         .subjects = {Subject::of_job(job.name)},
          .summary = fmt::format("Launching the copies between GPUs limits {}, so its times give no "
                                 "verdict on the wiring.",
                                 job.name),
@@ -109,7 +109,7 @@ class Reviewer {
     if (!forecast.skips_forwarding) return;
     add({.code = codes::forwarding_skipped,
          .severity = Severity::warning,
-         .subjects = {job.name},
+         .subjects = {Subject::of_job(job.name)},
          .summary = fmt::format("{} changes rails at no cost, since it skips the copies inside "
                                 "hosts, so its times give no verdict on the wiring.",
                                 job.name),
@@ -119,11 +119,11 @@ class Reviewer {
 
   void check_nics(const Job& job, const JobForecast& forecast) {
     const Spans& spans = forecast.spans;
-    if (!job.pattern->name.starts_with("ring-") || spans.hosts == 1) return;
+    if (!job.pattern->is_ring || spans.hosts == 1) return;
     const int loaded = forecast.footprint->nics_loaded;
     if (2 * loaded > spans.nics) return;
     add({.code = codes::few_nics_loaded,
-         .subjects = {job.name},
+         .subjects = {Subject::of_job(job.name)},
          .summary = fmt::format("{} is a flat ring, so it sends on {} of its {} NICs.", job.name,
                                 loaded, spans.nics),
          .advice = "rail-allreduce loads them all, as NCCL does."});
@@ -132,14 +132,14 @@ class Reviewer {
   void check_times(const Job& job, const JobForecast& forecast, int path_draws) {
     if (!forecast.expected)
       return add({.code = codes::no_expected_time,
-                  .subjects = {job.name},
+                  .subjects = {Subject::of_job(job.name)},
                   .summary = fmt::format("{} has no expected time, because {}.", job.name,
                                          forecast.absent_because)});
     const ExpectedTimes& expected = *forecast.expected;
     if (forecast.links.loads.empty() || expected.wire_s < expected.latency_s)
       add({.code = codes::job_too_small,
-           .severity = job.pattern->name == "pingpong" ? Severity::info : Severity::warning,
-           .subjects = {job.name},
+           .severity = job.pattern->measures_latency ? Severity::info : Severity::warning,
+           .subjects = {Subject::of_job(job.name)},
            .summary = fmt::format("{} is too small to load a link: {}.", job.name,
                                   forecast.links.loads.empty() ? "it stays inside its hosts"
                                                                : "it spends more time on latency"),
@@ -148,7 +148,7 @@ class Reviewer {
            .evidence = {{"wire_s", expected.wire_s}, {"latency_s", expected.latency_s}}});
     if (!forecast.links.paths_known)
       add({.code = codes::paths_unknown,
-           .subjects = {job.name},
+           .subjects = {Subject::of_job(job.name)},
            .summary = fmt::format(
                "The expected times of {} {}.", job.name,
                path_draws > 0 ? "are means over random hashing, and one trial may be far from them"
@@ -156,7 +156,7 @@ class Reviewer {
                                 "collide will be slower")});
     if (!forecast.in_host_rate && forecast.footprint->busiest_in_host > 0)
       add({.code = codes::in_host_rate_unknown,
-           .subjects = {job.name},
+           .subjects = {Subject::of_job(job.name)},
            .summary = fmt::format("The expected times of {} leave out what it sends inside hosts.",
                                   job.name),
            .advice = "Add in-host=RATE to the fabric."});
@@ -187,7 +187,7 @@ class Reviewer {
 
 Finding in_host_skipped(const std::string& job) {
   return {.code = codes::in_host_skipped,
-          .subjects = {job},
+          .subjects = {Subject::of_job(job)},
           .summary = fmt::format("{} is timed with only the traffic that crosses NICs, so that "
                                  "copies inside hosts do not set its pace.",
                                  job),

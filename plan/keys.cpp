@@ -18,11 +18,11 @@ enum class Scope {
 struct Key {
   std::string_view name;
   Scope scope;
-  std::string_view says;     ///< keys that say the same thing exclude each other
-  std::string_view pattern;  ///< the only one that reads it
+  std::string_view says;  ///< keys that say the same thing exclude each other
+  bool is_for_training = false;
 };
 
-constexpr Key training_key(std::string_view name) { return {name, Scope::job, "", "training"}; }
+constexpr Key training_key(std::string_view name) { return {name, Scope::job, "", true}; }
 
 constexpr auto scenario_keys = std::to_array<Key>({
     {"trials", Scope::scenario},
@@ -139,10 +139,10 @@ const Setting* Settings::find(const std::string& key) const {
   return found == by_key_.end() ? nullptr : &found->second;
 }
 
-void Settings::check_keys_are_for(std::string_view pattern) const {
+void Settings::refuse_training_keys() const {
   for (const auto& [name, setting] : by_key_)
-    if (const auto only = find_key(name, setting.origin).pattern; !only.empty() && only != pattern)
-      throw InputError(R"({}: only pattern = "{}" reads this key)", place_of(name), only);
+    if (find_key(name, setting.origin).is_for_training)
+      throw InputError(R"({}: only pattern = "training" reads this key)", place_of(name));
 }
 
 std::string Settings::place_of(const std::string& key) const {

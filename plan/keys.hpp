@@ -31,8 +31,8 @@ class Settings {
     return located(place_of(key), [&] { return parse(setting->value); });
   }
 
-  /// Refuses a key that only another pattern reads.
-  void check_keys_are_for(std::string_view pattern) const;
+  /// For a job that has no training model.
+  void refuse_training_keys() const;
 
   /// "run.toml:7: size", for a key that is set.
   [[nodiscard]] std::string place_of(const std::string& key) const;

@@ -132,67 +132,82 @@ std::vector<Phase> order_phases(const Plan& plan) {
   return phases;
 }
 
-}  // namespace
-
-bool mentions_mpi(const ScenarioRequest& request) {
-  std::vector<std::string> texts = request.jobs;
-  texts.insert(texts.end(), request.compares.begin(), request.compares.end());
-  texts.insert(texts.end(), request.sets.begin(), request.sets.end());
-  try {
-    Inputs inputs;
-    Draft draft = read_scenario(request.scenario, inputs);
-    for (const JobDraft& job : draft.jobs) draft.axes.push_back(job.settings);
-    draft.axes.push_back(draft.settings);
-    for (const ComparedKey& settings : draft.axes)
-      for (const Setting& setting : settings) texts.push_back(setting.value);
-  } catch (const InputError&) {
-    return true;  // planning will say what is wrong
-  }
-  std::string text = lower(join(texts, " "));
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-  return std::ranges::count(words(text), "mpi") > 0;
-}
-
-Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& inputs) {
+Draft draft_of(const ScenarioRequest& request, Inputs& inputs) {
   Draft draft = read_scenario(request.scenario, inputs);
   for (const std::string& text : request.jobs) draft.jobs.push_back(job_from_flag(text));
   for (const std::string& text : request.compares) draft.axes.push_back(axis_from_flag(text));
+  return draft;
+}
 
-  ScenarioSettings scenario(draft);
-  std::vector<Setting> sets;
-  std::set<std::string> fixed;
-  for (const std::string& text : request.sets) {
-    scenario.override_with(sets.emplace_back(setting_from_flag(text, "--set " + text)));
-    fixed.insert(scenario.canonical_key(sets.back()));
+/// A scenario with its flags applied, from which each arm's settings are made.
+class ArmSettings {
+ public:
+  ArmSettings(const Draft& draft, const std::vector<std::string>& sets) : common_(draft) {
+    std::set<std::string> fixed;
+    for (const std::string& text : sets) {
+      common_.override_with(sets_.emplace_back(setting_from_flag(text, "--set " + text)));
+      fixed.insert(common_.canonical_key(sets_.back()));
+    }
+    choices_ = combinations(open_axes(draft.axes, common_, fixed));
+    if (choices_.size() * common_.jobs().size() > most_phases)
+      throw InputError("the arms have more than {} jobs in all; use fewer of either", most_phases);
   }
 
+  [[nodiscard]] const Settings& top() const { return common_.top(); }
+  [[nodiscard]] std::size_t count() const { return choices_.size(); }
+
+  [[nodiscard]] std::string name(std::size_t arm) const {
+    std::vector<std::string> labels;
+    labels.reserve(choices_[arm].size());
+    for (const Setting& setting : choices_[arm])
+      labels.push_back(setting.key + '=' + setting.value);
+    return labels.empty() ? "default" : join(labels, ",");
+  }
+
+  [[nodiscard]] ScenarioSettings of(std::size_t arm) const {
+    ScenarioSettings settings = common_;
+    for (const Setting& setting : choices_[arm]) settings.override_with(setting);
+    // One job's `--set gpt.size` also wins over a `size` compared for all jobs.
+    for (const Setting& setting : sets_)
+      if (setting.key.find('.') != std::string::npos) settings.override_with(setting);
+    return settings;
+  }
+
+ private:
+  ScenarioSettings common_;
+  std::vector<Setting> sets_;
+  std::vector<std::vector<Setting>> choices_;  ///< each arm's compared values
+};
+
+}  // namespace
+
+std::vector<TransportTraits> requested_transports(const ScenarioRequest& request,
+                                                  const std::vector<TransportTraits>& known) {
+  Inputs inputs;
+  const ArmSettings arms(draft_of(request, inputs), request.sets);
+  std::set<std::string> names;
+  for (std::size_t arm = 0; arm < arms.count(); ++arm)
+    for (const TransportTraits& transport : transports_of_arm(arms.of(arm), known))
+      names.insert(transport.name);
+  std::vector<TransportTraits> requested = known;
+  std::erase_if(requested, [&](const TransportTraits& each) { return !names.contains(each.name); });
+  return requested;
+}
+
+Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& inputs) {
+  const ArmSettings arms(draft_of(request, inputs), request.sets);
   Plan plan;
   const auto integer = [&](const std::string& key, std::int64_t least, std::int64_t most) {
-    return scenario.top().get(
-        key, [&](std::string_view text) { return parse_integer(text, least, most); });
+    return arms.top().get(key,
+                          [&](std::string_view text) { return parse_integer(text, least, most); });
   };
   plan.trials = static_cast<int>(integer("trials", 1, most_phases).value_or(plan.trials));
   plan.seed = integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(plan.seed);
 
   ArmContext context{cluster, inputs, fs::path(request.scenario).parent_path(), Seed(plan.seed),
                      plan.notes};
-  const auto choices = combinations(open_axes(draft.axes, scenario, fixed));
-  if (choices.size() * scenario.jobs().size() > most_phases)
-    throw InputError("the arms have more than {} jobs in all; use fewer of either", most_phases);
-  for (const auto& choice : choices) {
-    ScenarioSettings settings = scenario;
-    std::vector<std::string> labels;
-    for (const Setting& setting : choice) {
-      settings.override_with(setting);
-      labels.push_back(setting.key + '=' + setting.value);
-    }
-    // One job's `--set gpt.size` also wins over a `size` compared for all jobs.
-    for (const Setting& setting : sets)
-      if (setting.key.find('.') != std::string::npos) settings.override_with(setting);
-    plan.arms.push_back(
-        resolve_arm(labels.empty() ? "default" : join(labels, ","), settings, context));
-  }
+  for (std::size_t arm = 0; arm < arms.count(); ++arm)
+    plan.arms.push_back(resolve_arm(arms.name(arm), arms.of(arm), context));
   if (request.soak) plan.trials = trials_filling(*request.soak, plan);
   plan.phases = order_phases(plan);
   return plan;

@@ -46,20 +46,19 @@ double longest_link_time(const Job& job, const ArmContext& context,
   const auto host_rate = context.cluster.link_rate;
   if (!mapper || !host_rate) return longest;
   for (const LinkLoad& load : mapper->map(placed).loads)
-    if (const auto rate = context.cluster.fabric->known_rate(load.direction / 2))
+    if (const auto rate = context.cluster.fabric->known_rate(load.direction.link()))
       longest = std::max(longest, load.bytes * host_rate->bits_per_second / rate->bits_per_second);
   return longest;
 }
 
-void check_can_rank(const Arm& arm, const ScenarioSettings& scenario, const Cluster& cluster) {
+void check_can_rank(const Arm& arm, const ScenarioSettings& scenario) {
   if (std::ranges::all_of(arm.jobs, [](const Job& job) { return job.compute == Duration::zero(); }))
     throw InputError("intensity is GPU time over link time, and no job has any compute");
   for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
     const Job& job = arm.jobs[i];
-    if (!std::ranges::find(cluster.transports, job.transport.name, &TransportTraits::name)
-             ->sets_traffic_class)
+    if (!job.transport.traits.sets_traffic_class)
       throw InputError("job {} runs over {}, which cannot set a traffic class", job.name,
-                       job.transport.name);
+                       job.transport.traits.name);
     for (const char* key : {"traffic_class", "service_level"})
       if (scenario.jobs()[i].own.find(key) != nullptr)
         throw InputError("job {} sets its own {}; remove one of the two", job.name, key);
@@ -89,7 +88,7 @@ void rank_by_intensity(Arm& arm, const std::vector<TrafficClass>& classes, ArmCo
     const TrafficClass& given = classes[places[i]];
     job.level = -places[i];
     job.transport.traffic_class = given.traffic_class;
-    if (given.service_level && job.transport.name != "tcp")
+    if (given.service_level && job.transport.traits.has_rdma_settings())
       job.transport.service_level = given.service_level;
     choices.push_back(fmt::format("{} in class {}", job.name, given.traffic_class));
   }
@@ -150,7 +149,7 @@ void resolve_priority(Arm& arm, const ScenarioSettings& scenario, ArmContext& co
     if (!classes)
       throw InputError(
           R"(say which traffic classes the switches serve in order, the highest first, as in --set classes=138,106)");
-    check_can_rank(arm, scenario, context.cluster);
+    check_can_rank(arm, scenario);
     return true;
   };
   if (top.get("priority", parse).value_or(false))

@@ -175,7 +175,7 @@ class RankPool {
     const bool keeps_hosts =
         std::ranges::all_of(hosts, [&](const auto& host) { return std::ssize(host) == rails; }) &&
         count_distinct(locations_of(ranks, locations_), &Location::host) == std::ssize(hosts);
-    return job.pattern->name != "rail-allreduce" || keeps_hosts ? ranks : packed;
+    return !job.pattern->needs_equal_hosts || keeps_hosts ? ranks : packed;
   }
 
   std::vector<int> take(const JobSettings& job, std::vector<int> ranks) {

@@ -28,47 +28,43 @@ struct NamedMemory {
 constexpr auto memories = std::to_array<NamedMemory>(
     {{"host", Memory::host}, {"cuda", Memory::cuda}, {"cuda-staged", Memory::cuda_staged}});
 
+struct NamedProtocol {
+  std::string_view name;
+  Protocol protocol;
+};
+constexpr auto protocols = std::to_array<NamedProtocol>({{"rdma", Protocol::rdma},
+                                                         {"tcp", Protocol::tcp},
+                                                         {"library", Protocol::library},
+                                                         {"memory", Protocol::memory}});
+
 /// Shared memory has no flows, paths or classes, so a job that sets any means to use the NIC.
-std::string_view automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
-                                     const Cluster& cluster) {
+TransportTraits automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
+                                    const Cluster& cluster) {
   const bool means_nic = std::ranges::any_of(
       std::array{"paths", "flows", "qps", "traffic_class", "service_level", "gid_index", "mtu"},
       [&](const char* key) { return scenario.deciding(job, key).find(key) != nullptr; });
-  const bool has_shm = std::ranges::count(cluster.transports, "shm", &TransportTraits::name) > 0;
-  if (cluster.hosts.size() == 1 && has_shm && !means_nic) return "shm";
-  return cluster.automatic_transport;
+  const auto in_memory =
+      std::ranges::find(cluster.transports, Protocol::memory, &TransportTraits::protocol);
+  if (cluster.hosts.size() == 1 && in_memory != cluster.transports.end() && !means_nic)
+    return *in_memory;
+  return find_named(cluster.transports, "transport", cluster.automatic_transport);
 }
 
-TransportTraits choose_transport(const ScenarioSettings& scenario, const JobSettings& job,
-                                 const Pattern& pattern, const Cluster& cluster) {
-  std::vector<TransportTraits> choices = cluster.transports;
-  choices.push_back({"auto"});
-  const auto find = [&](std::string_view name) { return find_named(choices, "transport", name); };
-  const auto parse = [&](std::string_view name) {
-    const TransportTraits transport = find(name);
-    if (transport.name == "nccl" && !pattern.is_opaque())
-      throw InputError("NCCL runs only its own collectives; use a pattern such as nccl:allreduce");
-    if (pattern.is_opaque() && transport.name != "auto" && transport.name != pattern.library() &&
-        job.own.find("transport") != nullptr)
-      throw InputError(
-          "{} is the library's own collective, and cannot run over {}; remove this key",
-          pattern.name, transport.name);
-    return transport;
-  };
-  const auto asked = scenario.deciding(job, "transport").get("transport", parse);
-  if (pattern.is_opaque()) return find(pattern.library());
-  return !asked || asked->name == "auto" ? find(automatic_transport(scenario, job, cluster))
-                                         : *asked;
+/// Nothing for `auto`.
+std::optional<TransportTraits> find_transport(std::string_view name,
+                                              std::vector<TransportTraits> known) {
+  const TransportTraits& automatic = known.emplace_back(TransportTraits{.name = "auto"});
+  const TransportTraits& found = find_named(known, "transport", name);
+  return &found == &automatic ? std::nullopt : std::optional(found);
 }
 
 Memory choose_memory(const ScenarioSettings& scenario, const JobSettings& job,
-                     const Pattern& pattern) {
-  const bool is_nccl = pattern.library() == "nccl";
+                     const Pattern& pattern, const TransportTraits& transport) {
   const auto parse = [&](std::string_view name) {
     const Memory memory = find_named(memories, "kind of memory", name).memory;
-    if (is_nccl && memory != Memory::cuda)
-      throw InputError(R"({} runs only on GPU memory; give that job memory = "cuda")",
-                       pattern.name);
+    if (transport.needs_gpu_memory && memory != Memory::cuda)
+      throw InputError(R"({} runs only on GPU memory; set memory = "cuda" for job {})",
+                       pattern.name, job.name);
     if (pattern.is_opaque() && memory == Memory::cuda_staged)
       throw InputError(R"({} is one library call, which cannot be staged; use "host" or "cuda")",
                        pattern.name);
@@ -76,7 +72,7 @@ Memory choose_memory(const ScenarioSettings& scenario, const JobSettings& job,
   };
   return scenario.deciding(job, "memory")
       .get("memory", parse)
-      .value_or(is_nccl ? Memory::cuda : Memory::host);
+      .value_or(transport.needs_gpu_memory ? Memory::cuda : Memory::host);
 }
 
 int parse_mtu(std::string_view text) {
@@ -100,15 +96,40 @@ Paths parse_paths(std::string_view name) {
   return find_named(path_policies, "path policy", name).paths;
 }
 
-bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
-                             const Pattern& pattern) {
-  const auto asked = scenario.deciding(job, "transport").get("transport", lower);
-  return !pattern.is_opaque() && trim(asked.value_or("auto")) == "auto";
+std::string_view name_of(Protocol protocol) {
+  return protocols.at(static_cast<std::size_t>(protocol)).name;
+}
+
+Protocol parse_protocol(std::string_view name) {
+  return find_named(protocols, "protocol", name).protocol;
+}
+
+std::optional<TransportTraits> requested_transport(const ScenarioSettings& scenario,
+                                                   const JobSettings& job, const Pattern& pattern,
+                                                   const std::vector<TransportTraits>& known) {
+  const auto parse = [&](std::string_view name) {
+    auto transport = find_transport(name, known);
+    if (!transport) return transport;
+    if (!transport->runs_schedules && !pattern.is_opaque())
+      throw InputError("{0} runs only its own collectives; use a pattern such as {0}:allreduce",
+                       transport->name);
+    if (pattern.is_opaque() && transport->name != pattern.library &&
+        job.own.find("transport") != nullptr)
+      throw InputError(
+          "{} is the library's own collective, and cannot run over {}; remove this key",
+          pattern.name, transport->name);
+    return transport;
+  };
+  const auto asked = scenario.deciding(job, "transport").get("transport", parse);
+  if (pattern.is_opaque()) return find_transport(pattern.library, known);
+  return asked ? *asked : std::nullopt;
 }
 
 TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSettings& job,
                                    const Pattern& pattern, const Cluster& cluster) {
-  const TransportTraits transport = choose_transport(scenario, job, pattern, cluster);
+  const auto requested = requested_transport(scenario, job, pattern, cluster.transports);
+  const TransportTraits transport =
+      requested ? *requested : automatic_transport(scenario, job, cluster);
   const auto get = [&](const std::string& key, auto parse) {
     return scenario.deciding(job, key).get(key, parse);
   };
@@ -140,16 +161,16 @@ TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSe
   };
 
   TransportOptions options{
-      .transport = std::string(transport.name),
+      .traits = transport,
       .paths = get("paths", parse_own_paths)
                    .value_or(transport.owns_flows ? Paths::hash : Paths::native),
-      .memory = choose_memory(scenario, job, pattern),
+      .memory = choose_memory(scenario, job, pattern, transport),
       .flows = get("flows", parse_flows).value_or(1),
       .traffic_class = get_class("traffic_class", 255, transport.sets_traffic_class),
-      .service_level = get_class("service_level", 15, transport.has_rdma_settings),
-      .gid_index = get_class("gid_index", 255, transport.has_rdma_settings),
+      .service_level = get_class("service_level", 15, transport.has_rdma_settings()),
+      .gid_index = get_class("gid_index", 255, transport.has_rdma_settings()),
       .mtu = get("mtu", [&](std::string_view text) {
-        require(transport.has_rdma_settings, "set it");
+        require(transport.has_rdma_settings(), "set it");
         return parse_mtu(text);
       })};
   if (options.paths == Paths::spray) {
@@ -161,8 +182,7 @@ TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSe
   }
   const auto parse_qps = [&](std::string_view text) {
     const auto qps = static_cast<int>(parse_integer(text, 1, 32));
-    require(qps == 1 || (transport.owns_flows && transport.has_rdma_settings),
-            "choose its queue pairs");
+    require(qps == 1 || transport.owns_queue_pairs(), "choose its queue pairs");
     if (qps > 1 && options.paths == Paths::native)
       throw InputError(
           R"(with paths = "native" each queue pair takes a path of its own; use flows)");

@@ -8,9 +8,10 @@
 
 namespace crosstalk {
 
-/// Whether the job leaves its transport to the planner.
-bool has_automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
-                             const Pattern& pattern);
+/// The one of `known` that the job names, or that is its pattern's library. Nothing for `auto`.
+std::optional<TransportTraits> requested_transport(const ScenarioSettings& scenario,
+                                                   const JobSettings& job, const Pattern& pattern,
+                                                   const std::vector<TransportTraits>& known);
 
 /// The job's transport and its options. What the transport cannot do is refused, never dropped.
 TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSettings& job,

@@ -136,7 +136,7 @@ void resolve_routing(Job& job, const JobSettings& settings, const Settings& top,
                      R"(such as all-to-all, or routing = "auto")",
                      top.place_of("routing"), job.pattern->name);
   // NCCL finds the rails for itself, and forwards between them over NVLink.
-  if (job.pattern->is_opaque() && job.pattern->library() == "nccl") return;
+  if (!job.transport.traits.runs_schedules) return;
   if (!context.cluster.fabric && routing != Routing::rail) return;
   if (context.cluster.fabric && !context.reachability)
     context.reachability = std::make_shared<Reachability>(*context.cluster.fabric);
@@ -151,7 +151,7 @@ void resolve_routing(Job& job, const JobSettings& settings, const Settings& top,
   if (forwards && routing == Routing::automatic)
     context.note(
         {.code = codes::routing_chosen,
-         .subjects = {job.name},
+         .subjects = {Subject::of_job(job.name)},
          .summary = fmt::format("{} changes rails inside its hosts, because the fabric has "
                                 "no path between them.",
                                 job.name)});

@@ -202,7 +202,7 @@ std::optional<Finding> resolve_training(Workload& work, const JobSettings& job,
           .value_or(std::vector(grid.begin(), grid.end()));
   if (share == 1) return std::nullopt;
   return Finding{.code = codes::training_shrunk,
-                 .subjects = {job.name},
+                 .subjects = {Subject::of_job(job.name)},
                  .summary = fmt::format("{} has {} of its {} ranks, so it runs as {} with messages "
                                         "{} times their real size.",
                                         job.name, work.ranks, ranks_of(full), describe(grid),

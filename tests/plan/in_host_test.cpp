@@ -1,6 +1,7 @@
 #include "plan/in_host.hpp"
 
 #include "plan/planner.hpp"
+#include "plan/sample_transports.hpp"
 #include "support/helpers.hpp"
 #include "topology/formats/fabric_source.hpp"
 
@@ -13,7 +14,7 @@ struct OnEightNics {
               const Conditions& conditions = {}) {
     launch_on_every_nic(cluster, std::make_shared<const Fabric>(load_fabric(
                                      fabric + ",nics=8,radix=64,rate=400Gbps", nullptr)));
-    cluster.transports = {{"verbs", true, true, true}, {"tcp", true, true}, {"mpi"}};
+    cluster.transports = sample_transports();
     cluster.automatic_transport = "verbs";
     Inputs inputs;
     plan = make_plan(request, cluster, inputs);
@@ -23,7 +24,7 @@ struct OnEightNics {
 
   [[nodiscard]] const Job& job(int arm = 0) const { return plan.arms[arm].jobs[0]; }
   [[nodiscard]] double nic_load() const { return expected.arms[0].jobs[0].nic_load.value(); }
-  [[nodiscard]] bool finds(std::string_view code) const {
+  [[nodiscard]] bool finds(FindingCode code) const {
     return std::ranges::count(expected.findings, code, &Finding::code) > 0;
   }
 
@@ -51,6 +52,19 @@ TEST(InHost, AutoCopiesWhereThatKeepsUpOrNothingElseWouldBeLeft) {
       OnEightNics("rail-optimized:hosts=16,in-host=12GBps",
                   {.jobs = {"all-to-all,size=1GB,in_host=auto"}, .compares = {"ranks=0-7;4-11"}})
           .finds(codes::in_host_skipped));
+}
+
+TEST(InHost, AFindingGivesItsFiguresOnlyWhereAllItsArmsAgree) {
+  const auto summaries = [](const char* compared) {
+    const OnEightNics run("rail-optimized:hosts=16,in-host=12GBps",
+                          {.jobs = {"allreduce,size=4GB"}, .compares = {compared}});
+    std::vector<std::string> found;
+    for (const Finding& finding : run.expected.findings)
+      if (finding.code == codes::host_copy_limit) found.push_back(finding.summary);
+    return found;
+  };
+  EXPECT_THAT(summaries("flows=1,2"), ElementsAre(HasSubstr("at 12.0 GB/s")));
+  EXPECT_THAT(summaries("size=2GB,4GB"), ElementsAre(testing::Not(HasSubstr("GB/s"))));
 }
 
 TEST(InHost, SkippedForwardingIsNeverSilent) {

@@ -4,6 +4,7 @@
 
 #include "core/lists.hpp"
 #include "plan/priority.hpp"
+#include "plan/sample_transports.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -13,7 +14,7 @@ using namespace std::chrono_literals;
 
 Cluster cluster_of(int hosts, int ranks_per_host = 1) {
   Cluster cluster{.link_rate = Rate{200e6},
-                  .transports = {{"mpi"}, {"tcp", true, true}},
+                  .transports = sample_transports(),
                   .automatic_transport = "tcp",
                   .automatic_transport_reason = "of the test"};
   for (int host = 0; host < hosts; ++host) {
@@ -161,7 +162,86 @@ TEST(Planner, AMatrixIsFoundBesideItsScenario) {
 
 TEST(Planner, ALibraryCollectiveUsesMpiWhateverTheDefault) {
   const Plan plan = plan_request({.jobs = {"mpi:allreduce,size=4"}, .sets = {"transport=tcp"}});
-  EXPECT_EQ(plan.arms[0].jobs[0].transport.name, "mpi");
+  EXPECT_EQ(plan.arms[0].jobs[0].transport.traits.name, "mpi");
+}
+
+TEST(Planner, ATransportsTraitsDecideWhateverItIsCalled) {
+  Cluster cluster = cluster_of(1, 2);
+  for (TransportTraits& transport : cluster.transports) transport.name += "-2";
+  cluster.automatic_transport = "verbs-2";
+  const auto transport_of = [&](const char* job) {
+    return plan_request({.jobs = {job}}, cluster).arms[0].jobs[0].transport;
+  };
+  EXPECT_EQ(transport_of("incast,size=1").traits.name, "shm-2");
+  EXPECT_EQ(transport_of("incast,size=1,qps=2").traits.name, "verbs-2");
+  EXPECT_THAT(refusal([&] { transport_of("incast,size=1,transport=nccl-2"); }),
+              HasSubstr("only its own collectives"));
+}
+
+TEST(Planner, NcclRunsOnGpuMemory) {
+  EXPECT_EQ(plan_request({.jobs = {"nccl:allreduce,size=4"}}).arms[0].jobs[0].transport.memory,
+            Memory::cuda);
+  EXPECT_THAT(refusal([] { plan_request({.jobs = {"nccl:allreduce,size=4,memory=host"}}); }),
+              HasSubstr("only on GPU memory"));
+}
+
+TEST(Protocols, HaveTheRecordsNames) {
+  for (const auto& [protocol, name] : {std::pair{Protocol::rdma, "rdma"},
+                                       {Protocol::tcp, "tcp"},
+                                       {Protocol::library, "library"},
+                                       {Protocol::memory, "memory"}}) {
+    EXPECT_EQ(name_of(protocol), name);
+    EXPECT_EQ(parse_protocol(name), protocol);
+  }
+}
+
+std::vector<std::string> requested_names(const ScenarioRequest& request) {
+  std::vector<std::string> names;
+  for (const TransportTraits& transport : requested_transports(request, sample_transports()))
+    names.push_back(transport.name);
+  return names;
+}
+
+TEST(RequestedTransports, AJobsNameAndAutoAskForNone) {
+  EXPECT_THAT(requested_names({.jobs = {"allreduce,name=mpi-train,transport=tcp"}}),
+              ElementsAre("tcp"));
+  EXPECT_THAT(requested_names({.jobs = {"incast,name=mpi", "incast,transport=auto"}}),
+              testing::IsEmpty());
+  EXPECT_THAT(requested_names({.scenario = "interference"}), testing::IsEmpty());
+}
+
+TEST(RequestedTransports, FlagsAndAJobsOwnKeyCount) {
+  EXPECT_THAT(requested_names({.scenario = "interference", .sets = {"transport=MPI"}}),
+              ElementsAre("mpi"));
+  EXPECT_THAT(requested_names({.scenario = "interference", .compares = {"transport=tcp,auto,mpi"}}),
+              ElementsAre("mpi", "tcp"));
+  EXPECT_THAT(requested_names({.scenario = "interference", .sets = {"bert.transport=mpi"}}),
+              ElementsAre("mpi"));
+  EXPECT_THAT(
+      requested_names({.jobs = {"incast,transport=mpi", "incast"}, .sets = {"transport=verbs"}}),
+      ElementsAre("verbs", "mpi"));
+}
+
+TEST(RequestedTransports, AValueThatIsOverriddenDoesNotCount) {
+  EXPECT_THAT(
+      requested_names(
+          {.jobs = {"incast"}, .compares = {"transport=mpi,verbs"}, .sets = {"transport=tcp"}}),
+      ElementsAre("tcp"));
+  EXPECT_THAT(requested_names({.jobs = {"incast,transport=mpi"}, .sets = {"incast.transport=tcp"}}),
+              ElementsAre("tcp"));
+}
+
+TEST(RequestedTransports, ACollectiveAsksForItsLibrary) {
+  EXPECT_THAT(requested_names({.jobs = {"mpi:allreduce"}, .sets = {"transport=tcp"}}),
+              ElementsAre("mpi"));
+  EXPECT_THAT(
+      requested_names({.jobs = {"name=j"}, .compares = {"pattern=allreduce,nccl:alltoall"}}),
+      ElementsAre("nccl"));
+}
+
+TEST(RequestedTransports, AnUnknownOneIsRefused) {
+  EXPECT_THAT(refusal([] { requested_names({.jobs = {"incast,transport=verb"}}); }),
+              HasSubstr("did you mean 'verbs'"));
 }
 
 TEST(Shipped, ScenariosScaleToTheLaunchAndShareNoHost) {
@@ -193,7 +273,7 @@ TEST(Shipped, SizesScaleToTheLinkRate) {
   EXPECT_EQ(size_at("400Gbps"), 2'000'000'000);
 }
 
-TEST(Planner, BadInputGetsItsPlaceCauseAndMend) {
+TEST(Planner, BadInputGetsItsPlaceCauseAndFix) {
   const std::string job = "[[job]]\npattern = \"incast\"\nsize = 1\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"trails = 3\n" + job, "s.toml:1: unknown key 'trails'; did you mean 'trials'"},
