@@ -9,6 +9,7 @@
 
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -84,6 +85,7 @@ std::string read_text_file(const fs::path& path) {
   if (!bytes && errno == EFBIG)
     throw InputError("{} is larger than {}", path.string(), format_size(largest_text_file));
   if (!bytes) throw InputError("cannot read {}: {}", path.string(), errno_text());
+  log_verbose("read {} ({})", path.string(), format_size(bytes->size()));
   std::string text = std::move(*bytes);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     text = from_utf16(std::move(text), path);
@@ -139,6 +141,9 @@ void publish_file(const fs::path& draft, const fs::path& path, Existing existing
       throw RunError("cannot write {}: {}", path.string(), errno_text());
   }
   flush_to_disk(fs::absolute(path).parent_path());
+  std::error_code error;
+  if (const Bytes size = fs::file_size(path, error); !error)
+    log_verbose("wrote {} ({})", path.string(), format_size(size));
 }
 
 void write_output_file(const fs::path& path, std::string_view contents, Existing existing) {

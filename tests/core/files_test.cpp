@@ -1,5 +1,6 @@
 #include "core/files.hpp"
 
+#include "core/log.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -25,6 +26,22 @@ TEST(Files, WhatIsNotTextIsRefused) {
   EXPECT_THAT(refusal([&] { read_text_file(folder / "binary"); }), HasSubstr("not a text file"));
   EXPECT_THAT(refusal([&] { read_text_file(folder / "absent"); }), HasSubstr("No such file"));
   EXPECT_THAT(refusal([&] { read_text_file(folder.path()); }), HasSubstr("directory"));
+}
+
+TEST(Files, OnlyVerboseNamesEachFileAndItsSize) {
+  const ScratchFolder folder;
+  const std::filesystem::path path = folder / "out";
+  const auto logged = [&](bool verbose) {
+    testing::internal::CaptureStderr();
+    is_verbose = verbose;
+    write_output_file(path, "first", Existing::replace);
+    read_text_file(path);
+    is_verbose = false;
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(logged(false), "");
+  EXPECT_THAT(logged(true), AllOf(HasSubstr("wrote " + path.string() + " (5 B)"),
+                                  HasSubstr("read " + path.string() + " (5 B)")));
 }
 
 TEST(Files, AnOutputIsReplacedOnlyOnRequest) {
