@@ -47,16 +47,17 @@ std::string switch_csv(const Network& network, const Fabric& blueprint, const La
     network.enter(network.layout().space_of(node));
     const std::string table = read_system_file("/proc/self/net/dev").value_or("");
     for (const auto& neighbour : adjacency.all(node)) {
-      const int out = direction_from(blueprint, neighbour.link, node);
+      const LinkDirection out = direction_from(blueprint, neighbour.link, node);
+      const LaneCounts& sent = counts[out.index()];
+      const LaneCounts& received = counts[out.reversed().index()];
       const Layout::Cable& cable = network.layout().cables()[neighbour.link];
       text += fmt::format("{},{},{},{}", csv_text_cell(blueprint.node_name(node)),
                           csv_text_cell(blueprint.link_name(neighbour.link)),
-                          byte_counts(table, (out % 2 == 0 ? cable.lower : cable.upper).name),
-                          counts[out ^ 1].corrupted);
+                          byte_counts(table, (out.is_up() ? cable.lower : cable.upper).name),
+                          received.corrupted);
       if (options.lossless)
-        text += fmt::format(",{},{}", total(counts[out ^ 1].pauses),
-                            microseconds(total(counts[out].paused)));
-      text += options.ecn ? fmt::format(",{}\n", counts[out].marks) : "\n";
+        text += fmt::format(",{},{}", total(received.pauses), microseconds(total(sent.paused)));
+      text += options.ecn ? fmt::format(",{}\n", sent.marks) : "\n";
     }
   }
   return text;
@@ -93,11 +94,11 @@ NicPublisher::NicPublisher(const FaultyFabric& built, const LabOptions& options,
 
 std::string NicPublisher::statistics_of(const Nic& nic) const {
   LaneCounts sum;
-  for (const int direction : nic.sending) {
-    sum.corrupted += counts_[direction ^ 1].corrupted;
+  for (const LinkDirection direction : nic.sending) {
+    sum.corrupted += counts_[direction.reversed().index()].corrupted;
     for (int each = 0; each < lab_classes; ++each) {
-      sum.pauses.at(each) += counts_[direction].pauses.at(each);
-      sum.paused.at(each) += counts_[direction].paused.at(each);
+      sum.pauses.at(each) += counts_[direction.index()].pauses.at(each);
+      sum.paused.at(each) += counts_[direction.index()].paused.at(each);
     }
   }
   std::string text = fmt::format("rx_crc_errors_phy: {}\n", sum.corrupted);

@@ -25,7 +25,7 @@ class NicPublisher {
  private:
   struct Nic {
     std::filesystem::path file;
-    std::vector<int> sending;  ///< directions
+    std::vector<LinkDirection> sending;
     std::string published;
   };
 

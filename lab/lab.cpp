@@ -13,6 +13,7 @@
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "lab/counters.hpp"
 #include "lab/limits.hpp"
@@ -23,6 +24,10 @@
 #include "lab/timed_faults.hpp"
 #include "lab/wiring.hpp"
 #include "topology/formats/fabric_source.hpp"
+
+#if CROSSTALK_HAS_VERBS
+#include "lab/roce/nic_server.hpp"
+#endif
 
 namespace crosstalk {
 namespace {
@@ -97,6 +102,18 @@ std::string nic_list(const Fabric::Host& host) {
   return join(names, ",");
 }
 
+void start_rdma_nics(const Network& network, const Fabric& blueprint,
+                     [[maybe_unused]] const LabOptions& options,
+                     [[maybe_unused]] std::span<const LaneCounts> counts) {
+  prepare_rdma_sysfs(blueprint, network.layout());
+#if CROSSTALK_HAS_VERBS
+  roce::require_process_access();
+  raise_descriptor_limit();
+  roce::NicServer server(network, blueprint, options, counts);
+  start_helper([&] { server.run(); });
+#endif
+}
+
 void start_helpers(Network& network, const Fabric& blueprint, const LabOptions& options) {
   const FaultyFabric& built = network.built();
   const std::span<LaneCounts> counts = share_lane_counts(blueprint);
@@ -137,6 +154,9 @@ int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions
   if (options.rdma) fs::create_symlink(find_verbs_provider(self), provider_link());
   // Open MPI splits the agent's path at spaces and colons, which this one has none of.
   fs::create_symlink(self, lab_folder / "crosstalk");
+  log_verbose("lab: building the network: hosts {}, switches {}, links {}, faults {}",
+              fabric.hosts.size(), fabric.switches.size(), fabric.links.size(),
+              options.faults.size());
   Network network(built, options);
   cover_file("/etc/hosts", hosts_file(built.fabric, network.layout(), lab_launcher_name));
   for (int host = 0; host < fabric.host_count(); ++host) {
@@ -149,9 +169,11 @@ int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions
   start_helpers(network, fabric, options);
   set_variable("TMPDIR", lab_folder);
   forget_batch_system();
+  const Command mpirun = mpirun_command(fabric, options, program);
+  log_verbose("lab: starting {}", join(mpirun, " "));
   const pid_t launcher = ::fork();
   require_call(launcher >= 0, "start mpirun");
-  if (launcher == 0) become(mpirun_command(fabric, options, program));
+  if (launcher == 0) become(mpirun);
   return supervise(launcher);
 }
 

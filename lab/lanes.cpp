@@ -28,14 +28,14 @@ Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<Lan
     : options_(options), counts_(counts), lanes_(counts.size()) {
   for (const Fabric::Link& link : built.fabric.links)
     if (built.fabric.is_nic(link.lower)) host_rate_ = std::max(host_rate_, *link.rate);
-  for (int direction = 0; direction < std::ssize(lanes_); ++direction) {
-    const Fabric::Link& link = built.fabric.links[direction / 2];
-    Lane& lane = lanes_[direction];
-    lane.rate = *link.rate;
-    lane.from = direction % 2 == 0 ? link.lower : link.upper;
-    lane.to = link.other_end(lane.from);
+  for (int index = 0; index < std::ssize(lanes_); ++index) {
+    const auto direction = LinkDirection::at_index(index);
+    Lane& lane = lanes_[index];
+    lane.rate = *built.fabric.links[direction.link()].rate;
+    lane.from = built.fabric.sender_on(direction);
+    lane.to = built.fabric.receiver_on(direction);
     lane.leaves_switch = !built.fabric.is_nic(lane.from);
-    if (built.losses.contains(direction / 2)) lane.loss = built.losses.at(direction / 2);
+    if (built.losses.contains(direction.link())) lane.loss = built.losses.at(direction.link());
   }
 }
 
@@ -51,8 +51,8 @@ double Lanes::marking_probability(const Lane& lane, double queued) const {
   return queued > most ? 1 : top_of_ramp * (queued - least) / (most - least);
 }
 
-void Lanes::take(int direction, Packet packet, Duration now) {
-  Lane& lane = lanes_[direction];
+void Lanes::take(LinkDirection direction, Packet packet, Duration now) {
+  Lane& lane = lanes_[direction.index()];
   Queue& queue = lane.queues.at(packet.traffic_class);
   const auto size = static_cast<double>(packet.bytes.size());
   if (lane.leaves_switch) {
@@ -63,28 +63,31 @@ void Lanes::take(int direction, Packet packet, Duration now) {
     charge(packet, size, now);
   }
   queue.bytes += size;
-  counts_[direction].backlog.at(packet.traffic_class).store(queue.bytes, std::memory_order_relaxed);
+  counts_[direction.index()]
+      .backlog.at(packet.traffic_class)
+      .store(queue.bytes, std::memory_order_relaxed);
   queue.packets.push_back(std::move(packet));
 }
 
 void Lanes::charge(const Packet& packet, double bytes, Duration now) {
-  if (packet.ingress < 0) return;
-  Lane& feeder = lanes_[packet.ingress];
+  if (!packet.ingress) return;
+  const LinkDirection ingress = *packet.ingress;
+  Lane& feeder = lanes_[ingress.index()];
   Queue& queue = feeder.queues.at(packet.traffic_class);
   queue.held += bytes;
   if (!queue.paused_since && queue.held > pause_threshold(feeder.rate)) {
     queue.paused_since = now;
-    ++counts_[packet.ingress].pauses.at(packet.traffic_class);
+    ++counts_[ingress.index()].pauses.at(packet.traffic_class);
   } else if (queue.paused_since && queue.held < pause_threshold(feeder.rate) / 2) {
-    count_paused_time(packet.ingress, now);
+    count_paused_time(ingress, now);
     queue.paused_since.reset();
   }
 }
 
-void Lanes::count_paused_time(int direction, Duration now) {
+void Lanes::count_paused_time(LinkDirection direction, Duration now) {
   for (int each = 0; each < lab_classes; ++each)
-    if (auto& since = lanes_[direction].queues.at(each).paused_since)
-      counts_[direction].paused.at(each) += now - std::exchange(*since, now);
+    if (auto& since = lanes_[direction.index()].queues.at(each).paused_since)
+      counts_[direction.index()].paused.at(each) += now - std::exchange(*since, now);
 }
 
 Lanes::Queue* Lanes::next_queue(Lane& lane) {
@@ -97,14 +100,16 @@ Lanes::Queue* Lanes::next_queue(Lane& lane) {
   return highest;
 }
 
-void Lanes::send_one(int direction, Queue& queue, Duration now, const Deliver& deliver) {
+void Lanes::send_one(LinkDirection direction, Queue& queue, Duration now, const Deliver& deliver) {
   constexpr std::size_t most_flows_known = 1 << 20;
-  Lane& lane = lanes_[direction];
+  Lane& lane = lanes_[direction.index()];
   Packet packet = std::move(queue.packets.front());
   queue.packets.pop_front();
   const auto size = static_cast<double>(packet.bytes.size());
   queue.bytes -= size;
-  counts_[direction].backlog.at(packet.traffic_class).store(queue.bytes, std::memory_order_relaxed);
+  counts_[direction.index()]
+      .backlog.at(packet.traffic_class)
+      .store(queue.bytes, std::memory_order_relaxed);
   for (Queue& other : lane.queues)
     if (other.can_send()) other.credit += lab_class_floor * size;
   queue.credit = std::max(queue.credit - size, 0.0);
@@ -112,18 +117,19 @@ void Lanes::send_one(int direction, Queue& queue, Duration now, const Deliver& d
                  time_for(size, lane.rate);
   charge(packet, -size, now);
   if (Seed().with(++sent_).fraction() < lane.loss) {
-    ++counts_[direction].corrupted;
+    ++counts_[direction.index()].corrupted;
     return;
   }
   if (ingress_.size() == most_flows_known) ingress_.clear();
   if (options_.lossless) ingress_[place_of(packet, lane.to)] = direction;
   deliver(direction, packet);
-  if (packet.is_marked) ++counts_[direction].marks;
+  if (packet.is_marked) ++counts_[direction.index()].marks;
 }
 
 std::optional<Duration> Lanes::send(Duration now, const Deliver& deliver) {
-  for (int direction = 0; direction < std::ssize(lanes_); ++direction) {
-    Lane& lane = lanes_[direction];
+  for (int index = 0; index < std::ssize(lanes_); ++index) {
+    const auto direction = LinkDirection::at_index(index);
+    Lane& lane = lanes_[index];
     for (Queue* queue = next_queue(lane); queue != nullptr && lane.free_at <= now;
          queue = next_queue(lane))
       send_one(direction, *queue, now, deliver);

@@ -47,7 +47,8 @@ struct Packet {
   std::uint64_t flow = 0;           ///< stands for its addresses and ports
   int traffic_class = 0;
   bool is_marked = false;  ///< it has met congestion
-  int ingress = -1;        ///< the direction by which it entered the switch that holds it
+  std::optional<LinkDirection>
+      ingress;  ///< the direction by which it entered the switch that holds it
 };
 
 /// The queues at the sending end of each link's two directions.
@@ -56,12 +57,12 @@ struct Packet {
 /// that it came in by, and a port that holds too much pauses that class of its link's far end.
 class Lanes {
  public:
-  using Deliver = std::function<void(int direction, Packet&)>;
+  using Deliver = std::function<void(LinkDirection direction, Packet&)>;
 
   /// `counts` has an entry for each direction.
   Lanes(const FaultyFabric& built, const LabOptions& options, std::span<LaneCounts> counts);
 
-  void take(int direction, Packet packet, Duration now);
+  void take(LinkDirection direction, Packet packet, Duration now);
   /// Sends what is due, and gives when more will be.
   std::optional<Duration> send(Duration now, const Deliver& deliver);
 
@@ -87,15 +88,15 @@ class Lanes {
 
   [[nodiscard]] double marking_probability(const Lane& lane, double queued) const;
   static Queue* next_queue(Lane& lane);
-  void send_one(int direction, Queue& queue, Duration now, const Deliver& deliver);
+  void send_one(LinkDirection direction, Queue& queue, Duration now, const Deliver& deliver);
   void charge(const Packet& packet, double bytes, Duration now);
-  void count_paused_time(int direction, Duration now);
+  void count_paused_time(LinkDirection direction, Duration now);
 
   LabOptions options_;
   Rate host_rate_;
   std::span<LaneCounts> counts_;
   std::vector<Lane> lanes_;
-  std::unordered_map<std::uint64_t, int> ingress_;  ///< by switch and flow, as last seen
+  std::unordered_map<std::uint64_t, LinkDirection> ingress_;  ///< by switch and flow, as last seen
   std::uint64_t taken_ = 0;
   std::uint64_t sent_ = 0;
 };

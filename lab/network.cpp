@@ -81,8 +81,9 @@ void Network::set_links_down(const std::set<int>& down) {
     const char* state = down.contains(link) ? "down" : "up";
     if (is_relayed(built_, options_, link)) {
       enter(layout_.space_count());
-      run_ip(fmt::format("link set {1} {0}\nlink set {2} {0}\n", state, relay_port(2 * link),
-                         relay_port(2 * link + 1)));
+      run_ip(fmt::format("link set {1} {0}\nlink set {2} {0}\n", state,
+                         relay_port(LinkDirection::up(link)),
+                         relay_port(LinkDirection::down(link))));
     } else {
       // The other end loses its carrier, and keeps its routes.
       const Layout::Port& port = layout_.cables()[link].upper;

@@ -6,12 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "lab/process.hpp"
 #include "lab/sandbox.hpp"
-
-#if CROSSTALK_HAS_VERBS
-#include "lab/roce/nic_server.hpp"
-#endif
 
 namespace crosstalk {
 namespace {
@@ -72,21 +67,13 @@ fs::path rdma_devices_folder(const std::string& host) {
   return sysfs_folder(host) / "class/infiniband";
 }
 
-void start_rdma_nics(const Network& network, const Fabric& blueprint,
-                     [[maybe_unused]] const LabOptions& options,
-                     [[maybe_unused]] std::span<const LaneCounts> counts) {
+void prepare_rdma_sysfs(const Fabric& blueprint, const Layout& layout) {
   const std::vector<Rate> rates = port_rates(blueprint);
   for (const Fabric::Host& host : blueprint.hosts) {
     link_other_classes(host.name);
     for (int nic = host.first_nic; nic < host.first_nic + host.nic_count; ++nic)
-      state_speed(host.name, network.layout().host_cable(nic).lower.name, rates[nic]);
+      state_speed(host.name, layout.host_cable(nic).lower.name, rates[nic]);
   }
-#if CROSSTALK_HAS_VERBS
-  roce::require_process_access();
-  raise_descriptor_limit();
-  roce::NicServer server(network, blueprint, options, counts);
-  start_helper([&] { server.run(); });
-#endif
 }
 
 void show_rdma_devices(const std::string& host) {

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/lanes.hpp"
-#include "lab/network.hpp"
+#include "lab/layout.hpp"
 
 // What makes the lab's hosts look like hosts with RoCE NICs.
 namespace crosstalk {
@@ -21,9 +20,8 @@ std::vector<Rate> port_rates(const Fabric& fabric);
 /// What the host will see as /sys/class/infiniband.
 std::filesystem::path rdma_devices_folder(const std::string& host);
 
-/// Makes every host's devices, and starts the process that runs them.
-void start_rdma_nics(const Network& network, const Fabric& blueprint, const LabOptions& options,
-                     std::span<const LaneCounts> counts);
+/// Makes each host's own /sys/class, and the speeds that its interfaces report.
+void prepare_rdma_sysfs(const Fabric& blueprint, const Layout& layout);
 
 /// Puts the host's devices, if it has any, in this process's own view of /sys.
 void show_rdma_devices(const std::string& host);

@@ -75,7 +75,8 @@ Relay::Relay(const FaultyFabric& built, const LabOptions& options, std::span<Lan
                       socket_.get(), 0);
   require_call(ring != MAP_FAILED, "map its packet ring");
   ring_ = static_cast<std::uint8_t*>(ring);
-  for (int direction = 0; direction < std::ssize(counts); ++direction) {
+  for (int index = 0; index < std::ssize(counts); ++index) {
+    const auto direction = LinkDirection::at_index(index);
     interfaces_.push_back(static_cast<int>(::if_nametoindex(relay_port(direction).c_str())));
     directions_[interfaces_.back()] = direction;
   }
@@ -109,9 +110,9 @@ void Relay::receive(Duration now) {
 }
 
 /// A packet for a link that is down is lost, as it should be.
-void Relay::transmit(int direction, Packet& packet) const {
+void Relay::transmit(LinkDirection direction, Packet& packet) const {
   packet.is_marked = packet.is_marked && mark_congested(packet);
-  sockaddr_ll to{.sll_family = AF_PACKET, .sll_ifindex = interfaces_[direction ^ 1]};
+  sockaddr_ll to{.sll_family = AF_PACKET, .sll_ifindex = interfaces_[direction.reversed().index()]};
   std::memcpy(&to.sll_protocol, &packet.bytes[ip_header_at - 2], sizeof to.sll_protocol);
   ::sendto(socket_.get(), packet.bytes.data(), packet.bytes.size(), 0,
            reinterpret_cast<const sockaddr*>(&to), sizeof to);
@@ -128,7 +129,7 @@ void Relay::warn_of_drops() {
 }
 
 void Relay::run(const std::function<void()>& publish) {
-  const Lanes::Deliver deliver = [this](int direction, Packet& packet) {
+  const Lanes::Deliver deliver = [this](LinkDirection direction, Packet& packet) {
     transmit(direction, packet);
   };
   for (Duration next_publication{0};;) {

@@ -14,7 +14,9 @@ namespace crosstalk {
 bool is_relayed(const FaultyFabric& built, const LabOptions& options, int link);
 
 /// The relay's interface on which a direction's packets arrive.
-inline std::string relay_port(int direction) { return "wire" + std::to_string(direction); }
+inline std::string relay_port(LinkDirection direction) {
+  return "wire" + std::to_string(direction.index());
+}
 
 /// Takes every packet of the network namespace that it is made in.
 class Relay {
@@ -26,15 +28,15 @@ class Relay {
 
  private:
   void receive(Duration now);
-  void transmit(int direction, Packet& packet) const;
+  void transmit(LinkDirection direction, Packet& packet) const;
   void warn_of_drops();
 
   Lanes lanes_;
   Descriptor socket_;
   std::uint8_t* ring_ = nullptr;
   std::size_t next_frame_ = 0;
-  std::vector<int> interfaces_;  ///< by direction
-  std::unordered_map<int, int> directions_;
+  std::vector<int> interfaces_;                        ///< by direction
+  std::unordered_map<int, LinkDirection> directions_;  ///< by interface
   bool has_warned_ = false;
 };
 

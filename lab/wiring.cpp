@@ -153,8 +153,8 @@ std::string cabling_commands(const FaultyFabric& built, const LabOptions& option
     };
     const Layout::Cable& cable = layout.cables()[link];
     if (relayed) {
-      connect(cable.lower, {layout.space_count(), relay_port(2 * link)});
-      connect(cable.upper, {layout.space_count(), relay_port(2 * link + 1)});
+      connect(cable.lower, {layout.space_count(), relay_port(LinkDirection::up(link))});
+      connect(cable.upper, {layout.space_count(), relay_port(LinkDirection::down(link))});
     } else {
       connect(cable.lower, cable.upper);
     }
@@ -179,8 +179,9 @@ std::vector<NamespaceSetup> namespace_setups(const FaultyFabric& built, const La
     for (const Layout::Port* port : {&cable.lower, &cable.upper})
       add_port(setups[port->space], *port, relayed ? std::nullopt : cable.rate);
     if (relayed)
-      setups.back().ip_commands += fmt::format("link set {} up\nlink set {} up\n",
-                                               relay_port(2 * link), relay_port(2 * link + 1));
+      setups.back().ip_commands +=
+          fmt::format("link set {} up\nlink set {} up\n", relay_port(LinkDirection::up(link)),
+                      relay_port(LinkDirection::down(link)));
   }
   HostRouter router(fabric, layout);
   for (int host = 0; host < fabric.host_count(); ++host)

@@ -58,7 +58,7 @@ NicServer::NicServer(const Network& network, const Fabric& blueprint, const LabO
     network.enter(port.space);
     std::vector<const LaneCounts*> cables;
     for (const auto& neighbour : adjacency.all(nic))
-      cables.push_back(&counts[direction_from(fabric, neighbour.link, nic)]);
+      cables.push_back(&counts[direction_from(fabric, neighbour.link, nic).index()]);
     UdpWire wire(port, rates[nic], std::move(cables));
     const std::string name = fmt::format("mlx5_{}", fabric.rail_of(nic));
     DeviceFiles files(rdma_devices_folder(fabric.hosts[fabric.nics[nic].host].name) / name,

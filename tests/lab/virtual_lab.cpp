@@ -79,7 +79,7 @@ void VirtualLab::Port::send(const Datagram& datagram) {
 }
 
 bool VirtualLab::Port::is_paused(std::uint8_t tos) const {
-  return lab.counts_[uplink].is_backed_up(class_of(tos), rate);
+  return lab.counts_[uplink.index()].is_backed_up(class_of(tos), rate);
 }
 
 VirtualLab::VirtualLab(const std::string& fabric, const LabOptions& options)
@@ -125,7 +125,7 @@ VirtualLab::End& VirtualLab::connect(int from, int to, Bytes memory_size,
   return one;
 }
 
-void VirtualLab::forward(int direction, Packet& packet) {
+void VirtualLab::forward(LinkDirection direction, Packet& packet) {
   std::uint64_t number = 0;
   std::memcpy(&number, packet.bytes.data(), sizeof number);
   Journey& journey = journeys_.at(number);
@@ -142,7 +142,7 @@ void VirtualLab::forward(int direction, Packet& packet) {
 }
 
 void VirtualLab::run(Duration length, const std::function<void()>& meanwhile) {
-  const Lanes::Deliver deliver = [this](int direction, Packet& packet) {
+  const Lanes::Deliver deliver = [this](LinkDirection direction, Packet& packet) {
     forward(direction, packet);
   };
   for (const Duration end = now_ + length; now_ < end; now_ += std::chrono::microseconds(200)) {

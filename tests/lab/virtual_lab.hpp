@@ -75,7 +75,7 @@ class VirtualLab {
 
     VirtualLab& lab;
     int number;
-    int uplink;  ///< the direction that it sends on
+    LinkDirection uplink;  ///< the direction that it sends on
     Rate rate;
     Nic nic;
   };
@@ -83,10 +83,10 @@ class VirtualLab {
   struct Journey {
     Datagram datagram;
     int from;
-    std::vector<int> path;
+    Path path;
   };
 
-  void forward(int direction, Packet& packet);
+  void forward(LinkDirection direction, Packet& packet);
 
   FaultyFabric built_;
   Routes routes_{built_.fabric};
@@ -96,7 +96,7 @@ class VirtualLab {
   std::deque<End> ends_;
   std::map<std::uint64_t, Journey> journeys_;  ///< by the number that a packet's bytes begin with
   std::uint64_t sent_ = 0;
-  std::vector<std::pair<int, Packet>> arriving_;  ///< at the queues of these directions
+  std::vector<std::pair<LinkDirection, Packet>> arriving_;  ///< at the queues of these directions
   Duration now_ = std::chrono::seconds(1);
 };
 
