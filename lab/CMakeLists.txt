@@ -2,7 +2,7 @@ set(left_out provider/*)
 if(NOT CROSSTALK_HAS_VERBS)
   list(APPEND left_out roce/*)
 endif()
-crosstalk_folder(lab USES core topology WITHOUT ${left_out} LAYERS . roce provider)
+crosstalk_folder(lab USES core topology WITHOUT ${left_out} LAYERS . roce provider launch)
 
 set(provider_folder ${CMAKE_INSTALL_LIBDIR}/crosstalk)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/crosstalk)

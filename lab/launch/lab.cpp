@@ -1,4 +1,4 @@
-#include "lab/lab.hpp"
+#include "lab/launch/lab.hpp"
 
 #include <fcntl.h>
 #include <sched.h>
