@@ -67,7 +67,7 @@ void add_port(NamespaceSetup& setup, const Layout::Port& port, std::optional<Rat
   setup.class_commands += class_commands(port.name, *rate);
 }
 
-std::string way(const Layout::Port& from, const Layout::Port& to) {
+std::string next_hop(const Layout::Port& from, const Layout::Port& to) {
   return fmt::format("via {} dev {}", to.address, from.name);
 }
 
@@ -100,7 +100,7 @@ class HostRouter {
   /// The default congestion control differs between machines.
   [[nodiscard]] std::string route(std::string_view to, int nic, std::string_view more = "") const {
     const Layout::Cable& cable = layout_.host_cable(nic);
-    return fmt::format("route add {} {} congctl cubic {}\n", to, way(cable.lower, cable.upper),
+    return fmt::format("route add {} {} congctl cubic {}\n", to, next_hop(cable.lower, cable.upper),
                        more);
   }
 
@@ -206,16 +206,16 @@ std::map<int, std::string> forwarding_commands(const Fabric& fabric, const Layou
     if (layout.space_of(node) < fabric.host_count()) continue;
     for (int nic = 0; nic < fabric.nic_count(); ++nic) {
       if (nic == node) continue;
-      std::string ways;
+      std::string next_hops;
       for (const auto& hop : routes.next_hops(node, nic)) {
         const Layout::Cable& cable = cables[hop.link];
-        ways += " nexthop " + (hop.node == working.links[hop.link].upper
-                                   ? way(cable.lower, cable.upper)
-                                   : way(cable.upper, cable.lower));
+        next_hops += " nexthop " + (hop.node == working.links[hop.link].upper
+                                        ? next_hop(cable.lower, cable.upper)
+                                        : next_hop(cable.upper, cable.lower));
       }
       commands[layout.space_of(node)] +=
-          fmt::format("route replace {}{}{}\n", ways.empty() ? "unreachable " : "",
-                      layout.host_cable(nic).lower.address, ways);
+          fmt::format("route replace {}{}{}\n", next_hops.empty() ? "unreachable " : "",
+                      layout.host_cable(nic).lower.address, next_hops);
     }
   }
   return commands;

@@ -40,9 +40,9 @@ class FootprintCounter {
           {footprint_.busiest_in_host, sent_in_host_[position], received_in_host_[position]});
     for (const auto& nic : sent_by_nic_)
       footprint_.busiest_nic = std::max(footprint_.busiest_nic, nic.second);
-    footprint_.busiest_way = footprint_.busiest_nic;
+    footprint_.busiest_direction = footprint_.busiest_nic;
     for (const auto& nic : received_by_nic_)
-      footprint_.busiest_way = std::max(footprint_.busiest_way, nic.second);
+      footprint_.busiest_direction = std::max(footprint_.busiest_direction, nic.second);
     footprint_.nics_loaded = static_cast<int>(sent_by_nic_.size());
     return footprint_;
   }

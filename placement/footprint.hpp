@@ -17,11 +17,11 @@ struct Footprint {
   Crossing host;
   Crossing leaf;  ///< traffic inside a host leaves no leaf, though its NICs hang from several
   Crossing pod;
-  Bytes busiest_in_host = 0;  ///< the most that a rank sends to its own host, or receives from it
-  Bytes busiest_nic = 0;      ///< the most that a NIC sends
-  Bytes busiest_way = 0;      ///< the most that a NIC sends, or receives
-  Bytes forwarded = 0;        ///< all that changes rails inside a host
-  int nics_loaded = 0;        ///< those that send payload
+  Bytes busiest_in_host = 0;    ///< the most that a rank sends to its own host, or receives from it
+  Bytes busiest_nic = 0;        ///< the most that a NIC sends
+  Bytes busiest_direction = 0;  ///< the most that a NIC sends, or receives
+  Bytes forwarded = 0;          ///< all that changes rails inside a host
+  int nics_loaded = 0;          ///< those that send payload
 };
 
 Footprint footprint_of(const PlacedDemand& job);

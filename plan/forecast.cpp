@@ -126,9 +126,10 @@ void find_limits(const Job& job, JobForecast& forecast, const Cluster& cluster) 
   if (!forecast.footprint || forecast.footprint->host.bytes == 0 ||
       (!forecast.expected && !cluster.link_rate))
     return;
-  const double nic_s = cluster.link_rate ? static_cast<double>(forecast.footprint->busiest_way) /
-                                               cluster.link_rate->bytes_per_second()
-                                         : 0;
+  const double nic_s = cluster.link_rate
+                           ? static_cast<double>(forecast.footprint->busiest_direction) /
+                                 cluster.link_rate->bytes_per_second()
+                           : 0;
   const double wire_s = forecast.expected ? forecast.expected->wire_s : nic_s;
   forecast.host_copy_limited =
       job.transport.memory != Memory::cuda &&
@@ -183,7 +184,8 @@ Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster&
   double expected_s = 0;
   for (std::size_t i = 0; i < arm.jobs.size() && !arm.timing.timeout_was_given; ++i) {
     const JobForecast& job = forecast.jobs[i];
-    const Bytes bytes = job.footprint ? job.footprint->busiest_way : 2 * arm.jobs[i].workload.size;
+    const Bytes bytes =
+        job.footprint ? job.footprint->busiest_direction : 2 * arm.jobs[i].workload.size;
     if (cluster.link_rate)
       expected_s =
           std::max(expected_s, static_cast<double>(bytes) / cluster.link_rate->bytes_per_second());

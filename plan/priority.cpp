@@ -42,7 +42,7 @@ double longest_link_time(const Job& job, const ArmContext& context,
     return static_cast<double>(job.workload.size) * job.pattern->bus_factor(job.workload.ranks);
   const Demand demand = job.pattern->demand(job.workload);
   const PlacedDemand placed{demand, locations_of(job.ranks, context.locations), job.rails.get()};
-  auto longest = static_cast<double>(footprint_of(placed).busiest_way);
+  auto longest = static_cast<double>(footprint_of(placed).busiest_direction);
   const auto host_rate = context.cluster.link_rate;
   if (!mapper || !host_rate) return longest;
   for (const LinkLoad& load : mapper->map(placed).loads)
