@@ -2,7 +2,7 @@
 #include <set>
 
 #include <unistd.h>
-#include "accept/accept.hpp"
+#include "bench/acceptance/acceptance.hpp"
 #include "analysis/reports/verdict/verdict_report.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"

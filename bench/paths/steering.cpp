@@ -5,7 +5,7 @@
 #include <set>
 
 #include "bench/bootstrap/launch.hpp"
-#include "bench/paths/discovery.hpp"
+#include "probing/path_finder.hpp"
 #include "core/text.hpp"
 #include "probing/collision_search.hpp"
 

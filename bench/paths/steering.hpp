@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "bench/paths/prober.hpp"
+#include "bench/paths/mpi_prober.hpp"
 #include "record/detail_rows.hpp"
 #include "record/phase_rows.hpp"
 

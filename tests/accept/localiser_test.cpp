@@ -1,8 +1,8 @@
-#include "accept/localiser.hpp"
+#include "accept/search/localiser.hpp"
 
 #include <numeric>
 
-#include "accept/pairings.hpp"
+#include "accept/search/pairings.hpp"
 #include "core/text.hpp"
 #include "support/helpers.hpp"
 #include "topology/fabric_routes.hpp"

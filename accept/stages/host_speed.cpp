@@ -1,4 +1,4 @@
-#include "accept/host_speed.hpp"
+#include "accept/stages/host_speed.hpp"
 
 #include <sys/mman.h>
 
@@ -6,7 +6,7 @@
 #include <ctime>
 #include <thread>
 
-#include "accept/host_lags.hpp"
+#include "accept/search/host_lags.hpp"
 #include "bench/memory/buffer.hpp"
 #include "bench/time.hpp"
 #include "core/error.hpp"

@@ -1,4 +1,4 @@
-#include "accept/pairings.hpp"
+#include "accept/search/pairings.hpp"
 
 #include <algorithm>
 #include <map>

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/paths/prober.hpp"
+#include "bench/paths/mpi_prober.hpp"
 #include "topology/fabric_routes.hpp"
 #include "topology/tracing/trace_map.hpp"
 

@@ -1,4 +1,4 @@
-#include "accept/error_growth.hpp"
+#include "accept/stages/error_counters.hpp"
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "accept/survey.hpp"
+#include "accept/context.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -10,24 +10,24 @@ namespace {
 
 class WiringCheck {
  public:
-  WiringCheck(Survey& survey, const Discovery& found)
-      : survey_(survey), found_(found), blueprint_(*survey.blueprint()), routes_(blueprint_) {}
+  WiringCheck(AcceptContext& context, const Discovery& found)
+      : context_(context), found_(found), blueprint_(*context.blueprint()), routes_(blueprint_) {}
 
   void check() {
     std::vector<Finding> findings;
     for (const auto& [link, cable] : found_.map.cables)
-      if (!survey_.links.is_planned(link)) check_cable(link, cable, findings);
-    add_unless_widespread(survey_.verdict, findings, static_cast<int>(found_.map.cables.size()),
+      if (!context_.links.is_planned(link)) check_cable(link, cable, findings);
+    add_unless_widespread(context_.verdict, findings, static_cast<int>(found_.map.cables.size()),
                           "cables are not where the blueprint has them");
     const std::vector<int> missing = missing_links();
     const bool knows_names = std::ranges::all_of(found_.map.cables, [&](const auto& entry) {
-      return survey_.links.is_planned(entry.first) || misplaced_.contains(entry.first);
+      return context_.links.is_planned(entry.first) || misplaced_.contains(entry.first);
     });
-    add_unless_widespread(survey_.verdict, knows_names ? name_missing(missing) : count_missing(),
+    add_unless_widespread(context_.verdict, knows_names ? name_missing(missing) : count_missing(),
                           static_cast<int>(found_.map.cables.size() + missing.size()),
                           "links carry nothing");
     if (!knows_names)
-      survey_.verdict.untested.emplace_back(
+      context_.verdict.untested.emplace_back(
           "which cable is which between switches, because some of their addresses have no name in "
           "DNS or in the blueprint");
   }
@@ -38,7 +38,7 @@ class WiringCheck {
   }
 
   void check_cable(int link, const TraceMap::Cable& cable, std::vector<Finding>& findings) {
-    const int lower = cable.rank >= 0 ? survey_.ends[cable.rank].nic : node_of(cable.lower);
+    const int lower = cable.rank >= 0 ? context_.ends[cable.rank].nic : node_of(cable.lower);
     const int upper = node_of(cable.upper);
     if (lower < 0 || upper < 0) return;
     const auto neighbours = routes_.adjacency().switches(lower);
@@ -47,7 +47,7 @@ class WiringCheck {
     if (cable.rank < 0) {
       findings.push_back({codes::miswired,
                           Severity::error,
-                          {survey_.links.name(link)},
+                          {context_.links.name(link)},
                           fmt::format("{} is cabled to {}, and the blueprint has no such cable.",
                                       cable.lower, cable.upper),
                           "Move it to a link that carries nothing."});
@@ -73,8 +73,8 @@ class WiringCheck {
       if (known.learnt != "traced" || miswired_ranks_.contains(key.source) ||
           miswired_ranks_.contains(key.destination))
         continue;
-      const std::array sources{Routes::Source{survey_.ends[key.source].nic, least_draws}};
-      for (const Routes::Load& load : routes_.spread(sources, survey_.ends[key.destination].nic))
+      const std::array sources{Routes::Source{context_.ends[key.source].nic, least_draws}};
+      for (const Routes::Load& load : routes_.spread(sources, context_.ends[key.destination].nic))
         hits_[load.direction / 2] += load.amount;
     }
     std::erase_if(
@@ -125,7 +125,7 @@ class WiringCheck {
     return findings;
   }
 
-  Survey& survey_;
+  AcceptContext& context_;
   const Discovery& found_;
   const Fabric& blueprint_;
   Routes routes_;
@@ -136,15 +136,15 @@ class WiringCheck {
 
 }  // namespace
 
-void check_wiring(Survey& survey, const Discovery& found) {
+void check_wiring(AcceptContext& context, const Discovery& found) {
   if (found.map.cables.empty())
-    survey.verdict.untested.emplace_back(
+    context.verdict.untested.emplace_back(
         "the wiring, because no path could be traced; `fabric --diff` compares a discovered file "
         "with the blueprint");
-  else if (survey.blueprint() != nullptr)
-    WiringCheck(survey, found).check();
+  else if (context.blueprint() != nullptr)
+    WiringCheck(context, found).check();
   else
-    survey.verdict.inferred = traced_fabric(found.map, survey.ends, survey.ranks);
+    context.verdict.inferred = traced_fabric(found.map, context.ends, context.ranks);
 }
 
 }  // namespace crosstalk

@@ -1,4 +1,4 @@
-#include "bench/paths/discovery.hpp"
+#include "probing/path_finder.hpp"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "accept/localiser.hpp"
-#include "accept/survey.hpp"
+#include "accept/search/localiser.hpp"
+#include "accept/context.hpp"
 
 namespace crosstalk {
 
@@ -22,20 +22,20 @@ struct TestPool {
 };
 
 /// A test of one stream for each known path, and for several draws where paths are not known.
-TestPool single_streams(Survey& survey, const Discovery& found);
+TestPool single_streams(AcceptContext& context, const Discovery& found);
 
 /// For each link that is faster than a host's, tests of enough `sound` streams to fill it.
-TestPool bundled_streams(const Survey& survey, const std::vector<Leg>& sound);
+TestPool bundled_streams(const AcceptContext& context, const std::vector<Leg>& sound);
 
 /// Whether one stream at a host's rate leaves much of the link unused.
-bool outruns_hosts(const Survey& survey, int link);
+bool outruns_hosts(const AcceptContext& context, int link);
 
 /// Runs some of the pool's tests at once, and notes them in the verdict under `name`. Gives each
 /// one's share of its line rate, or its bits a second where that is not known.
-std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& pool,
+std::vector<double> run_tests(AcceptContext& context, Prober& prober, const TestPool& pool,
                               const std::vector<int>& tests, const char* name);
 
 /// Fails the verdict where more tests were slow than could be followed up.
-void require_settled(Survey& survey, const Localiser& localiser);
+void require_settled(AcceptContext& context, const Localiser& localiser);
 
 }  // namespace crosstalk

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "accept/test_pool.hpp"
+#include "accept/search/test_pool.hpp"
 #include "analysis/stats/statistics.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
@@ -9,22 +9,22 @@
 namespace crosstalk {
 namespace {
 
-Localiser::Measure measure_of(Survey& survey, Prober& prober, const TestPool& pool) {
+Localiser::Measure measure_of(AcceptContext& context, Prober& prober, const TestPool& pool) {
   return [&](const std::vector<int>& tests, bool is_retest) -> std::optional<std::vector<double>> {
-    if (!survey.has_time_for(is_retest ? "some suspects a second time"
+    if (!context.has_time_for(is_retest ? "some suspects a second time"
                                        : "the bandwidth of some links"))
       return std::nullopt;
-    return run_tests(survey, prober, pool, tests, is_retest ? "retest" : "bandwidth");
+    return run_tests(context, prober, pool, tests, is_retest ? "retest" : "bandwidth");
   };
 }
 
-Finding finding_of(const Survey& survey, const Localiser::Fault& fault, double usual) {
+Finding finding_of(const AcceptContext& context, const Localiser::Fault& fault, double usual) {
   Finding finding{
       .code = codes::slow_link,
       .severity = fault.is_confirmed ? Severity::error : Severity::warning,
       .advice = "See to the cable, its transceivers, and the rate that its ports agreed on.",
       .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
-  for (const int link : fault.links) finding.subjects.push_back(survey.links.name(link));
+  for (const int link : fault.links) finding.subjects.push_back(context.links.name(link));
   if (fault.lies_beyond) {
     finding.subjects = {"a path through " + join(finding.subjects, " and ")};
     finding.advice = "Other paths through there are sound, so see to the links between switches.";
@@ -39,12 +39,12 @@ Finding finding_of(const Survey& survey, const Localiser::Fault& fault, double u
 
 /// The majority is the yardstick for single links, so it is itself held to line rate or to the
 /// baseline.
-void judge_majority(Survey& survey, const TestPool& pool, double usual) {
+void judge_majority(AcceptContext& context, const TestPool& pool, double usual) {
   std::vector<double> rates;
-  for (const PairRow& row : survey.verdict.pairs)
+  for (const PairRow& row : context.verdict.pairs)
     if (row.rate_bps) rates.push_back(*row.rate_bps);
-  const double rate = *(survey.verdict.usual_rate_bps = lower_median(rates));
-  const Limits& limits = survey.limits;
+  const double rate = *(context.verdict.usual_rate_bps = lower_median(rates));
+  const Limits& limits = context.limits;
   Finding finding{.code = codes::fabric_wide,
                   .severity = Severity::error,
                   .evidence = {{"usual_rate_bps", rate}}};
@@ -61,18 +61,18 @@ void judge_majority(Survey& survey, const TestPool& pool, double usual) {
   } else {
     return;
   }
-  survey.verdict.findings.push_back(std::move(finding));
+  context.verdict.findings.push_back(std::move(finding));
 }
 
 /// The blueprint's links that traffic between the launched NICs could take, or else those seen.
-int count_links(const Survey& survey, const Discovery& found) {
-  const Fabric* blueprint = survey.blueprint();
+int count_links(const AcceptContext& context, const Discovery& found) {
+  const Fabric* blueprint = context.blueprint();
   if (blueprint == nullptr)
-    return static_cast<int>(std::max(found.map.cables.size(), survey.ranks.size()));
+    return static_cast<int>(std::max(found.map.cables.size(), context.ranks.size()));
   Routes routes(*blueprint);
   std::map<int, Routes::Source> leaves;
   std::set<int> links;
-  for (const TraceEnd& end : survey.ends)
+  for (const TraceEnd& end : context.ends)
     for (const auto& cable : routes.adjacency().all(end.nic)) {
       links.insert(cable.link);
       leaves[cable.node] = {cable.node, 1};
@@ -87,16 +87,16 @@ int count_links(const Survey& survey, const Discovery& found) {
   return static_cast<int>(links.size());
 }
 
-void note_coverage(Survey& survey, const Discovery& found, const std::map<int, double>& best,
+void note_coverage(AcceptContext& context, const Discovery& found, const std::map<int, double>& best,
                    const TestPool& singles) {
-  Verdict& verdict = survey.verdict;
+  Verdict& verdict = context.verdict;
   for (const auto& [part, share] : best)
     if (part % 2 == 0 && best.contains(part + 1) && !singles.groups.contains(part)) {
       ++verdict.links_covered;
-      if (survey.links.is_planned(part / 2))
-        verdict.link_shares[survey.links.name(part / 2)] = std::min(share, best.at(part + 1));
+      if (context.links.is_planned(part / 2))
+        verdict.link_shares[context.links.name(part / 2)] = std::min(share, best.at(part + 1));
     }
-  verdict.links = std::max(count_links(survey, found), verdict.links_covered);
+  verdict.links = std::max(count_links(context, found), verdict.links_covered);
   if (std::ranges::any_of(singles.legs, [](const auto& legs) { return !legs.front().is_known; }))
     verdict.untested.emplace_back(
         "single links between switches, because some flows' paths are not known; they were sampled "
@@ -109,15 +109,15 @@ void note_coverage(Survey& survey, const Discovery& found, const std::map<int, d
 
 }  // namespace
 
-void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
-  const TestPool singles = single_streams(survey, found);
-  Localiser localiser(singles.tests, singles.groups, measure_of(survey, prober, singles));
+void test_bandwidth(AcceptContext& context, Prober& prober, const Discovery& found) {
+  const TestPool singles = single_streams(context, found);
+  Localiser localiser(singles.tests, singles.groups, measure_of(context, prober, singles));
   localiser.cover();
   std::map<int, double> limits = localiser.usual_shares();
   if (limits.empty()) return;
   const double usual = limits.begin()->second;
-  judge_majority(survey, singles, usual);
-  for (auto& limit : limits) limit.second *= survey.limits.min_bandwidth;
+  judge_majority(context, singles, usual);
+  for (auto& limit : limits) limit.second *= context.limits.min_bandwidth;
   std::vector<Localiser::Fault> faults = localiser.find_faults(limits);
 
   std::vector<Leg> sound;
@@ -126,23 +126,23 @@ void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found) {
           return localiser.is_cleared(part);
         }))
       sound.push_back(legs.front());
-  const TestPool bundles = bundled_streams(survey, sound);
-  Localiser wide(bundles.tests, {}, measure_of(survey, prober, bundles));
+  const TestPool bundles = bundled_streams(context, sound);
+  Localiser wide(bundles.tests, {}, measure_of(context, prober, bundles));
   wide.cover();
   for (Localiser::Fault& fault : wide.find_faults(limits)) faults.push_back(std::move(fault));
 
   std::map<int, double> best = localiser.best_shares();
   std::erase_if(best, [&](const auto& entry) {
-    return outruns_hosts(survey, entry.first / 2) && localiser.is_cleared(entry.first);
+    return outruns_hosts(context, entry.first / 2) && localiser.is_cleared(entry.first);
   });
   best.merge(wide.best_shares());
-  note_coverage(survey, found, best, singles);
+  note_coverage(context, found, best, singles);
   std::vector<Finding> findings;
   findings.reserve(faults.size());
-  for (const Localiser::Fault& fault : faults) findings.push_back(finding_of(survey, fault, usual));
-  add_unless_widespread(survey.verdict, findings, survey.verdict.links_covered, "links are slow");
-  require_settled(survey, localiser);
-  require_settled(survey, wide);
+  for (const Localiser::Fault& fault : faults) findings.push_back(finding_of(context, fault, usual));
+  add_unless_widespread(context.verdict, findings, context.verdict.links_covered, "links are slow");
+  require_settled(context, localiser);
+  require_settled(context, wide);
 }
 
 }  // namespace crosstalk

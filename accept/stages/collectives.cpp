@@ -1,6 +1,6 @@
-#include "accept/collectives.hpp"
+#include "accept/stages/collectives.hpp"
 
-#include "accept/probe_job.hpp"
+#include "bench/acceptance/probe_job.hpp"
 #include "bench/bootstrap/clock_sync.hpp"
 #include "bench/run/job_phase.hpp"
 #include "core/error.hpp"

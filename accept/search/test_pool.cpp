@@ -1,4 +1,4 @@
-#include "accept/test_pool.hpp"
+#include "accept/search/test_pool.hpp"
 
 #include <set>
 
@@ -14,14 +14,14 @@ std::vector<int> nics_of(RankPair pair) {
 
 class PoolBuilder {
  public:
-  explicit PoolBuilder(Survey& survey) : survey_(survey) {
-    if (survey.blueprint() != nullptr) routes_.emplace(*survey.blueprint());
+  explicit PoolBuilder(AcceptContext& context) : context_(context) {
+    if (context.blueprint() != nullptr) routes_.emplace(*context.blueprint());
   }
 
   void add(RankPair pair, const KnownPaths& known) {
     constexpr int blind_entropy_indices = 8;
     const Path planned =
-        routes_ ? routes_->path(survey_.ends[pair.source].nic, survey_.ends[pair.destination].nic)
+        routes_ ? routes_->path(context_.ends[pair.source].nic, context_.ends[pair.destination].nic)
                 : Path{};
     for (std::size_t i = 0; i < known.paths.size(); ++i)
       add_leg({pair, known.entropy_indices[i], known.paths[i], true}, planned, i == 0);
@@ -34,26 +34,26 @@ class PoolBuilder {
 
  private:
   Path blind_path(RankPair pair, const Path& planned) {
-    Path path{2 * survey_.links.link(survey_.cable_of(pair.source))};
+    Path path{2 * context_.links.link(context_.cable_of(pair.source))};
     for (const int direction : planned) {
-      const int leaf = survey_.blueprint()->links[direction / 2].lower;
-      if (survey_.blueprint()->tier_of(leaf) != 1) continue;
-      path.push_back(2 * survey_.links.link(survey_.blueprint()->link_group_name(direction / 2)) +
+      const int leaf = context_.blueprint()->links[direction / 2].lower;
+      if (context_.blueprint()->tier_of(leaf) != 1) continue;
+      path.push_back(2 * context_.links.link(context_.blueprint()->link_group_name(direction / 2)) +
                      direction % 2);
       pool.groups[path.back()] = 2 * static_cast<int>(routes_->adjacency().switches(leaf).size());
     }
-    path.push_back(2 * survey_.links.link(survey_.cable_of(pair.destination)) + 1);
+    path.push_back(2 * context_.links.link(context_.cable_of(pair.destination)) + 1);
     return path;
   }
 
   void add_leg(Leg leg, const Path& planned, bool is_first) {
     // The lab's interfaces state a rate that is not their links'.
-    if (routes_ ? !survey_.planned_host_rate || planned.empty() : !survey_.context.emulated)
-      leg.line_rate = survey_.host_rate();
+    if (routes_ ? !context_.planned_host_rate || planned.empty() : !context_.context.emulated)
+      leg.line_rate = context_.host_rate();
     const bool is_as_planned = std::ranges::all_of(
-        leg.path, [&](int direction) { return survey_.links.is_planned(direction / 2); });
+        leg.path, [&](int direction) { return context_.links.is_planned(direction / 2); });
     for (const int direction : is_as_planned ? leg.path : planned)
-      if (const auto rate = survey_.links.rate(direction / 2))
+      if (const auto rate = context_.links.rate(direction / 2))
         leg.line_rate = std::min(leg.line_rate.value_or(*rate), *rate);
     constexpr std::size_t two_tiers = 4;
     pool.tests.push_back({.parts = leg.path,
@@ -61,21 +61,21 @@ class PoolBuilder {
                           // Without a blueprint, uplinks may be slower than host links by design.
                           .kind = routes_ ? 0 : static_cast<int>(leg.path.size()),
                           .may_collide = !leg.is_known && (!routes_ || planned.size() > two_tiers),
-                          .must_run = survey_.all_pairs && is_first});
+                          .must_run = context_.all_pairs && is_first});
     // On InfiniBand two ranks share one draw, so they take turns.
-    if (survey_.context.nic.rdma && !survey_.context.nic.rdma->is_ethernet &&
-        survey_.context.nic.rdma->lmc > 0)
+    if (context_.context.nic.rdma && !context_.context.nic.rdma->is_ethernet &&
+        context_.context.nic.rdma->lmc > 0)
       for (const int nic : nics_of({leg.pair.destination, leg.pair.source}))
         pool.tests.back().holds.push_back(nic);
     pool.legs.push_back({std::move(leg)});
   }
 
-  Survey& survey_;
+  AcceptContext& context_;
   std::optional<Routes> routes_;
 };
 
 /// Streams through one direction, as many as it has room for and none sharing a smaller link.
-std::vector<Leg> bundle_through(const Survey& survey, std::vector<const Leg*> candidates, Seed seed,
+std::vector<Leg> bundle_through(const AcceptContext& context, std::vector<const Leg*> candidates, Seed seed,
                                 std::map<int, double>& room) {
   shuffle(candidates, seed);
   std::vector<Leg> bundle;
@@ -84,7 +84,7 @@ std::vector<Leg> bundle_through(const Survey& survey, std::vector<const Leg*> ca
     const auto room_on = [&](int direction) -> double& {
       return room
           .try_emplace(direction,
-                       survey.links.rate(direction / 2).value_or(Rate{rate}).bits_per_second)
+                       context.links.rate(direction / 2).value_or(Rate{rate}).bits_per_second)
           .first->second;
     };
     const auto shares_a_nic = [&](const Leg& other) {
@@ -102,7 +102,7 @@ std::vector<Leg> bundle_through(const Survey& survey, std::vector<const Leg*> ca
 }
 
 /// A bundle tests only the wide links that it fills.
-PathTest test_of(const Survey& survey, const std::vector<Leg>& bundle,
+PathTest test_of(const AcceptContext& context, const std::vector<Leg>& bundle,
                  const std::map<int, double>& room) {
   std::set<int> used;
   PathTest test;
@@ -111,8 +111,8 @@ PathTest test_of(const Survey& survey, const std::vector<Leg>& bundle,
     for (const int nic : nics_of(leg.pair)) test.holds.push_back(nic);
   }
   for (const int each : used) {
-    const bool is_filled = outruns_hosts(survey, each / 2) &&
-                           room.at(each) < 0.1 * survey.links.rate(each / 2)->bits_per_second;
+    const bool is_filled = outruns_hosts(context, each / 2) &&
+                           room.at(each) < 0.1 * context.links.rate(each / 2)->bits_per_second;
     (is_filled ? test.parts : test.holds).push_back(each);
   }
   return test;
@@ -120,33 +120,33 @@ PathTest test_of(const Survey& survey, const std::vector<Leg>& bundle,
 
 }  // namespace
 
-TestPool single_streams(Survey& survey, const Discovery& found) {
-  PoolBuilder builder(survey);
-  for (const RankPair& pair : survey.reachable)
+TestPool single_streams(AcceptContext& context, const Discovery& found) {
+  PoolBuilder builder(context);
+  for (const RankPair& pair : context.reachable)
     builder.add(pair, found.flows.at({pair.source, pair.destination, 0}));
   return std::move(builder.pool);
 }
 
-bool outruns_hosts(const Survey& survey, int link) {
-  const auto rate = survey.links.rate(link);
-  return rate && survey.host_rate() &&
-         !survey.blueprint()->is_nic(survey.blueprint()->links[link].lower) &&
-         rate->bits_per_second > 1.1 * survey.host_rate()->bits_per_second;
+bool outruns_hosts(const AcceptContext& context, int link) {
+  const auto rate = context.links.rate(link);
+  return rate && context.host_rate() &&
+         !context.blueprint()->is_nic(context.blueprint()->links[link].lower) &&
+         rate->bits_per_second > 1.1 * context.host_rate()->bits_per_second;
 }
 
-TestPool bundled_streams(const Survey& survey, const std::vector<Leg>& sound) {
+TestPool bundled_streams(const AcceptContext& context, const std::vector<Leg>& sound) {
   constexpr int variants = 4;
   std::map<int, std::vector<const Leg*>> through;
   for (const Leg& leg : sound)
     for (const int direction : leg.path)
-      if (outruns_hosts(survey, direction / 2)) through[direction].push_back(&leg);
+      if (outruns_hosts(context, direction / 2)) through[direction].push_back(&leg);
   TestPool pool;
   for (const auto& [direction, candidates] : through)
     for (int variant = 0; variant < variants; ++variant) {
       std::map<int, double> room;
       std::vector<Leg> bundle =
-          bundle_through(survey, candidates, Seed(direction).with(variant), room);
-      PathTest test = test_of(survey, bundle, room);
+          bundle_through(context, candidates, Seed(direction).with(variant), room);
+      PathTest test = test_of(context, bundle, room);
       if (test.parts.empty()) continue;
       pool.tests.push_back(std::move(test));
       pool.legs.push_back(std::move(bundle));
@@ -154,7 +154,7 @@ TestPool bundled_streams(const Survey& survey, const std::vector<Leg>& sound) {
   return pool;
 }
 
-std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& pool,
+std::vector<double> run_tests(AcceptContext& context, Prober& prober, const TestPool& pool,
                               const std::vector<int>& tests, const char* name) {
   // Long enough for a connection to be warm, and for a stall of a few milliseconds not to count.
   constexpr LoadPlan load{.warmup = 100ms, .window = 200ms};
@@ -173,22 +173,22 @@ std::vector<double> run_tests(Survey& survey, Prober& prober, const TestPool& po
     double reached = 0;
     double line_rate = 0;
     for (const Leg& leg : pool.legs[test]) {
-      PairRow& row = survey.verdict.pairs.emplace_back(PairRow{
-          survey.verdict.rounds, leg.pair.source, leg.pair.destination, name, {}, 8 * *reading++});
+      PairRow& row = context.verdict.pairs.emplace_back(PairRow{
+          context.verdict.rounds, leg.pair.source, leg.pair.destination, name, {}, 8 * *reading++});
       if (leg.line_rate) row.line_rate_bps = leg.line_rate->bits_per_second;
-      if (leg.is_known) row.links = survey.links.text_of(leg.path);
+      if (leg.is_known) row.links = context.links.text_of(leg.path);
       reached += *row.rate_bps;
       line_rate += row.line_rate_bps.value_or(1);
     }
     shares.push_back(reached / line_rate);
   }
-  ++survey.verdict.rounds;
+  ++context.verdict.rounds;
   return shares;
 }
 
-void require_settled(Survey& survey, const Localiser& localiser) {
-  if (localiser.is_settled() || !survey.has_time_for("some suspects a second time")) return;
-  survey.verdict.findings.push_back(
+void require_settled(AcceptContext& context, const Localiser& localiser) {
+  if (localiser.is_settled() || !context.has_time_for("some suspects a second time")) return;
+  context.verdict.findings.push_back(
       {codes::fabric_wide,
        Severity::error,
        {},

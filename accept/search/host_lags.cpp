@@ -1,4 +1,4 @@
-#include "accept/host_lags.hpp"
+#include "accept/search/host_lags.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "accept/test_pool.hpp"
+#include "accept/search/test_pool.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -25,14 +25,14 @@ TestPool nic_tests(const TestPool& all, const std::function<bool(int rank)>& is_
 
 }  // namespace
 
-void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
-  const TestPool all = single_streams(survey, found);
-  const double limit = survey.limits.min_bandwidth * survey.verdict.usual_rate_bps.value_or(0);
+void test_gpu_memory(AcceptContext& context, Prober& prober, const Discovery& found) {
+  const TestPool all = single_streams(context, found);
+  const double limit = context.limits.min_bandwidth * context.verdict.usual_rate_bps.value_or(0);
   const auto test_rails = [&](const auto& is_taken, std::string_view how) {
     const TestPool pool = nic_tests(all, is_taken);
     Localiser localiser(pool.tests, {}, [&](const std::vector<int>& tests, bool /*is_retest*/) {
-      return survey.has_time_for("GPU memory")
-                 ? std::optional(run_tests(survey, prober, pool, tests, "gpu"))
+      return context.has_time_for("GPU memory")
+                 ? std::optional(run_tests(context, prober, pool, tests, "gpu"))
                  : std::nullopt;
     });
     localiser.cover();
@@ -40,28 +40,28 @@ void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found) {
     if (shares.empty()) return;
     const double usual = shares.begin()->second;
     if (usual < limit)
-      survey.verdict.findings.push_back(
+      context.verdict.findings.push_back(
           {codes::fabric_wide,
            Severity::error,
            {},
            fmt::format("From GPU memory, {}, most pairs reach only {}.", how, format_rate({usual})),
            "See to GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given."});
     for (const Localiser::Fault& fault :
-         localiser.find_faults({{0, survey.limits.min_bandwidth * usual}})) {
+         localiser.find_faults({{0, context.limits.min_bandwidth * usual}})) {
       Finding finding{.code = codes::slow_gpu_path,
                       .severity = fault.is_confirmed ? Severity::error : Severity::warning,
                       .advice = "See to the PCIe links of that GPU and NIC."};
-      for (const int rank : fault.links) finding.subjects.push_back(survey.ends[rank].name);
+      for (const int rank : fault.links) finding.subjects.push_back(context.ends[rank].name);
       finding.summary = fmt::format("From GPU memory, {}, {} reaches only {}.", how,
                                     join(finding.subjects, " or "), format_rate({fault.share}));
-      survey.verdict.findings.push_back(std::move(finding));
+      context.verdict.findings.push_back(std::move(finding));
     }
-    require_settled(survey, localiser);
+    require_settled(context, localiser);
   };
   std::set<int> rails;
-  for (const int rank : survey.ranks) rails.insert(survey.locations[rank].rail);
+  for (const int rank : context.ranks) rails.insert(context.locations[rank].rail);
   for (const int rail : rails)
-    test_rails([&](int rank) { return survey.locations[rank].rail == rail; },
+    test_rails([&](int rank) { return context.locations[rank].rail == rail; },
                fmt::format("with rail {} alone", rail));
   if (rails.size() > 1) test_rails([](int) { return true; }, "with all rails at once");
 }

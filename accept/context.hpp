@@ -3,15 +3,15 @@
 #include <set>
 
 #include "accept/limits.hpp"
-#include "accept/pairings.hpp"
+#include "accept/search/pairings.hpp"
 #include "analysis/reports/verdict/verdict.hpp"
-#include "bench/paths/discovery.hpp"
+#include "probing/path_finder.hpp"
 #include "bench/time.hpp"
 
 namespace crosstalk {
 
 /// What the stages of an acceptance share on rank 0, which leads them.
-struct Survey {
+struct AcceptContext {
   const RankContext& context;
   const Limits& limits;
   const std::vector<TraceEnd>& ends;
@@ -39,15 +39,15 @@ struct Survey {
 };
 
 /// Pings every NIC from partners near and far, and finds those that do not answer or answer late.
-void test_reach(Survey& survey, Prober& prober);
+void test_reach(AcceptContext& context, Prober& prober);
 
 /// Sets the traced paths beside the blueprint.
-void check_wiring(Survey& survey, const Discovery& found);
+void check_wiring(AcceptContext& context, const Discovery& found);
 
 /// Loads every link that the paths cross, and finds the slow ones.
-void test_bandwidth(Survey& survey, Prober& prober, const Discovery& found);
+void test_bandwidth(AcceptContext& context, Prober& prober, const Discovery& found);
 
 /// With GPU memory: one NIC of each host at a time, and then all at once.
-void test_gpu_memory(Survey& survey, Prober& prober, const Discovery& found);
+void test_gpu_memory(AcceptContext& context, Prober& prober, const Discovery& found);
 
 }  // namespace crosstalk

@@ -1,4 +1,4 @@
-#include "bench/paths/prober.hpp"
+#include "bench/paths/mpi_prober.hpp"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "accept/probe_job.hpp"
+#include "bench/acceptance/probe_job.hpp"
 
 #include "bench/transports/registry.hpp"
 #include "core/error.hpp"

@@ -1,4 +1,4 @@
-#include "accept/localiser.hpp"
+#include "accept/search/localiser.hpp"
 
 #include <algorithm>
 #include <numeric>
