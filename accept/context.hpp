@@ -1,53 +1,59 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "accept/limits.hpp"
-#include "accept/search/pairings.hpp"
-#include "analysis/reports/verdict/verdict.hpp"
-#include "probing/path_finder.hpp"
-#include "bench/time.hpp"
+#include "probing/cluster_view.hpp"
+#include "topology/locations.hpp"
 
 namespace crosstalk {
 
-/// What the stages of an acceptance share on rank 0, which leads them.
-struct AcceptContext {
-  const RankContext& context;
-  const Limits& limits;
-  const std::vector<TraceEnd>& ends;
-  Verdict& verdict;
-  Time deadline;
+/// What the user asked of an acceptance.
+struct AcceptSettings {
+  Limits limits;
+  std::vector<std::string> sets;  ///< those that are a scenario's
+  Arm sample;                     ///< one job with those
+  std::optional<Duration> budget;
   bool all_pairs = false;
-  std::vector<Location> locations;
-  std::vector<int> ranks;  ///< one for each NIC that is fit to test, in the fabric's order
-  LinkTable links{context.cluster.fabric.get()};
-  std::vector<RankPair> reachable;  ///< each way
-  std::set<RankPair> added_pairs;   ///< those of them that only `all_pairs` asks for
-  bool has_separate_rails = false;
-  std::optional<Rate> planned_host_rate;  ///< of the median launched NIC's cable
 
-  [[nodiscard]] const Fabric* blueprint() const { return context.cluster.fabric.get(); }
-  [[nodiscard]] std::optional<Rate> host_rate() const {
-    return planned_host_rate ? planned_host_rate : context.cluster.link_rate;
-  }
-  /// The blueprint's cable of a rank's NIC, or the NIC itself where it has none or several.
-  [[nodiscard]] const std::string& cable_of(int rank) const { return cables[rank]; }
-  /// Once it is false, the verdict says that `what` went untested.
-  bool has_time_for(const std::string& what);
-
-  std::vector<std::string> cables;
+  [[nodiscard]] const TransportOptions& transport() const { return sample.jobs.front().transport; }
 };
 
-/// Pings every NIC from partners near and far, and finds those that do not answer or answer late.
-void test_reach(AcceptContext& context, Prober& prober);
+/// Refuses what `accept` cannot test with.
+AcceptSettings read_accept_settings(const Cluster& cluster, std::vector<std::string> sets);
 
-/// Sets the traced paths beside the blueprint.
-void check_wiring(AcceptContext& context, const Discovery& found);
+/// What is known before the first stage. No stage changes it.
+struct AcceptContext {
+  AcceptContext(const ClusterView& view, AcceptSettings asked);
 
-/// Loads every link that the paths cross, and finds the slow ones.
-void test_bandwidth(AcceptContext& context, Prober& prober, const Discovery& found);
+  const ClusterView& cluster;
+  AcceptSettings settings;
+  // By rank:
+  std::vector<TraceEnd> ends;
+  std::vector<Location> locations;
+  /// The fabric file's cable of the NIC, or the NIC itself where it has none or several.
+  std::vector<Subject> cables;
 
-/// With GPU memory: one NIC of each host at a time, and then all at once.
-void test_gpu_memory(AcceptContext& context, Prober& prober, const Discovery& found);
+  std::map<std::string, int> rank_on_cable;  ///< for all of those names, and for every such cable
+  std::optional<Rate> planned_host_rate;     ///< of the median launched NIC's cable
+
+  [[nodiscard]] const Fabric* blueprint() const { return cluster.fabric.get(); }
+  [[nodiscard]] const Limits& limits() const { return settings.limits; }
+  [[nodiscard]] std::optional<Rate> host_rate() const {
+    return planned_host_rate ? planned_host_rate : cluster.link_rate;
+  }
+  [[nodiscard]] bool tests_gpus() const {
+    return cluster.all_ranks_have_gpus && !settings.transport().traits.is_tcp();
+  }
+  /// As the fabric file names it: "h3/1".
+  [[nodiscard]] Subject nic(int rank) const { return Subject::of_nic(ends[rank].name, ends[rank].host); }
+  /// As its host does: "gpu002 mlx5_1".
+  [[nodiscard]] std::string describe_port(int rank) const;
+  /// "Check `what`: mlxlink -d mlx5_1 -m -c on gpu002."
+  [[nodiscard]] std::string advise_on_port(int rank, std::string_view what) const;
+};
 
 }  // namespace crosstalk

@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "analysis/reports/verdict/recorded_verdict.hpp"
 
 namespace crosstalk {
 

@@ -23,8 +23,4 @@ struct Limits {
   void take_baseline(const RecordHeader& earlier);
 };
 
-// Keys of /about in the record of an acceptance.
-inline constexpr const char* usual_rate_key = "usual_rate_bps";
-inline constexpr const char* usual_latency_key = "usual_latency_s";
-
 }  // namespace crosstalk

@@ -37,7 +37,7 @@ Attempt judge(const std::vector<SearchedPair>& pairs, EntropyIndices entropy_ind
 }
 
 /// Pairs that slow each other must not all move, or they would meet again as often.
-EntropyIndices redrawn(const std::vector<SearchedPair>& pairs, const Attempt& from, int round,
+EntropyIndices with_new_entropy(const std::vector<SearchedPair>& pairs, const Attempt& from, int round,
                        Seed seed) {
   constexpr double moving_share = 0.4;
   std::vector<int> moving = from.misplaced;
@@ -73,7 +73,7 @@ SearchResult search_by_measurement(
                           result.rounds < std::min(last_gain + rounds_without_gain, most_rounds);
        ++result.rounds) {
     const Attempt next =
-        outcome_of(redrawn(pairs, current, result.rounds, seed.with(result.rounds)));
+        outcome_of(with_new_entropy(pairs, current, result.rounds, seed.with(result.rounds)));
     result.saw_a_difference |= std::abs(next.score - current.score) > rate_noise * current.score;
     if (next.score > best.score * (1 + rate_noise)) last_gain = result.rounds;
     if (next.score > best.score || (!collides && next.misplaced.empty())) best = next;

@@ -20,10 +20,10 @@ struct SearchResult {
   EntropyIndices entropy_indices;
   int rounds = 0;
   bool saw_a_difference = false;
-  bool is_repeatable = true;  ///< the draws gave as good a result when connected anew
+  bool is_repeatable = true;  ///< those gave as good a result when connected anew
 };
 
-/// Loads all pairs together and redraws those that are not as their policy wants, until none is
+/// Loads all pairs together and gives new entropy to those that are not as their policy wants, until none is
 /// left or nothing improves. `measure` gives each pair's rate over that of a pair alone.
 SearchResult search_by_measurement(
     const std::vector<SearchedPair>& pairs, Seed seed,

@@ -10,10 +10,11 @@ namespace crosstalk {
 
 // All that switches hash a flow by. Connections and probes both take it from here.
 
-/// Which of its draws each flow takes. One that is not listed takes the first, which is `hash`.
+/// Each flow's entropy index, from which its source port, flow label or path bits follow.
+/// One that is not listed takes the first, which is `hash`.
 using EntropyIndices = std::map<FlowKey, int>;
 
-/// Below the kernel's own ephemeral ports, and apart from each other, so that a draw is seldom
+/// Below the kernel's own ephemeral ports, and apart from each other, so that a port is seldom
 /// taken and a trial's flows hash alike in all its phases.
 struct PortRange {
   int first;
@@ -38,7 +39,7 @@ constexpr Seed listener_seed(Seed trial, int rank) { return trial.with(rank).wit
 constexpr int flow_label_of(Seed seed) { return 1 + static_cast<int>(seed.below(0x3fff)); }
 constexpr int roce_source_port(int flow_label) { return 0xc000 | flow_label; }
 
-/// On InfiniBand each end checks the other's LID, so both directions make the same draw.
+/// On InfiniBand each end checks the other's LID, so both directions take the same bits.
 constexpr int path_bits_of(Seed trial, FlowKey key, int entropy_index, int lmc) {
   const Seed shared =
       trial.with(std::min(key.source, key.destination)).with(std::max(key.source, key.destination));

@@ -1,82 +1,81 @@
 #include "probing/path_finder.hpp"
 
+#include <algorithm>
+#include <array>
 #include <set>
-
-#include "core/text.hpp"
 
 namespace crosstalk {
 
-void PathFinder::trace(const std::vector<PathQuery>& queries) {
-  std::vector<Prober::Search> searches;
+std::string_view name_of(PathSource source) {
+  constexpr std::array<std::string_view, 5> names{"unknown", "traced", "tables", "blueprint",
+                                                  "measured"};
+  return names.at(static_cast<std::size_t>(source));
+}
+
+void PathFinder::trace(const std::vector<PathQuery>& queries, Discovery& found) const {
+  std::vector<PathSearch> searches;
   for (const PathQuery& query : queries)
-    if (memory_.can_trace(*query.transport)) searches.push_back(query.search);
+    if (cluster_.can_trace(*query.transport)) searches.push_back(query.search);
   std::set<RankPair> pairs;
-  for (const Prober::Search& search : searches)
-    pairs.insert({search.key.source, search.key.destination});
-  // The way back shows whether switches answer with one address, and which addresses are one
+  for (const PathSearch& search : searches) pairs.insert({search.key.source, search.key.destination});
+  // The return path shows whether switches answer with one address, and which addresses are one
   // switch's.
   for (const RankPair& pair : pairs)
     if (!pairs.contains({pair.destination, pair.source}))
       searches.push_back({{pair.destination, pair.source, 0}});
-  for (Trace& trace : prober_.trace(std::move(searches))) found_.traces.push_back(std::move(trace));
+  if (!searches.empty()) std::ranges::move(prober_.trace(searches), std::back_inserter(found.traces));
 
-  found_.map = map_traces(found_.traces, memory_.ends, own_.context.cluster.fabric.get(), links_);
-  for (auto& [key, known] : found_.flows)
-    if (known.learnt == "traced") known = {};
-  for (std::size_t i = 0; i < found_.traces.size(); ++i) {
-    const Trace& trace = found_.traces[i];
-    const Path& path = found_.map.paths[i];
+  found.map = map_traces(found.traces, ends_, cluster_.fabric.get(), links_);
+  for (auto& [key, known] : found.flows)
+    if (known.source == PathSource::traced) known = {};
+  for (int i = 0; i < std::ssize(found.traces); ++i) {
+    const Trace& trace = found.traces[i];
+    const Path& path = found.map.paths[i];
     if (path.empty()) continue;
-    KnownPaths& known = found_.flows[{trace.source, trace.destination, trace.flow}];
-    if (known.learnt != "traced") known = {"traced"};
+    KnownPaths& known = found.flows[{trace.source, trace.destination, trace.flow}];
+    if (known.source != PathSource::traced) known = {PathSource::traced};
     if (std::ranges::count(known.paths, path) > 0) continue;
-    std::vector<std::string> hops(trace.hops.size());
-    std::ranges::transform(trace.hops, hops.begin(), &Hop::address);
     known.paths.push_back(path);
     known.entropy_indices.push_back(trace.entropy_index);
-    known.hops.push_back(join(hops, "\n"));
+    known.traces.push_back(i);
   }
 }
 
-void PathFinder::read_blueprint(const PathQuery& query, Routes& routes) {
-  const Cluster& cluster = own_.context.cluster;
+KnownPaths PathFinder::read_fabric(const PathQuery& query, Routes& routes) const {
   const FlowKey key = query.search.key;
-  const int from = cluster.nic_of_rank[key.source];
-  const int to = cluster.nic_of_rank[key.destination];
-  KnownPaths& known = found_.flows[key];
-  const auto add = [&](std::string_view learnt, Path path, int entropy_index) {
+  const int from = cluster_.nic_of_rank[key.source];
+  const int to = cluster_.nic_of_rank[key.destination];
+  const bool has_tables =
+      cluster_.fabric->has_exact_routes() && !cluster_.fabric->routes_by_destination;
+  KnownPaths known;
+  const auto add = [&](Path path, int entropy_index) {
     if (path.empty()) return;
-    known.learnt = learnt;
+    known.source = has_tables ? PathSource::tables : PathSource::blueprint;
     known.paths.push_back(std::move(path));
     known.entropy_indices.push_back(entropy_index);
-    known.hops.emplace_back();
   };
-  const bool has_tables =
-      cluster.fabric->has_exact_routes() && !cluster.fabric->routes_by_destination;
-  if (!has_tables || !memory_.is_infiniband || query.transport->name != "verbs" ||
-      query.transport->paths == Paths::native)
-    return add(has_tables ? "tables" : "blueprint", routes.only_path(from, to), 0);
-  for (int entropy_index = 0;
-       entropy_index < std::min(query.search.most_entropy_indices, 1 << memory_.lmc);
-       ++entropy_index)
-    add("tables",
-        routes.path_by_lid(from, to, path_bits_of(own_.entropy, key, entropy_index, memory_.lmc)),
-        entropy_index);
+  if (!has_tables || !cluster_.is_infiniband || !query.transport->traits.owns_queue_pairs() ||
+      query.transport->paths == Paths::native) {
+    add(routes.only_path(from, to), 0);
+    return known;
+  }
+  const int lmc = cluster_.least_lmc;
+  for (int index = 0; index < std::min(query.search.most_entropy_indices, 1 << lmc); ++index)
+    add(routes.path_by_lid(from, to, path_bits_of(prober_.entropy(), key, index, lmc)), index);
+  return known;
 }
 
-const Discovery& PathFinder::find(const std::vector<PathQuery>& queries) {
-  const Fabric* blueprint = own_.context.cluster.fabric.get();
+void PathFinder::find(const std::vector<PathQuery>& queries, Discovery& found) const {
+  const Fabric* blueprint = cluster_.fabric.get();
   if (may_trace_ && (blueprint == nullptr || blueprint->forwarding != Forwarding::adaptive))
-    trace(queries);
+    trace(queries, found);
   std::optional<Routes> routes;
   for (const PathQuery& query : queries) {
-    KnownPaths& known = found_.flows[query.search.key];
-    if (known.learnt == "traced" || blueprint == nullptr) continue;
-    known = {};
+    KnownPaths& known = found.flows[query.search.key];
+    if (known.source == PathSource::traced || blueprint == nullptr) continue;
     if (!routes) routes.emplace(*blueprint);
-    read_blueprint(query, *routes);
+    known = read_fabric(query, *routes);
   }
-  return found_;
 }
 
 }  // namespace crosstalk

@@ -1,21 +1,26 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
+#include <map>
 
-#include "bench/paths/mpi_prober.hpp"
+#include "probing/cluster_view.hpp"
+#include "probing/prober.hpp"
 #include "topology/fabric_routes.hpp"
 #include "topology/tracing/trace_map.hpp"
 
 namespace crosstalk {
 
+/// How a flow's path was learnt.
+enum class PathSource { unknown, traced, tables, blueprint, measured };
+/// As in the record's /paths/learnt.
+std::string_view name_of(PathSource source);
+
 /// The paths that one flow is known to have.
 struct KnownPaths {
-  std::string_view learnt = "unknown";
+  PathSource source = PathSource::unknown;
   std::vector<Path> paths;
   // For each path:
   std::vector<int> entropy_indices;
-  std::vector<std::string> hops;
+  std::vector<int> traces;  ///< in `Discovery::traces`, where it was traced
 };
 
 struct Discovery {
@@ -25,32 +30,31 @@ struct Discovery {
 };
 
 struct PathQuery {
-  Prober::Search search;
+  PathSearch search;
   const TransportOptions* transport = nullptr;
 };
 
-/// Finds flows' paths by probes, by InfiniBand's forwarding tables, or from a blueprint that leaves
-/// no choice. For the leader of `prober`.
+/// Finds flows' paths by probes, by InfiniBand's forwarding tables, or from a fabric file that
+/// leaves no choice.
 class PathFinder {
  public:
-  PathFinder(Prober& prober, const ProbeMemory& memory, const ProbeEndpoint& own, LinkTable& links,
-             bool may_trace)
-      : prober_(prober), memory_(memory), own_(own), links_(links), may_trace_(may_trace) {}
+  /// `ends` are the cluster's.
+  PathFinder(Prober& prober, const ClusterView& cluster, const std::vector<TraceEnd>& ends,
+             LinkTable& links, bool may_trace)
+      : prober_(prober), cluster_(cluster), ends_(ends), links_(links), may_trace_(may_trace) {}
 
-  /// Adds to what it has found before. More traces may show two switches to be one, and rename
-  /// their links.
-  const Discovery& find(const std::vector<PathQuery>& queries);
+  /// Adds to what `found` has. More traces may show two switches to be one, and rename their links.
+  void find(const std::vector<PathQuery>& queries, Discovery& found) const;
 
  private:
-  void trace(const std::vector<PathQuery>& queries);
-  void read_blueprint(const PathQuery& query, Routes& routes);
+  void trace(const std::vector<PathQuery>& queries, Discovery& found) const;
+  [[nodiscard]] KnownPaths read_fabric(const PathQuery& query, Routes& routes) const;
 
   Prober& prober_;
-  const ProbeMemory& memory_;
-  const ProbeEndpoint& own_;
+  const ClusterView& cluster_;
+  const std::vector<TraceEnd>& ends_;
   LinkTable& links_;
   bool may_trace_;
-  Discovery found_;
 };
 
 }  // namespace crosstalk

@@ -33,16 +33,16 @@ std::set<int> most_typical(const std::vector<double>& rates, const std::map<int,
 
 }  // namespace
 
-std::map<int, Lag> hosts_that_lag(const Paces& first, double min_share, const Retest& retest) {
+std::map<int, Lag> hosts_that_lag(const HostSpeeds& first, double min_share, const Retest& retest) {
   constexpr int retests = 4;
   std::map<int, Lag> lags;
-  const auto clear_by = [&](const Paces& paces, const std::set<int>& others) {
-    const double usual = median_among(others, paces.bytes_per_s);
-    const double usually_running = median_among(others, paces.running);
+  const auto clear_by = [&](const HostSpeeds& speeds, const std::set<int>& others) {
+    const double usual = median_among(others, speeds.bytes_per_s);
+    const double usually_running = median_among(others, speeds.running);
     std::set<int> left;
     for (auto& [host, lag] : lags) {
-      keep_best(lag.bytes_per_s, paces.bytes_per_s[host], usual);
-      keep_best(lag.running, paces.running[host], usually_running);
+      keep_best(lag.bytes_per_s, speeds.bytes_per_s[host], usual);
+      keep_best(lag.running, speeds.running[host], usually_running);
       if (std::min(lag.bytes_per_s.share(), lag.running.share()) < min_share) left.insert(host);
     }
     std::erase_if(lags, [&](const auto& each) { return !left.contains(each.first); });

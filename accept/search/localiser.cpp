@@ -10,23 +10,25 @@ constexpr int strikes = 3;
 
 }  // namespace
 
-Localiser::Localiser(const std::vector<PathTest>& tests, std::map<int, int> groups, Measure measure)
+Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups, Measure measure)
     : tests_(tests), groups_(std::move(groups)), measure_(std::move(measure)), runs_(tests.size()) {
   for (int test = 0; test < std::ssize(tests); ++test)
-    for (const int part : tests[test].parts) tests_through_[part].push_back(test);
+    for (const LinkDirection part : tests[test].parts) tests_through_[part].push_back(test);
 }
 
 /// A slow retest must be beyond doubt, so one that may collide has its round to itself.
 std::vector<int> Localiser::pack(const std::vector<int>& candidates, bool is_retest) const {
   std::vector<int> round;
+  std::set<LinkDirection> held_links;
   std::set<int> held;
   for (const int test : candidates) {
     const PathTest& each = tests_[test];
-    const auto is_held = [&](int part) { return held.contains(part); };
-    if (std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.holds, is_held))
+    const auto is_held = [&](LinkDirection part) { return held_links.contains(part); };
+ if (std::ranges::any_of(each.holds, [&](int other) { return held.contains(other); }) || std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.held_links, is_held))
       continue;
     if (is_retest && each.may_collide) return {test};
-    held.insert(each.parts.begin(), each.parts.end());
+    held_links.insert(each.parts.begin(), each.parts.end());
+held_links.insert(each.held_links.begin(), each.held_links.end());
     held.insert(each.holds.begin(), each.holds.end());
     round.push_back(test);
   }
@@ -43,7 +45,7 @@ bool Localiser::run(const std::vector<int>& round, bool is_retest) {
 }
 
 void Localiser::cover() {
-  std::map<int, int> wanted = groups_;
+  std::map<LinkDirection, int> wanted = groups_;
   for (const auto& entry : tests_through_) wanted.try_emplace(entry.first, 1);
   std::vector<int> order(tests_.size());
   std::iota(order.begin(), order.end(), 0);
@@ -51,7 +53,7 @@ void Localiser::cover() {
   for (int round = 0; !order.empty(); ++round) {
     for (const int test : order)
       merits[test] = {
-          std::ranges::count_if(tests_[test].parts, [&](int part) { return wanted[part] > 0; }) +
+          std::ranges::count_if(tests_[test].parts, [&](LinkDirection part) { return wanted[part] > 0; }) +
               (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
           -runs_[test]};
     shuffle(order, Seed(round));
@@ -59,7 +61,7 @@ void Localiser::cover() {
     const std::vector<int> packed = pack(order, false);
     if (merits[order.front()].first == 0 || !run(packed, false)) break;
     for (const int test : packed)
-      for (const int part : tests_[test].parts) --wanted[part];
+      for (const LinkDirection part : tests_[test].parts) --wanted[part];
   }
   // Where tests may have collided, only those run alone show what is usual.
   std::erase_if(order, [&](int test) { return !tests_[test].may_collide; });
@@ -70,7 +72,7 @@ void Localiser::cover() {
 std::map<int, double> Localiser::usual_shares() const {
   std::map<int, std::vector<double>> shares;
   std::map<int, double> usual;
-  for (const Reading& reading : readings_) {
+  for (const TestRun& reading : readings_) {
     const PathTest& test = tests_[reading.test];
     shares[test.kind].push_back(reading.share);
     if (test.may_collide && reading.was_alone)
@@ -84,39 +86,39 @@ std::map<int, double> Localiser::usual_shares() const {
   return usual;
 }
 
-std::map<int, double> Localiser::best_shares() const {
-  std::map<int, double> best;
-  for (const Reading& reading : readings_)
-    for (const int part : tests_[reading.test].parts)
+std::map<LinkDirection, double> Localiser::best_shares() const {
+ std::map<LinkDirection, double> best;
+  for (const TestRun& reading : readings_)
+    for (const LinkDirection part : tests_[reading.test].parts)
       best[part] = std::max(best[part], reading.share);
   return best;
 }
 
-std::vector<int> Localiser::suspects_of(int test) const {
-  std::vector<int> parts = tests_[test].parts;
-  std::erase_if(parts, [&](int part) { return cleared_.contains(part) || groups_.contains(part); });
+Path Localiser::suspects_of(int test) const {
+ Path parts = tests_[test].parts;
+  std::erase_if(parts, [&](LinkDirection part) { return cleared_.contains(part) || groups_.contains(part); });
   return parts;
 }
 
 void Localiser::weigh_evidence() {
   std::set<int> passed;
-  for (const Reading& reading : readings_)
+  for (const TestRun& reading : readings_)
     if (!is_slow(reading)) {
       passed.insert(reading.test);
       cleared_.insert(tests_[reading.test].parts.begin(), tests_[reading.test].parts.end());
     }
   suspects_.clear();
   doubts_.clear();
-  for (const Reading& reading : readings_) {
+  for (const TestRun& reading : readings_) {
     if (passed.contains(reading.test)) continue;
-    const std::vector<int> parts = suspects_of(reading.test);
-    for (const int part : parts) suspects_[part] += reading.is_retest ? 1 : 0;
+    const Path parts = suspects_of(reading.test);
+    for (const LinkDirection part : parts) suspects_[part] += reading.is_retest ? 1 : 0;
     if (parts.empty()) doubts_[reading.test] += reading.is_retest ? 1 : 0;
   }
 }
 
 /// With healthy partners where there are any, and other ones each time.
-int Localiser::best_test_through(int part) const {
+int Localiser::best_test_through(LinkDirection part) const {
   return std::ranges::min(tests_through_.at(part), {}, [&](int test) {
     return std::tuple(suspects_of(test).size(), runs_[test],
                       Seed(readings_.size()).with(test).bits());
@@ -147,18 +149,18 @@ std::optional<int> Localiser::test_to_run_alone() const {
   constexpr std::size_t most_faults = 64;  // beyond that, the cause is the whole fabric's
   std::set<int> tests;
   std::set<int> links;
-  for (const Reading& reading : readings_)
+  for (const TestRun& reading : readings_)
     if (reading.is_retest && reading.was_alone && is_slow(reading)) {
       tests.insert(reading.test);
-      for (const int part : suspects_of(reading.test)) links.insert(part / 2);
+      for (const LinkDirection part : suspects_of(reading.test)) links.insert(part.link());
     }
   const std::vector<Fault> faults = explain();
   if (faults.size() > most_faults) return std::nullopt;
   for (const auto& doubt : doubts_)
     if (!tests.contains(doubt.first)) return doubt.first;
   for (const Fault& fault : faults)
-    for (const int part : {2 * fault.links.front(), 2 * fault.links.front() + 1})
-      if (suspects_.contains(part) && !links.contains(part / 2)) return best_test_through(part);
+    for (const LinkDirection part : {LinkDirection::up(fault.links.front()), LinkDirection::down(fault.links.front())})
+      if (suspects_.contains(part) && !links.contains(part.link())) return best_test_through(part);
   return std::nullopt;
 }
 
@@ -173,7 +175,7 @@ void Localiser::clear_collided() {
     round.resize(std::min({round.size(), crowd, open.size() / 2}));
     if (round.size() < 2 || !run(round, false)) return;
     const auto passes = std::count_if(readings_.end() - std::ssize(round), readings_.end(),
-                                      [&](const Reading& reading) { return !is_slow(reading); });
+                                      [&](const TestRun& reading) { return !is_slow(reading); });
     if (4 * passes < std::ssize(round)) crowd = round.size() / 2;
   }
 }
@@ -193,11 +195,11 @@ std::vector<Localiser::Fault> Localiser::explain() const {
     if (!is_slow(readings_[i])) continue;
     const bool persists = doubts_.contains(test) && doubts_.at(test) >= strikes;
     const bool has_group =
-        std::ranges::any_of(tests_[test].parts, [&](int part) { return groups_.contains(part); });
-    for (const int part : tests_[test].parts) {
+        std::ranges::any_of(tests_[test].parts, [&](LinkDirection part) { return groups_.contains(part); });
+    for (const LinkDirection part : tests_[test].parts) {
       if (!suspects_.contains(part) && !(persists && groups_.contains(part) == has_group)) continue;
-      slow_through[part / 2].insert(i);
-      if (persists || suspects_.at(part) >= strikes) confirmed.insert(part / 2);
+      slow_through[part.link()].insert(i);
+      if (persists || suspects_.at(part) >= strikes) confirmed.insert(part.link());
     }
   }
   std::vector<Fault> faults;
@@ -212,11 +214,11 @@ std::vector<Localiser::Fault> Localiser::explain() const {
       std::erase_if(slow, [&](std::size_t reading) { return explained.contains(reading); });
     }
     fault.lies_beyond = std::ranges::none_of(fault.links, [&](int link) {
-      return suspects_.contains(2 * link) || suspects_.contains(2 * link + 1) ||
-             groups_.contains(2 * link) || groups_.contains(2 * link + 1);
+      const LinkDirection up = LinkDirection::up(link);
+ return suspects_.contains(up) || suspects_.contains(up.reversed()) || groups_.contains(up) || groups_.contains(up.reversed());
     });
-    for (const std::size_t reading : explained)
-      fault.share = std::max(fault.share, readings_[reading].share);
+    const TestRun& best = readings_[std::ranges::max(explained, {}, [&](std::size_t reading) { return readings_[reading].share; })];
+ std::tie(fault.share, fault.best_test) = std::tie(best.share, best.test);
     std::erase_if(slow_through, [](const auto& entry) { return entry.second.empty(); });
     faults.push_back(std::move(fault));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "accept/search/localiser.hpp"
-#include "accept/context.hpp"
+#include "accept/stage.hpp"
 
 namespace crosstalk {
 
@@ -18,24 +18,21 @@ struct Leg {
 struct TestPool {
   std::vector<PathTest> tests;
   std::vector<std::vector<Leg>> legs;  ///< of each test
-  std::map<int, int> groups;           ///< as `Localiser` takes them
+  std::map<LinkDirection, int> groups;  ///< as `Localiser` takes them
+
+  /// What a test's share is a share of, in bits a second. 1 where the line rate is not known.
+  [[nodiscard]] double line_rate_bps(int test) const;
 };
 
-/// A test of one stream for each known path, and for several draws where paths are not known.
-TestPool single_streams(AcceptContext& context, const Discovery& found);
+/// A test of one stream for each known path, and for several entropy indices where paths are not
+/// known. `links` begins as the found paths', and gains the groups and cables of unknown ones.
+TestPool single_streams(const StageInput& input, LinkTable& links);
 
-/// For each link that is faster than a host's, tests of enough `sound` streams to fill it.
-TestPool bundled_streams(const AcceptContext& context, const std::vector<Leg>& sound);
+/// For each link that is faster than a host's, tests of enough `healthy` streams to fill it.
+TestPool bundled_streams(const AcceptContext& context, const LinkTable& links,
+                         const std::vector<const Leg*>& healthy);
 
 /// Whether one stream at a host's rate leaves much of the link unused.
-bool outruns_hosts(const AcceptContext& context, int link);
-
-/// Runs some of the pool's tests at once, and notes them in the verdict under `name`. Gives each
-/// one's share of its line rate, or its bits a second where that is not known.
-std::vector<double> run_tests(AcceptContext& context, Prober& prober, const TestPool& pool,
-                              const std::vector<int>& tests, const char* name);
-
-/// Fails the verdict where more tests were slow than could be followed up.
-void require_settled(AcceptContext& context, const Localiser& localiser);
+bool outruns_hosts(const AcceptContext& context, const LinkTable& links, int link);
 
 }  // namespace crosstalk

@@ -1,148 +1,183 @@
-#include <set>
+#include <algorithm>
 
-#include "accept/search/test_pool.hpp"
+#include "accept/search/pool_runner.hpp"
+#include "accept/search/widespread.hpp"
+#include "accept/stages/stages.hpp"
 #include "analysis/stats/statistics.hpp"
-#include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
 
-Localiser::Measure measure_of(AcceptContext& context, Prober& prober, const TestPool& pool) {
-  return [&](const std::vector<int>& tests, bool is_retest) -> std::optional<std::vector<double>> {
-    if (!context.has_time_for(is_retest ? "some suspects a second time"
-                                       : "the bandwidth of some links"))
-      return std::nullopt;
-    return run_tests(context, prober, pool, tests, is_retest ? "retest" : "bandwidth");
-  };
-}
+constexpr PoolRunner::Names bandwidth_names{"bandwidth", "retest", "the bandwidth of some links"};
 
-Finding finding_of(const AcceptContext& context, const Localiser::Fault& fault, double usual) {
-  Finding finding{
-      .code = codes::slow_link,
-      .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-      .advice = "See to the cable, its transceivers, and the rate that its ports agreed on.",
-      .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
-  for (const int link : fault.links) finding.subjects.push_back(context.links.name(link));
-  if (fault.lies_beyond) {
-    finding.subjects = {"a path through " + join(finding.subjects, " and ")};
-    finding.advice = "Other paths through there are sound, so see to the links between switches.";
-  }
-  if (!fault.is_confirmed) finding.advice = "There was no time to retest it.";
-  finding.summary =
-      fmt::format("{} carries at most {:.0f}% of what its like do{}.",
-                  join(finding.subjects, " or "), 100 * fault.share / usual,
-                  finding.subjects.size() > 1 ? ", and no path tells them apart" : "");
-  return finding;
-}
+class BandwidthTest {
+ public:
+  explicit BandwidthTest(const StageInput& input)
+      : input_(input),
+        context_(input.context),
+        // Only the cables are needed, to name links by.
+        named_{input.earlier.paths->links, {.map = {.cables = input.earlier.paths->found.map.cables}}},
+        singles_(single_streams(input, named_.links)) {}
 
-/// The majority is the yardstick for single links, so it is itself held to line rate or to the
-/// baseline.
-void judge_majority(AcceptContext& context, const TestPool& pool, double usual) {
-  std::vector<double> rates;
-  for (const PairRow& row : context.verdict.pairs)
-    if (row.rate_bps) rates.push_back(*row.rate_bps);
-  const double rate = *(context.verdict.usual_rate_bps = lower_median(rates));
-  const Limits& limits = context.limits;
-  Finding finding{.code = codes::fabric_wide,
-                  .severity = Severity::error,
-                  .evidence = {{"usual_rate_bps", rate}}};
-  if (limits.usual_rate_bps && rate < limits.min_bandwidth * *limits.usual_rate_bps) {
-    finding.summary = fmt::format("Most pairs reach {}, and reached {} in the baseline.",
-                                  format_rate({rate}), format_rate({*limits.usual_rate_bps}));
-    finding.advice = "Look for what has changed everywhere: firmware, settings, or other traffic.";
-  } else if (!limits.usual_rate_bps && pool.legs.front().front().line_rate &&
-             usual < limits.min_line_rate) {
-    finding.summary = fmt::format("Most pairs reach only {:.0f}% of their line rate.", 100 * usual);
-    finding.advice =
-        "Look for one cause, such as the MTU, PCIe or PFC settings. Where one stream cannot fill a "
-        "link, try --set qps=4 over verbs, or over tcp lower min_line_rate.";
-  } else {
-    return;
-  }
-  context.verdict.findings.push_back(std::move(finding));
-}
+  StageResult run() && {
+    PoolRunner runner(input_, named_.links, singles_, bandwidth_names, result_);
+    Localiser localiser = runner.localiser();
+    localiser.cover();
+    found_.usual_shares = localiser.usual_shares();
+    if (found_.usual_shares.empty()) return std::move(result_);
+    judge_majority();
+    find_slow_links(runner, singles_, localiser);
 
-/// The blueprint's links that traffic between the launched NICs could take, or else those seen.
-int count_links(const AcceptContext& context, const Discovery& found) {
-  const Fabric* blueprint = context.blueprint();
-  if (blueprint == nullptr)
-    return static_cast<int>(std::max(found.map.cables.size(), context.ranks.size()));
-  Routes routes(*blueprint);
-  std::map<int, Routes::Source> leaves;
-  std::set<int> links;
-  for (const TraceEnd& end : context.ends)
-    for (const auto& cable : routes.adjacency().all(end.nic)) {
-      links.insert(cable.link);
-      leaves[cable.node] = {cable.node, 1};
+    std::vector<const Leg*> healthy;
+    for (const std::vector<Leg>& legs : singles_.legs) {
+      found_.is_healthy.push_back(std::ranges::all_of(
+          legs.front().path, [&](LinkDirection part) { return localiser.is_cleared(part); }));
+      if (found_.is_healthy.back() && legs.front().is_known) healthy.push_back(&legs.front());
     }
-  for (const auto& leaf : leaves) {
-    std::vector<Routes::Source> sources;
-    for (const auto& other : leaves)
-      if (routes.hops(other.first, leaf.first)) sources.push_back(other.second);
-    for (const Routes::Load& load : routes.spread(sources, leaf.first))
-      links.insert(load.direction / 2);
-  }
-  return static_cast<int>(links.size());
-}
+    const TestPool bundles = bundled_streams(context_, named_.links, healthy);
+    PoolRunner wide_runner(input_, named_.links, bundles, bandwidth_names, result_);
+    Localiser wide = wide_runner.localiser();
+    wide.cover();
+    find_slow_links(wide_runner, bundles, wide);
 
-void note_coverage(AcceptContext& context, const Discovery& found, const std::map<int, double>& best,
-                   const TestPool& singles) {
-  Verdict& verdict = context.verdict;
-  for (const auto& [part, share] : best)
-    if (part % 2 == 0 && best.contains(part + 1) && !singles.groups.contains(part)) {
-      ++verdict.links_covered;
-      if (context.links.is_planned(part / 2))
-        verdict.link_shares[context.links.name(part / 2)] = std::min(share, best.at(part + 1));
+    std::map<LinkDirection, double> best = localiser.best_shares();
+    std::erase_if(best, [&](const auto& entry) {
+      return outruns_hosts(context_, named_.links, entry.first.link()) && localiser.is_cleared(entry.first);
+    });
+    best.merge(wide.best_shares());
+    note_coverage(best);
+    add_unless_widespread(result_.findings, slow_links_, found_.links_covered, "links are slow");
+    runner.require_settled(localiser);
+    wide_runner.require_settled(wide);
+    result_.bandwidth = std::move(found_);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] double usual_share(int kind) const {
+    const auto& shares = found_.usual_shares;
+    return shares.contains(kind) ? shares.at(kind) : shares.begin()->second;
+  }
+
+  void find_slow_links(const PoolRunner& runner, const TestPool& pool, Localiser& localiser) {
+    std::map<int, double> limits = found_.usual_shares;
+    for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
+    for (const Localiser::Fault& fault : localiser.find_faults(limits)) {
+      const double usual = usual_share(pool.tests[fault.best_test].kind);
+      slow_links_.push_back(slow_link(fault, usual, runner.describe(fault, usual, "links")));
     }
-  verdict.links = std::max(count_links(context, found), verdict.links_covered);
-  if (std::ranges::any_of(singles.legs, [](const auto& legs) { return !legs.front().is_known; }))
-    verdict.untested.emplace_back(
-        "single links between switches, because some flows' paths are not known; they were sampled "
-        "at random");
-  else if (verdict.links_covered < verdict.links)
-    verdict.untested.push_back(
-        fmt::format("{}, because no sound NICs' paths could fill them both ways",
-                    counted(verdict.links - verdict.links_covered, "link")));
-}
+  }
+
+  [[nodiscard]] Finding slow_link(const Localiser::Fault& fault, double usual, const std::string& measured) const {
+    constexpr std::string_view to_check = "the cable, optics and negotiated speed";
+    Finding finding{.code = codes::slow_link,
+                    .severity = fault.is_confirmed ? Severity::error : Severity::warning,
+                    .advice = fmt::format("Check {} at both switch ports.", to_check),
+                    .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
+    std::vector<std::string> described;
+    for (const int link : fault.links) {
+      finding.subjects.push_back(named_.subject(context_, link));
+      described.push_back(named_.describe(context_, link));
+      if (const auto rank = named_.rank_on(context_, link)) finding.advice = context_.advise_on_port(*rank, to_check);
+    }
+    if (fault.lies_beyond) {
+      finding.subjects = {Subject::of_path("a path through " + join(names_of(finding.subjects), " and "))};
+      described = {"A path through " + join(described, " and ")};
+      finding.advice = "Other paths through those are healthy, so check the links between switches.";
+    }
+    if (!fault.is_confirmed) finding.advice = "There was no time to retest it; run again with a larger --budget.";
+    finding.summary = fmt::format("{}{}: {}.", join(described, " or "),
+                                  described.size() > 1 ? ", which no path tells apart" : "", measured);
+    return finding;
+  }
+
+  /// The majority is the yardstick for single links, so it is itself held to line rate or to the
+  /// baseline.
+  void judge_majority() {
+    std::vector<double> rates;
+    rates.reserve(result_.pairs.size());
+    for (const PairRow& row : result_.pairs) rates.push_back(row.rate_bps.value_or(0));
+    const double rate = found_.usual_rate_bps = lower_median(rates);
+    const double share = found_.usual_shares.begin()->second;
+    const Limits& limits = context_.limits();
+    Finding finding{.code = codes::fabric_wide, .severity = Severity::error, .evidence = {{"usual_rate_bps", rate}}};
+    if (share == 0) {
+      const auto failed = std::ranges::find_if(result_.pairs, [](const PairRow& row) { return row.error.has_value(); });
+      finding.summary = fmt::format("Most pairs answer pings, but no stream gets through{}.",
+                                    failed != result_.pairs.end() ? ": " + *failed->error : "");
+      finding.advice = "Check that no switch has a smaller MTU than the NICs.";
+    } else if (limits.usual_rate_bps && rate < limits.min_bandwidth * *limits.usual_rate_bps) {
+      finding.summary = fmt::format("Most pairs reach {}, and reached {} in the baseline.",
+                                    format_rate({rate}), format_rate({*limits.usual_rate_bps}));
+      finding.advice = "Check what has changed everywhere: firmware, settings, or other traffic.";
+    } else if (const auto& line_rate = singles_.legs.front().front().line_rate;
+               !limits.usual_rate_bps && line_rate && share < limits.min_line_rate) {
+      finding.summary = fmt::format("Most pairs reach {}, {:.0f}% of line rate ({}); the limit is {:.0f}%.",
+                                    format_rate({share * line_rate->bits_per_second}), 100 * share,
+                                    format_rate(*line_rate), 100 * limits.min_line_rate);
+      finding.advice =
+          "Check the MTU, PCIe and PFC settings with `crosstalk doctor`. Where one stream cannot fill a "
+          "link, try --set qps=4 over verbs, or lower min_line_rate over tcp.";
+    } else {
+      return;
+    }
+    result_.findings.push_back(std::move(finding));
+  }
+
+  /// The fabric file's links that traffic between the launched NICs could take, or else those seen.
+  [[nodiscard]] int count_links() const {
+    if (context_.blueprint() == nullptr)
+      return static_cast<int>(std::max(named_.found.map.cables.size(), input_.earlier.reach->ranks.size()));
+    Routes routes(*context_.blueprint());
+    std::set<int> leaves;
+    std::set<int> links;
+    for (const TraceEnd& end : context_.ends)
+      for (const auto& cable : routes.adjacency().all(end.nic)) {
+        links.insert(cable.link);
+        leaves.insert(cable.node);
+      }
+    for (const int leaf : leaves) {
+      std::vector<Routes::Source> sources;
+      for (const int other : leaves)
+        if (routes.hops(other, leaf)) sources.push_back({other, 1});
+      for (const Routes::Load& load : routes.spread(sources, leaf)) links.insert(load.direction.link());
+    }
+    return static_cast<int>(links.size());
+  }
+
+  void note_coverage(const std::map<LinkDirection, double>& best) {
+    for (const auto& [part, share] : best)
+      if (part.is_up() && best.contains(part.reversed()) && !singles_.groups.contains(part)) {
+        ++found_.links_covered;
+        if (named_.links.is_planned(part.link()))
+          found_.link_shares[named_.links.name(part.link())] = std::min(share, best.at(part.reversed()));
+      }
+    found_.links = std::max(count_links(), found_.links_covered);
+    if (std::ranges::any_of(singles_.legs, [](const auto& legs) { return !legs.front().is_known; }))
+      result_.leave_untested(
+          "single links between switches, because some flows' paths are not known; they were sampled "
+          "at random");
+    else if (found_.links_covered < found_.links)
+      result_.leave_untested(fmt::format("{}, because no paths of healthy NICs could fill them in both directions",
+                                         counted(found_.links - found_.links_covered, "link")));
+  }
+
+  const StageInput& input_;
+  const AcceptContext& context_;
+  FoundPaths named_;
+  TestPool singles_;
+  LinkBandwidth found_;
+  std::vector<Finding> slow_links_;
+  StageResult result_;
+};
 
 }  // namespace
 
-void test_bandwidth(AcceptContext& context, Prober& prober, const Discovery& found) {
-  const TestPool singles = single_streams(context, found);
-  Localiser localiser(singles.tests, singles.groups, measure_of(context, prober, singles));
-  localiser.cover();
-  std::map<int, double> limits = localiser.usual_shares();
-  if (limits.empty()) return;
-  const double usual = limits.begin()->second;
-  judge_majority(context, singles, usual);
-  for (auto& limit : limits) limit.second *= context.limits.min_bandwidth;
-  std::vector<Localiser::Fault> faults = localiser.find_faults(limits);
-
-  std::vector<Leg> sound;
-  for (const std::vector<Leg>& legs : singles.legs)
-    if (legs.front().is_known && std::ranges::all_of(legs.front().path, [&](int part) {
-          return localiser.is_cleared(part);
-        }))
-      sound.push_back(legs.front());
-  const TestPool bundles = bundled_streams(context, sound);
-  Localiser wide(bundles.tests, {}, measure_of(context, prober, bundles));
-  wide.cover();
-  for (Localiser::Fault& fault : wide.find_faults(limits)) faults.push_back(std::move(fault));
-
-  std::map<int, double> best = localiser.best_shares();
-  std::erase_if(best, [&](const auto& entry) {
-    return outruns_hosts(context, entry.first / 2) && localiser.is_cleared(entry.first);
-  });
-  best.merge(wide.best_shares());
-  note_coverage(context, found, best, singles);
-  std::vector<Finding> findings;
-  findings.reserve(faults.size());
-  for (const Localiser::Fault& fault : faults) findings.push_back(finding_of(context, fault, usual));
-  add_unless_widespread(context.verdict, findings, context.verdict.links_covered, "links are slow");
-  require_settled(context, localiser);
-  require_settled(context, wide);
+/// Loads every link that the paths cross, and finds the slow ones.
+StageResult test_bandwidth(const StageInput& input) {
+  return input.earlier.paths ? BandwidthTest(input).run() : StageResult{};
 }
 
 }  // namespace crosstalk

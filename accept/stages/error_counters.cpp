@@ -1,7 +1,7 @@
-#include "accept/stages/error_counters.hpp"
+#include <algorithm>
 
-#include <map>
-
+#include "accept/search/widespread.hpp"
+#include "accept/stages/stages.hpp"
 #include "analysis/stats/counter_series.hpp"
 #include "analysis/stats/traffic.hpp"
 #include "core/error.hpp"
@@ -10,78 +10,85 @@
 namespace crosstalk {
 namespace {
 
-/// The finding that a counter's growth calls for, or nothing.
-std::string_view code_of(const CounterRow& counter) {
+constexpr std::string_view cable_fix = "Clean or replace the cable and its optics.";
+
+/// The finding that a counter's growth calls for. Switches name their counters as they please.
+std::optional<FindingCode> code_of(const CounterRow& counter) {
   const std::string name = lower(counter.meaning);
-  if (counter.gauge.value_or(false)) return "";
-  if (contains_any(name, "link_down link_recoveries link_error_recovery flap"))
-    return codes::link_flap;
-  return contains_any(name, "errors_in rx_errors rcv_errors inerrors symbol_err crc fcs")
-             ? codes::link_errors
-             : "";
+  if (counter.gauge.value_or(false)) return std::nullopt;
+  if (contains_any(name, "link_down link_recoveries link_error_recovery flap")) return codes::link_flap;
+  if (contains_any(name, "errors_in rx_errors rcv_errors inerrors symbol_err crc fcs")) return codes::link_errors;
+  return std::nullopt;
+}
+
+/// Nothing for a counter that stayed as it was. `rank` is the one on its port, if any is.
+std::optional<Finding> judge_counter(const AcceptContext& context, const CounterRow& counter,
+                                     const CounterSeries& series, FindingCode code, std::optional<int> rank) {
+  const std::string place = place_of(counter).name();
+  const Subject cable = rank ? context.cables[*rank]
+                             : Subject::of_link(place, counter.on_switch.value_or(false) ? "" : counter.host);
+  const std::string port = rank ? context.describe_port(*rank) : place;
+  if (series.fault() != CounterSeries::Fault::none)
+    return Finding{code,
+                   Severity::warning,
+                   {cable},
+                   fmt::format("{}: {} {}, so its growth is not known.", port, counter.meaning,
+                               series.fault() == CounterSeries::Fault::stuck ? "is saturated" : "was reset during the test"),
+                   "Clear the counters, and run again."};
+  if (series.count() == 0) return std::nullopt;
+  return Finding{code,
+                 Severity::error,
+                 {cable},
+                 fmt::format("{}: {} grew by {:.0f} during the test, and should not grow.", port, counter.meaning, series.count()),
+                 fmt::format("{}{}", cable_fix, rank ? ' ' + context.advise_on_port(*rank, "its BER and FEC") : ""),
+                 {{counter.meaning, series.count()}}};
+}
+
+void add_flaps(const AcceptContext& context, const std::vector<int>& flaps, std::vector<Finding>& findings) {
+  for (int rank = 0; rank < std::ssize(flaps); ++rank) {
+    const std::vector cable{context.cables[rank]};
+    const auto names_it = [&](const Finding& found) { return found.code == codes::link_flap && found.subjects == cable; };
+    if (flaps[rank] == 0 || std::ranges::any_of(findings, names_it)) continue;
+    findings.push_back({codes::link_flap,
+                        Severity::error,
+                        cable,
+                        fmt::format("{}: the link flapped {} during the test.", context.describe_port(rank), counted(flaps[rank], "time")),
+                        fmt::format("{} {}", cable_fix, context.advise_on_port(rank, "its BER and FEC")),
+                        {{"flaps", flaps[rank]}}});
+  }
 }
 
 }  // namespace
 
-ErrorGrowth::ErrorGrowth(const RankContext& context, const SwitchRequest& switches)
-    : context_(context), counters_(find_counters(context, switches)) {
-  samplers_.start_switches();
-  samplers_.start_own(std::chrono::seconds(10));
-}
+/// Judges the error counters of all NICs, and of the switches where they can be read.
+StageResult check_error_counters(const StageInput& input) {
+  const AcceptContext& context = input.context;
+  const ErrorCounters read = input.prober.read_error_counters();
+  std::map<Place, std::optional<int>> rank_at;
+  for (int rank = 0; rank < context.cluster.ranks(); ++rank) rank_at[place_of(context.cluster.rank_rows[rank])] = rank;
 
-std::vector<Finding> ErrorGrowth::finish(const std::vector<std::string>& cables,
-                                         std::vector<std::string>& untested) {
-  samplers_.stop();
-  const std::vector<CounterSampleRow> own = samplers_.rows(0, ClockMap(began_, {now()}));
-  std::map<int, std::vector<CounterSampleRow>> samples;
-  context_.world.collect(
-      std::ssize(own), [&](std::int64_t row) { return own[row]; },
-      [&](const std::vector<CounterSampleRow>& batch) {
-        for (const CounterSampleRow& sample : batch) samples[sample.counter].push_back(sample);
-      });
-  if (!context_.world.is_first()) return {};
-
-  std::map<Place, std::string> cable_at;
-  for (std::size_t rank = 0; rank < cables.size(); ++rank)
-    cable_at[place_of(context_.ranks[rank])] = cables[rank];
   std::vector<Finding> findings;
   bool reads_nics = false;
   bool reads_switches = false;
-  for (const auto& [row, readings] : samples) {
-    const CounterRow& counter = counters_.rows[row];
-    const CounterSeries series(counter, readings);
-    const std::string code(code_of(counter));
-    if (code.empty() || series.fault() == CounterSeries::Fault::unread) continue;
-    const Place place = place_of(counter);
-    const std::string cable = cable_at.contains(place) ? cable_at[place] : place.name();
-    if (series.fault() != CounterSeries::Fault::none) {
-      findings.push_back(
-          {code,
-           Severity::warning,
-           {cable},
-           fmt::format("{} of {} {}, so its growth is not known.", counter.meaning, place.name(),
-                       series.fault() == CounterSeries::Fault::stuck ? "stands at its ceiling"
-                                                                     : "was reset during the test"),
-           "Clear the counters, and test again."});
-      continue;
-    }
-    (counter.on_switch.value_or(false) ? reads_switches : reads_nics) |= code == codes::link_errors;
-    if (series.count() == 0) continue;
-    findings.push_back({code,
-                        Severity::error,
-                        {cable},
-                        fmt::format("{} of {} grew by {:.0f} during the test.", counter.meaning,
-                                    place.name(), series.count()),
-                        "Clean or replace the cable and its transceivers.",
-                        {{counter.meaning, series.count()}}});
+  for (const auto& [row, samples] : read.samples) {
+    const CounterRow& counter = read.counters[row];
+    const CounterSeries series(counter, samples);
+    const auto code = code_of(counter);
+    if (!code || series.fault() == CounterSeries::Fault::unread) continue;
+    if (code == codes::link_errors && series.fault() == CounterSeries::Fault::none)
+      (counter.on_switch.value_or(false) ? reads_switches : reads_nics) = true;
+    if (auto finding = judge_counter(context, counter, series, *code, rank_at[place_of(counter)]))
+      findings.push_back(std::move(*finding));
   }
-  if (!reads_nics) untested.emplace_back("the NICs' error counters, because they cannot be read");
+  StageResult result;
+  add_by_code(result.findings, findings, static_cast<int>(context.cluster.hosts.size()));
+  add_flaps(context, read.flaps, result.findings);
+  if (!reads_nics) result.leave_untested("the NICs' error counters, because they cannot be read");
   if (!reads_switches)
-    untested.push_back(fmt::format("the switches' error counters, because {}",
-                                   counters_.switches.empty()
-                                       ? "no --switch-counters command was given"
-                                       : "no series is named like rx_errors, crc or fcs"));
-  return findings;
+    result.leave_untested(fmt::format("the switches' error counters, because {}",
+                                      read.has_switch_command ? "no series is named like rx_errors, crc or fcs"
+                                                              : "no --switch-counters command was given"));
+  return result;
 }
 
 }  // namespace crosstalk

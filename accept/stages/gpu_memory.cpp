@@ -1,69 +1,148 @@
-#include <set>
+#include <algorithm>
 
-#include "accept/search/test_pool.hpp"
+#include "accept/search/pool_runner.hpp"
+#include "accept/search/widespread.hpp"
+#include "accept/stages/stages.hpp"
+#include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
 
-TestPool nic_tests(const TestPool& all, const std::function<bool(int rank)>& is_taken) {
-  TestPool pool;
-  for (std::size_t i = 0; i < all.tests.size(); ++i) {
-    Leg leg = all.legs[i].front();
-    if (!is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
-    // Only the NICs are on trial here, in bits a second.
-    PathTest& test =
-        pool.tests.emplace_back(PathTest{{2 * leg.pair.source, 2 * leg.pair.destination + 1}});
-    for (const int direction : leg.path) test.holds.push_back(-1 - direction);
-    test.may_collide = all.tests[i].may_collide;
-    leg.line_rate.reset();
-    pool.legs.push_back({std::move(leg)});
+/// Only the GPUs and their NICs are on trial, so a test's parts are its two ranks, as if each were
+/// a link. It takes only paths whose links passed from host memory.
+class GpuMemoryTest {
+ public:
+  GpuMemoryTest(const StageInput& input, StageResult& result)
+      : input_(input),
+        context_(input.context),
+        reach_(*input.earlier.reach),
+        from_host_(*input.earlier.bandwidth),
+        links_(input.earlier.paths->links),
+        all_(single_streams(input, links_)),
+        result_(result) {}
+
+  void run() {
+    std::set<int> rails;
+    for (const int rank : reach_.ranks) rails.insert(reach_.locations[rank].rail);
+    for (const int rail : rails) test(tests_on(rail), fmt::format("with rail {} alone", rail));
+    if (rails.size() > 1) test(tests_on(std::nullopt), "with all rails at once");
+
+    std::vector<std::string> left_out;
+    for (const int rank : reach_.ranks)
+      if (!tested_.contains(rank)) left_out.push_back(context_.describe_port(rank));
+    if (!left_out.empty())
+      result_.leave_untested(fmt::format("GPU memory through {}, because no healthy path leads there", some_of(left_out)));
   }
-  return pool;
-}
+
+ private:
+  TestPool tests_on(std::optional<int> rail) {
+    const auto is_taken = [&](int rank) { return !rail || reach_.locations[rank].rail == rail; };
+    TestPool pool;
+    for (std::size_t i = 0; i < all_.tests.size(); ++i) {
+      const Leg& leg = all_.legs[i].front();
+      if (!from_host_.is_healthy[i] || !is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
+      PathTest& test = pool.tests.emplace_back(
+          PathTest{.parts = {LinkDirection::up(leg.pair.source), LinkDirection::down(leg.pair.destination)},
+                   .holds = all_.tests[i].holds,
+                   .kind = all_.tests[i].kind,
+                   .may_collide = all_.tests[i].may_collide});
+      // Past the ranks' numbers, so that no link is taken for a rank.
+      for (const LinkDirection direction : leg.path)
+        test.held_links.emplace_back(context_.cluster.ranks() + direction.link(), direction.is_up());
+      pool.legs.push_back({leg});
+      tested_.insert({leg.pair.source, leg.pair.destination});
+    }
+    return pool;
+  }
+
+  void test(const TestPool& pool, const std::string& how) {
+    PoolRunner runner(input_, links_, pool, {"gpu", "gpu", "GPU memory"}, result_);
+    Localiser localiser = runner.localiser();
+    localiser.cover();
+    const std::map<int, double> usual = localiser.usual_shares();
+    if (usual.empty()) return;
+    judge_majority(pool, usual.begin()->first, usual.begin()->second, how);
+    std::map<int, double> limits = usual;
+    for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
+    for (const Localiser::Fault& fault : localiser.find_faults(limits)) {
+      const int kind = pool.tests[fault.best_test].kind;
+      const double share = usual.contains(kind) ? usual.at(kind) : usual.begin()->second;
+      report(fault, share, fmt::format("from GPU memory, {}, {}", how, runner.describe(fault, share, "GPUs")));
+    }
+    runner.require_settled(localiser);
+  }
+
+  void judge_majority(const TestPool& pool, int kind, double share, const std::string& how) {
+    const auto& host_shares = from_host_.usual_shares;
+    const double expected = host_shares.contains(kind) ? host_shares.at(kind) : host_shares.begin()->second;
+    if (share >= context_.limits().min_bandwidth * expected) return;
+    const double line_rate = pool.line_rate_bps(0);
+    result_.findings.push_back(
+        {codes::fabric_wide,
+         Severity::error,
+         {},
+         fmt::format("From GPU memory, {}, most pairs reach {}, against {} from host memory.", how,
+                     format_rate({share * line_rate}), format_rate({expected * line_rate})),
+         "Check GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given: `crosstalk doctor --set memory=cuda`."});
+  }
+
+  void report(const Localiser::Fault& fault, double usual, const std::string& measured) {
+    Finding finding{.code = codes::slow_gpu_path,
+                    .severity = fault.is_confirmed ? Severity::error : Severity::warning,
+                    .advice = "Check the PCIe links of that GPU and NIC: `nvidia-smi topo -m` and `lspci -vv`."};
+    std::vector<std::string> ports;
+    for (const int rank : fault.links) {
+      finding.subjects.push_back(context_.nic(rank));
+      ports.push_back(context_.describe_port(rank));
+    }
+    finding.summary = fmt::format("{}: {}.", join(ports, " or "), measured);
+    // Both GPUs passed with other peers, so the fault is in the fabric between them.
+    if (fault.lies_beyond) {
+      if (std::ranges::count(input_.earlier.findings, codes::slow_link, &Finding::code) > 0) return;
+      finding = {codes::slow_link,
+                 finding.severity,
+                 {Subject::of_path("a path through " + join(names_of(finding.subjects), " and "))},
+                 fmt::format("A path between {}: {}.", join(ports, " and "), measured),
+                 "Both GPUs are healthy on other paths, so check the links between switches.",
+                 {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
+    }
+    result_.findings.push_back(std::move(finding));
+  }
+
+  const StageInput& input_;
+  const AcceptContext& context_;
+  const Reachability& reach_;
+  const LinkBandwidth& from_host_;
+  LinkTable links_;
+  TestPool all_;
+  std::set<int> tested_;
+  StageResult& result_;
+};
 
 }  // namespace
 
-void test_gpu_memory(AcceptContext& context, Prober& prober, const Discovery& found) {
-  const TestPool all = single_streams(context, found);
-  const double limit = context.limits.min_bandwidth * context.verdict.usual_rate_bps.value_or(0);
-  const auto test_rails = [&](const auto& is_taken, std::string_view how) {
-    const TestPool pool = nic_tests(all, is_taken);
-    Localiser localiser(pool.tests, {}, [&](const std::vector<int>& tests, bool /*is_retest*/) {
-      return context.has_time_for("GPU memory")
-                 ? std::optional(run_tests(context, prober, pool, tests, "gpu"))
-                 : std::nullopt;
-    });
-    localiser.cover();
-    const std::map<int, double> shares = localiser.usual_shares();
-    if (shares.empty()) return;
-    const double usual = shares.begin()->second;
-    if (usual < limit)
-      context.verdict.findings.push_back(
-          {codes::fabric_wide,
-           Severity::error,
-           {},
-           fmt::format("From GPU memory, {}, most pairs reach only {}.", how, format_rate({usual})),
-           "See to GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given."});
-    for (const Localiser::Fault& fault :
-         localiser.find_faults({{0, context.limits.min_bandwidth * usual}})) {
-      Finding finding{.code = codes::slow_gpu_path,
-                      .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-                      .advice = "See to the PCIe links of that GPU and NIC."};
-      for (const int rank : fault.links) finding.subjects.push_back(context.ends[rank].name);
-      finding.summary = fmt::format("From GPU memory, {}, {} reaches only {}.", how,
-                                    join(finding.subjects, " or "), format_rate({fault.share}));
-      context.verdict.findings.push_back(std::move(finding));
-    }
-    require_settled(context, localiser);
-  };
-  std::set<int> rails;
-  for (const int rank : context.ranks) rails.insert(context.locations[rank].rail);
-  for (const int rail : rails)
-    test_rails([&](int rank) { return context.locations[rank].rail == rail; },
-               fmt::format("with rail {} alone", rail));
-  if (rails.size() > 1) test_rails([](int) { return true; }, "with all rails at once");
+/// Streams from GPU memory: one NIC of each host at a time, and then all at once.
+StageResult test_gpu_memory(const StageInput& input) {
+  const AcceptContext& context = input.context;
+  StageResult result;
+  if (!context.tests_gpus()) {
+    result.leave_untested("GPU memory and NCCL, because they need a GPU and RDMA on every host");
+    return result;
+  }
+  std::vector<Finding> refused;
+  for (const auto& [rank, cause] : input.prober.open_nics(input.earlier.reach->ranks, Memory::cuda))
+    refused.push_back({codes::cannot_run,
+                       Severity::error,
+                       {context.nic(rank)},
+                       fmt::format("{} cannot send from GPU memory: {}.", context.describe_port(rank), cause)});
+  add_unless_widespread(result.findings, refused, context.cluster.ranks(), "NICs cannot reach GPU memory");
+  if (!refused.empty())
+    result.leave_untested("bandwidth from GPU memory, because some NICs cannot send from it");
+  else if (input.earlier.bandwidth)
+    GpuMemoryTest(input, result).run();
+  return result;
 }
 
 }  // namespace crosstalk

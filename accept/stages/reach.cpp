@@ -1,6 +1,8 @@
-#include <set>
+#include <algorithm>
 
-#include "accept/context.hpp"
+#include "accept/search/pairings.hpp"
+#include "accept/search/widespread.hpp"
+#include "accept/stages/stages.hpp"
 #include "analysis/stats/statistics.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
@@ -9,54 +11,81 @@
 namespace crosstalk {
 namespace {
 
-class Reach {
+class ReachTest {
  public:
-  Reach(AcceptContext& context, Prober& prober) : context_(context), prober_(prober) {
-    if (context.blueprint() != nullptr) routes_.emplace(*context.blueprint());
+  explicit ReachTest(const StageInput& input) : input_(input), context_(input.context) {
+    if (context_.blueprint() != nullptr) routes_.emplace(*context_.blueprint());
   }
 
-  void test() {
-    for (const Pairing& pairs : pairings_on_rails(context_.ranks, context_.locations))
-      ping_twice(pairs);
-    for (const Pairing& pairs : pairings_across_rails(context_.ranks, context_.locations))
+  StageResult run() && {
+    open_nics();
+    for (const Pairing& pairs : pairings_on_rails(reach_.ranks, reach_.locations)) ping_twice(pairs);
+    for (const Pairing& pairs : pairings_across_rails(reach_.ranks, reach_.locations))
       ping_across_rails(pairs);
-    if (context_.all_pairs) ping_all_pairs();
+    if (context_.settings.all_pairs) ping_all_pairs();
     find_unreachable();
     find_late();
     for (const auto& [pair, latency] : latencies_)
-      if (latency > 0)
-        context_.reachable.insert(context_.reachable.end(), {pair, {pair.destination, pair.source}});
+      if (latency.value) reach_.pairs.insert(reach_.pairs.end(), {pair, {pair.destination, pair.source}});
+    result_.reach = std::move(reach_);
+    return std::move(result_);
   }
 
  private:
   [[nodiscard]] int nic_of(int rank) const { return context_.ends[rank].nic; }
+  [[nodiscard]] bool has_time_for(const std::string& what) { return input_.has_time_for(what, result_); }
+
+  /// A NIC that cannot be opened has been named by the hosts' checks.
+  void open_nics() {
+    const ClusterView& cluster = context_.cluster;
+    std::vector<int> fit = *input_.earlier.ranks_with_link;
+    std::erase_if(fit, [&](int rank) { return input_.earlier.slow_hosts->contains(cluster.host_of_rank[rank]); });
+    const auto refusals = input_.prober.open_nics(fit, Memory::host);
+    const bool by_port = cluster.hosts.size() == 1 && context_.settings.transport().traits.owns_queue_pairs();
+    reach_.locations = context_.locations;
+    std::set<int> nics;
+    for (const int rank : fit) {
+      if (refusals.contains(rank)) {
+        result_.leave_untested(fmt::format("{}, because {}", context_.describe_port(rank), refusals.at(rank)));
+        continue;
+      }
+      Location& at = reach_.locations[rank];
+      if (nics.insert(at.nic).second) reach_.ranks.push_back(rank);
+      if (by_port) at = {.host = at.nic, .nic = at.nic};
+    }
+    std::ranges::sort(reach_.ranks, {}, [&](int rank) {
+      const Location& at = reach_.locations[rank];
+      return std::tuple(at.pod, at.rack, at.nic);
+    });
+  }
 
   /// Gives those that did not answer.
   Pairing ping(const Pairing& pairs) {
     Pairing silent;
-    if (pairs.empty() || !context_.has_time_for("the reach of some NICs")) return silent;
-    const PairReadings readings =
-        prober_.load({.kind = LoadPlan::Kind::ping, .window = prober_.timeout()}, pairs, {});
+    if (pairs.empty() || !has_time_for("the reach of some NICs")) return silent;
+    const std::vector<Reading<Duration>> readings = input_.prober.fabric().ping(pairs);
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-      double& least = latencies_[pairs[i]];
-      if (readings[i] > 0)
-        least = least > 0 ? std::min(least, readings[i]) : readings[i];
-      else
+      const Reading<Duration>& reading = readings[i];
+      Reading<Duration>& best = latencies_[pairs[i]];
+      if (!best.value || (reading.value && reading.value < best.value)) best = reading;
+      PairRow& row = result_.pairs.emplace_back(
+          PairRow{result_.rounds, pairs[i].source, pairs[i].destination, "latency"});
+      if (reading.value) {
+        row.latency_ns = static_cast<double>(reading.value->count());
+      } else {
+        row.error = reading.error;
         silent.push_back(pairs[i]);
-      context_.verdict.pairs.push_back(
-          {context_.verdict.rounds, pairs[i].source, pairs[i].destination, "latency",
-           readings[i] > 0 ? std::optional(readings[i] * 1e9) : std::nullopt});
+      }
     }
-    ++context_.verdict.rounds;
+    ++result_.rounds;
     return silent;
   }
 
   [[nodiscard]] Pairing those_to_try(Pairing pairs) {
     std::erase_if(pairs, [&](RankPair pair) {
-      const bool crosses =
-          context_.locations[pair.source].rail != context_.locations[pair.destination].rail;
+      const bool crosses = reach_.locations[pair.source].rail != reach_.locations[pair.destination].rail;
       return latencies_.contains(pair) || latencies_.contains({pair.destination, pair.source}) ||
-             (crosses && context_.has_separate_rails) ||
+             (crosses && reach_.has_separate_rails) ||
              (routes_ && !routes_->hops(nic_of(pair.source), nic_of(pair.destination)));
     });
     return pairs;
@@ -65,14 +94,14 @@ class Reach {
   void ping_twice(const Pairing& pairs) { ping(ping(those_to_try(pairs))); }
 
   void ping_all_pairs() {
-    for (const Pairing& pairs : all_pairings(context_.ranks, context_.locations)) {
+    for (const Pairing& pairs : all_pairings(reach_.ranks, reach_.locations)) {
       for (const RankPair& pair : those_to_try(pairs))
-        context_.added_pairs.insert({pair, {pair.destination, pair.source}});
+        reach_.added_pairs.insert({pair, {pair.destination, pair.source}});
       ping_twice(pairs);
     }
   }
 
-  /// Without a blueprint, rails that hardly ever meet are taken to be separate by design.
+  /// Without a fabric file, rails that hardly ever meet are taken to be separate by design.
   void ping_across_rails(const Pairing& all) {
     const Pairing pairs = those_to_try(all);
     const Pairing silent = ping(pairs);
@@ -80,36 +109,34 @@ class Reach {
       ping(silent);
       return;
     }
-    context_.has_separate_rails = true;
-    context_.verdict.untested.emplace_back("paths between rails, because there seem to be none");
+    reach_.has_separate_rails = true;
+    result_.leave_untested("paths between rails, because there seem to be none");
     for (const RankPair& pair : pairs) latencies_.erase(pair);
   }
 
-  /// The ranks of which every pair passes `test`.
+  /// The ranks of which every pair passes `test`, each with its first pair.
   template <class Test>
-  [[nodiscard]] std::set<int> ranks_where_all(Test test) const {
-    std::map<int, bool> all;
-    for (const auto& [pair, latency] : latencies_)
-      for (const int rank : {pair.source, pair.destination})
-        all.try_emplace(rank, true).first->second &= test(pair, latency);
-    std::set<int> ranks;
-    for (const auto& [rank, is_so] : all)
-      if (is_so) ranks.insert(rank);
+  [[nodiscard]] std::map<int, RankPair> ranks_where_all(Test test) const {
+    std::map<int, RankPair> ranks;
+    std::set<int> others;
+    for (const auto& entry : latencies_)
+      for (const int rank : {entry.first.source, entry.first.destination}) {
+        ranks.try_emplace(rank, entry.first);
+        if (!test(entry.first)) others.insert(rank);
+      }
+    for (const int rank : others) ranks.erase(rank);
     return ranks;
   }
 
   /// Where rails are separate, a NIC on the wrong one reaches that rail and not its own.
-  std::optional<int> rail_reached_by(int rank, const std::set<int>& lost) {
-    std::set<int> tried{context_.locations[rank].rail};
-    for (const int other : context_.ranks) {
-      const Location& at = context_.locations[other];
-      if (lost.contains(other) || at.host == context_.locations[rank].host ||
-          !tried.insert(at.rail).second)
+  std::optional<int> rail_reached_by(int rank, const std::map<int, RankPair>& lost) {
+    std::set<int> tried{reach_.locations[rank].rail};
+    for (const int other : reach_.ranks) {
+      const Location& at = reach_.locations[other];
+      if (lost.contains(other) || at.host == reach_.locations[rank].host || !tried.insert(at.rail).second)
         continue;
-      if (context_.has_time_for("where unreachable NICs are cabled") &&
-          prober_.load({.kind = LoadPlan::Kind::ping, .window = prober_.timeout()}, {{rank, other}},
-                       {})
-                  .front() > 0)
+      if (has_time_for("where unreachable NICs are cabled") &&
+          input_.prober.fabric().ping({{rank, other}}).front().value)
         return at.rail;
     }
     return std::nullopt;
@@ -117,69 +144,72 @@ class Reach {
 
   void find_unreachable() {
     constexpr std::size_t most_followed_up = 8;
-    const std::set<int> lost =
-        ranks_where_all([](RankPair, double latency) { return latency == 0; });
+    const auto lost = ranks_where_all([&](RankPair pair) { return !latencies_.at(pair).value; });
     std::vector<Finding> findings;
-    for (const int rank : lost) {
-      const std::string& name = context_.ends[rank].name;
-      const auto rail =
-          lost.size() <= most_followed_up ? rail_reached_by(rank, lost) : std::nullopt;
+    for (const auto& [rank, pair] : lost) {
+      const std::string port = context_.describe_port(rank);
+      const auto rail = lost.size() <= most_followed_up ? rail_reached_by(rank, lost) : std::nullopt;
       if (rail)
         findings.push_back({codes::miswired,
                             Severity::error,
-                            {name},
-                            fmt::format("{} reaches rail {}, and not its own.", name, *rail),
-                            "Move its cable."});
+                            {context_.nic(rank)},
+                            fmt::format("{}: cabled to rail {}, and belongs on rail {}.", port, *rail,
+                                        reach_.locations[rank].rail),
+                            "Move the cable."});
       else
         findings.push_back({codes::unreachable,
                             Severity::error,
-                            {name},
-                            fmt::format("{} has a link, but reaches none of its partners.", name),
-                            "See to its address, its routes and its switch port's settings."});
+                            {context_.nic(rank)},
+                            fmt::format("{}: the link is up, but no peer can be reached: {}.", port,
+                                        latencies_.at(pair).error),
+                            fmt::format("Check its address, its routes and its switch port's settings: "
+                                        "`ip route` and `crosstalk doctor` on {}.", context_.ends[rank].host)});
     }
-    add_unless_widespread(context_.verdict, findings, static_cast<int>(context_.ranks.size()),
-                          "NICs are out of reach");
+    add_unless_widespread(result_.findings, findings, static_cast<int>(reach_.ranks.size()), "NICs are unreachable");
 
-    std::vector<std::string> broken;
-    for (const auto& [pair, latency] : latencies_)
-      if (latency == 0 && !lost.contains(pair.source) && !lost.contains(pair.destination))
-        broken.push_back(fmt::format("{} to {}", context_.ends[pair.source].name,
-                                     context_.ends[pair.destination].name));
-    if (!broken.empty())
-      context_.verdict.findings.push_back(
-          {codes::unreachable, Severity::error, broken,
-           fmt::format("Nothing gets from {}, though each reaches others.", some_of(broken)),
-           "A link between switches may be losing all that it is sent, or a route is missing."});
+    Finding broken{.code = codes::unreachable,
+                   .severity = Severity::error,
+                   .advice = "Check the routes, and the links between switches on those paths."};
+    std::string first_cause;
+    for (const auto& [pair, latency] : latencies_) {
+      if (latency.value || lost.contains(pair.source) || lost.contains(pair.destination)) continue;
+      if (broken.subjects.empty()) first_cause = latency.error;
+      broken.subjects.push_back(Subject::of_path(fmt::format(
+          "{} to {}", context_.ends[pair.source].name, context_.ends[pair.destination].name)));
+    }
+    broken.summary = fmt::format("No traffic gets from {}, though each NIC reaches others: {}.",
+                                 some_of(broken.subjects), first_cause);
+    if (!broken.subjects.empty()) result_.findings.push_back(std::move(broken));
   }
 
-  /// Only pairs that are as many hops apart are alike.
-  std::set<RankPair> late_pairs() {
-    const double slack_s =
-        std::ranges::all_of(context_.context.ranks, &RankRow::has_core) ? 20e-6 : 1e-3;
+  /// Each with the median of the pairs that are as many hops apart.
+  std::map<RankPair, double> late_pairs() {
+    const double slack_s = std::ranges::all_of(context_.cluster.rank_rows, &RankRow::has_core) ? 20e-6 : 1e-3;
     const auto hops_of = [&](RankPair pair) {
       return routes_ ? routes_->hops(nic_of(pair.source), nic_of(pair.destination)).value_or(0) : 0;
     };
     std::map<int, std::vector<double>> by_hops;
     std::vector<double> all;
     for (const auto& [pair, latency] : latencies_)
-      if (latency > 0) by_hops[hops_of(pair)].push_back(all.emplace_back(latency));
-    if (!all.empty()) context_.verdict.usual_latency_s = lower_median(all);
-    std::map<int, double> limits;
-    for (const auto& [hops, values] : by_hops) {
-      const double usual = lower_median(values);
-      limits[hops] = std::max(context_.limits.max_latency * usual, usual + slack_s);
+      if (latency.value) by_hops[hops_of(pair)].push_back(all.emplace_back(seconds(*latency.value)));
+    if (!all.empty()) reach_.usual_latency_s = lower_median(all);
+    std::map<int, double> medians;
+    for (const auto& [hops, values] : by_hops) medians[hops] = lower_median(values);
+    std::map<RankPair, double> late;
+    for (const auto& [pair, latency] : latencies_) {
+      if (!latency.value) continue;
+      const double usual = medians[hops_of(pair)];
+      if (seconds(*latency.value) > std::max(context_.limits().max_latency * usual, usual + slack_s))
+        late[pair] = usual;
     }
-    std::set<RankPair> late;
-    for (const auto& [pair, latency] : latencies_)
-      if (latency > 0 && latency > limits[hops_of(pair)]) late.insert(pair);
     return late;
   }
 
-  void find_late() {
-    for (std::set<RankPair> left = late_pairs(); !left.empty();) {
+  void ping_late_pairs_again() {
+    for (auto left = late_pairs(); !left.empty();) {
       Pairing round;
       std::set<int> busy;
-      for (const RankPair& pair : left)
+      for (const auto& [pair, usual] : left)
         if (!busy.contains(pair.source) && !busy.contains(pair.destination)) {
           busy.insert({pair.source, pair.destination});
           round.push_back(pair);
@@ -187,38 +217,45 @@ class Reach {
       for (const RankPair& pair : round) left.erase(pair);
       ping(round);
     }
-    const std::set<RankPair> late = late_pairs();
-    Finding finding{
-        .code = codes::high_latency,
-        .severity = Severity::warning,
-        .advice =
-            "See to its host's power saving and interrupts, and to its link's error correction."};
-    for (const int rank :
-         ranks_where_all([&](RankPair pair, double) { return late.contains(pair); }))
-      finding.subjects.push_back(context_.ends[rank].name);
-    finding.summary = fmt::format("{}: every partner's round trip takes over {:g} times the usual.",
-                                  some_of(finding.subjects), context_.limits.max_latency);
-    if (!finding.subjects.empty()) context_.verdict.findings.push_back(std::move(finding));
-
-    const auto& before = context_.limits.usual_latency_s;
-    if (const auto& usual = context_.verdict.usual_latency_s;
-        before && usual > context_.limits.max_latency * *before)
-      context_.verdict.findings.push_back(
-          {codes::high_latency,
-           Severity::warning,
-           {},
-           fmt::format("The usual latency is {}, and was {} in the baseline.",
-                       format_seconds(*usual), format_seconds(*before))});
   }
 
-  AcceptContext& context_;
-  Prober& prober_;
+  void find_late() {
+    ping_late_pairs_again();
+    const Limits& limits = context_.limits();
+    const auto late = late_pairs();
+    if (const auto ranks = ranks_where_all([&](RankPair pair) { return late.contains(pair); }); !ranks.empty()) {
+      const auto [first, pair] = *ranks.begin();
+      Finding finding{.code = codes::high_latency,
+                      .severity = Severity::warning,
+                      .advice = context_.advise_on_port(first, "CPU power saving, interrupt affinity and the link's FEC mode")};
+      for (const auto& entry : ranks) finding.subjects.push_back(context_.nic(entry.first));
+      finding.summary = fmt::format(
+          "{}: the latency to every peer is over {:g} times that of comparable pairs, such as {} against {}.",
+          some_of(finding.subjects), limits.max_latency,
+          format_seconds(seconds(*latencies_.at(pair).value)), format_seconds(late.at(pair)));
+      result_.findings.push_back(std::move(finding));
+    }
+    if (const auto& usual = reach_.usual_latency_s;
+        limits.usual_latency_s && usual > limits.max_latency * *limits.usual_latency_s)
+      result_.findings.push_back({codes::high_latency,
+                                  Severity::warning,
+                                  {},
+                                  fmt::format("The median latency is {}, and was {} in the baseline.",
+                                              format_seconds(*usual), format_seconds(*limits.usual_latency_s)),
+                                  "Check what has changed on all hosts, such as CPU power saving or FEC."});
+  }
+
+  const StageInput& input_;
+  const AcceptContext& context_;
   std::optional<Routes> routes_;
-  std::map<RankPair, double> latencies_;  ///< 0 where there was no answer
+  std::map<RankPair, Reading<Duration>> latencies_;  ///< the least, or else the last failure
+  Reachability reach_;
+  StageResult result_;
 };
 
 }  // namespace
 
-void test_reach(AcceptContext& context, Prober& prober) { Reach(context, prober).test(); }
+/// Pings every NIC from peers near and far, and finds those that do not answer or answer late.
+StageResult test_reach(const StageInput& input) { return ReachTest(input).run(); }
 
 }  // namespace crosstalk

@@ -1,6 +1,9 @@
-#include <set>
+#include <algorithm>
+#include <array>
+#include <cmath>
 
-#include "accept/context.hpp"
+#include "accept/search/widespread.hpp"
+#include "accept/stages/stages.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -8,34 +11,61 @@
 namespace crosstalk {
 namespace {
 
+/// Calls `visit(direction, share)` for the share of a pair's hashed flows that each direction gets.
+template <class Visit>
+void visit_shares(const AcceptContext& context, Routes& routes, RankPair pair, Visit visit) {
+  const std::array sources{Routes::Source{context.ends[pair.source].nic, 1}};
+  for (const Routes::Load& load : routes.spread(sources, context.ends[pair.destination].nic))
+    visit(load.direction, load.amount);
+}
+
+/// Switches answer probes from a slow CPU. In a large fabric many pairs share each link, so each
+/// needs fewer tries before chance can no longer have hidden one.
+int entropy_indices_to_try(const AcceptContext& context, const Reachability& reach) {
+  constexpr double most = 64;
+  constexpr double cheap_traces = 1 << 16;
+  constexpr double hits_wanted = 48;  // on the least likely direction of any link
+  const double cheap = cheap_traces / static_cast<double>(reach.pairs.size() - reach.added_pairs.size());
+  if (context.blueprint() == nullptr || cheap >= most) return most;
+  Routes routes(*context.blueprint());
+  std::vector<double> hits(2 * context.blueprint()->links.size());
+  for (const RankPair& pair : reach.pairs)
+    if (!reach.added_pairs.contains(pair))
+      visit_shares(context, routes, pair, [&](LinkDirection direction, double share) { hits[direction.index()] += share; });
+  std::erase(hits, 0);
+  return static_cast<int>(std::ceil(std::clamp(hits_wanted / std::ranges::min(hits), cheap, most)));
+}
+
 class WiringCheck {
  public:
-  WiringCheck(AcceptContext& context, const Discovery& found)
-      : context_(context), found_(found), blueprint_(*context.blueprint()), routes_(blueprint_) {}
+  WiringCheck(const AcceptContext& context, const FoundPaths& paths, StageResult& result)
+      : context_(context),
+        paths_(paths),
+        map_(paths.found.map),
+        blueprint_(*context.blueprint()),
+        routes_(blueprint_),
+        result_(result) {}
 
-  void check() {
+  void check(const std::vector<PathQuery>& queries) {
     std::vector<Finding> findings;
-    for (const auto& [link, cable] : found_.map.cables)
-      if (!context_.links.is_planned(link)) check_cable(link, cable, findings);
-    add_unless_widespread(context_.verdict, findings, static_cast<int>(found_.map.cables.size()),
-                          "cables are not where the blueprint has them");
-    const std::vector<int> missing = missing_links();
-    const bool knows_names = std::ranges::all_of(found_.map.cables, [&](const auto& entry) {
-      return context_.links.is_planned(entry.first) || misplaced_.contains(entry.first);
+    for (const auto& [link, cable] : map_.cables)
+      if (!paths_.links.is_planned(link)) check_cable(link, cable, findings);
+    add_unless_widespread(result_.findings, findings, static_cast<int>(map_.cables.size()),
+                          "cables differ from the fabric file");
+    const std::vector<int> missing = missing_links(queries);
+    const bool knows_names = std::ranges::all_of(map_.cables, [&](const auto& entry) {
+      return paths_.links.is_planned(entry.first) || misplaced_.contains(entry.first);
     });
-    add_unless_widespread(context_.verdict, knows_names ? name_missing(missing) : count_missing(),
-                          static_cast<int>(found_.map.cables.size() + missing.size()),
-                          "links carry nothing");
+    add_unless_widespread(result_.findings, knows_names ? name_missing(missing) : count_missing(),
+                          static_cast<int>(map_.cables.size() + missing.size()), "links carry no traffic");
     if (!knows_names)
-      context_.verdict.untested.emplace_back(
+      result_.leave_untested(
           "which cable is which between switches, because some of their addresses have no name in "
-          "DNS or in the blueprint");
+          "DNS or in the fabric file");
   }
 
  private:
-  [[nodiscard]] int node_of(const std::string& name) const {
-    return found_.map.switches.at(name).planned;
-  }
+  [[nodiscard]] int node_of(const std::string& name) const { return map_.switches.at(name).planned; }
 
   void check_cable(int link, const TraceMap::Cable& cable, std::vector<Finding>& findings) {
     const int lower = cable.rank >= 0 ? context_.ends[cable.rank].nic : node_of(cable.lower);
@@ -47,104 +77,129 @@ class WiringCheck {
     if (cable.rank < 0) {
       findings.push_back({codes::miswired,
                           Severity::error,
-                          {context_.links.name(link)},
-                          fmt::format("{} is cabled to {}, and the blueprint has no such cable.",
+                          {paths_.subject(context_, link)},
+                          fmt::format("{} is cabled to {}, and the fabric file has no such cable.",
                                       cable.lower, cable.upper),
-                          "Move it to a link that carries nothing."});
+                          "Compare both switches' LLDP neighbours with the fabric file, and move the cable."});
       return;
     }
     miswired_ranks_.insert(cable.rank);
     std::vector<std::string> planned;
-    for (const auto& neighbour : neighbours)
-      planned.push_back(blueprint_.node_name(neighbour.node));
+    for (const auto& neighbour : neighbours) planned.push_back(blueprint_.node_name(neighbour.node));
     findings.push_back({codes::miswired,
                         Severity::error,
-                        {cable.lower},
-                        fmt::format("{} is cabled to {}, and belongs on {}.", cable.lower,
+                        {context_.nic(cable.rank)},
+                        fmt::format("{}: cabled to {}, and belongs on {}.", context_.describe_port(cable.rank),
                                     cable.upper, join(planned, " and ")),
-                        "Move its cable."});
+                        "Move the cable."});
   }
 
-  /// Those that no trace met, though so many should have that chance is ruled out.
-  std::vector<int> missing_links() {
-    constexpr double least_draws = 18;  // that a search for paths makes
-    constexpr double sure_hits = 14;    // e^-14 is under one in a million
-    for (const auto& [key, known] : found_.flows) {
-      if (known.learnt != "traced" || miswired_ranks_.contains(key.source) ||
-          miswired_ranks_.contains(key.destination))
+  /// Those that no trace crossed, though so many should have that chance is ruled out.
+  std::vector<int> missing_links(const std::vector<PathQuery>& queries) {
+    constexpr int least_tries = 18;   // that a search makes before it stops by itself
+    constexpr double sure_hits = 14;  // e^-14 is under one in a million
+    std::vector<double> hits(blueprint_.links.size());
+    for (const PathQuery& query : queries) {
+      const FlowKey key = query.search.key;
+      if (paths_.found.flows.at(key).source != PathSource::traced ||
+          miswired_ranks_.contains(key.source) || miswired_ranks_.contains(key.destination))
         continue;
-      const std::array sources{Routes::Source{context_.ends[key.source].nic, least_draws}};
-      for (const Routes::Load& load : routes_.spread(sources, context_.ends[key.destination].nic))
-        hits_[load.direction / 2] += load.amount;
+      const int tries = std::min(query.search.most_entropy_indices, least_tries);
+      visit_shares(context_, routes_, {key.source, key.destination},
+                   [&](LinkDirection direction, double share) { hits[direction.link()] += tries * share; });
     }
-    std::erase_if(
-        hits_, [&](const std::pair<const int, double>& entry) { return entry.second < sure_hits; });
     std::vector<int> missing;
-    for (const auto& entry : hits_)
-      if (!found_.map.cables.contains(entry.first)) missing.push_back(entry.first);
+    for (int link = 0; link < std::ssize(hits); ++link) {
+      if (hits[link] < sure_hits) continue;
+      expected_links_.push_back(link);
+      if (!map_.cables.contains(link)) missing.push_back(link);
+    }
     return missing;
   }
 
-  /// Where no trace met a switch at all, one dead link of it may hide the others.
+  /// Where no trace crossed a switch at all, one dead link of it may hide the others.
   [[nodiscard]] std::vector<Finding> name_missing(const std::vector<int>& missing) const {
-    std::map<int, std::vector<std::string>> groups;
+    std::map<int, std::vector<int>> groups;
     for (const int link : missing) {
       const int upper = blueprint_.links[link].upper;
-      groups[found_.map.switches.contains(blueprint_.node_name(upper)) ? link : -1 - upper]
-          .push_back(blueprint_.link_name(link));
+      groups[map_.switches.contains(blueprint_.node_name(upper)) ? link : -1 - upper].push_back(link);
     }
     std::vector<Finding> findings;
-    findings.reserve(groups.size());
-    for (const auto& [key, names] : groups)
-      findings.push_back(
-          {codes::link_down, Severity::error, names,
-           names.size() == 1
-               ? fmt::format("{} carries none of the flows that should cross it.", names.front())
-               : fmt::format("No flow crosses {}, so it is down or one of these is: {}.",
-                             blueprint_.node_name(-1 - key), some_of(names)),
-           "See whether the link is up, and has its routes."});
+    for (const auto& [key, links] : groups) {
+      Finding& finding = findings.emplace_back(Finding{codes::link_down, Severity::error});
+      for (const int link : links) finding.subjects.push_back(paths_.subject(context_, link));
+      finding.summary =
+          links.size() == 1
+              ? fmt::format("{}: no traced flow crosses it, though ECMP should send many.",
+                            paths_.describe(context_, links.front()))
+              : fmt::format("No traced flow crosses {}, so it is down or one of these is: {}.",
+                            blueprint_.node_name(-1 - key), some_of(finding.subjects));
+      finding.advice = "Check the link state and the routes at both ends.";
+    }
     return findings;
   }
 
   [[nodiscard]] std::vector<Finding> count_missing() const {
-    std::map<std::string, int> lacking;
-    for (const auto& entry : hits_)
-      if (const int lower = blueprint_.links[entry.first].lower; blueprint_.tier_of(lower) == 1)
-        ++lacking[blueprint_.node_name(lower)];
-    for (const auto& [link, cable] : found_.map.cables)
-      if (lacking.contains(cable.lower)) --lacking[cable.lower];
+    std::map<std::string, int> planned;
+    for (const int link : expected_links_)
+      if (const int lower = blueprint_.links[link].lower; blueprint_.tier_of(lower) == 1)
+        ++planned[blueprint_.node_name(lower)];
+    std::map<std::string, int> traced;
+    for (const auto& [link, cable] : map_.cables) ++traced[cable.lower];
     std::vector<Finding> findings;
-    for (const auto& [leaf, count] : lacking)
-      if (count > 0 && found_.map.tells_ports_apart && found_.map.switches.contains(leaf))
+    for (const auto& [leaf, count] : planned)
+      if (count > traced[leaf] && map_.tells_ports_apart && map_.switches.contains(leaf))
         findings.push_back({codes::link_down,
                             Severity::error,
-                            {leaf + "-*"},
-                            fmt::format("Flows leave {} by {} fewer than the blueprint has.", leaf,
-                                        counted(count, "uplink")),
-                            "See which of them are down, or lack their routes."});
+                            {Subject::of_link(leaf + "-*")},
+                            fmt::format("{}: flows leave by {}, and the fabric file has {}.", leaf,
+                                        counted(traced[leaf], "uplink"), count),
+                            "Check the link state and the routes of its uplinks."});
     return findings;
   }
 
-  AcceptContext& context_;
-  const Discovery& found_;
+  const AcceptContext& context_;
+  const FoundPaths& paths_;
+  const TraceMap& map_;
   const Fabric& blueprint_;
   Routes routes_;
+  StageResult& result_;
   std::set<int> misplaced_;
   std::set<int> miswired_ranks_;
-  std::map<int, double> hits_;  ///< by link: the traces that should have met it
+  std::vector<int> expected_links_;  ///< that some trace must have crossed
 };
 
 }  // namespace
 
-void check_wiring(AcceptContext& context, const Discovery& found) {
-  if (found.map.cables.empty())
-    context.verdict.untested.emplace_back(
-        "the wiring, because no path could be traced; `fabric --diff` compares a discovered file "
-        "with the blueprint");
+/// Traces the paths of the pairs that reach each other, and compares them with the fabric file.
+StageResult check_wiring(const StageInput& input) {
+  const AcceptContext& context = input.context;
+  const Reachability& reach = *input.earlier.reach;
+  StageResult result;
+  if (!input.has_time_for("the wiring and the links", result)) return result;
+  if (reach.pairs.empty()) {
+    result.leave_untested("the fabric, because no two healthy NICs of different hosts were reached");
+    return result;
+  }
+  const int tries = entropy_indices_to_try(context, reach);
+  std::vector<PathQuery> queries;
+  queries.reserve(reach.pairs.size());
+  for (const RankPair& pair : reach.pairs)
+    queries.push_back({{{pair.source, pair.destination, 0}, reach.added_pairs.contains(pair) ? 1 : tries},
+                       &context.settings.transport()});
+  FoundPaths& paths = result.paths.emplace(FoundPaths{LinkTable(context.blueprint())});
+  PathFinder(input.prober.fabric(), context.cluster, context.ends, paths.links, context.settings.sample.traces)
+      .find(queries, paths.found);
+
+  if (paths.found.map.cables.empty())
+    result.leave_untested(
+        "the wiring, because no path could be traced; `fabric --diff` compares a discovered topology "
+        "with the fabric file");
   else if (context.blueprint() != nullptr)
-    WiringCheck(context, found).check();
+    WiringCheck(context, paths, result).check(queries);
   else
-    context.verdict.inferred = traced_fabric(found.map, context.ends, context.ranks);
+    paths.inferred = traced_fabric(paths.found.map, context.ends, reach.ranks);
+  return result;
 }
 
 }  // namespace crosstalk

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/finding.hpp"
+#include "plan/planner.hpp"
+#include "probing/prober.hpp"
+#include "record/counter_rows.hpp"
+
+namespace crosstalk {
+
+struct PortStatus {
+  bool is_up = false;
+  std::string fault;  ///< such as "down (polling)"; empty where it is up, or there is no port
+
+  void serialize(auto& archive) { archive(is_up, fault); }
+};
+
+struct HostChecks {
+  std::vector<Finding> findings;  ///< `doctor`'s, and those on the launch itself
+  std::vector<PortStatus> ports;  ///< by rank
+};
+
+/// Judged apart, so that time lost to other work is never taken for slow memory.
+struct HostSpeeds {
+  std::vector<double> bytes_per_s;  ///< by host: while it ran
+  std::vector<double> running;      ///< by host: the share of the time
+};
+
+/// From before the first stage until they are read.
+struct ErrorCounters {
+  std::vector<CounterRow> counters;
+  std::map<int, std::vector<CounterSampleRow>> samples;  ///< by counter
+  bool has_switch_command = false;
+  std::vector<int> flaps;  ///< by rank; not every NIC has a counter for them
+};
+
+/// All that `accept` does to a cluster. It measures, and judges nothing.
+class ClusterProber {
+ public:
+  virtual ~ClusterProber() = default;
+
+  [[nodiscard]] virtual Duration elapsed() const = 0;
+
+  virtual HostChecks check_hosts() = 0;
+  /// Times copies through memory on `hosts`. Those `in_new_memory` allocate it again first.
+  virtual HostSpeeds time_hosts(const std::set<int>& hosts, const std::set<int>& in_new_memory,
+                                Duration length) = 0;
+
+  /// From now on, `fabric` sends between these ranks and from this memory. Gives those that cannot,
+  /// each with the cause.
+  virtual std::map<int, std::string> open_nics(const std::vector<int>& ranks, Memory memory) = 0;
+  virtual Prober& fabric() = 0;
+
+  /// It fails the launch if the result is wrong, as the collectives do.
+  virtual Reading<Duration> time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) = 0;
+  /// Runs a scenario into the record. Gives what the user should know about how it ran.
+  virtual std::vector<Finding> run_collectives(const ScenarioRequest& request) = 0;
+
+  virtual ErrorCounters read_error_counters() = 0;
+};
+
+}  // namespace crosstalk

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "accept/cluster_prober.hpp"
+#include "accept/context.hpp"
+#include "accept/found_paths.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
+
+namespace crosstalk {
+
+/// Which NICs reach each other.
+struct Reachability {
+  std::vector<int> ranks;           ///< one for each NIC that is fit to test, in the fabric's order
+  std::vector<Location> locations;  ///< by rank; on a single host, each RDMA port stands for a host
+  std::vector<RankPair> pairs;      ///< in each direction
+  std::set<RankPair> added_pairs;   ///< those of them that only --all-pairs asks for
+  bool has_separate_rails = false;
+  std::optional<double> usual_latency_s;
+};
+
+/// What the links reached from host memory.
+struct LinkBandwidth {
+  double usual_rate_bps = 0;
+  std::map<int, double> usual_shares;  ///< of line rate, by `PathTest::kind`
+  std::vector<bool> is_healthy;        ///< for each of `single_streams`: all its links passed
+  int links = 0;
+  int links_covered = 0;
+  std::map<std::string, double> link_shares;
+};
+
+/// What one stage found, or all of them so far.
+struct StageResult {
+  std::vector<Finding> findings;
+  std::vector<std::string> untested;  ///< each "what, because why"
+  std::vector<PairRow> pairs;
+  int rounds = 0;
+
+  // What later stages build on. Each is set by one stage, unless that had nothing to test.
+  std::optional<std::vector<int>> ranks_with_link;
+  std::optional<std::set<int>> slow_hosts;
+  std::optional<Reachability> reach;
+  std::optional<FoundPaths> paths;
+  std::optional<LinkBandwidth> bandwidth;
+
+  void add(StageResult later);
+  void leave_untested(std::string what);
+  [[nodiscard]] Verdict verdict(const AcceptContext& context) const;
+};
+
+struct StageInput {
+  const AcceptContext& context;
+  const StageResult& earlier;
+  ClusterProber& prober;
+
+  /// Once it is false, `result` says that `what` went untested.
+  bool has_time_for(const std::string& what, StageResult& result) const;
+  /// The hosts that no error names. None where a job could hang on a fault that is no host's.
+  [[nodiscard]] std::vector<int> healthy_hosts() const;
+};
+
+using Stage = StageResult(const StageInput&);
+
+}  // namespace crosstalk

@@ -1,0 +1,37 @@
+#include <algorithm>
+
+#include "accept/search/widespread.hpp"
+#include "accept/stages/stages.hpp"
+#include "core/checkup.hpp"
+#include "core/error.hpp"
+
+namespace crosstalk {
+
+StageResult check_hosts(const StageInput& input) {
+  const AcceptContext& context = input.context;
+  HostChecks checks = input.prober.check_hosts();
+  StageResult result{.findings = context.cluster.fabric_notes, .ranks_with_link = std::vector<int>()};
+  std::vector<Finding> dead;
+  std::set<Subject> dead_nics;
+  for (int rank = 0; rank < context.cluster.ranks(); ++rank) {
+    const PortStatus& port = checks.ports[rank];
+    if (port.is_up) result.ranks_with_link->push_back(rank);
+    if (port.fault.empty()) continue;
+    dead_nics.insert(context.cluster.nic_of(rank));
+    dead.push_back({codes::link_down,
+                    Severity::error,
+                    {context.cables[rank]},
+                    fmt::format("{}: the link is {}, and should be up.", context.describe_port(rank), port.fault),
+                    context.advise_on_port(rank, "the cable and its switch port")});
+  }
+  // `doctor` has named those ports, and here their cables are named instead.
+  std::erase_if(checks.findings, [&](const Finding& finding) {
+    return finding.code == codes::link_down &&
+           std::ranges::any_of(finding.subjects, [&](const Subject& nic) { return dead_nics.contains(nic); });
+  });
+  add_by_code(result.findings, checks.findings, static_cast<int>(context.cluster.hosts.size()));
+  add_unless_widespread(result.findings, merge_findings(dead), context.cluster.ranks(), "NICs have no link");
+  return result;
+}
+
+}  // namespace crosstalk

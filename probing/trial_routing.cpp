@@ -1,0 +1,340 @@
+#include "probing/trial_routing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <numeric>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/text.hpp"
+#include "probing/collision_search.hpp"
+
+namespace crosstalk {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr StreamTiming probe_timing{.warmup = 60ms, .window = 100ms};
+constexpr std::int64_t most_followed_flows = 1 << 14;
+
+bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
+
+std::string hops_of(const Trace& trace) {
+  std::vector<std::string> addresses(trace.hops.size());
+  std::ranges::transform(trace.hops, addresses.begin(), &Hop::address);
+  return join(addresses, "\n");
+}
+
+
+class RoutingPlanner {
+ public:
+  RoutingPlanner(const Arm& arm, const ClusterView& cluster, Prober& prober, LinkTable& links,
+                 std::vector<Flow> flows)
+      : arm_(arm),
+        cluster_(cluster),
+        prober_(prober),
+        ends_(cluster.trace_ends()),
+        terms_{arm, cluster, links, cluster.is_infiniband},
+        finder_(prober, cluster, ends_, links, arm.traces),
+        flows_(std::move(flows)),
+        chosen_(flows_.size()) {}
+
+  TrialRouting plan(bool checks) && {
+    discover([](const Flow&) { return true; }, false);
+    if (arm_.has_steering()) steer(checks);
+    const std::vector<bool> meets = meets_other_jobs();
+    // Whether a flow that meets another job's had a free path takes more than its own trace.
+    if (!arm_.has_steering() && std::ranges::count(meets, true) > 0)
+      discover([&](const Flow& flow) { return meets[&flow - flows_.data()]; }, true);
+    describe();
+    return std::move(routing_);
+  }
+
+ private:
+  [[nodiscard]] const TransportOptions& options_of(const Flow& flow) const {
+    return arm_.jobs[flow.job].transport;
+  }
+  [[nodiscard]] bool steers(const Flow& flow) const { return is_steered(options_of(flow).paths); }
+  [[nodiscard]] const KnownPaths& known(const Flow& flow) const {
+    return found_.flows.at(flow.key);
+  }
+
+  template <class Test>
+  void discover(Test is_asked, bool wants_all) {
+    std::vector<PathQuery> queries;
+    for (const Flow& flow : flows_) {
+      const Paths policy = options_of(flow).paths;
+      const int entropy_indices = policy == Paths::pinned || policy == Paths::collide ? 512
+                                  : steers(flow) || wants_all ? 64
+                                                                                      : 1;
+      if (is_asked(flow))
+        queries.push_back({{flow.key, entropy_indices}, &options_of(flow)});
+    }
+    finder_.find(queries, found_);
+    for (Flow& flow : flows_) {
+      // A flow that is not steered takes its first entropy index, so another's path is not its own.
+      const bool is_known = steers(flow) || (!known(flow).entropy_indices.empty() &&
+                                             known(flow).entropy_indices.front() == 0);
+      flow.paths = is_known ? known(flow).paths : std::vector<Path>{};
+    }
+  }
+
+  void conclude(SteeringCheck check, const std::string& note) {
+    routing_.check = check;
+    routing_.note = note;
+    if (failed_streams_ > 0)
+      *routing_.note += fmt::format("; {} failed, the first with: {}",
+                                    counted(failed_streams_, "probe stream"), first_failure_);
+  }
+
+  /// In bits a second. A stream that fails moves nothing, and the verdict's note gives its cause.
+  std::vector<double> rates_of(const std::vector<RankPair>& pairs,
+                               const EntropyIndices& entropy_indices) {
+    std::vector<double> rates;
+    for (const Reading<Rate>& reading : prober_.stream(pairs, entropy_indices, probe_timing)) {
+      rates.push_back(reading.value.value_or(Rate{}).bits_per_second);
+      if (!reading.value && failed_streams_++ == 0) first_failure_ = reading.error;
+    }
+    return rates;
+  }
+
+  /// An overlay hides its paths from probes, so one traced path need not be the only one.
+  [[nodiscard]] bool hides_paths() const {
+    const Cluster& cluster = cluster_;
+    std::optional<Routes> routes;
+    if (cluster.fabric) routes.emplace(*cluster.fabric);
+    std::set<RankPair> neighbours;
+    for (const Trace& trace : found_.traces)
+      if (trace.is_whole && trace.hops.empty())
+        neighbours.insert({trace.source, trace.destination});
+    const bool any_has_choice = std::ranges::any_of(flows_, has_choice);
+    return std::ranges::any_of(flows_, [&](const Flow& flow) {
+      if (!steers(flow)) return false;
+      if (flow.paths.empty())
+        return !any_has_choice || !neighbours.contains({flow.key.source, flow.key.destination});
+      const bool is_as_planned = std::ranges::all_of(flow.paths.front(), [&](LinkDirection direction) { return terms_.links.is_planned(direction.link());
+      });
+      return !any_has_choice && !is_as_planned && routes &&
+             routes
+                 ->only_path(cluster.nic_of_rank[flow.key.source],
+                             cluster.nic_of_rank[flow.key.destination])
+                 .empty();
+    });
+  }
+
+  void steer(bool checks) {
+    const Fabric* fabric = cluster_.fabric.get();
+    if (fabric != nullptr && fabric->forwarding == Forwarding::adaptive)
+      return conclude(SteeringCheck::failed, "the fabric uses adaptive routing, so a flow has no fixed path");
+    const auto steers_by_lid = [&](const Flow& flow) {
+      return steers(flow) && options_of(flow).traits.owns_queue_pairs();
+    };
+    if (cluster_.is_infiniband && cluster_.least_lmc == 0 && std::ranges::any_of(flows_, steers_by_lid))
+      return conclude(SteeringCheck::failed, "LMC is 0, so InfiniBand has one path to each port");
+    if (hides_paths()) return search();
+    if (std::ranges::none_of(flows_, has_choice))
+      return conclude(SteeringCheck::unchecked, "each flow has only one path");
+    chosen_ = FlowOptions(flows_, terms_).choose(prober_.entropy()).paths;
+    routing_.entropy_indices = entropy_indices_of(flows_, chosen_);
+    if (checks) check();
+  }
+
+  [[nodiscard]] EntropyIndices tied(EntropyIndices entropy_indices) const {
+    for (const auto& [key, entropy_index] :
+         terms_.ties_directions ? EntropyIndices(entropy_indices) : EntropyIndices{})
+      entropy_indices[{key.destination, key.source, key.flow}] = entropy_indices[key];
+    return entropy_indices;
+  }
+
+  [[nodiscard]] EntropyIndices entropy_indices_of(const std::vector<Flow>& flows,
+                                                  const std::vector<int>& chosen) const {
+    EntropyIndices entropy_indices;
+    for (std::size_t i = 0; i < flows.size(); ++i)
+      if (steers(flows[i]) && chosen[i] < std::ssize(flows[i].paths))
+        entropy_indices[flows[i].key] = known(flows[i]).entropy_indices[chosen[i]];
+    return tied(std::move(entropy_indices));
+  }
+
+  [[nodiscard]] std::vector<RankPair> pairs_of(const std::vector<Flow>& flows) const {
+    std::vector<RankPair> loaded;
+    for (const Flow& flow : flows)
+      if (flow.key.flow == 0 && options_of(flow).paths != Paths::native)
+        loaded.push_back({flow.key.source, flow.key.destination});
+    return loaded;
+  }
+
+  /// Flows sent apart must be faster than flows sent together. This needs no link's rate.
+  void check() {
+    constexpr double least_contrast = 1.25;
+    // Flows within a rack would take up whatever the others leave, and hide the difference.
+    std::vector<Flow> tried = flows_;
+    std::erase_if(tried, std::not_fn(has_choice));
+    const auto apart = FlowOptions(tried, terms_, Paths::disjoint).choose(prober_.entropy());
+    const auto together = FlowOptions(tried, terms_, Paths::collide).choose(prober_.entropy());
+    const double expected = apart.pace / together.pace;
+    if (expected < least_contrast)
+      return conclude(SteeringCheck::unchecked, "no choice of paths would slow these flows enough to tell");
+    const auto total_of = [&](const FlowOptions::Choice& choice) {
+      const std::vector<double> rates = rates_of(pairs_of(tried), entropy_indices_of(tried, choice.paths));
+      return std::accumulate(rates.begin(), rates.end(), 1.0);
+    };
+    const double measured = total_of(apart) / total_of(together);
+    conclude(measured >= std::min(1 + (expected - 1) / 4, 1.5) ? "held" : "failed",
+             fmt::format("flows steered apart went {:.2f} times as fast as flows steered together, "
+                         "where {:.2f} was expected",
+                         measured, expected));
+  }
+
+  void search() {
+    const std::vector<RankPair> loaded = pairs_of(flows_);
+    std::map<std::pair<std::string, bool>, int> users;
+    for (const RankPair& pair : loaded) {
+      ++users[{ends_[pair.source].name, true}];
+      ++users[{ends_[pair.destination].name, false}];
+    }
+    std::vector<SearchedPair> searched;
+    for (const Flow& flow : flows_) {
+      const TransportOptions& options = options_of(flow);
+      if (options.paths == Paths::pinned)
+        throw InputError(
+            "job {} cannot be pinned: neither traceroute nor a forwarding table gives its paths; use paths=disjoint, which can search by measurement",
+            arm_.jobs[flow.job].name);
+      if (flow.key.flow != 0 || options.paths == Paths::native) continue;
+      const auto [source, destination, number] = flow.key;
+      searched.push_back({source, destination, options.flows, options.paths,
+                          1.0 / std::max(users[{ends_[source].name, true}],
+                                         users[{ends_[destination].name, false}])});
+    }
+    const double alone = std::max(rates_of({loaded.front()}, {}).front(), 1.0);
+    const SearchResult result =
+        search_by_measurement(searched, prober_.entropy(), [&](const EntropyIndices& entropy_indices) {
+          std::vector<double> rates = rates_of(loaded, tied(entropy_indices));
+          for (double& rate : rates) rate /= alone;
+          return rates;
+        });
+    routing_.entropy_indices = tied(result.entropy_indices);
+    was_measured_ = true;
+    const std::string rounds = counted(result.rounds, "round") + " of measurement";
+    if (!result.saw_a_difference)
+      conclude(SteeringCheck::unchecked, "no source port or flow label changed any flow's rate, in " + rounds);
+    else if (result.is_repeatable)
+      conclude(SteeringCheck::held, "the paths were found in " + rounds);
+    else
+      conclude(SteeringCheck::failed,
+               "the source ports or flow labels found in " + rounds + " did not give the same paths on new connections");
+  }
+
+  [[nodiscard]] const Path* path_of(std::size_t flow) const {
+    const bool is_unsure =
+        was_measured_ && steers(flows_[flow]) && known(flows_[flow]).source == PathSource::traced;
+    return chosen_[flow] < std::ssize(flows_[flow].paths) && !is_unsure
+               ? &flows_[flow].paths[chosen_[flow]]
+               : nullptr;
+  }
+
+  void count_jobs() {
+    jobs_on_.clear();
+    for (std::size_t flow = 0; flow < flows_.size(); ++flow)
+      if (const Path* path = path_of(flow))
+        for (const LinkDirection direction : *path) jobs_on_[direction].insert(flows_[flow].job);
+  }
+
+  [[nodiscard]] bool is_free(const Path& path, int job) const {
+    return std::ranges::all_of(path, [&](LinkDirection direction) {
+      const auto jobs = jobs_on_.find(direction);
+      return jobs == jobs_on_.end() || jobs->second == std::set{job};
+    });
+  }
+
+  std::vector<bool> meets_other_jobs() {
+    count_jobs();
+    std::vector<bool> meets(flows_.size());
+    for (std::size_t flow = 0; flow < flows_.size(); ++flow)
+      meets[flow] = path_of(flow) != nullptr && !is_free(*path_of(flow), flows_[flow].job);
+    return meets;
+  }
+
+  void describe() {
+    count_jobs();
+    for (std::size_t i = 0; i < flows_.size(); ++i) {
+      const Flow& flow = flows_[i];
+      auto& [source, row] = routing_.paths[flow.key];
+      source = was_measured_ && steers(flow) ? PathSource::measured : PathSource::unknown;
+      if (path_of(i) == nullptr) continue;
+      source = known(flow).source;
+      row.links = terms_.links.text_of(*path_of(i));
+      if (source == PathSource::traced) row.hops = hops_of(found_.traces[known(flow).traces[chosen_[i]]]);
+      const bool has_free = std::ranges::any_of(
+          flow.paths, [&](const Path& path) { return is_free(path, flow.job); });
+      // Beside steered jobs, a hashed flow's other paths were not looked for.
+      if (has_free || steers(flow) || !arm_.has_steering()) row.free_path = has_free;
+    }
+  }
+
+  const Arm& arm_;
+  const ClusterView& cluster_;
+  Prober& prober_;
+  std::vector<TraceEnd> ends_;
+  PathTerms terms_;
+  PathFinder finder_;
+  Discovery found_;
+  std::vector<Flow> flows_;
+  std::vector<int> chosen_;
+  std::map<LinkDirection, std::set<int>> jobs_on_;
+  bool was_measured_ = false;
+  int failed_streams_ = 0;
+  std::string first_failure_;
+  TrialRouting routing_{prober_.entropy()};
+};
+
+std::optional<std::vector<Flow>> followed_flows(const Arm& arm, const Cluster& cluster) {
+  return flows_of(arm, cluster,
+                  locate_ranks(cluster.fabric.get(), cluster.host_of_rank, cluster.nic_of_rank),
+                  arm.has_steering() ? most_steered_flows : most_followed_flows);
+}
+
+}  // namespace
+
+std::string_view name_of(SteeringCheck check) {
+  constexpr std::array<std::string_view, 3> names{"held", "failed", "unchecked"};
+  return names.at(static_cast<std::size_t>(check));
+}
+
+std::optional<PathRow> TrialRouting::row_of(const FlowRow& flow,
+                                            const TransportOptions& options) const {
+  const FlowKey key{flow.source, flow.destination, flow.flow.value_or(0)};
+  const auto planned = paths.find(key);
+  if (planned == paths.end() || flow.bytes == 0) return std::nullopt;
+  FlowPath path = planned->second;
+  // Where another program held the port, the flow took another, and the trace is not its own.
+  const int entropy_index = entropy_indices.contains(key) ? entropy_indices.at(key) : 0;
+  if (path.source == PathSource::traced && options.traits.is_tcp() &&
+      (flow.source_port != source_ports.pick(flow_seed(entropy, key, entropy_index)) ||
+       flow.destination_port != listening_ports.pick(listener_seed(entropy, key.destination))))
+    path = {};
+  PathRow& row = path.row;
+  std::tie(row.phase, row.job, row.source, row.destination, row.flow, row.bytes) =
+      std::tie(flow.phase, flow.job, key.source, key.destination, key.flow, flow.bytes);
+  row.learnt = name_of(path.source);
+  return row;
+}
+
+void require_steerable(const Arm& arm, const Cluster& cluster) {
+  if (arm.has_steering() && !followed_flows(arm, cluster))
+    throw InputError(R"(at most {} flows can be steered; use fewer, or paths = "hash")",
+                     most_steered_flows);
+}
+
+TrialRouting route_trial(const Arm& arm, const ClusterView& cluster, Prober& prober,
+                         LinkTable& links, bool checks) {
+  auto flows = followed_flows(arm, cluster);
+  if (!flows || flows->empty()) return {prober.entropy()};
+  TrialRouting routing = RoutingPlanner(arm, cluster, prober, links, std::move(*flows)).plan(checks);
+  log_verbose("routed {} of {}{}", counted(std::ssize(routing.paths), "flow"), arm.name,
+              routing.note ? ": " + *routing.note : "");
+  return routing;
+}
+
+}  // namespace crosstalk
