@@ -32,7 +32,7 @@ std::vector<Finding> find_mismatches(const std::vector<Fact>& facts) {
     const bool has_majority = std::ranges::count(values, most, count_of) == 1;
     Finding finding{.code = codes::config_mismatch,
                     .severity = property.second,
-                    .advice = "Set them all alike."};
+                    .advice = "Use the same value everywhere."};
     std::vector<std::string> parts;
     for (const auto& [value, subjects] : values) {
       parts.push_back(fmt::format("{} on {}", value, some_of(subjects)));

@@ -13,7 +13,7 @@ namespace crosstalk {
 
 enum class ExitStatus { fine = 0, finding = 1, bad_input = 2, run_failed = 3 };
 
-/// A failure whose message names the cause and, where there is one, the mend.
+/// A failure whose message names the cause and, where there is one, the fix.
 class Error : public std::runtime_error {
  public:
   Error(ExitStatus status, const std::string& message)
@@ -32,7 +32,7 @@ class InputError : public Error {
       : Error(ExitStatus::bad_input, fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-/// The input was sound, but the work failed.
+/// The input was valid, but the work failed.
 class RunError : public Error {
  public:
   template <class... Args>
@@ -47,7 +47,7 @@ inline ExitStatus status_of(const std::exception& failure) {
   return error != nullptr ? error->status() : ExitStatus::run_failed;
 }
 
-/// Runs `read`, and puts `origin` (such as "run.toml:7") before any complaint about the input.
+/// Runs `read`, and puts `origin` (such as "run.toml:7") before any error in the input.
 template <class Read>
 decltype(auto) located(std::string_view origin, Read&& read) {
   try {

@@ -28,7 +28,7 @@ void check_output_path(const std::filesystem::path& path, Existing existing);
 void publish_file(const std::filesystem::path& draft, const std::filesystem::path& path,
                   Existing existing);
 
-/// Writes a whole file by way of a draft beside it.
+/// Writes a whole file through a draft beside it.
 void write_output_file(const std::filesystem::path& path, std::string_view contents,
                        Existing existing);
 

@@ -6,7 +6,7 @@
 
 namespace crosstalk {
 
-/// The kind of a finding. It is no enumeration, since a later release's record may hold new kinds.
+/// The kind of a finding. It is not an enum, since a later release's record may hold new kinds.
 class FindingCode {
  public:
   constexpr FindingCode() = default;

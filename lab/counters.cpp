@@ -121,7 +121,7 @@ void NicPublisher::publish() {
 
 void offer_switch_counters() {
   const fs::path draft = lab_folder / ".pipe";
-  require_call(::mkfifo(draft.c_str(), 0600) == 0, "offer its switches' counters");
+  require_call(::mkfifo(draft.c_str(), 0600) == 0, "create the pipe for its switch counters");
   fs::rename(draft, switch_pipe());
 }
 

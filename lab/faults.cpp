@@ -42,7 +42,7 @@ void slow_link(const Fabric& blueprint, std::string_view text, FaultyFabric& bui
                         ? Rate{link.rate->bits_per_second * parse_share(given.value, 0.001)}
                         : parse_rate(given.value);
   if (rate >= *link.rate)
-    throw InputError("the link has {}; give a lower rate", format_rate(*link.rate));
+    throw InputError("the link runs at {}; give a lower rate", format_rate(*link.rate));
   link.rate = rate;
 }
 
@@ -134,7 +134,7 @@ FaultyFabric apply_faults(const Fabric& blueprint, const std::vector<std::string
       if (kind.names_part && colon == std::string_view::npos)
         throw InputError("name the part after a colon, as in down:h3-leaf0");
       if (!kind.names_part && colon != std::string_view::npos)
-        throw InputError("it holds for every NIC; leave out the colon and what follows");
+        throw InputError("it applies to every NIC; remove the colon and what follows");
       kind.apply(blueprint, fault.substr(colon + 1), built);
     });
   for (const auto& [host, start] : built.freezes)

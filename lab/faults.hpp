@@ -17,7 +17,7 @@ struct Outage {
   std::optional<Duration> length;
 };
 
-/// A blueprint as it is really built. Links keep their numbers, and the port at their upper end.
+/// The fabric with its faults. Links keep their numbers, and the port at their upper end.
 struct FaultyFabric {
   Fabric fabric;
   std::vector<Outage> outages;

@@ -39,7 +39,7 @@ Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<Lan
   }
 }
 
-/// TCP's senders meet a step. RoCE's meet DCQCN's ramp, which ends before a port would pause, and
+/// TCP's marking is a step. RoCE's is DCQCN's ramp, which ends before a port would pause, and
 /// whose thresholds grow with a port's rate, as switches' are set to.
 double Lanes::marking_probability(const Lane& lane, double queued) const {
   constexpr double top_of_ramp = 0.1;

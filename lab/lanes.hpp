@@ -46,7 +46,7 @@ struct Packet {
   std::vector<std::uint8_t> bytes;  ///< the kernel's offload header, and then the frame
   std::uint64_t flow = 0;           ///< stands for its addresses and ports
   int traffic_class = 0;
-  bool is_marked = false;  ///< it has met congestion
+  bool is_marked = false;  ///< with ECN
   std::optional<LinkDirection>
       ingress;  ///< the direction by which it entered the switch that holds it
 };

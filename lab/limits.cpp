@@ -42,8 +42,7 @@ void check_connected(const Fabric& fabric) {
     for (int host = 0; host < fabric.host_count(); ++host)
       if (!reaches[host])
         throw InputError(
-            "no NIC of {} has a path to {}, and MPI needs one; give the lab a connected part of "
-            "the fabric",
+            "no NIC of {} has a path to {}, and MPI needs one; use a connected part of the fabric",
             fabric.hosts[host].name, fabric.node_name(to));
   }
 }
@@ -52,7 +51,8 @@ void check_connected(const Fabric& fabric) {
 
 void check_buildable(const Fabric& fabric) {
   if (!fabric.torus_shape.empty())
-    throw InputError("the lab builds switched fabrics, and no torus; `fabric` and `plan` take one");
+    throw InputError(
+        "the lab cannot build a torus; `crosstalk fabric` and `crosstalk plan` accept one");
   if (fabric.forwarding == Forwarding::adaptive)
     throw InputError("the lab's switches cannot route adaptively; use forwarding=ecmp or static");
   if (fabric.hosts.empty()) throw InputError("the fabric has no hosts to run ranks on");
@@ -75,11 +75,11 @@ std::vector<std::string> lab_warnings(const Fabric& fabric, const LabOptions& op
     if (fabric.is_nic(link.lower))
       total.bits_per_second += link.rate.value_or(Rate{}).bits_per_second;
   if (total > most)
-    warnings.push_back(fmt::format(
-        "the hosts can send {} in all, and {} forward about {}; beyond that the lab measures the "
-        "CPU. Lower the rate, or add scale=0.1% to a file.",
-        format_rate(total), options.rdma ? "the RDMA NICs" : counted(cores, "core"),
-        format_rate(most)));
+    warnings.push_back(
+        fmt::format("the hosts can send {} in all, but {} can forward only about {}; beyond that "
+                    "the lab measures the CPU. Lower rate=, or add scale=0.1% to a fabric file.",
+                    format_rate(total), options.rdma ? "the RDMA NICs" : counted(cores, "core"),
+                    format_rate(most)));
   if (fabric.forwarding == Forwarding::static_routes && !fabric.has_exact_routes())
     warnings.emplace_back(
         "the fabric's routes are static, but no forwarding tables were given, so the lab hashes "

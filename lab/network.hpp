@@ -19,7 +19,7 @@ class Network {
 
   [[nodiscard]] const FaultyFabric& built() const { return built_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  /// False where the kernel lacks the queues that serve classes in order.
+  /// False where the kernel has no strict-priority qdisc.
   [[nodiscard]] bool has_classes() const { return has_classes_; }
   /// By which any process of the lab can reach a namespace.
   [[nodiscard]] std::string path_of(int space) const;

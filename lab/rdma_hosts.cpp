@@ -17,7 +17,7 @@ fs::path sysfs_folder(const std::string& host) { return lab_folder / "sysfs" / h
 
 void bind_over(const fs::path& source, const fs::path& target) {
   require_call(::mount(source.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr) == 0,
-               "show its RDMA NICs in " + target.string());
+               "mount its RDMA NICs at " + target.string());
 }
 
 /// sysfs takes no new entry. So /sys/class is covered by a folder of links to the real entries.
@@ -30,7 +30,7 @@ void link_other_classes(const std::string& host) {
       fs::create_directory_symlink(folder / "real/class" / name, folder / "class" / name);
 }
 
-/// A veth states 10 Gb/s. The file holds whole megabits, or -1 for a speed that it cannot give.
+/// A veth reports 10 Gb/s. The file holds whole megabits, or -1 for a speed that it cannot give.
 void state_speed(const std::string& host, const std::string& interface, Rate rate) {
   const double megabits = rate.bits_per_second / 1e6;
   const fs::path folder = sysfs_folder(host) / "speeds";
@@ -38,7 +38,7 @@ void state_speed(const std::string& host, const std::string& interface, Rate rat
   require_call(
       write_system_file(folder / interface,
                         fmt::format("{:.0f}\n", std::floor(megabits) == megabits ? megabits : -1)),
-      "state a NIC's speed");
+      "set a NIC's speed in sysfs");
 }
 
 }  // namespace

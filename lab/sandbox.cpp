@@ -93,13 +93,13 @@ void cover_file(const std::filesystem::path& target, const std::string& contents
   const std::filesystem::path own = lab_folder / target.filename();
   require_call(write_system_file(own, contents) &&
                    ::mount(own.c_str(), target.c_str(), nullptr, MS_BIND, nullptr) == 0,
-               "cover " + target.string());
+               "bind-mount over " + target.string());
 }
 
 bool take_identity(const std::string& host) {
   require_call(
       ::unshare(CLONE_NEWUTS | CLONE_NEWNS) == 0 && ::sethostname(host.data(), host.size()) == 0,
-      "name host " + host);
+      "set the host name " + host);
   return ::mount("sysfs", "/sys", "sysfs", harmless | MS_NOEXEC | MS_RDONLY, nullptr) == 0;
 }
 

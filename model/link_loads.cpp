@@ -17,7 +17,7 @@ LoadMapper::LoadMapper(const Fabric& fabric)
     for (const Adjacency::Neighbour& next : routes_.adjacency().all(nic))
       switches.push_back(next.node);
     std::ranges::sort(switches);
-    // A cable straight to another NIC is nobody else's way.
+    // A cable straight to another NIC is on no other NIC's path.
     if (switches.empty() || fabric.is_nic(switches.front())) switches.push_back(nic);
     first_alike_.push_back(first_by_switches.try_emplace(std::move(switches), nic).first->second);
   }

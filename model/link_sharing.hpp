@@ -39,8 +39,9 @@ struct Sampling {
   std::optional<Seed> seed = Seed();  ///< of the starts; without one, all begin their turns at once
 };
 
-/// The mean time of each job's turns when all run together. Up to 16 jobs that meet are followed
-/// through time from random starts; more are taken never to pause, which is their worst case.
+/// The mean time of each job's turns when all run together. Up to 16 jobs that share links are
+/// followed through time from random starts; more are taken never to pause, which is their worst
+/// case.
 std::vector<double> times_together(const std::vector<Contender>& jobs,
                                    const Sampling& sampling = {});
 

@@ -65,8 +65,7 @@ Bytes size_in(const CsvRow& row, const Layout& layout) {
 Message parse_row(const CsvRow& row, const Layout& layout, int ranks) {
   if (row.cells.size() > layout.width || row.cells.size() <= std::ranges::max(layout.columns))
     throw InputError(
-        "this row has {}; give source, destination and bytes, with no thousands "
-        "separators",
+        "this row has {}; give source, destination and bytes, with no thousands separators",
         counted(std::ssize(row.cells), "cell"));
   const Message message{parse_position(row.cells[layout.columns[0]], ranks),
                         parse_position(row.cells[layout.columns[1]], ranks), size_in(row, layout)};

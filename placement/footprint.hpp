@@ -15,7 +15,7 @@ struct Crossing {
 /// What a job's traffic comes to where it is placed. It needs no routes.
 struct Footprint {
   Crossing host;
-  Crossing leaf;  ///< traffic inside a host leaves no leaf, though its NICs hang from several
+  Crossing leaf;  ///< traffic inside a host leaves no leaf, though its NICs are on several
   Crossing pod;
   Bytes busiest_in_host = 0;    ///< the most that a rank sends to its own host, or receives from it
   Bytes busiest_nic = 0;        ///< the most that a NIC sends

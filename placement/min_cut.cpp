@@ -51,7 +51,7 @@ class TierByTier {
     return bytes;
   }
 
-  /// Where a host's NICs hang from different leaves, it matters which position has which.
+  /// Where a host's NICs are on different leaves, it matters which position has which.
   void align_rails(const std::vector<int>& mates) {
     for (const int one : mates)
       for (const int other : mates) {

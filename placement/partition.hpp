@@ -7,7 +7,7 @@
 
 namespace crosstalk {
 
-/// The bytes that each two positions of a job exchange, both ways together.
+/// The bytes that each two positions of a job exchange, both directions together.
 class TrafficGraph {
  public:
   struct Edge {

@@ -88,7 +88,7 @@ class Chooser {
     return taken;
   }
 
-  /// For a flow that is on no link. Ties are drawn.
+  /// For a flow that is on no link. Ties are broken at random.
   int best_candidate(int flow, const std::set<int>& barred) {
     const PathOptions& options = flows_[flow];
     const int sign = options.aim == Aim::apart ? 1 : -1;

@@ -27,11 +27,11 @@ struct NamedWaiting {
   std::string_view name;
   Waiting waiting;
 };
-constexpr auto ways_to_wait = std::to_array<NamedWaiting>(
+constexpr auto wait_modes = std::to_array<NamedWaiting>(
     {{"auto", Waiting::automatic}, {"poll", Waiting::poll}, {"sleep", Waiting::sleep}});
 
 Waiting parse_waiting(std::string_view text) {
-  return find_named(ways_to_wait, "way to wait", text).waiting;
+  return find_named(wait_modes, "wait mode", text).waiting;
 }
 
 Duration parse_counter_interval(std::string_view text) {
@@ -64,10 +64,10 @@ Rate link_rate(const Settings& top, ArmContext& context) {
   if (context.cluster.link_rate) return *context.cluster.link_rate;
   constexpr Rate assumed{10e9};
   context.note({.code = codes::link_rate_assumed,
-                .summary = fmt::format("The NICs state no rate, so link_time was turned into "
-                                       "sizes at {}.",
-                                       format_rate(assumed)),
-                .advice = "Set link_rate to choose another."});
+                .summary = fmt::format(
+                    "The NICs report no link speed, so link_time was converted to sizes at {}.",
+                    format_rate(assumed)),
+                .advice = "Set the real speed, as in --set link_rate=400Gbps."});
   return assumed;
 }
 
@@ -88,7 +88,7 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
   const Setting* matrix = own.find("matrix");
   if (job.pattern->sizing == Sizing::matrix) {
     if (matrix == nullptr)
-      throw InputError(R"({}: job {} takes its sizes from a file; give it matrix = "FILE.csv", )"
+      throw InputError(R"({}: job {} takes its sizes from a file; set matrix = "FILE.csv" )"
                        "and no size",
                        settings.origin, job.name);
     return load_matrix(job, *matrix, context);
@@ -103,7 +103,8 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
   if (const auto time = own.get("link_time", parse_positive_duration)) {
     const double bytes = seconds(*time) * link_rate(top, context).bytes_per_second();
     if (bytes > static_cast<double>(largest_size))
-      throw InputError("{}: that is more than {}", job.size_origin, format_size(largest_size));
+      throw InputError("{}: that is more than the largest size, {}", job.size_origin,
+                       format_size(largest_size));
     const Bytes unit = library_word * job.workload.ranks;  // whole words in equal shards
     job.workload.size = std::max(static_cast<Bytes>(std::llround(bytes)) / unit, Bytes{1}) * unit;
   }
@@ -118,7 +119,7 @@ void resolve_work(Job& job, const Settings& own) {
     const Duration jitter = trim(text).ends_with('%') ? scaled(job.compute, parse_percentage(text))
                                                       : parse_duration(text);
     if (jitter > job.compute)
-      throw InputError("it is more than the compute time, {}, that it would be taken from",
+      throw InputError("it is more than the compute time, {}; lower jitter or raise compute",
                        format_seconds(seconds(job.compute)));
     return jitter;
   };
@@ -180,11 +181,10 @@ void resolve_pattern(Job& job, const JobSettings& settings, const ArmContext& co
   };
   if (odd_host != hosts.end())
     throw InputError(
-        "{}: rail-allreduce needs as many ranks on each host, and job {} has {} on {} and {} on "
-        "{}; "
-        "give it whole hosts",
-        settings.origin, job.name, hosts.front().size(), name_of_host(hosts.front()),
-        odd_host->size(), name_of_host(*odd_host));
+        "{}: {} needs the same number of ranks on each host, but job {} has {} on {} and {} on {}; "
+        "use whole hosts",
+        settings.origin, job.pattern->name, job.name, hosts.front().size(),
+        name_of_host(hosts.front()), odd_host->size(), name_of_host(*odd_host));
   job.workload.rails = static_cast<int>(hosts.front().size());
   job.ranks.clear();
   for (const std::vector<int>& host : hosts)
@@ -242,7 +242,7 @@ void ArmContext::note(Finding finding) {
 }
 
 std::string_view name_of(Waiting waiting) {
-  return ways_to_wait.at(static_cast<std::size_t>(waiting)).name;
+  return wait_modes.at(static_cast<std::size_t>(waiting)).name;
 }
 
 std::vector<TransportTraits> transports_of_arm(const ScenarioSettings& scenario,

@@ -14,7 +14,7 @@ bool runs_over_ip(const Job& job, const Conditions& conditions) {
   return job.transport.traits.is_tcp() || !conditions.has_rdma;
 }
 
-/// An iteration waits for the longest of its ranks' draws.
+/// An iteration waits for the longest of its ranks' compute times.
 double compute_of(const Job& job) {
   const double ranks = job.workload.ranks;
   return seconds(job.compute) + seconds(job.jitter) * (ranks - 1) / (ranks + 1);
@@ -93,7 +93,7 @@ class JobModel {
 std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   if (!job.footprint) return job.absent_because;
   if (job.links.loads.empty() && !job.in_host_rate)
-    return "it stays inside its hosts, and the fabric has no in-host=RATE";
+    return "it sends only inside its hosts, and the fabric has no in-host=RATE";
   for (const LinkLoad& load : job.links.loads) {
     const int link = load.direction.link();
     if (fabric.known_rate(link)) continue;
@@ -103,7 +103,7 @@ std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   return "";
 }
 
-/// Adds `weight` of the times in one draw of the paths to each job's.
+/// Adds `weight` of the times in one ECMP hashing of the flows to each job's.
 void add_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs,
                const FlowDraws* draws, double weight, const Sampling& sampling) {
   std::vector<Contender> contenders(arm.jobs.size());
@@ -132,7 +132,7 @@ void add_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_i
           expected->together_s.value_or(0) + weight * (contenders[i].pause_s + together[i]);
 }
 
-/// False where there is nothing to draw, or there are too many flows to follow one by one.
+/// False where there is no path to choose, or there are too many flows to follow one by one.
 bool add_drawn_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs) {
   constexpr std::int64_t most_flows = 4096;
   constexpr std::int64_t flows_in_all_draws = 1 << 15;

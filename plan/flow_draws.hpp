@@ -9,7 +9,7 @@
 
 namespace crosstalk {
 
-/// Gives an arm's flows paths in the blueprint, as hashing and its jobs' policies might in a trial.
+/// Gives an arm's flows paths in the fabric, as ECMP and its jobs' policies might in a trial.
 class FlowDraws {
  public:
   /// The arm and the cluster, which has a fabric, must outlive it.
@@ -17,7 +17,7 @@ class FlowDraws {
 
   void draw(Seed seed);
   [[nodiscard]] const std::map<FlowKey, Path>& paths() const { return paths_; }
-  /// What some traffic of one of the arm's jobs puts on each link in that draw.
+  /// What some traffic of one of the arm's jobs puts on each link with those paths.
   [[nodiscard]] LinkLoads map(const Job& job, const PlacedDemand& traffic) const;
 
  private:

@@ -62,7 +62,7 @@ class FlowOptions {
  private:
   std::vector<PathOptions> options_;
   std::vector<int> option_of_;  ///< for each flow
-  std::vector<int> pinned_;     ///< for each option, the path that its first way stands for
+  std::vector<int> pinned_;     ///< for each option, the path that its first candidate stands for
 };
 
 }  // namespace crosstalk

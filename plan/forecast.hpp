@@ -84,7 +84,7 @@ struct ArmForecast {
   std::vector<JobForecast> jobs;
   std::vector<BusyLink> busiest;
   std::vector<SharedLinks> shared;
-  /// The times are means over so many draws of every flow's path; or 0, of flows spread evenly.
+  /// The times are means over this many random ECMP hashings; 0 where flows are spread evenly.
   int path_draws = 0;
   std::optional<GpuUse> gpu_use;
 };

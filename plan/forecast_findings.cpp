@@ -41,21 +41,34 @@ class Reviewer {
   std::vector<Finding> findings() && {
     constexpr std::size_t most_named = 4;
     for (Finding& finding : findings_) {
-      std::vector<std::string>& arms = arms_by_summary_[finding.summary];
-      const auto count = std::ssize(arms);
-      if (count == std::ssize(plan_.arms)) continue;
-      finding.summary.pop_back();
-      finding.summary += arms.size() > most_named ? fmt::format(" (in {} arms).", count)
-                                                  : fmt::format(" (with {}).", join(arms, "; "));
+      const Occurrences& seen = by_summary_[finding.summary];
+      if (seen.arms.size() != plan_.arms.size()) {
+        finding.summary.pop_back();
+        finding.summary += seen.arms.size() > most_named
+                               ? fmt::format(" (in {} arms).", seen.arms.size())
+                               : fmt::format(" (with {}).", join(seen.arms, "; "));
+      }
+      if (!seen.figures.empty()) finding.summary += ' ' + seen.figures;
     }
     return std::move(findings_);
   }
 
  private:
-  void add(Finding finding) {
-    std::vector<std::string>& arms = arms_by_summary_[finding.summary];
-    if (arms.empty()) findings_.push_back(std::move(finding));
-    arms.push_back(arm_->name);
+  struct Occurrences {
+    std::vector<std::string> arms;
+    std::string figures;  ///< empty where the arms differ in them
+  };
+
+  /// `figures` is a sentence apart from the summary, so that a sweep still gives one finding.
+  void add(Finding finding, const std::string& figures = "") {
+    Occurrences& seen = by_summary_[finding.summary];
+    if (seen.arms.empty()) {
+      findings_.push_back(std::move(finding));
+      seen.figures = figures;
+    } else if (seen.figures != figures) {
+      seen.figures.clear();
+    }
+    seen.arms.push_back(arm_->name);
   }
 
   void check_split(const Job& job, const JobForecast& forecast) {
@@ -72,7 +85,7 @@ class Reviewer {
                          counted(over_pods ? spans.pods : spans.racks, unit),
                          would_fit ? fmt::format("the other jobs leave no {} with room", unit)
                                    : fmt::format("no {} is large enough", unit)),
-         .advice = would_fit ? "A scheduler would have to split it too, or make it wait." : "",
+         .advice = would_fit ? "A scheduler would have to split or queue it too." : "",
          .evidence = {{"racks", spans.racks}, {"pods", spans.pods}}});
   }
 
@@ -81,14 +94,16 @@ class Reviewer {
     add({.code = codes::host_copy_limit,
          .severity = Severity::warning,
          .subjects = {Subject::of_job(job.name)},
-         .summary = fmt::format("Copying through host memory limits {}, so its times give no "
-                                "verdict on the wiring.",
-                                job.name),
-         .advice = R"(Use memory = "cuda", so that the copies cross the GPUs' own interconnect, )"
-                   R"(or in_host = "skip" to load the NICs without them.)",
-         .evidence = {
-             {"in_host_rate_bps", forecast.in_host_rate->bits_per_second},
-             {"in_host_bytes", static_cast<double>(forecast.footprint->busiest_in_host)}}});
+         .summary = fmt::format(
+             "{} is limited by copies through host memory, so its times do not measure the fabric.",
+             job.name),
+         .advice = R"(Use memory = "cuda" to copy over NVLink or PCIe, )"
+                   R"(or in_host = "skip" to load the NICs without the copies.)",
+         .evidence = {{"in_host_rate_bps", forecast.in_host_rate->bits_per_second},
+                      {"in_host_bytes", static_cast<double>(forecast.footprint->busiest_in_host)}}},
+        fmt::format("A rank copies {} per iteration at {}.",
+                    format_size(forecast.footprint->busiest_in_host),
+                    format_bandwidth(forecast.in_host_rate->bytes_per_second())));
   }
 
   void check_copy_launches(const Job& job, const JobForecast& forecast) {
@@ -96,11 +111,13 @@ class Reviewer {
     add({.code = codes::copy_launch_limit,
          .severity = Severity::warning,
          .subjects = {Subject::of_job(job.name)},
-         .summary = fmt::format("Launching the copies between GPUs limits {}, so its times give no "
-                                "verdict on the wiring.",
+         .summary = fmt::format("{} is limited by the launch overhead of GPU-to-GPU copies, so its "
+                                "times do not measure the fabric.",
                                 job.name),
-         .advice = R"(Use a larger size, or in_host = "skip" to load the NICs without them.)",
-         .evidence = {{"copy_launches_s", forecast.copy_launches_s}}});
+         .advice = R"(Use a larger size, or in_host = "skip" to load the NICs without the copies.)",
+         .evidence = {{"copy_launches_s", forecast.copy_launches_s}}},
+        fmt::format("The launches take {} per iteration.",
+                    format_seconds(forecast.copy_launches_s)));
   }
 
   void check_skipping(const Job& job, const JobForecast& forecast) {
@@ -110,8 +127,8 @@ class Reviewer {
     add({.code = codes::forwarding_skipped,
          .severity = Severity::warning,
          .subjects = {Subject::of_job(job.name)},
-         .summary = fmt::format("{} changes rails at no cost, since it skips the copies inside "
-                                "hosts, so its times give no verdict on the wiring.",
+         .summary = fmt::format("{} skips in-host copies, so changing rails costs it nothing and "
+                                "its times cannot be used to compare topologies.",
                                 job.name),
          .advice = R"(To count that cost, use memory = "cuda" and in_host = "copy".)",
          .evidence = {{"forwarded_bytes", static_cast<double>(forecast.footprint->forwarded)}}});
@@ -126,7 +143,7 @@ class Reviewer {
          .subjects = {Subject::of_job(job.name)},
          .summary = fmt::format("{} is a flat ring, so it sends on {} of its {} NICs.", job.name,
                                 loaded, spans.nics),
-         .advice = "rail-allreduce loads them all, as NCCL does."});
+         .advice = R"(Use pattern = "rail-allreduce" to load them all, as NCCL does.)"});
   }
 
   void check_times(const Job& job, const JobForecast& forecast, int path_draws) {
@@ -141,23 +158,27 @@ class Reviewer {
            .severity = job.pattern->measures_latency ? Severity::info : Severity::warning,
            .subjects = {Subject::of_job(job.name)},
            .summary = fmt::format("{} is too small to load a link: {}.", job.name,
-                                  forecast.links.loads.empty() ? "it stays inside its hosts"
-                                                               : "it spends more time on latency"),
-           .advice =
-               forecast.links.loads.empty() ? "Give it more hosts." : "Give it a larger size.",
-           .evidence = {{"wire_s", expected.wire_s}, {"latency_s", expected.latency_s}}});
+                                  forecast.links.loads.empty() ? "it sends only inside its hosts"
+                                                               : "it is latency-bound"),
+           .advice = forecast.links.loads.empty() ? "Run it on more hosts." : "Use a larger size.",
+           .evidence = {{"wire_s", expected.wire_s}, {"latency_s", expected.latency_s}}},
+          forecast.links.loads.empty()
+              ? ""
+              : fmt::format("An iteration spends {} on the wire and {} on latency.",
+                            format_seconds(expected.wire_s), format_seconds(expected.latency_s)));
     if (!forecast.links.paths_known)
       add({.code = codes::paths_unknown,
            .subjects = {Subject::of_job(job.name)},
            .summary = fmt::format(
                "The expected times of {} {}.", job.name,
-               path_draws > 0 ? "are means over random hashing, and one trial may be far from them"
-                              : "take its flows as evenly spread over equal paths, and flows that "
-                                "collide will be slower")});
+               path_draws > 0
+                   ? "are means over random ECMP hashing; a single trial may differ widely"
+                   : "assume an even spread over equal-cost paths; ECMP collisions will make it "
+                     "slower")});
     if (!forecast.in_host_rate && forecast.footprint->busiest_in_host > 0)
       add({.code = codes::in_host_rate_unknown,
            .subjects = {Subject::of_job(job.name)},
-           .summary = fmt::format("The expected times of {} leave out what it sends inside hosts.",
+           .summary = fmt::format("The expected times of {} leave out its traffic inside hosts.",
                                   job.name),
            .advice = "Add in-host=RATE to the fabric."});
   }
@@ -169,9 +190,9 @@ class Reviewer {
       return;
     add({.code = codes::no_shared_link,
          .severity = Severity::warning,
-         .summary = "The jobs share no link, so they cannot slow each other by sharing one.",
+         .summary = "The jobs share no link, so they do not compete for link bandwidth.",
          .advice =
-             R"(To make them meet, put each under several leaves, as placement = "spread" does.)"});
+             R"(To make them share uplinks, put each under several leaves: placement = "spread".)"});
   }
 
   const Plan& plan_;
@@ -180,18 +201,19 @@ class Reviewer {
   int pod_size_;
   const Arm* arm_ = nullptr;
   std::vector<Finding> findings_;
-  std::map<std::string, std::vector<std::string>> arms_by_summary_;
+  std::map<std::string, Occurrences> by_summary_;
 };
 
 }  // namespace
 
 Finding in_host_skipped(const std::string& job) {
-  return {.code = codes::in_host_skipped,
-          .subjects = {Subject::of_job(job)},
-          .summary = fmt::format("{} is timed with only the traffic that crosses NICs, so that "
-                                 "copies inside hosts do not set its pace.",
-                                 job),
-          .advice = R"(Set in_host = "copy" to time those too.)"};
+  return {
+      .code = codes::in_host_skipped,
+      .subjects = {Subject::of_job(job)},
+      .summary = fmt::format(
+          "{} is timed with only the traffic that crosses NICs; copies inside hosts are skipped.",
+          job),
+      .advice = R"(Set in_host = "copy" to time those too.)"};
 }
 
 std::vector<Finding> doubts_about(const Fabric& fabric) {

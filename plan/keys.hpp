@@ -23,7 +23,7 @@ class Settings {
 
   [[nodiscard]] const Setting* find(const std::string& key) const;
 
-  /// The key's value through `parse`, whose complaints are given the file and line.
+  /// The key's value through `parse`, whose errors are given the file and line.
   template <class Parse>
   auto get(const std::string& key, Parse parse) const -> std::optional<decltype(parse(key))> {
     const Setting* setting = find(key);

@@ -53,15 +53,17 @@ double longest_link_time(const Job& job, const ArmContext& context,
 
 void check_can_rank(const Arm& arm, const ScenarioSettings& scenario) {
   if (std::ranges::all_of(arm.jobs, [](const Job& job) { return job.compute == Duration::zero(); }))
-    throw InputError("intensity is GPU time over link time, and no job has any compute");
+    throw InputError(
+        R"(intensity is GPU time over link time, and no job has any compute; add some, such as compute = "100ms")");
   for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
     const Job& job = arm.jobs[i];
     if (!job.transport.traits.sets_traffic_class)
-      throw InputError("job {} runs over {}, which cannot set a traffic class", job.name,
-                       job.transport.traits.name);
+      throw InputError(
+          "job {} runs over {}, which cannot set a traffic class; choose another transport",
+          job.name, job.transport.traits.name);
     for (const char* key : {"traffic_class", "service_level"})
       if (scenario.jobs()[i].own.find(key) != nullptr)
-        throw InputError("job {} sets its own {}; remove one of the two", job.name, key);
+        throw InputError("job {} sets its own {}; remove that key or priority", job.name, key);
   }
 }
 
@@ -93,7 +95,8 @@ void rank_by_intensity(Arm& arm, const std::vector<TrafficClass>& classes, ArmCo
     choices.push_back(fmt::format("{} in class {}", job.name, given.traffic_class));
   }
   context.note({.code = codes::priority_chosen,
-                .summary = fmt::format("By falling GPU intensity: {}.", some_of(choices))});
+                .summary = fmt::format("Traffic classes by GPU intensity, highest first: {}.",
+                                       some_of(choices))});
 }
 
 /// Jobs that name their classes are ranked only if all of those are among the fabric's.
@@ -148,7 +151,8 @@ void resolve_priority(Arm& arm, const ScenarioSettings& scenario, ArmContext& co
     if (find_named(choices, "priority", text).name == "none") return false;
     if (!classes)
       throw InputError(
-          R"(say which traffic classes the switches serve in order, the highest first, as in --set classes=138,106)");
+          "list the switches' strict-priority traffic classes, highest first, as in --set "
+          "classes=138,106");
     check_can_rank(arm, scenario);
     return true;
   };

@@ -22,7 +22,7 @@ const Placement& placement_of(const JobSettings& job) {
 }
 
 /// Pod by pod, rack by rack and host by host, so that a ring leaves each of them once however the
-/// launcher dealt the ranks.
+/// launcher mapped the ranks.
 std::vector<int> in_fabric_order(std::span<const Location> locations) {
   std::vector<int> ranks(locations.size());
   std::iota(ranks.begin(), ranks.end(), 0);
@@ -69,7 +69,7 @@ class RankPool {
 
   /// The first free rank of each rack listed, counting the launch's racks from 0.
   std::vector<int> take_from_racks(const JobSettings& job, std::string_view list) {
-    if (!cluster_.fabric) throw InputError("it needs to know the racks; give --fabric");
+    if (!cluster_.fabric) throw InputError("it needs to know the racks; add --fabric");
     auto racks = group_by(order_, locations_, &Location::rack);
     for (std::vector<int>& rack : racks)
       std::erase_if(rack, [&](int rank) { return owner_[rank] != nullptr; });
@@ -100,7 +100,7 @@ class RankPool {
   std::vector<int> take_some(const JobSettings& job, int count, bool is_exact) {
     const Placement& placement = placement_of(job);
     if (placement.needs_fabric && !cluster_.fabric)
-      throw InputError("placement {} needs to know the racks; give --fabric", placement.name);
+      throw InputError("placement {} needs to know the racks; add --fabric", placement.name);
     int unit = count % share_unit_ == 0 && placement.name != "rail" ? share_unit_ : 1;
     if (std::ssize(free_units(unit)) * unit < count) unit = 1;
     const FreeRanks offer{locations_, free_units(unit), static_cast<std::size_t>(count / unit),
@@ -187,12 +187,12 @@ class RankPool {
     for (const int rank : ranks) {
       if (owner_[rank] == &job) throw InputError("rank {} is listed twice; list it once", rank);
       if (owner_[rank] != nullptr)
-        throw InputError("rank {} is already in job {}; give each job ranks of its own", rank,
+        throw InputError("rank {} is already in job {}; each job needs ranks of its own", rank,
                          owner_[rank]->name);
       owner_[rank] = &job;
     }
     if (ranks.size() < smallest_job)
-      throw InputError("job {} has one rank, so nobody to talk to; give it at least two", job.name);
+      throw InputError("job {} has one rank, and needs at least two", job.name);
     return ranks;
   }
 

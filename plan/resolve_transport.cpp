@@ -150,7 +150,7 @@ TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSe
     const Paths paths = parse_paths(text);
     require(transport.owns_flows || paths == Paths::native,
             is_steered(paths)
-                ? "choose its flows' paths, since only verbs and tcp set their own ports"
+                ? "choose its flows' paths, since only verbs and tcp set their own source ports"
                 : "choose its flows' paths");
     return paths;
   };
@@ -177,15 +177,15 @@ TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSe
     constexpr int usual_flows = 4;
     options.flows = get("flows", parse_flows).value_or(usual_flows);
     if (options.flows == 1)
-      throw InputError("{}: spray needs at least 2",
+      throw InputError("{}: spray needs at least 2 flows",
                        scenario.deciding(job, "flows").place_of("flows"));
   }
   const auto parse_qps = [&](std::string_view text) {
     const auto qps = static_cast<int>(parse_integer(text, 1, 32));
-    require(qps == 1 || transport.owns_queue_pairs(), "choose its queue pairs");
+    require(qps == 1 || transport.owns_queue_pairs(), "set its number of queue pairs");
     if (qps > 1 && options.paths == Paths::native)
       throw InputError(
-          R"(with paths = "native" each queue pair takes a path of its own; use flows)");
+          R"(with paths = "native" each QP is hashed to its own path; use flows instead)");
     return qps;
   };
   options.qps = get("qps", parse_qps).value_or(1);

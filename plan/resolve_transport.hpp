@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "plan/cluster.hpp"
 #include "plan/keys.hpp"

@@ -67,7 +67,7 @@ class PathCheck {
     return std::make_shared<RailMap>(std::move(spots));
   }
 
-  /// What stands in the way of some message, if anything does.
+  /// Why some message cannot be delivered, if one cannot.
   [[nodiscard]] std::optional<std::string> obstacle(const RailMap* rails) const {
     for (const Traffic& traffic : demand_)
       for (const int receiver : unlike_receivers(traffic.receivers))
@@ -102,8 +102,8 @@ class PathCheck {
     const auto sender = rails != nullptr ? rails->sender_on(to.rail, source) : source;
     if (!sender)
       return fmt::format(
-          "job {} has no rank on rail {} of {} to forward from rank {} to rank {}; give the job "
-          "whole hosts, or keep it on one rail",
+          "job {} has no rank on rail {} of {} to forward from rank {} to rank {}; use whole "
+          "hosts, or keep it on one rail",
           job_.name, to.rail, cluster_.hosts[at_[source].host], job_.ranks[source],
           job_.ranks[receiver]);
     if (reachability_ == nullptr || reachability_->has_path(at_[*sender].nic, to.nic))
@@ -113,7 +113,7 @@ class PathCheck {
                        job_.name, reachability_->name_of(at_[*sender].nic),
                        reachability_->name_of(to.nic),
                        forwarding_helps ? R"(set routing = "rail" to change rails inside the host)"
-                                        : "give the job NICs that reach each other");
+                                        : "use NICs that can reach each other");
   }
 
   const Job& job_;
@@ -152,9 +152,9 @@ void resolve_routing(Job& job, const JobSettings& settings, const Settings& top,
     context.note(
         {.code = codes::routing_chosen,
          .subjects = {Subject::of_job(job.name)},
-         .summary = fmt::format("{} changes rails inside its hosts, because the fabric has "
-                                "no path between them.",
-                                job.name)});
+         .summary = fmt::format(
+             "{} changes rails inside its hosts, because the fabric has no path between the rails.",
+             job.name)});
 }
 
 }  // namespace crosstalk

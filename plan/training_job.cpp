@@ -207,7 +207,7 @@ std::optional<Finding> resolve_training(Workload& work, const JobSettings& job,
                                         "{} times their real size.",
                                         job.name, work.ranks, ranks_of(full), describe(grid),
                                         format_number(*scale)),
-                 .advice = "Set scale to choose other sizes."};
+                 .advice = "Set scale for other sizes; scale = 1 keeps the real ones."};
 }
 
 Dimension dimension_named(std::string_view name) {

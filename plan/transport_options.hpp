@@ -9,7 +9,7 @@
 namespace crosstalk {
 
 enum class Paths {
-  hash,      ///< each trial draws every flow's entropy
+  hash,      ///< each trial gives every flow new ECMP entropy
   native,    ///< whatever the kernel or the library does
   disjoint,  ///< the least maximum link load over all jobs
   collide,   ///< as many flows as can be on the same links

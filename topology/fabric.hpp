@@ -47,7 +47,7 @@ struct Fabric {
     std::string name;
     int tier = 0;   ///< 1 for a leaf
     int ports = 0;  ///< cabled or not; 0 where unknown
-    /// It is no box: a torus node's router, or a network that the file does not describe.
+    /// Not a physical switch: a torus node's router, or a network that the file does not describe.
     bool notional = false;
     std::uint64_t guid = 0;
     std::vector<std::string> addresses;
@@ -59,9 +59,9 @@ struct Fabric {
   struct Link {
     int lower = 0;
     int upper = 0;
-    std::optional<Rate> rate;  ///< of payload, each way
+    std::optional<Rate> rate;  ///< of payload, in each direction
     int parallel = -1;         ///< its number among the cables between these nodes; -1 if alone
-    bool notional = false;     ///< it is no cable
+    bool notional = false;     ///< not a physical cable
 
     [[nodiscard]] int other_end(int node) const { return node == lower ? upper : lower; }
   };

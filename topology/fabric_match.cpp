@@ -43,11 +43,11 @@ class Matcher {
     const std::vector<int> found = hosts_.find(name);
     if (found.empty())
       throw InputError(
-          "the fabric has no host {} (its first is {}); launch on its hosts, or name them: a "
-          "generator takes names=HOSTLIST",
+          "the fabric has no host {} (its first is {}); launch on its hosts, or name a generator's "
+          "hosts with names=HOSTLIST",
           name, fabric_.hosts.front().name);
     if (found.size() > 1)
-      throw InputError("{} could be the fabric's {} or its {}; launch with full host names", name,
+      throw InputError("{} matches both {} and {} in the fabric; launch with full host names", name,
                        fabric_.hosts[found[0]].name, fabric_.hosts[found[1]].name);
     return fabric_.hosts[found.front()];
   }
@@ -87,8 +87,8 @@ class Matcher {
     const Fabric::Host& host = host_named(rank.host);
     if (std::ssize(devices) > host.nic_count)
       throw InputError(
-          "the ranks of {} use {} ({}), and the fabric gives it {}; add nics={} to "
-          "the fabric, or choose with --nic",
+          "the ranks of {} use {} ({}), but it has {} in the fabric; add nics={} to the fabric, or "
+          "choose with --nic",
           rank.host, counted(std::ssize(devices), "NIC"), join(devices), host.nic_count,
           devices.size());
     return host.first_nic +

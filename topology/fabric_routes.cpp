@@ -155,13 +155,13 @@ std::span<const Adjacency::Neighbour> Routes::next_hops(int node, int to) {
   return next_;
 }
 
-Path Routes::path(int from, int to, Seed draw) {
+Path Routes::path(int from, int to, Seed hash) {
   Path directions;
   for (int node = from; node != to;) {
     const auto choices = next_hops(node, to);
     // Tables dumped during a change of routes can loop.
     if (choices.empty() || directions.size() > fabric_.switches.size()) return {};
-    const auto& taken = choices[draw.with(node).below(choices.size())];
+    const auto& taken = choices[hash.with(node).below(choices.size())];
     directions.push_back(direction_from(fabric_, taken.link, node));
     node = taken.node;
   }
@@ -175,13 +175,13 @@ Path Routes::only_path(int from, int to) {
   return directions;
 }
 
-std::vector<Path> Routes::paths(int from, int to, int most_draws) {
+std::vector<Path> Routes::paths(int from, int to, int most_hashes) {
   std::vector<Path> found;
-  for (int draw = 0, stale = 0; draw < most_draws && !has_seen_all_paths(stale, found.size());
-       ++draw) {
-    Path drawn = path(from, to, Seed(from).with(to).with(draw));
-    stale = drawn.empty() || std::ranges::count(found, drawn) > 0 ? stale + 1 : 0;
-    if (stale == 0) found.push_back(std::move(drawn));
+  for (int hash = 0, stale = 0; hash < most_hashes && !has_seen_all_paths(stale, found.size());
+       ++hash) {
+    Path taken = path(from, to, Seed(from).with(to).with(hash));
+    stale = taken.empty() || std::ranges::count(found, taken) > 0 ? stale + 1 : 0;
+    if (stale == 0) found.push_back(std::move(taken));
   }
   return found;
 }

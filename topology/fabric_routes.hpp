@@ -10,14 +10,14 @@
 
 namespace crosstalk {
 
-/// Whether so many draws in a row without a new path make it unlikely that one is left.
-constexpr bool has_seen_all_paths(int draws_without_news, std::size_t paths) {
-  return draws_without_news >= 12 + 6 * static_cast<int>(paths);
+/// Whether so many hashes in a row without a new path make it unlikely that one is left.
+constexpr bool has_seen_all_paths(int hashes_without_news, std::size_t paths) {
+  return hashes_without_news >= 12 + 6 * static_cast<int>(paths);
 }
 
 /// The paths through a fabric, which must outlive this. A destination is a NIC or a switch.
 ///
-/// Distances are found when first needed, once for all the leaves that hang from the same switches.
+/// Distances are found when first needed, once for all the leaves cabled to the same switches.
 class Routes {
  public:
   explicit Routes(const Fabric& fabric);
@@ -32,11 +32,11 @@ class Routes {
   /// call.
   std::span<const Adjacency::Neighbour> next_hops(int node, int to);
 
-  /// The directions of one flow's path, in order, or none. `draw` stands for the switches' hash.
-  Path path(int from, int to, Seed draw = {});
-  /// The different paths that up to `most_draws` hashes give.
-  std::vector<Path> paths(int from, int to, int most_draws);
-  /// The path, where nothing on the way has a choice. Otherwise empty.
+  /// The directions of one flow's path, in order, or none. `hash` stands for the ECMP hash.
+  Path path(int from, int to, Seed hash = {});
+  /// The different paths that up to `most_hashes` hashes give.
+  std::vector<Path> paths(int from, int to, int most_hashes);
+  /// The path, where no node on it has a choice. Otherwise empty.
   Path only_path(int from, int to);
   /// By the forwarding tables, to the destination's LID plus `path_bits`.
   Path path_by_lid(int from, int to, int path_bits);
@@ -56,7 +56,7 @@ class Routes {
   std::vector<Load> spread(std::span<const Source> sources, int to);
 
  private:
-  /// Hops between switches, by way of a table that may be a twin's.
+  /// Hops between switches, from a table that may be a twin's.
   struct Distances {
     int target;
     int twin;

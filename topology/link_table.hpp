@@ -9,7 +9,7 @@
 
 namespace crosstalk {
 
-/// Numbers links by their names: the blueprint's first, as it numbers them, and then those that
+/// Numbers links by their names: the fabric file's first, as it numbers them, and then those that
 /// only probes or a record speak of.
 class LinkTable {
  public:

@@ -6,7 +6,7 @@
 
 namespace crosstalk {
 
-/// For each node of `observed`, the blueprint's node that it is, or -1.
+/// For each node of `observed`, the same node in `blueprint`, or -1.
 std::vector<int> match_nodes(const Fabric& blueprint, const Fabric& observed);
 
 }  // namespace crosstalk

@@ -140,8 +140,8 @@ void offer_classes(const Network& network) {
   if (network.has_classes()) return set_variable(classes_variable, "224,192,160,128,96,64,32,0");
   ::unsetenv(classes_variable);
   fmt::print(stderr,
-             "crosstalk: warning: this kernel lacks sch_htb or cls_u32, so the lab's switches "
-             "ignore DSCP\n");
+             "crosstalk: warning: sch_htb or cls_u32 is missing from this kernel, so the lab's "
+             "switches ignore DSCP; try `modprobe -a sch_htb cls_u32`\n");
 }
 
 int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions& options,

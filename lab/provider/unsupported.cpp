@@ -1,7 +1,7 @@
 #include "lab/provider/objects.hpp"
 
-// Verbs that the NIC lacks. libibverbs' own would look for a provider's state behind the context,
-// and crash.
+// Verbs that the NIC does not support. libibverbs' own would look for a provider's state behind the
+// context, and crash.
 
 using namespace crosstalk::roce;
 

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 void write_attribute(const fs::path& file, const std::string& text) {
   fs::create_directories(file.parent_path());
-  require_call(write_system_file(file, text + '\n'), "describe an RDMA NIC");
+  require_call(write_system_file(file, text + '\n'), "write an RDMA NIC's sysfs files");
 }
 
 std::string text_of(const ibv_gid& gid) {

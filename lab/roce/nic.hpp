@@ -9,7 +9,7 @@
 
 namespace crosstalk::roce {
 
-/// The network as a NIC's port meets it.
+/// The network as a NIC's port sees it.
 class Wire {
  public:
   virtual ~Wire() = default;

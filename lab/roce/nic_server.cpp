@@ -24,7 +24,7 @@ Descriptor listen_for(const std::string& device) {
                    ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address),
                           sizeof address) == 0 &&
                    ::listen(listener.get(), SOMAXCONN) == 0,
-               "offer " + device);
+               "open the command socket of " + device);
   return listener;
 }
 
@@ -77,7 +77,7 @@ NicServer::NicServer(const Network& network, const Fabric& blueprint, const LabO
 void NicServer::watch(int descriptor) {
   epoll_event wanted{.events = EPOLLIN, .data = {.fd = descriptor}};
   require_call(::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, descriptor, &wanted) == 0,
-               "watch an RDMA NIC");
+               "poll an RDMA NIC");
 }
 
 void NicServer::accept_client(Device& device) {

@@ -40,7 +40,8 @@ void require_process_access() {
   require_call(child > 0 && ::waitpid(child, &status, 0) == child, "start a process");
   if (status != 0)
     throw RunError(
-        "--rdma needs to reach the ranks' memory, and this machine refuses that (process_vm_readv: "
+        "--rdma needs access to the ranks' memory, and this machine refuses that "
+        "(process_vm_readv: "
         "{}); set kernel.yama.ptrace_scope to 2 or less, or in Docker use --privileged",
         errno_text(WIFEXITED(status) ? WEXITSTATUS(status) : EPERM));
 }

@@ -159,7 +159,8 @@ void VirtualLab::run(Duration length, const std::function<void()>& meanwhile) {
 std::int64_t VirtualLab::pause_frames() const {
   std::int64_t frames = 0;
   for (const Port& port : ports_)
-    frames += std::reduce(counts_[port.uplink].pauses.begin(), counts_[port.uplink].pauses.end());
+    frames += std::reduce(counts_[port.uplink.index()].pauses.begin(),
+                          counts_[port.uplink.index()].pauses.end());
   return frames;
 }
 

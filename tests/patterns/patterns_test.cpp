@@ -299,6 +299,28 @@ TEST(AllToAll, ItsDemandStaysShortAtAnyScale) {
             99'999 * gibibyte);
 }
 
+TEST(PatternTraits, AgreeWithTheNamesThatUsersType) {
+  for (const Pattern& pattern : all_patterns()) {
+    SCOPED_TRACE(pattern.name);
+    EXPECT_EQ(pattern.is_ring, pattern.name.starts_with("ring-"));
+    EXPECT_EQ(pattern.library,
+              pattern.is_opaque() ? pattern.name.substr(0, pattern.name.find(':')) : "");
+  }
+}
+
+TEST(PatternTraits, RanksThatAreLoadedEvenlySendTheSame) {
+  int checked = 0;
+  for (const Pattern& pattern : all_patterns()) {
+    if (!pattern.loads_ranks_evenly) continue;
+    std::vector<Bytes> sent(8);
+    for (const Traffic& traffic : pattern.demand({8, mebibyte}))
+      traffic.for_each_pair([&](int from, int /*to*/) { sent[from] += traffic.bytes; });
+    EXPECT_THAT(sent, testing::Each(AllOf(sent.front(), testing::Gt(0)))) << pattern.name;
+    ++checked;
+  }
+  EXPECT_EQ(checked, 5);
+}
+
 TEST(BusBandwidth, FollowsNcclTests) {
   for (const char* name : {"ring-allreduce", "mpi:allreduce"})
     EXPECT_EQ(find_pattern(name).bus_factor(8), 1.75);

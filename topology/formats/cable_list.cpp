@@ -91,7 +91,8 @@ void CableList::connect(const End& one, const End& other, std::optional<Rate> ra
       throw InputError("port {} of {} is also cabled to {} {}, at {}", end->port, end->device,
                        peer.device, peer.port, earlier.origin);
     if (rate && earlier.rate && rate != earlier.rate)
-      throw InputError("this cable has another rate at {}", earlier.origin);
+      throw InputError("this cable has another rate at {}: {} there, {} here", earlier.origin,
+                       format_rate(*earlier.rate), format_rate(*rate));
     if (rate) earlier.rate = rate;
     return;
   }
@@ -166,8 +167,7 @@ Assembly CableList::assemble(const Parameters& parameters) && {
     for (const auto& leaf : switches_) assembly.add_cable({leaf.second}, {top}, {}, true);
     assembly.fabric.notes.emplace_back(
         "The network above the leaves is not described; add the switches' own files, or "
-        "uplink=RATE "
-        "for what can leave a leaf.");
+        "uplink=RATE for a leaf's total uplink bandwidth.");
   }
   return assembly;
 }

@@ -137,7 +137,7 @@ void read_table(const TextFile& file, CableList& list) {
   const auto header = std::ranges::find_if(
       rows, [](const CsvRow& row) { return columns_of(row.cells).has_both_ends(); });
   if (header == rows.end())
-    throw InputError("{}: the header is not separated as the rows are", file.path);
+    throw InputError("{}: the header and the rows use different separators", file.path);
   const Columns columns = columns_of(header->cells);
   for (auto row = header + 1; row != rows.end(); ++row) {
     if (row->cells == header->cells) continue;

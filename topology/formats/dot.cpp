@@ -23,7 +23,7 @@ std::string& complaints() {
 
 using Graph = std::unique_ptr<Agraph_t, decltype(&agclose)>;
 
-Graph parse(const TextFile& file) {
+Graph parse_graph(const TextFile& file) {
   complaints().clear();
   agseterrf([](char* text) {  // NOLINT(readability-non-const-parameter): Graphviz's signature
     complaints() += text;
@@ -84,7 +84,7 @@ void read_edge(const TextFile& file, Agedge_t* edge, CableList& list) {
 }
 
 void read_graph(const TextFile& file, CableList& list) {
-  const Graph graph = parse(file);
+  const Graph graph = parse_graph(file);
   std::map<unsigned, Agedge_t*> in_file_order;
   for (Agnode_t* node = agfstnode(graph.get()); node != nullptr;
        node = agnxtnode(graph.get(), node)) {

@@ -50,10 +50,8 @@ const Format& format_of(const TextFile& file) {
   if (found != nullptr) return *found;
   throw InputError(
       "{}:1: {}; a fabric file is the output of ibnetdiscover, iblinkinfo, `scontrol show "
-      "topology` or "
-      "`lldpctl -f json`, a topology.conf, a topology.dot, Crosstalk's TOML, or a CSV with the "
-      "header "
-      "from,from_port,to,to_port",
+      "topology` or `lldpctl -f json`, a topology.conf, a topology.dot, Crosstalk's TOML, or a CSV "
+      "with the header from,from_port,to,to_port",
       file.path, tried == 0 ? "the file is empty" : "the format is not known");
 }
 
@@ -88,7 +86,7 @@ SortedFiles sort_files(std::vector<TextFile> files) {
       continue;
     }
     if (sorted.format != nullptr && sorted.format != &format)
-      throw InputError("{} is {} and {} is {}; a fabric's files are of one format",
+      throw InputError("{} is {} and {} is {}; a fabric's files must have one format",
                        sorted.topology.front().path, sorted.format->name, file.path, format.name);
     sorted.format = &format;
     sorted.topology.push_back(std::move(file));

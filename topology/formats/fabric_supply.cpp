@@ -50,8 +50,10 @@ void check_tables(const Fabric& fabric) {
   if (std::ranges::none_of(fabric.switches, has_table)) return;
   for (const Fabric::Switch& one : fabric.switches)
     if (!has_table(one))
-      throw InputError("the switch {} has no forwarding table, so the routes are incomplete",
-                       one.name);
+      throw InputError(
+          "the switch {} has no forwarding table, so the routes are incomplete; dump the tables of "
+          "all switches",
+          one.name);
 }
 
 void check_torus(const Fabric& fabric) {
@@ -73,9 +75,11 @@ void note_uneven_hosts(Fabric& fabric) {
       std::ranges::max_element(hosts_with, {}, [](auto entry) { return entry.second; })->first;
   const auto odd =
       std::ranges::find_if(fabric.hosts, [&](const auto& host) { return host.nic_count != usual; });
-  fabric.notes.push_back(fmt::format("Most hosts have {}, but {} of {} do not, such as {} with {}.",
-                                     counted(usual, "NIC"), fabric.host_count() - hosts_with[usual],
-                                     fabric.host_count(), odd->name, odd->nic_count));
+  fabric.notes.push_back(
+      fmt::format("Most hosts have {}, but {} of {} do not, such as {} with {}. Check for NICs "
+                  "that are down or not cabled.",
+                  counted(usual, "NIC"), fabric.host_count() - hosts_with[usual],
+                  fabric.host_count(), odd->name, odd->nic_count));
 }
 
 void note_islands(Fabric& fabric) {
@@ -85,8 +89,9 @@ void note_islands(Fabric& fabric) {
     joined.join(fabric.hosts[fabric.nics[nic].host].first_nic, nic);
   for (const Fabric::Host& host : fabric.hosts)
     if (joined.find(host.first_nic) != joined.find(0)) {
-      fabric.notes.push_back(fmt::format("The fabric is in separate parts: nothing joins {} to {}.",
-                                         fabric.hosts.front().name, host.name));
+      fabric.notes.push_back(
+          fmt::format("The fabric is in separate parts: there is no path from {} to {}.",
+                      fabric.hosts.front().name, host.name));
       return;
     }
 }

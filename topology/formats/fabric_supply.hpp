@@ -5,7 +5,7 @@
 
 namespace crosstalk {
 
-/// Gives a file's fabric what the file lacks: rate=, uplink=, scale=, radix=, in-host= and
+/// Adds what the fabric file does not say: rate=, uplink=, scale=, radix=, in-host= and
 /// forwarding=.
 void supply_missing(Fabric& fabric, const Parameters& parameters);
 

@@ -100,9 +100,8 @@ class LinkInfoReader {
     const std::pair name{seen.peer_description, seen.peer_port};
     if (by_description_.count(name) == 1) return by_description_.find(name)->second;
     throw InputError(
-        "the far end, '{}' with LID {}, is not listed or cannot be told from another; give the "
-        "whole "
-        "output of `iblinkinfo -l`, with no filter",
+        "the far end, '{}' with LID {}, is not listed or is ambiguous; give the whole output of "
+        "`iblinkinfo -l`, with no filter",
         seen.peer_description, seen.peer_lid);
   }
 

@@ -114,7 +114,7 @@ void Subnet::connect(End one, End other, std::optional<Rate> rate) {
     if (cable.peer != peer)
       throw InputError(
           "port {} of '{}' is also cabled to port {} of '{}'; the fabric may have changed during "
-          "the scan, so make the file again",
+          "the scan, so scan it again",
           own.port, nodes_[own.node].description, cable.peer.port,
           nodes_[cable.peer.node].description);
     if (rate && cable.rate && rate != cable.rate && own == one) ++disputed_rates_;
@@ -184,7 +184,7 @@ void Subnet::add_notes(Fabric& fabric) const {
                     counted(unlisted, "node")));
   if (disputed_rates_ > 0)
     fabric.notes.push_back(
-        fmt::format("The two ends give different rates for {}; the lower is used.",
+        fmt::format("The two ends report different rates for {}; the lower is used.",
                     counted(disputed_rates_, "link")));
 }
 

@@ -13,14 +13,14 @@ struct TextFile {
   std::string text;
 };
 
-/// Gives `read` each line that is not empty, trimmed, and its number. A complaint gets the file and
+/// Gives `read` each line that is not empty, trimmed, and its number. An error gets the file and
 /// line put before it.
 void for_each_line(const TextFile& file, const std::function<void(std::string_view, int)>& read);
 
 /// With or without 0x.
 std::optional<std::uint64_t> to_hexadecimal(std::string_view text);
 
-/// Reads a line from left to right, passing over blanks. `what` names a field in a complaint.
+/// Reads a line from left to right, passing over blanks. `what` names a field in an error.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}

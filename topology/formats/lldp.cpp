@@ -37,7 +37,7 @@ struct Named {
   const Json* body;
 };
 
-/// `-f json` makes a name the key of one more level. An item that has `own_key` lacks that level.
+/// `-f json` makes a name the key of one more level. An item that has `own_key` omits that level.
 std::vector<Named> named_items(const Json& parent, const char* key, const char* own_key) {
   std::vector<Named> found;
   for (const Json* item : items(parent, key)) {
@@ -83,7 +83,7 @@ Neighbour neighbour_on(const Named& interface) {
   const auto chassis = named_items(*interface.body, "chassis", "id");
   const auto ports = items(*interface.body, "port");
   if (chassis.empty() || ports.empty() || text_at(*chassis.front().body, "id").empty())
-    throw InputError("the neighbour on '{}' lacks its chassis id or its port", interface.name);
+    throw InputError("the neighbour on '{}' has no chassis ID or no port", interface.name);
   const Json& body = *chassis.front().body;
   Neighbour neighbour{.interface = interface.name,
                       .chassis_id = text_at(body, "id"),
@@ -158,7 +158,7 @@ class LldpReader {
   void read_machine(const std::string& file, const std::string& name, const Json& output) {
     check_name(name);
     if (!reporters_.insert(name).second)
-      throw InputError("{} has reported before; name each file after its host", name);
+      throw InputError("{} appears twice; name each file after its host", name);
     for (const Json* lldp : items(output, "lldp"))
       for (const Named& interface : named_items(*lldp, "interface", "chassis")) {
         Neighbour& neighbour = neighbours_.emplace_back(neighbour_on(interface));

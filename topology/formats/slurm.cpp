@@ -131,7 +131,8 @@ class SlurmReader {
 
   Unit& child_named(const std::string& name) {
     const auto found = unit_named_.find(name);
-    if (found == unit_named_.end()) throw InputError("the switch {} has no line of its own", name);
+    if (found == unit_named_.end())
+      throw InputError("the switch {} has no line of its own; add SwitchName={}", name, name);
     return units_[found->second];
   }
 
@@ -216,9 +217,8 @@ class SlurmReader {
       below = std::move(above);
     }
     assembly_.fabric.notes.emplace_back(
-        "Each block is counted as a switch. The network between blocks is not described; "
-        "uplink=RATE "
-        "gives what can leave a block.");
+        "Each block is counted as a switch. The network between blocks is not described; add "
+        "uplink=RATE for a block's total uplink bandwidth.");
   }
 
   int nics_;  ///< 0 if not given

@@ -12,7 +12,7 @@
 namespace crosstalk {
 namespace {
 
-/// One table, whose complaints carry the line of the value at fault.
+/// One table, whose errors carry the line of the value at fault.
 class Table {
  public:
   Table(const std::string& file, const toml::table& table, std::string_view keys)
@@ -177,7 +177,8 @@ class TomlReader {
                          .addresses = table.list("addresses", parse_name),
                          .port_by_lid = {routes.begin(), routes.end()}};
     if (table.has("routes") && table.has("names"))
-      throw InputError("{}: routes are one switch's; give it a table of its own", table.origin());
+      throw InputError("{}: routes belong to one switch; put it in its own [[switch]] table",
+                       table.origin());
     for (const std::string& name : names_in(table)) {
       added.name = name;
       located(table.origin(), [&] { declare(name, assembly_.add_switch(added)); });
@@ -192,7 +193,7 @@ class TomlReader {
          parts_.contains(whole) ? std::vector{whole} : parse_host_list(text)) {
       if (parts_.contains(name + "/0") && !parts_.contains(name))
         throw InputError("{} has several NICs; name one, as in {}/0", name, name);
-      if (!parts_.contains(name)) throw InputError("no [[host]] or [[switch]] gives {}", name);
+      if (!parts_.contains(name)) throw InputError("no [[host]] or [[switch]] is named {}", name);
       parts.push_back(parts_.at(name));
     }
     return parts;

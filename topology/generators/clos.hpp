@@ -5,7 +5,7 @@
 
 namespace crosstalk {
 
-/// How NICs are dealt to leaves, and which leaves are joined above.
+/// How NICs are assigned to leaves, and which leaves are joined above.
 enum class ClosWiring {
   fat_tree,        ///< all of a host's NICs on one leaf
   rail_optimized,  ///< a leaf for each rail of a group of hosts

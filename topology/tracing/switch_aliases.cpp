@@ -15,7 +15,7 @@ std::optional<std::int64_t> last_octet(const std::string& address) {
   return dot == std::string::npos ? std::nullopt : to_integer(address.substr(dot + 1));
 }
 
-/// The nodes that the blueprint's paths may have at each place between two NICs.
+/// The nodes that the fabric file's paths may have at each place between two NICs.
 std::vector<std::set<int>> places_between(Routes& routes, int from, int to) {
   std::vector<std::set<int>> places;
   for (std::set<int> here{from}; !here.empty() && std::ssize(places) < 2 * most_tiers;) {
@@ -74,7 +74,7 @@ void SwitchAliases::name_by_blueprint() {
     }
 }
 
-/// A port's own address is never met in both directions between two NICs.
+/// A port's own address is never seen in both directions between two NICs.
 void SwitchAliases::find_kind_of_addresses() {
   std::set<std::tuple<int, int, int>> seen;
   for (const Trace& trace : traces_)

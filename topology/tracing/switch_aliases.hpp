@@ -16,7 +16,7 @@ namespace crosstalk {
 struct TraceEnd {
   std::string host;
   std::string name;  ///< of its NIC, as in link names
-  int nic = -1;      ///< in the blueprint
+  int nic = -1;      ///< in the fabric file
 };
 
 /// The runs of labels in a DNS name: "a.b" gives "a", "a.b" and "b".
@@ -24,9 +24,9 @@ std::vector<std::string> label_runs(const std::string& name);
 
 /// Works out which of the addresses in some traces are one switch's, and what that is called.
 ///
-/// A switch is named by the blueprint's `addresses`, or by a reverse name that holds the
-/// blueprint's name for it, or by being the only one that the blueprint has at that place on most
-/// traces. Failing those it is known by an address.
+/// A switch is named by the fabric file's `addresses`, or by a reverse name that holds the
+/// fabric file's name for it, or by being the only one that the fabric file has at that place on
+/// most traces. Failing those it is known by an address.
 class SwitchAliases {
  public:
   SwitchAliases(std::span<const Trace> traces, std::span<const TraceEnd> ends,
@@ -34,7 +34,7 @@ class SwitchAliases {
 
   struct Switch {
     std::string name;
-    int planned = -1;  ///< its node in the blueprint
+    int planned = -1;  ///< its node in the fabric file
     int tier = 0;
     std::vector<std::string> addresses;
   };

@@ -69,7 +69,8 @@ class Mapper {
     return {links_.link(name), is_up};
   }
 
-  /// The reverse name tells which cable, if it has the blueprint's port or a label such as cable2.
+  /// The reverse name tells which cable, if it has the fabric file's port or a label such as
+  /// cable2.
   std::string parallel_name(const std::string& ends, const Hop& hop, bool is_up) {
     const std::vector<std::string> labels = label_runs(hop.name);
     for (int number = 0; links_.has(fmt::format("{}#{}", ends, number)); ++number) {

@@ -17,7 +17,7 @@ struct TraceMap {
     int rank = -1;  ///< at its lower end, if that is a NIC
   };
 
-  /// For each trace. It is empty where the trace is not whole, or met no switch.
+  /// For each trace. It is empty where the trace is not whole, or crossed no switch.
   std::vector<Path> paths;
   std::map<int, Cable> cables;  ///< those on the paths, by link
   std::map<std::string, SwitchAliases::Switch> switches;
@@ -28,7 +28,7 @@ struct TraceMap {
 TraceMap map_traces(std::vector<Trace> traces, std::span<const TraceEnd> ends,
                     const Fabric* blueprint, LinkTable& links);
 
-/// The NICs of `ranks`, and the switches and cables that the traces met.
+/// The NICs of `ranks`, and the switches and cables that the traces crossed.
 Fabric traced_fabric(const TraceMap& map, std::span<const TraceEnd> ends,
                      std::span<const int> ranks);
 
