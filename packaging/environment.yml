@@ -20,5 +20,6 @@ dependencies:
   - cli11
   - tomlplusplus
   - nlohmann_json
+  - cereal
   - libboost-headers
   - rdma-core

@@ -33,6 +33,7 @@ class Crosstalk(CMakePackage):
     depends_on("cli11@2:")
     depends_on("tomlplusplus@3:")
     depends_on("nlohmann-json")
+    depends_on("cereal")
     depends_on("boost")
     depends_on("rdma-core@34:", when="+verbs")
     depends_on("ucx@1.10:", when="+ucx")
