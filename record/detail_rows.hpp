@@ -10,7 +10,7 @@ namespace crosstalk {
 
 // Tables that a record may lack, and that then read as empty.
 
-/// The way that one flow with payload took in one phase.
+/// The path that one flow with payload took in one phase.
 struct PathRow {
   std::int32_t phase = 0;
   std::int32_t job = 0;

@@ -5,9 +5,14 @@
 #include <vector>
 
 #include "record/detail_rows.hpp"
+#include "record/fabric_rows.hpp"
 #include "record/rows.hpp"
+#include "record/verdict_rows.hpp"
 
 namespace crosstalk {
+
+/// The key in /about of an acceptance's one-line verdict.
+inline constexpr const char* verdict_key = "verdict";
 
 /// All that is known before the first phase.
 struct RecordHeader {
@@ -21,6 +26,9 @@ struct RecordHeader {
   std::vector<CounterRow> counters;
   std::vector<NoteRow> notes;
   std::vector<PairRow> pairs;
+  std::vector<DimensionRow> dimensions;
+  FabricTables graph;
+  VerdictTables verdict;
 
   [[nodiscard]] std::string fact(std::string_view key) const {
     const auto found = std::ranges::find(about, key, &AboutRow::key);
@@ -29,9 +37,14 @@ struct RecordHeader {
 
   template <class Header, class Visit>
   static void for_each_table(Header& header, Visit visit) {
+    auto& verdict = header.verdict;
     std::apply([&](auto&... tables) { (visit(tables), ...); },
-               std::tie(header.about, header.inputs, header.ranks, header.arms, header.jobs,
-                        header.counters, header.notes, header.pairs));
+               std::tuple_cat(std::tie(header.about, header.inputs, header.ranks, header.arms,
+                                       header.jobs, header.counters, header.notes, header.pairs,
+                                       header.dimensions, header.graph.fabrics),
+                              FabricTables::parts_of(header.graph),
+                              std::tie(verdict.totals, verdict.untested, verdict.hosts,
+                                       verdict.nics, verdict.links)));
   }
 };
 

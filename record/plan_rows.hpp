@@ -124,6 +124,24 @@ struct JobRow {
   }
 };
 
+/// One dimension of a training job's grid. A job's rows go from the innermost outwards.
+struct DimensionRow {
+  std::int32_t job = 0;
+  std::string name;  ///< "tp", "cp", "ep", "pp" or "dp"
+  std::int32_t degree = 1;
+  std::int64_t size = 0;
+  std::int32_t repeats = 1;
+
+  static constexpr std::string_view table = "dimensions";
+  static constexpr bool may_be_absent = true;
+  static auto columns() {
+    return std::tuple(
+        column("job", &DimensionRow::job, "row of /jobs"), column("name", &DimensionRow::name),
+        column("degree", &DimensionRow::degree, "ranks"),
+        column("size", &DimensionRow::size, "bytes"), column("repeats", &DimensionRow::repeats));
+  }
+};
+
 /// A finding that the run made itself, and that its figures alone would not give.
 struct NoteRow {
   std::string code;
@@ -132,12 +150,17 @@ struct NoteRow {
   std::string summary;
   std::string advice;
   std::optional<std::string> evidence;  ///< "name=number", one to a line
+  // A line for each subject:
+  std::optional<std::string> subject_kinds;
+  std::optional<std::string> subject_hosts;  ///< empty for a part of no host
 
   static constexpr std::string_view table = "notes";
   static auto columns() {
     return std::tuple(column("code", &NoteRow::code), column("severity", &NoteRow::severity),
                       column("subjects", &NoteRow::subjects), column("summary", &NoteRow::summary),
-                      column("advice", &NoteRow::advice), column("evidence", &NoteRow::evidence));
+                      column("advice", &NoteRow::advice), column("evidence", &NoteRow::evidence),
+                      column("subject_kinds", &NoteRow::subject_kinds),
+                      column("subject_hosts", &NoteRow::subject_hosts));
   }
 };
 

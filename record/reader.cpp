@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -13,7 +15,7 @@ Hdf5File open_record(const fs::path& path) {
   if (::access(path.c_str(), R_OK) != 0)
     throw InputError("cannot read {}: {}", path.string(), errno_text());
   if (!fs::is_regular_file(path))
-    throw InputError("{} is not a file; give the .h5 file that `crosstalk run` wrote",
+    throw InputError("{} is not a file; pass the .h5 file that `crosstalk run` wrote",
                      path.string());
   return {path, Hdf5File::Mode::read};
 }
@@ -30,7 +32,7 @@ RecordReader::RecordReader(fs::path path) : path_(std::move(path)), file_(open_r
         path_.string(), version, format_version);
   const auto complete = file_.attribute("complete");
   if (!complete)
-    throw InputError("{} is one phase of a record; give the record's own name, without .parts",
+    throw InputError("{} is one phase of a record; pass the record's own name, without .parts",
                      path_.string());
   complete_ = *complete != 0;
   header_.planned_phases = file_.attribute("planned_phases").value_or(0);
@@ -39,6 +41,12 @@ RecordReader::RecordReader(fs::path path) : path_(std::move(path)), file_(open_r
     file_.scan(block_of<Row>(), [&](Block& block) { take_rows(block, table); });
   });
   if (!complete_) parts_ = count_parts();
+  log_verbose("opened {}: format {}, {}; {}, {}, {}", path_.string(), version,
+              complete_ ? "complete"
+                        : fmt::format("unfinished, with {} of {} phases in {}", parts_,
+                                      header_.planned_phases, parts_folder(path_).string()),
+              counted(std::ssize(header_.ranks), "rank"), counted(std::ssize(header_.arms), "arm"),
+              counted(std::ssize(header_.counters), "counter"));
 }
 
 void RecordReader::scan_blocks(const Block& table, const std::function<void(Block&)>& visit) const {

@@ -41,9 +41,9 @@ class RecordReader {
     return rows;
   }
 
-  /// Refuses the record unless what it says is `sound`.
-  void require(bool sound, const char* complaint) const {
-    if (!sound) file_.refuse_as_damaged(complaint);
+  /// Refuses the record as damaged unless `is_intact`.
+  void require(bool is_intact, const char* complaint) const {
+    if (!is_intact) file_.refuse_as_damaged(complaint);
   }
 
  private:

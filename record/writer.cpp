@@ -74,8 +74,11 @@ void RecordWriter::write_header(Hdf5File& file, bool complete) const {
   file.set_attribute("complete", complete ? 1 : 0);
   file.set_attribute("planned_phases", header_.planned_phases);
   file.set_attribute("emulated", header_.emulated ? 1 : 0);
-  RecordHeader::for_each_table(
-      header_, [&]<class Row>(const std::vector<Row>& rows) { file.append(block_of<Row>(rows)); });
+  RecordHeader::for_each_table(header_, [&]<class Row>(const std::vector<Row>& rows) {
+    // An empty column still takes about a kilobyte. Scripts may count on /pairs being there.
+    constexpr bool is_optional = table_detail::may_be_absent<Row> && !std::is_same_v<Row, PairRow>;
+    if (!is_optional || !rows.empty()) file.append(block_of<Row>(rows));
+  });
 }
 
 void RecordWriter::remove_parts() const {

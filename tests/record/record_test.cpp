@@ -1,3 +1,7 @@
+#include <cmath>
+#include <map>
+
+#include "record/notes.hpp"
 #include "record/reader.hpp"
 #include "record/resolution.hpp"
 #include "record/writer.hpp"
@@ -62,6 +66,35 @@ TEST_F(Record, AnUnfinishedRunIsNotReplacedUnasked) {
   std::filesystem::remove(path());
   EXPECT_THAT(refusal([&] { begin(); }), HasSubstr("another run's phases"));
   EXPECT_TRUE(std::filesystem::exists(part_path(path(), 0)));
+}
+
+TEST(Notes, KeepEachSubjectsKindAndHost) {
+  const std::vector<std::vector<Subject>> cases{
+      {},
+      {Subject::of_job("gpt")},
+      {Subject::other("")},
+      {Subject::of_link("leaf0-spine0"), Subject::of_host("a"), Subject::of_nic("a/1", "a"),
+       Subject::of_path("a to b"), Subject::of_arm(" size=1M"), Subject::other("log:3")}};
+  for (const std::vector<Subject>& subjects : cases)
+    EXPECT_EQ(finding_of(note_of({.code = codes::slow_link, .subjects = subjects})).subjects,
+              subjects);
+}
+
+TEST(Notes, KeepEvidenceExactly) {
+  const std::map<std::string, double> evidence{
+      {"a=b", 1.0 / 3}, {"huge", 1e300}, {"ratio", HUGE_VAL}};
+  EXPECT_EQ(finding_of(note_of({.evidence = evidence})).evidence, evidence);
+}
+
+TEST(Notes, OfOtherReleasesAreReadAndDamagedOnesRefused) {
+  NoteRow note{"new-code", "error", "a\nb"};
+  EXPECT_EQ(finding_of(note).code.name(), "new-code");
+  EXPECT_THAT(finding_of(note).subjects, ElementsAre(Subject::other("a"), Subject::other("b")));
+  note.subject_kinds = "host\nnew-kind";
+  note.subject_hosts = "a\n";
+  EXPECT_THAT(finding_of(note).subjects, ElementsAre(Subject::of_host("a"), Subject::other("b")));
+  note.subject_hosts = "a";
+  EXPECT_THAT(refusal([&] { finding_of(note); }), HasSubstr("damaged"));
 }
 
 TEST(Resolution, RoundingMovesNoTimeAcrossAWindowsEdge) {
