@@ -84,9 +84,13 @@ void judge(Comparison& comparison, const ComparedJob& job, std::size_t run,
            std::optional<double> limit) {
   const std::string& name = comparison.runs[run].name;
   const ComparedJob::Entry& entry = job.entries[run];
-  const auto add = [&](const char* code, Severity severity, std::string summary,
+  const auto add = [&](FindingCode code, Severity severity, std::string summary,
                        const char* advice) {
-    Finding finding{code, severity, {name, job.job}, std::move(summary), advice};
+    Finding finding{code,
+                    severity,
+                    {Subject::other(name), Subject::of_job(job.job)},
+                    std::move(summary),
+                    advice};
     if (entry.change) finding.evidence["change"] = entry.change->value;
     comparison.findings.push_back(std::move(finding));
   };
@@ -104,16 +108,21 @@ void judge(Comparison& comparison, const ComparedJob& job, std::size_t run,
   if (!limit) return;
   const Estimate& change = *entry.change;
   if (change.value > *limit)
-    add("regression", Severity::error,
-        fmt::format("{} takes {} in {}, past the limit of {}.", job.label,
-                    format_estimate(change, signed_percent), name, signed_percent(*limit)),
-        "");
+    add(codes::regression, Severity::error,
+        fmt::format("{} takes {} in {}, against {} in {}: {}, past the limit of {}.", job.label,
+                    format_seconds(entry.phases->figures->mean), name,
+                    format_seconds(job.entries.front().phases->figures->mean),
+                    comparison.runs.front().name, format_estimate(change, signed_percent),
+                    signed_percent(*limit)),
+        "Check what else differs between the runs, and run `crosstalk accept` to find a slow link "
+        "or host.");
   else if (!change.ci95 || change.ci95->high > *limit)
     add(codes::gate_uncertain, Severity::warning,
-        fmt::format(
-            "{} is within the limit in {}, but the trials do not rule out that it is past it.",
-            job.label, name),
-        "Run more trials.");
+        fmt::format("{} changes by {} in {}, within the limit of {}, but the trials do not rule "
+                    "out that it is past it.",
+                    job.label, format_estimate(change, signed_percent), name,
+                    signed_percent(*limit)),
+        "Run more trials: --set trials=20");
 }
 
 }  // namespace

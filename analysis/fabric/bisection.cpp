@@ -67,9 +67,9 @@ Capacity greatest_flow(const Fabric& fabric, const std::vector<int>& vertices,
 
 Bisection bisection_of(const Fabric& fabric) {
   constexpr std::size_t most_links = 1'000'000;
-  if (fabric.host_count() < 2) return {.absent_because = "there are not two hosts"};
+  if (fabric.host_count() < 2) return {.absent_because = "there are fewer than two hosts"};
   if (fabric.links.size() > most_links)
-    return {.absent_because = "it is not worked out for over a million links"};
+    return {.absent_because = "it is not computed for over a million links"};
   const std::vector<int> vertices = vertices_of(fabric);
   const auto is_undescribed = [&](const Fabric::Link& link) {
     return link.notional && !fabric.is_nic(link.lower);

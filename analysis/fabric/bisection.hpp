@@ -8,9 +8,9 @@
 
 namespace crosstalk {
 
-/// The greatest flow, one way, from half of the hosts to the others. The halves keep pods and
-/// leaves together, or cut a torus across its longest side. That is the worst split of a regular
-/// fabric; an irregular one may have a worse.
+/// The greatest flow, in one direction, from half of the hosts to the others. The halves keep pods
+/// and leaves together, or cut a torus across its longest side. That is the worst split of a
+/// regular fabric; an irregular one may have a worse.
 struct Bisection {
   std::optional<std::int64_t> links;
   std::optional<Rate> rate;

@@ -36,7 +36,7 @@ void count_links(FabricDescription& description) {
 
 FabricDescription::Spares spares_of(const Fabric& fabric, const FabricAssumptions& assumptions) {
   if (assumptions.spare_hosts >= fabric.host_count())
-    throw InputError("--spare-hosts counts among the fabric's {}, so it must be fewer",
+    throw InputError("--spare-hosts must be fewer than the fabric's {}, which include the spares",
                      counted(fabric.host_count(), "host"));
   FabricDescription::Spares spares{.working_hosts = fabric.host_count() - assumptions.spare_hosts,
                                    .held_hosts = assumptions.spare_hosts};

@@ -48,11 +48,11 @@ std::string tier_rows(const TierFigures& tier) {
       row("", fmt::format("oversubscription {:.3g}:1{}, highest at {}", uplinks.oversubscription,
                           uplinks.by_cable_count ? " by cable count" : "", uplinks.worst_block));
   if (uplinks.oversubscription > 1 + 1e-9)
-    return text + row("", "short of full rate with no failure");
-  if (uplinks.spare_links == 0) return text + row("", "full rate, but not with an uplink down");
+    return text + row("", "below line rate even with all uplinks up");
+  if (uplinks.spare_links == 0) return text + row("", "line rate, but not with an uplink down");
   return text +
          row("", fmt::format(
-                     "full rate with {} of each {} down{}",
+                     "line rate with {} of each {} down{}",
                      number_of(uplinks.spare_links, "uplink"), tier.tier == 1 ? "leaf" : "block",
                      uplinks.spare_switches == 0
                          ? ""
@@ -62,7 +62,7 @@ std::string tier_rows(const TierFigures& tier) {
 std::string bisection_row(const Bisection& bisection) {
   std::vector<std::string> parts;
   if (bisection.links) parts.push_back(number_of(*bisection.links, "link"));
-  if (bisection.rate) parts.push_back(format_rate(*bisection.rate) + " each way");
+  if (bisection.rate) parts.push_back(format_rate(*bisection.rate) + " in each direction");
   if (bisection.share_of_full) parts.push_back(percent(*bisection.share_of_full) + " of full");
   if (!bisection.rate)
     parts.push_back((bisection.links ? "rate not known: " : "not known: ") +
@@ -103,7 +103,7 @@ std::string spares_rows(const FabricDescription& description) {
                         percent(description.assumptions.confidence)));
   if (spares.held_hosts == 0) return text;
   std::string held =
-      fmt::format("{} held ({}), {} of the {} at work", number_of(spares.held_hosts, "host"),
+      fmt::format("{} held ({}), {} of the {} in service", number_of(spares.held_hosts, "host"),
                   number_of(spares.held_nics, "NIC"), percent(spares.held_share()),
                   format_amount(spares.working_hosts));
   if (spares.chance_held_suffice)

@@ -41,15 +41,17 @@ struct DrawnLinks {
   bool notional = false;
 };
 
-double load_of(std::span<const double> loads, std::size_t link) {
-  return loads.empty() ? 0 : std::max(loads[2 * link], loads[2 * link + 1]);
+double load_of(std::span<const double> loads, int link) {
+  return loads.empty() ? 0
+                       : std::max(loads[LinkDirection::up(link).index()],
+                                  loads[LinkDirection::down(link).index()]);
 }
 
 /// The most loaded come last, to be drawn on top.
 std::vector<DrawnLinks> bundle_links(const Fabric& fabric, const DrawingLayout& layout,
                                      std::span<const double> loads) {
   std::map<std::pair<int, int>, DrawnLinks> by_ends;
-  for (std::size_t index = 0; index < fabric.links.size(); ++index) {
+  for (int index = 0; index < std::ssize(fabric.links); ++index) {
     const Fabric::Link& link = fabric.links[index];
     const std::pair<int, int> ends =
         std::minmax(layout.group_of_node[link.lower], layout.group_of_node[link.upper]);
@@ -78,7 +80,7 @@ std::vector<Point> bow(Point one, Point other, Point bulge) {
 }
 
 /// A torus's closing links would hide behind the boxes between their ends.
-std::vector<Point> torus_course(const Box& one, const Box& other) {
+std::vector<Point> torus_polyline(const Box& one, const Box& other) {
   const Point from{top_centre(one).x, one.top + one.height / 2};
   const Point to{top_centre(other).x, other.top + other.height / 2};
   if (to.x - from.x > drawing_width / 2) return bow(top_centre(one), top_centre(other), {0, -14});
@@ -87,7 +89,7 @@ std::vector<Point> torus_course(const Box& one, const Box& other) {
   return {from, to};
 }
 
-std::vector<Point> course(const Box& lower, const Box& upper) {
+std::vector<Point> polyline(const Box& lower, const Box& upper) {
   if (lower.top == upper.top) return bow(top_centre(lower), top_centre(upper), {0, -16});
   return {top_centre(lower), {top_centre(upper).x, upper.bottom()}};
 }
@@ -101,7 +103,7 @@ void draw_links(Svg& svg, const Fabric& fabric, const DrawingLayout& layout,
     const Box& other = layout.groups[bundle.groups.second].box;
     const LoadBand plain{0, "", "#8a8a8a", bundle.links > 1 ? 2.0 : 1.0};
     const LoadBand& band = loads.empty() ? plain : band_of(bundle.load);
-    svg.line(fabric.torus_shape.empty() ? course(one, other) : torus_course(one, other),
+    svg.line(fabric.torus_shape.empty() ? polyline(one, other) : torus_polyline(one, other),
              {band.colour, bundle.notional ? "4 4" : "none"}, band.thickness * thinning);
   }
 }

@@ -11,8 +11,6 @@
 namespace crosstalk {
 namespace {
 
-using Kind = DrawingLayout::Kind;
-
 constexpr double box_height = 22;
 constexpr std::size_t most_in_row = 32;
 constexpr std::size_t most_when_condensed = 16;
@@ -80,7 +78,8 @@ class TierLayout {
   }
 
   /// Gives the group of each name.
-  std::vector<int> add_row(const std::vector<std::string>& names, Kind kind, double top) {
+  std::vector<int> add_row(const std::vector<std::string>& names, DrawingLayout::Kind kind,
+                           double top) {
     constexpr double margin = 104;
     const std::size_t run = run_length(names.size(), most_in_row);
     const std::size_t boxes = (names.size() + run - 1) / run;
@@ -106,7 +105,7 @@ class TierLayout {
     std::vector<std::string> names;
     names.reserve(hosts.size());
     for (const int host : hosts) names.push_back(fabric_.hosts[host].name);
-    const std::vector<int> groups = add_row(names, Kind::host, top);
+    const std::vector<int> groups = add_row(names, DrawingLayout::Kind::host, top);
     for (std::size_t i = 0; i < hosts.size(); ++i)
       std::fill_n(layout_.group_of_node.begin() + fabric_.hosts[hosts[i]].first_nic,
                   fabric_.hosts[hosts[i]].nic_count, groups[i]);
@@ -119,7 +118,8 @@ class TierLayout {
     names.reserve(switches.size());
     for (const int index : switches) names.push_back(fabric_.switches[index].name);
     const bool notional = fabric_.switches[switches.front()].notional;
-    const auto groups = add_row(names, notional ? Kind::notional : Kind::network_switch, top);
+    const auto groups = add_row(
+        names, notional ? DrawingLayout::Kind::notional : DrawingLayout::Kind::network_switch, top);
     for (std::size_t i = 0; i < switches.size(); ++i)
       layout_.group_of_node[fabric_.node_of_switch(switches[i])] = groups[i];
     layout_.captions.push_back(
@@ -168,7 +168,7 @@ DrawingLayout lay_out_torus(const Fabric& fabric, double width, double top) {
       layout.groups.push_back(
           {{30 + pitch * (column + 0.5) - box_width / 2, top + row_pitch * row, box_width,
             box_height},
-           Kind::host,
+           DrawingLayout::Kind::host,
            hosts.size() == 1 ? fitted(name, box_width) : fmt::format("×{}", hosts.size()),
            hosts.size() == 1 ? name : name + " … " + fabric.hosts[hosts.back()].name});
     }

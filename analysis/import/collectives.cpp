@@ -9,14 +9,14 @@ namespace crosstalk {
 namespace {
 
 constexpr auto collectives = std::to_array<LoggedCollective>({
-    {"allreduce", "all_reduce_perf", false, true},
+    {"allreduce", "all_reduce_perf", false, true, true},
     {"allgather", "all_gather_perf", true},
-    {"reduce-scatter", "reduce_scatter_perf", true},
+    {"reduce-scatter", "reduce_scatter_perf", true, false, true},
     {"alltoall", "alltoall_perf", true},
     {"gather", "gather_perf", true},
     {"scatter", "scatter_perf", true},
     {"broadcast", "broadcast_perf"},
-    {"reduce", "reduce_perf"},
+    {"reduce", "reduce_perf", false, false, true},
     {"sendrecv", "sendrecv_perf"},
 });
 

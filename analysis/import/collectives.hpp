@@ -14,6 +14,7 @@ struct LoggedCollective {
   /// one.
   bool is_shared_out = false;
   bool is_summed_to_all = false;
+  bool sums = false;
 
   [[nodiscard]] double bus_factor(int ranks) const;
 };

@@ -33,7 +33,8 @@ struct LoggedRun {
 
 struct ImportedLog {
   std::string file;
-  std::string tool;  ///< "nccl-tests" or "OSU"
+  std::string tool;     ///< "nccl-tests" or "OSU"
+  std::string library;  ///< that it measured, as /jobs/transport names it
   std::string version;
   std::vector<LoggedRun> runs;
   std::vector<Finding> notes;

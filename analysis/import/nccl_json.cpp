@@ -31,7 +31,7 @@ void add_result(const Json& result, NcclRun& run, std::int64_t iterations) {
     const auto size = result.at("size").get<std::int64_t>();
     const double time = amount_at(*half, "time");
     if (size < 0 || time <= 0 || time > 1e14)
-      throw InputError("{}: the result for size {} has no possible time", run.origin, size);
+      throw InputError("{}: the result for size {} has no valid time", run.origin, size);
     run.add_bandwidths(amount_at(*half, "alg_bw"), amount_at(*half, "bus_bw"));
     run.has_wrong_values |= amount_at(*half, "nwrong") > 0;
     run.times.push_back(

@@ -11,13 +11,13 @@ void note_faults(const NcclRun& run, ImportedLog& log) {
   if (!run.failure.empty())
     log.notes.push_back({codes::log_run_failed,
                          Severity::error,
-                         {run.origin},
+                         {Subject::other(run.origin)},
                          fmt::format("The run at {} failed: {}", run.origin, run.failure)});
   else if (!run.is_finished)
     log.notes.push_back(
         {codes::log_cut_short,
          Severity::warning,
-         {run.origin},
+         {Subject::other(run.origin)},
          fmt::format(
              "The run at {} stops before its last lines, so it hung, was killed or was cut off.",
              run.origin)});
@@ -37,7 +37,7 @@ void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log) {
   if (run.times.empty()) return;
   if (run.hosts.empty()) run.hosts.resize(hints.ranks.value_or(0));
   if (run.hosts.empty())
-    throw InputError("{}: the log does not list its ranks; give --ranks N", run.origin);
+    throw InputError("{}: the log does not list its ranks; pass --ranks N", run.origin);
   const auto ranks = static_cast<int>(run.hosts.size());
   if (hints.ranks.value_or(ranks) != ranks)
     throw InputError("{}: the log lists {} ranks; leave out --ranks", run.origin, ranks);

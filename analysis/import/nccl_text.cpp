@@ -107,8 +107,9 @@ class NcclText {
     const auto first = std::ranges::find(all, "time");
     const auto second = first == all.end() ? first : std::find(first + 1, all.end(), "time");
     if (second == all.end() || second - first < 4 || first - all.begin() < 3)
-      throw InputError("{}:{}: this header has not two sets of time, algbw, busbw and a check",
-                       log_.file, line_);
+      throw InputError(
+          "{}:{}: expected two sets of time, algbw, busbw and #wrong columns in this header",
+          log_.file, line_);
     layout_ = Layout{static_cast<std::size_t>(first - all.begin()),
                      static_cast<std::size_t>(second - first), first[3] == "#wrong"};
     has_operation_alone_ = first[-1] == "redop";

@@ -100,7 +100,7 @@ class OsuText {
     if (!collective->is_shared_out || collective->name == "reduce-scatter") return;
     if (ranks == 0)
       throw InputError(
-          "{}: its sizes are one rank's share, and it does not say how many ran; give --ranks N",
+          "{}: its sizes are one rank's share, and it does not say how many ran; pass --ranks N",
           here());
     size_scale_ = ranks;
   }

@@ -37,16 +37,17 @@ void note_skipped_row(ImportedLog& log, std::size_t line) {
   auto note = std::ranges::find(log.notes, codes::log_rows_skipped, &Finding::code);
   if (note == log.notes.end())
     note = log.notes.insert(note, {codes::log_rows_skipped, Severity::warning});
-  note->subjects.push_back(place);
-  note->summary = fmt::format("{} gave no time that can be read, starting at {}.",
-                              counted(std::ssize(note->subjects), "row"), note->subjects.front());
+  note->subjects.push_back(Subject::other(place));
+  note->summary =
+      fmt::format("Skipped {} with no readable time, starting at {}.",
+                  counted(std::ssize(note->subjects), "row"), note->subjects.front().name);
 }
 
 void note_wrong_values(ImportedLog& log, const std::string& origin) {
   log.notes.push_back(
       {codes::log_wrong_values,
        Severity::error,
-       {origin},
+       {Subject::other(origin)},
        fmt::format("The run at {} delivered wrong values, so do not trust its times.", origin)});
 }
 
@@ -55,9 +56,10 @@ ImportedLog read_log(std::string_view text, const std::string& file, const Impor
   std::ranges::transform(lines, lines.begin(), without_prefix);
   const bool is_osu = has_line(lines, "# OSU ");
   const bool is_nccl = has_line(lines, "# nThread") || has_line(lines, "busbw");
-  ImportedLog log{.file = file, .tool = is_osu ? "OSU" : "nccl-tests"};
+  ImportedLog log{
+      .file = file, .tool = is_osu ? "OSU" : "nccl-tests", .library = is_osu ? "mpi" : "nccl"};
   if (is_osu && is_nccl)
-    throw InputError("{} holds output of both OSU and nccl-tests; import them apart", file);
+    throw InputError("{} holds output of both OSU and nccl-tests; import them separately", file);
   if (is_osu)
     read_osu(lines, hints, log);
   else if (trim(text).starts_with('{') && !is_nccl)

@@ -72,11 +72,12 @@ class RecordBuilder {
            .pattern = run.pattern,
            .size = time.size,
            .ranks = ranks_of_hosts_[run.hosts],
-           .transport = log_.tool == "OSU" ? "mpi" : "nccl",
+           .transport = log_.library,
            .bus_factor = run.bus_factor,
            .work = describe_work(run.pattern, std::ssize(run.hosts), time.size, {}, {},
                                  run.pattern.find("reduce") != std::string::npos) +
-                   variant});
+                   variant,
+           .protocol = std::string(name_of(Protocol::library))});
     windows.push_back({.phase = static_cast<int>(phases.size()),
                        .job = job->second,
                        .iterations = time.iterations,

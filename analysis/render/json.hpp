@@ -25,9 +25,9 @@ inline Json json_of(const std::optional<Estimate>& estimate) {
 }
 
 inline Json json_of(const Finding& finding) {
-  return {{"code", finding.code},
+  return {{"code", finding.code.name()},
           {"severity", name_of(finding.severity)},
-          {"subjects", finding.subjects},
+          {"subjects", names_of(finding.subjects)},
           {"summary", finding.summary},
           {"advice", finding.advice.empty() ? Json() : Json(finding.advice)},
           {"evidence", finding.evidence}};
@@ -44,7 +44,7 @@ inline void add_gpu_use(Json& arm, const std::optional<GpuUse>& use) {
   arm["gpu_use"] = use ? Json(use->share) : Json();
 }
 
-/// Indented, and with text that is not UTF-8 mended.
+/// Indented, and with invalid UTF-8 replaced.
 inline std::string json_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -21,7 +21,8 @@ std::string checkup_text(const Checkup& checkup) {
     const auto [entry, is_new] = line_index.emplace(line, lines.size());
     if (is_new) lines.push_back({line, {}});
     std::vector<std::string>& subjects = lines[entry->second].second;
-    if (subjects.empty() || subjects.back() != fact.subject) subjects.push_back(fact.subject);
+    if (subjects.empty() || subjects.back() != fact.subject.name)
+      subjects.push_back(fact.subject.name);
   }
   std::vector<std::string> sections;
   std::map<std::vector<std::string>, std::size_t> section_index;
@@ -42,7 +43,7 @@ std::string checkup_text(const Checkup& checkup) {
 std::string checkup_json(const Checkup& checkup) {
   Json facts = Json::array();
   for (const Fact& fact : checkup.facts)
-    facts.push_back({{"subject", fact.subject},
+    facts.push_back({{"subject", fact.subject.name},
                      {"name", fact.name},
                      {"value", or_null(fact.value)},
                      {"absent_because", fact.value ? Json() : Json(fact.absent_because)}});

@@ -129,7 +129,7 @@ TextTable counted_events_table(const Summary& summary) {
   if (!has_together) table.drop_column("together");
   if (!read.empty() || !absent.empty())
     table.footnotes.push_back(fmt::format(
-        "{} counter of pauses, marks or losses moved{}.", table.rows.empty() ? "No" : "No other",
+        "{} pause, ECN or loss counter moved{}.", table.rows.empty() ? "No" : "No other",
         absent.empty() ? ""
                        : fmt::format(", but {} could not be read; --html and --json say why",
                                      counted(std::ssize(absent), "counter"))));

@@ -3,6 +3,8 @@
 #include "analysis/render/json.hpp"
 #include "analysis/reports/reports.hpp"
 #include "analysis/reports/summary_text.hpp"
+#include "analysis/reports/verdict/recorded_verdict.hpp"
+#include "analysis/reports/verdict/verdict_parts.hpp"
 
 namespace crosstalk {
 namespace {
@@ -43,7 +45,7 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
   };
   Json json{{"iterations", figures && phases->iterations == 0 ? Json() : Json(phases->iterations)},
             {"trials", phases->trials.size()},
-            {codes::starved, phases->starved},
+            {"starved", phases->starved},
             {"mean_s", figure(&Figures::mean)},
             {"p50_s", figure(&Figures::p50)},
             {"p99_s", figure(&Figures::p99)},
@@ -115,6 +117,12 @@ std::string json_report(const Summary& summary) {
              {"steering", arm.steering != nullptr ? or_null(arm.steering->steering) : Json()}});
     add_gpu_use(entry, arm.gpu_use);
     entry["jobs"] = std::move(jobs);
+  }
+  if (const auto verdict = recorded_verdict(run.header)) {
+    // The report's own lists already hold the verdict's sentence and findings.
+    Json fields = verdict_fields(*verdict);
+    for (const char* key : {"answer", "findings"}) fields.erase(key);
+    json.update(fields);
   }
   return json_text(json);
 }

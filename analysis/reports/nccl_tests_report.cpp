@@ -43,8 +43,7 @@ std::string row_of(const SweepPoint& point, bool was_checked) {
   const LoggedCollective* collective = find_collective(job.pattern);
   const std::int64_t shares =
       collective != nullptr && collective->is_shared_out ? std::ssize(*point.job->ranks) : 1;
-  const bool sums =
-      collective != nullptr && collective->program.find("reduce") != std::string_view::npos;
+  const bool sums = collective != nullptr && collective->sums;
   const std::string half =
       fmt::format("  {:7.2f}  {:6.2f}  {:6.2f}  {:>6}", point.figures->mean_transfer * 1e6,
                   point.figures->algorithm_bandwidth.value_or(0) / 1e9, point.bandwidth() / 1e9,

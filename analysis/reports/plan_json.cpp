@@ -40,7 +40,7 @@ Json json_of_job(const Job& job, const JobForecast& forecast, const Cluster& clu
           {"size", job.workload.size},
           {"dimensions", dimensions_of(job.workload)},
           {"background", job.background},
-          {"transport", job.transport.name},
+          {"transport", job.transport.traits.name},
           {"paths", name_of(job.transport.paths)},
           {"traffic_class", or_null(job.transport.traffic_class)},
           {"gpus", job.gpus},
@@ -79,8 +79,8 @@ Json json_of_arm(const Arm& arm, const ArmForecast& forecast, const Cluster& clu
     jobs.push_back(json_of_job(arm.jobs[job], forecast.jobs[job], cluster));
   Json busiest = Json::array();
   for (const BusyLink& link : forecast.busiest)
-    busiest.push_back({{"link", fabric.link_name(link.direction / 2)},
-                       {"direction", link.direction % 2 == 0 ? "up" : "down"},
+    busiest.push_back({{"link", fabric.link_name(link.direction.link())},
+                       {"direction", link.direction.up_or_down()},
                        {"bytes", link.bytes},
                        {"seconds", or_null(link.seconds)},
                        {"jobs", job_names(arm, link.jobs)}});

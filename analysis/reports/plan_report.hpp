@@ -18,7 +18,8 @@ std::string plan_text(const PlanReport& report);
 std::string plan_json(const PlanReport& report);
 
 /// The names of some directions of links, each once, and at most `most` of them.
-std::vector<std::string> direction_names(const Fabric& fabric, const std::vector<int>& directions,
+std::vector<std::string> direction_names(const Fabric& fabric,
+                                         const std::vector<LinkDirection>& directions,
                                          std::size_t most);
 std::vector<std::string> job_names(const Arm& arm, const std::vector<int>& jobs);
 

@@ -97,7 +97,8 @@ TextTable links_table(const Arm& arm, const ArmForecast& forecast, const Fabric&
 
 }  // namespace
 
-std::vector<std::string> direction_names(const Fabric& fabric, const std::vector<int>& directions,
+std::vector<std::string> direction_names(const Fabric& fabric,
+                                         const std::vector<LinkDirection>& directions,
                                          std::size_t most) {
   std::vector<std::string> names;
   for (auto next = directions.begin(); next != directions.end() && names.size() < most; ++next)
@@ -121,7 +122,7 @@ std::string plan_text(const PlanReport& report) {
       "are predicted, for {}.\n",
       counted(cluster.ranks(), "rank"), counted(std::ssize(cluster.hosts), "host"),
       counted(plan.trials, "trial"), counted(std::ssize(plan.arms), "arm"),
-      format_seconds(report.forecast.run_s), plan.arms.front().jobs.front().transport.name);
+      format_seconds(report.forecast.run_s), plan.arms.front().jobs.front().transport.traits.name);
   for (std::size_t i = 0; i < plan.arms.size(); ++i) {
     const Arm& arm = plan.arms[i];
     const ArmForecast& forecast = report.forecast.arms[i];

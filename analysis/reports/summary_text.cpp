@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/reports/verdict/recorded_verdict.hpp"
 #include "analysis/stats/sweeps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -78,13 +79,14 @@ std::vector<std::string> describe_peaks(const Summary& summary) {
 
 /// The policy, and how the paths were learnt.
 std::string describe_paths(const JobSummary& job) {
-  std::set<std::string> ways;
+  std::set<std::string> methods;
   job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
     for (const auto& [number, trial] : phases.trials)
-      ways.insert(trial->paths_learnt.begin(), trial->paths_learnt.end());
+      methods.insert(trial->paths_learnt.begin(), trial->paths_learnt.end());
   });
-  return ways.empty() ? job.row->paths
-                      : fmt::format("{} ({})", job.row->paths, join({ways.begin(), ways.end()}));
+  return methods.empty()
+             ? job.row->paths
+             : fmt::format("{} ({})", job.row->paths, join({methods.begin(), methods.end()}));
 }
 
 std::vector<std::string> figure_cells(const PhaseSummary& phases) {
@@ -140,15 +142,11 @@ std::string format_time(std::optional<double> time) {
   return time ? format_seconds(*time) : std::string(no_value);
 }
 
-std::vector<std::string> answer_sentences(const Summary& summary) {
-  if (summary.run.is_imported()) return describe_peaks(summary);
-  constexpr std::size_t most_sentences = 6;
+std::vector<std::string> result_sentences(const Summary& summary) {
   const ArmSummary& baseline = summary.arms.front();
   const bool any_measured = std::ranges::any_of(
       baseline.jobs, [](const JobSummary& job) { return !job.row->background; });
   std::vector<std::string> gains;
-  if (const std::string verdict = summary.run.header.fact("verdict"); !verdict.empty())
-    gains.push_back(verdict);
   std::vector<std::string> results;
   for (const JobSummary& job : baseline.jobs) {
     if (job.row->background && any_measured) continue;
@@ -160,12 +158,24 @@ std::vector<std::string> answer_sentences(const Summary& summary) {
                                     job.row->name, *result));
   }
   gains.insert(gains.end(), results.begin(), results.end());
-  if (gains.size() > most_sentences) gains.resize(most_sentences);
-  if (gains.empty())
-    gains.emplace_back(summary.run.phases.empty()
-                           ? "The run ended before any phase was finished."
-                           : "The run ended before its first arm was measured.");
   return gains;
+}
+
+std::vector<std::string> answer_sentences(const Summary& summary) {
+  if (summary.run.is_imported()) return describe_peaks(summary);
+  constexpr std::size_t most_sentences = 6;
+  std::vector<std::string> sentences = result_sentences(summary);
+  const RecordHeader& header = summary.run.header;
+  const auto verdict = recorded_verdict(header);
+  if (const std::string first = verdict ? verdict->sentence() : header.fact(verdict_key);
+      !first.empty())
+    sentences.insert(sentences.begin(), first);
+  if (sentences.size() > most_sentences) sentences.resize(most_sentences);
+  if (sentences.empty())
+    sentences.emplace_back(summary.run.phases.empty()
+                               ? "The run ended before any phase was finished."
+                               : "The run ended before its first arm was measured.");
+  return sentences;
 }
 
 std::string describe_setting(const Summary& summary) {

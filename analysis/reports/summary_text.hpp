@@ -23,6 +23,8 @@ std::string signed_percent(double change);
 std::string format_estimate(const std::optional<Estimate>& estimate, std::string (*format)(double));
 std::string format_time(std::optional<double> time);
 
+/// The jobs' gains, and then their times. There may be none.
+std::vector<std::string> result_sentences(const Summary& summary);
 /// The run's answer, the most important sentence first. There is always at least one.
 std::vector<std::string> answer_sentences(const Summary& summary);
 

@@ -37,8 +37,8 @@ std::string write_astra_sim(const CaseExport& out) {
   out.write("system.json", system_settings);
   out.write("memory.json", "{\"memory-type\": \"NO_MEMORY_EXPANSION\"}\n");
   out.limits.insert(
-      {"Its analytical network is one switch: it has no uplinks and no faster way inside a host, "
-       "and jobs never meet.",
+      {"Its analytical network is one switch: it has no uplinks and no NVLink, "
+       "and jobs never contend.",
        "A rank has one send in flight, and the switch takes in a whole message before it passes it "
        "on.",
        "All jobs start at once, and a signal is one byte.",

@@ -38,7 +38,7 @@ Calibration calibrate(const RecordReader& record) {
   const auto link_bps = to_real(run.header.fact("link_rate_bps"));
   if (by_size["pingpong"].empty() || by_size["incast"].size() < 3 || !link_bps)
     throw InputError(
-        "it lacks a pingpong, three sizes of incast or a link rate; make it with `crosstalk run "
+        "it needs a pingpong, three sizes of incast and a link rate; record it with `crosstalk run "
         "calibration`");
 
   const JobSummary& ping = *by_size["pingpong"].begin()->second;

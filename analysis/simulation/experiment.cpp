@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/stats/recorded_fabric.hpp"
+#include "analysis/stats/recorded_jobs.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/lists.hpp"
@@ -10,7 +11,6 @@
 #include "patterns/matrix_file.hpp"
 #include "patterns/rail_routing.hpp"
 #include "plan/resolve_transport.hpp"
-#include "plan/training_job.hpp"
 #include "topology/fabric_match.hpp"
 #include "topology/formats/fabric_source.hpp"
 
@@ -39,18 +39,12 @@ Cluster cluster_of(const RecordHeader& header, const std::string& description) {
   return cluster;
 }
 
-/// The work's description has each as "dp 8 of 4096 bytes 2 times".
-std::vector<Dimension> dimensions_in(const std::string& work) {
-  std::vector<Dimension> dimensions;
-  for (const auto part : split(work, ',')) {
-    const auto said = words(part);
-    if (said.size() != 7 || said[6] != "times") continue;
-    Dimension& dimension = dimensions.emplace_back(dimension_named(said[0]));
-    dimension.degree = static_cast<int>(parse_integer(said[1], 2, most_ranks));
-    dimension.size = parse_size(said[3]);
-    dimension.repeats = static_cast<int>(parse_integer(said[5], 0, INT32_MAX));
-  }
-  return dimensions;
+/// As much as expected times and paths depend on. Only a library or shared memory hides its flows.
+TransportTraits recorded_traits(const JobRow& row) {
+  const Protocol protocol = parse_protocol(row.protocol.value_or(""));
+  return {.name = row.transport,
+          .protocol = protocol,
+          .owns_flows = protocol == Protocol::rdma || protocol == Protocol::tcp};
 }
 
 void find_matrix(Job& job, const JobRow& row, const RecordHeader& header) {
@@ -66,8 +60,10 @@ void find_matrix(Job& job, const JobRow& row, const RecordHeader& header) {
 }
 
 /// The job as the record has it. Nothing is planned again.
-Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>& ranks,
+Job job_of(const RecordReader& record, const Measurements& run, int job_row,
            const Experiment& experiment) {
+  const JobRow& row = run.header.jobs[job_row];
+  const std::vector<int>& ranks = run.job_ranks[job_row];
   const Cluster& cluster = experiment.cluster;
   record.require(ranks.size() > 1 && row.size > 0 && std::cmp_less_equal(row.size, largest_size) &&
                      row.flows >= 1 && row.flows <= 128,
@@ -77,13 +73,13 @@ Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>
           .workload = {.ranks = static_cast<int>(ranks.size()),
                        .size = static_cast<Bytes>(row.size),
                        .seed = Seed(experiment.plan.seed).with(row.name),
-                       .dimensions = dimensions_in(row.work)},
+                       .dimensions = recorded_dimensions(run.header, job_row)},
           .ranks = ranks,
           .compute = Duration(row.compute_ns),
           .jitter = Duration(row.jitter_ns),
           .background = row.background,
           .reduce = row.reduce,
-          .transport = {.name = row.transport,
+          .transport = {.traits = recorded_traits(row),
                         .paths = parse_paths(row.paths),
                         .flows = row.flows,
                         .traffic_class = row.traffic_class},
@@ -91,8 +87,9 @@ Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>
   // Records without the column were made with many copies from any memory.
   job.workload.has_few_copies = row.in_host && row.memory != name_of(Memory::host);
   if (row.skips_in_host()) job.skip_in_host(cluster.host_of_rank);
-  if (row.pattern == "matrix") find_matrix(job, row, record.header());
-  if (row.pattern == "rail-allreduce")
+  const Sizing sizing = job.pattern->sizing;
+  if (sizing == Sizing::matrix) find_matrix(job, row, record.header());
+  if (job.pattern->needs_equal_hosts)
     job.workload.rails =
         static_cast<int>(std::ranges::count(ranks, cluster.host_of_rank[ranks[0]],
                                             [&](int rank) { return cluster.host_of_rank[rank]; }));
@@ -100,9 +97,9 @@ Job job_of(const RecordReader& record, const JobRow& row, const std::vector<int>
   for (const Dimension& dimension : job.workload.dimensions)
     grid = std::min<std::int64_t>(grid * dimension.degree, INT32_MAX);
   record.require(job.work() == row.work &&
-                     (row.pattern != "training" || grid == job.workload.ranks) &&
-                     (row.pattern != "matrix" || job.workload.matrix),
-                 "a job's settings do not give its work");
+                     (sizing != Sizing::training_model || grid == job.workload.ranks) &&
+                     (sizing != Sizing::matrix || job.workload.matrix),
+                 "a job's settings do not match its /jobs/work");
   if (row.routing != "rail") return job;
   std::vector<RailMap::Spot> spots;
   spots.reserve(ranks.size());
@@ -156,7 +153,7 @@ Experiment experiment_of(const RecordReader& record, const std::string& fabric) 
   for (std::size_t index = 0; index < header.jobs.size(); ++index) {
     const JobRow& row = header.jobs[index];
     experiment.plan.arms[row.arm].jobs.push_back(
-        job_of(record, row, run.job_ranks[index], experiment));
+        job_of(record, run, static_cast<int>(index), experiment));
     experiment.conditions.in_host_rates.push_back(
         row.in_host_rate_bps ? std::optional(Rate{*row.in_host_rate_bps}) : std::nullopt);
   }

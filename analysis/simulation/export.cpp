@@ -34,7 +34,7 @@ CaseKey key_of(const SimCase& sim, const Arm& arm) {
 void note_common_limits(const SimCase& sim, std::set<std::string>& limits) {
   for (const SimJob& each : sim.jobs) {
     const TransportOptions& options = each.job->transport;
-    if (options.flows > 1) limits.emplace("A pair's several flows are one.");
+    if (options.flows > 1) limits.emplace("A pair's flows are merged into one.");
     if (each.job->skips_in_host())
       limits.emplace("Messages inside a host are empty, as in_host = skip has them.");
     if (each.job->reduce) limits.emplace("Reductions take no time.");
@@ -92,7 +92,7 @@ Manifest export_experiment(const Experiment& experiment, const ExportRequest& re
   std::error_code error;
   if (fs::exists(folder, error) &&
       !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
-    throw InputError("{} exists; give a new or empty folder", folder.string());
+    throw InputError("{} exists; choose a new or empty folder", folder.string());
   const fs::path draft = fmt::format("{}.{}.draft", folder.string(), ::getpid());
   if (!fs::create_directory(draft, error))
     throw InputError("cannot make {}: {}", folder.string(), error.message());

@@ -50,7 +50,7 @@ std::string write_goal(const CaseExport& out) {
     for (CaseKey::Job& job : out.key.jobs)
       job.unscored_because = "above 16 ranks, LogGOPSim does not say when each job ended";
   out.limits.insert(
-      {"It has no fabric: only NICs limit the traffic, inside hosts too, and jobs never meet.",
+      {"It has no fabric: only NICs limit the traffic, inside hosts too, and jobs never contend.",
        "All jobs start at once, and a signal is one byte.",
        "It gives only totals, so only means are scored.",
        "Its unit of time is one byte on a link, and `validate` scales that back."});

@@ -60,7 +60,8 @@ std::string write_htsim(const CaseExport& out) {
   constexpr double horizons_allowed = 100;
   if (out.sim.has_traffic_in_hosts())
     throw InputError(
-        "htsim has no way between the NICs of a host but the fabric; export jobs with one rank on "
+        "htsim has no path between the NICs of a host other than the fabric; export jobs with one "
+        "rank on "
         "each host");
   out.sim.check_flows_differ_by_nics("htsim");
   if (!out.model.pfc)
@@ -74,7 +75,7 @@ std::string write_htsim(const CaseExport& out) {
   out.drop_compute();
   out.limits.insert(
       {"Each round of a job waits for all of the round before, and all jobs start at once.",
-       "It hashes each flow anew, and takes no measured path.",
+       "It does its own ECMP hashing, and ignores measured paths.",
        "Its RoCE sender has no ECN, and frames packets its own way.",
        "Links run at 100 Gb/s, and `validate` scales the times back."});
   return fmt::format(
@@ -106,8 +107,9 @@ std::vector<JobOutput> read_htsim(const std::filesystem::path& folder, const Cas
     if (!ends.contains(name) || ends.at(name).empty() || !starts.contains(name) ||
         starts.at(name).empty())
       throw InputError(
-          "{}: the flow {} of iteration {} never finishes; see whether -end came first", file, name,
-          flow.iteration);
+          "{}: the flow {} of iteration {} never finishes; check whether the -end time in run.sh "
+          "is too short",
+          file, name, flow.iteration);
     const double end = ends.at(name).front() * key.seconds_per_unit;
     JobOutput& output = outputs[flow.job];
     output.iteration_ends.resize(

@@ -20,8 +20,7 @@ struct Tier {
 
 void require(bool is_so, std::string_view what) {
   if (!is_so)
-    throw InputError(
-        "htsim builds only regular trees, and would build another fabric than this, {}", what);
+    throw InputError("htsim builds only regular trees, and cannot build this fabric, {}", what);
 }
 
 Tier shape_of(const Fabric& fabric, const Adjacency& adjacency, int node) {
@@ -44,7 +43,7 @@ Tier shape_of(const Fabric& fabric, const Adjacency& adjacency, int node) {
 
 HtsimTopology htsim_topology(const Fabric& fabric, long latency_ns) {
   const int tiers = fabric.tier_count();
-  require(tiers == 2 || tiers == 3, "which has not 2 or 3 tiers");
+  require(tiers == 2 || tiers == 3, "which does not have 2 or 3 tiers");
   require(std::ranges::all_of(
               fabric.links,
               [&](const Fabric::Link& link) { return link.rate == fabric.links[0].rate; }),

@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, simulator, run_id, calibration_run_
 
 namespace {
 
-bool is_sound(const CaseKey& key) {
+bool is_valid_case(const CaseKey& key) {
   const auto has_size = [](const CaseKey::Job& job) {
     return job.iterations > 0 && job.iterations < 1 << 25 && job.ranks > 0 &&
            job.ranks <= most_ranks && job.first_rank >= 0 && job.first_rank <= most_ranks;
@@ -48,7 +48,7 @@ Manifest read_manifest(const std::filesystem::path& folder) {
   check_nesting(text, path);
   try {
     auto manifest = nlohmann::json::parse(text).get<Manifest>();
-    if (!std::ranges::all_of(manifest.cases, is_sound))
+    if (!std::ranges::all_of(manifest.cases, is_valid_case))
       throw InputError("{} has an impossible case; export again", path);
     return manifest;
   } catch (const nlohmann::json::exception& error) {

@@ -62,7 +62,7 @@ Model model_of(const Experiment& experiment, const std::optional<Calibration>& f
   const Conditions& conditions = experiment.conditions;
   const Fabric& fabric = *experiment.cluster.fabric;
   Model model{
-      .mtu = static_cast<Bytes>(conditions.has_rdma && arm.jobs[0].transport.name != "tcp"
+      .mtu = static_cast<Bytes>(conditions.has_rdma && !arm.jobs[0].transport.traits.is_tcp()
                                     ? conditions.rdma_mtu
                                     : conditions.ip_mtu),
       .buffer = 4 * mebibyte,

@@ -38,7 +38,7 @@ std::string topology_of(const CaseExport& out, bool for_simai) {
     if (link.parallel >= 0 || !link.rate)
       throw InputError(
           "ns-3's loader needs a rate for each link, and keeps one link between two nodes; {} has "
-          "none, or a twin",
+          "none, or a parallel cable",
           fabric.link_name(index));
     text += link_line(id_of(link.lower), id_of(link.upper), *link.rate, out.model);
   }
@@ -95,7 +95,8 @@ std::string write_ns3(const CaseExport& out) {
   const Fabric& fabric = out.fabric;
   if (out.sim.has_traffic_in_hosts())
     throw InputError(
-        "ns-3's flows have no way between the NICs of a host but the fabric; export jobs with one "
+        "ns-3's flows have no path between the NICs of a host other than the fabric; export jobs "
+        "with one "
         "rank on each host");
   out.sim.check_flows_differ_by_nics("ns-3");
   if (!out.model.pfc) throw InputError("ns-3's RDMA switches always pause; leave pfc on");
@@ -118,7 +119,7 @@ std::string write_ns3(const CaseExport& out) {
   out.drop_compute();
   out.limits.insert(
       {"Flows have no dependencies: each pair's iterations are one flow, so only means are scored.",
-       "It hashes flows itself, and takes no measured path.",
+       "It does its own ECMP hashing, and ignores measured paths.",
        "SimAI takes simai-topology.txt, and its traffic from a workload of its own."});
   return fmt::format("NS_GLOBAL_VALUE=RngRun={} \"${{NS3:-third}}\" config.txt >output.txt",
                      1 + out.sim.seed.below(INT32_MAX));

@@ -25,7 +25,7 @@ std::string prediction_text(const Prediction& prediction) {
     table.rows.push_back({name.arm, name.job, kind_of(name), format_time(mean_over_trials(phase))});
   for (const std::string& limit : prediction.manifest.limits)
     table.footnotes.push_back("The export: " + limit);
-  return text_page({fmt::format("Predicted by {}, and set beside no measurement.",
+  return text_page({fmt::format("Predicted by {}, with no measurement to compare against.",
                                 prediction.manifest.simulator)},
                    as_text(table), {});
 }

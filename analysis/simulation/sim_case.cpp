@@ -62,11 +62,10 @@ std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
 }
 
 bool joins(const Fabric& fabric, const Path& path, int from, int to) {
-  for (const int direction : path) {
-    if (direction / 2 >= std::ssize(fabric.links)) return false;
-    const Fabric::Link& link = fabric.links[direction / 2];
-    if (from != (direction % 2 == 0 ? link.lower : link.upper)) return false;
-    from = link.other_end(from);
+  for (const LinkDirection direction : path) {
+    if (direction.link() >= std::ssize(fabric.links) || from != fabric.sender_on(direction))
+      return false;
+    from = fabric.receiver_on(direction);
   }
   return from == to;
 }
@@ -169,7 +168,7 @@ SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmFor
       if (messages > most_messages)
         throw InputError(
             "a phase would have over {} messages, by job {}; use fewer --iterations or ranks, or "
-            "jobs of more alike lengths",
+            "jobs with closer iteration times",
             most_messages, sim.job->name);
     }
     sim.iterations = static_cast<int>(count);

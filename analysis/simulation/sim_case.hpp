@@ -13,7 +13,7 @@ struct Operation {
   bool is_send = false;
   int peer = 0;    ///< among the case's ranks
   Bytes size = 0;  ///< 0 for a signal
-  int number = 0;  ///< among the messages between these two, this way
+  int number = 0;  ///< among the messages between these two, in this direction
   std::uint32_t round = 0;
   std::vector<int> after;  ///< earlier operations that must have ended
 };

@@ -28,9 +28,9 @@ std::string platform_of(const CaseExport& out) {
       if (path == sim.paths.end())
         use(fmt::format("inside{}", rank), out.model.in_host_rate.bytes_per_second(),
             out.model.link_latency_s);
-      for (const int direction : path == sim.paths.end() ? Path{} : path->second)
-        use(fmt::format("link{}{}", direction / 2, direction % 2 == 0 ? "up" : "down"),
-            out.fabric.links[direction / 2]
+      for (const LinkDirection direction : path == sim.paths.end() ? Path{} : path->second)
+        use(fmt::format("link{}{}", direction.link(), direction.up_or_down()),
+            out.fabric.links[direction.link()]
                     .rate.value_or(out.model.in_host_rate)
                     .bytes_per_second() *
                 out.model.efficiency,
@@ -86,10 +86,11 @@ std::string write_simgrid(const CaseExport& out) {
   }
   out.write("hosts.txt", hosts);
   out.write("traces.txt", traces);
-  out.limits.insert({"It is a model of flows: it has no packets, buffers, pauses or marks.",
+  out.limits.insert({"It is a model of flows: it has no packets, buffers, PFC or ECN.",
                      "A pair of ranks has one path, that of its first flow."});
   if (sim.has_drawn_paths)
-    out.limits.emplace("Some paths were not measured, and are drawn from each trial's seed.");
+    out.limits.emplace(
+        "Some paths were not measured, and are picked at random from each trial's seed.");
   return fmt::format(
       "\"${{SMPIRUN:-smpirun}}\" -np {} -platform platform.xml -hostfile hosts.txt -replay "
       "traces.txt --cfg=network/model:CM02 --cfg=network/crosstraffic:0 "
@@ -112,8 +113,9 @@ std::vector<JobOutput> read_simgrid(const std::filesystem::path& folder, const C
     for (int rank = job.first_rank; rank < job.first_rank + job.ranks; ++rank) {
       const std::vector<double>& own = ends[rank];
       if (std::ssize(own) != job.iterations)
-        throw InputError("{}: rank {} ends {} of its {} iterations; see why the simulator stopped",
-                         (folder / "output.txt").string(), rank, own.size(), job.iterations);
+        throw InputError(
+            "{}: rank {} ends {} of its {} iterations; check why the simulator stopped",
+            (folder / "output.txt").string(), rank, own.size(), job.iterations);
       latest.resize(own.size());
       std::ranges::transform(own, latest, latest.begin(),
                              [](double one, double other) { return std::max(one, other); });

@@ -50,7 +50,7 @@ std::vector<JobOutput> totals_of(const std::map<std::int64_t, double>& rank_ends
     double& total = outputs.emplace_back().total;
     for (int rank = job.first_rank; rank < job.first_rank + job.ranks; ++rank) {
       if (!rank_ends.contains(rank))
-        throw InputError("{}: rank {} never ends; see why the simulator stopped", file.string(),
+        throw InputError("{}: rank {} never ends; check why the simulator stopped", file.string(),
                          rank);
       total = std::max(total, rank_ends.at(rank) * key.seconds_per_unit);
     }

@@ -49,7 +49,7 @@ class Scorer {
     const auto& measured = together ? job.together : job.alone;
     if (!measured) return std::nullopt;
     const auto found = predicted_.find({job.row, together});
-    if (found == predicted_.end()) return PhaseScore{"the prediction lacks it"};
+    if (found == predicted_.end()) return PhaseScore{"the prediction does not include it"};
     if (!found->second->unscored_because.empty())
       return PhaseScore{found->second->unscored_because};
     if (!measured->figures) return PhaseScore{"the run has no times for it"};
@@ -144,13 +144,13 @@ void judge(Validation& result, std::optional<double> max_error) {
       return result.findings.push_back(
           {codes::not_scored,
            Severity::warning,
-           {name},
+           {Subject::other(name)},
            fmt::format("Some phases are not scored, because {}.", score.unscored_because)});
     if (score.used_to_fit)
       return result.findings.push_back(
           {codes::used_to_fit,
            Severity::info,
-           {name},
+           {Subject::other(name)},
            "Some phases were used to fit the model, and do not count."});
     const double error = *score.mean->error();
     ++counted_phases;
@@ -159,9 +159,13 @@ void judge(Validation& result, std::optional<double> max_error) {
       result.findings.push_back(
           {codes::prediction_error,
            Severity::error,
-           {name},
-           fmt::format("The predicted mean of {} is off by {}.", name, signed_percent(error)),
-           "",
+           {Subject::other(name)},
+           fmt::format("The predicted mean of {} is {}, against {} measured: off by {}, past the "
+                       "limit of {:g}%.",
+                       name, format_seconds(score.mean->predicted),
+                       format_seconds(score.mean->measured), signed_percent(error),
+                       100 * *max_error),
+           "Check the model's settings, or fit them with `crosstalk export --calibration FILE`.",
            {{"error", error}}});
   };
   for (std::size_t arm = 0; arm < result.arms.size(); ++arm)
@@ -179,8 +183,10 @@ void judge(Validation& result, std::optional<double> max_error) {
                           signed_percent(worst->first))
             : fmt::format("Nothing that {} predicts can be scored.", simulator);
   if (!worst && max_error)
-    result.findings.push_back(
-        {codes::nothing_scored, Severity::error, {}, "No phase could be held to --max-error."});
+    result.findings.push_back({codes::nothing_scored,
+                               Severity::error,
+                               {},
+                               "No phase could be checked against --max-error."});
   result.findings = merge_findings(result.findings);
 }
 

@@ -1,17 +1,15 @@
 #include "analysis/stats/measurements.hpp"
 
 #include "analysis/stats/counter_totals.hpp"
+#include "analysis/stats/fabric_tables.hpp"
 #include "analysis/stats/iteration_fold.hpp"
+#include "analysis/stats/old_records.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
+#include "record/damage.hpp"
 
 namespace crosstalk {
 namespace {
-
-template <class Table>
-bool is_row_of(std::int64_t index, const Table& table) {
-  return index >= 0 && index < std::ssize(table);
-}
 
 JobTrial& trial_of(const RecordReader& record, Measurements& run, int phase, int job) {
   record.require(is_row_of(phase, run.trials) && run.trials[phase].contains(job),
@@ -24,7 +22,7 @@ void read_paths(const RecordReader& record, Measurements& run) {
     JobTrial& trial = trial_of(record, run, row.phase, row.job);
     trial.knows_all_paths = (trial.knows_all_paths || trial.paths_learnt.empty()) && row.links;
     trial.paths_learnt.insert(row.learnt);
-    for (const int direction : run.links.parse(row.links.value_or(""))) {
+    for (const LinkDirection direction : run.links.parse(row.links.value_or(""))) {
       trial.link_bytes[direction] += static_cast<double>(row.bytes);
       if (row.free_path) trial.had_free_path[direction] |= *row.free_path;
     }
@@ -53,6 +51,8 @@ void read_jobs(const RecordReader& record, Measurements& run) {
         located(record.path().string(), [&] { return parse_rank_list(job.ranks); }));
     record.require(is_row_of(std::ranges::max(ranks), header.ranks), "a job has an unknown rank");
   }
+  for (const DimensionRow& dimension : header.dimensions)
+    record.require(is_row_of(dimension.job, header.jobs), "a dimension belongs to no job");
 }
 
 void read_phases(const RecordReader& record, Measurements& run) {
@@ -79,6 +79,9 @@ Measurements read_measurements(const RecordReader& record) {
   Measurements run{.header = record.header(),
                    .complete = record.complete(),
                    .parts_folder = parts_folder(record.path()).string()};
+  migrate_old_record(run.header);
+  // Reports do without a fabric that they cannot read, which must not hide damage.
+  located(record.path().string(), [&] { stored_fabric(run.header.graph, FabricOrigin::given); });
   read_jobs(record, run);
   read_phases(record, run);
   add_iterations(record, run);

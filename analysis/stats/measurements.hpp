@@ -41,13 +41,25 @@ struct JobTraffic {
   int nics_loaded = 0;  ///< those that send some of it
 };
 
+/// What a NIC counted in a phase, against the payload that its ranks sent.
+struct CountedPayload {
+  Subject nic;
+  double counted_bytes = 0;
+  double sent_bytes = 0;
+};
+
+/// The highest reading at a NIC, a host or a switch's port.
+struct PlacePeak {
+  Subject place;
+  double value = 0;
+};
+
 /// What the NICs' counters say is wrong, by the place or counter that it concerns.
 struct CounterDoubts {
-  // The share of its ranks' payload that a NIC counted:
-  std::map<std::string, double> bypassed;
-  std::map<std::string, double> not_rdma;
-  std::map<std::string, double> unconfirmed;  ///< its RDMA traffic is not counted anywhere
-  std::map<std::string, std::string> lost;    ///< and why
+  std::map<std::string, CountedPayload> bypassed;
+  std::map<std::string, CountedPayload> not_rdma;
+  std::map<std::string, CountedPayload> unconfirmed;  ///< its RDMA traffic is not counted anywhere
+  std::map<std::string, std::string> lost;            ///< and why
 };
 
 /// One job in one phase. Only counted iterations are here, and they are the job's: each lasts from
@@ -63,9 +75,9 @@ struct JobTrial {
   std::vector<double> rank_transfer_s;  ///< each rank's own mean, in the job's order
   std::vector<double> rank_compute_s;
   std::vector<double> rank_sending;  ///< the share of its time with a send under way; or empty
-  std::map<int, double> link_bytes;  ///< in an iteration, by direction in `Measurements::links`
-  /// By direction: whether a flow on it had a path that no other job was on.
-  std::map<int, bool> had_free_path;
+  std::map<LinkDirection, double> link_bytes;  ///< in an iteration, on `Measurements::links`
+  /// Whether a flow on it had a path that no other job was on.
+  std::map<LinkDirection, bool> had_free_path;
   std::set<std::string> paths_learnt;  ///< as in /paths/learnt
   bool knows_all_paths = false;
   std::map<std::string, CounterTotal> counters;
@@ -86,8 +98,8 @@ struct Measurements {
   CounterDoubts doubts;
   LinkTable links{nullptr};
   std::vector<EventRow> events;
-  std::map<std::string, double> longest_pauses_s;  ///< by place, where one lasted long
-  std::map<std::string, double> fullest_buffers;   ///< by place, as a share
+  std::map<std::string, PlacePeak> longest_pauses_s;  ///< by place, where one lasted long
+  std::map<std::string, PlacePeak> fullest_buffers;   ///< by place, as a share
 
   /// From another benchmark's log, which gives only averages.
   [[nodiscard]] bool is_imported() const { return !header.fact("imported").empty(); }

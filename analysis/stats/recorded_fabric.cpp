@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/stats/fabric_tables.hpp"
 #include "core/csv.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -9,7 +10,13 @@
 
 namespace crosstalk {
 
+void record_fabric(RecordHeader& header, const Fabric& fabric) {
+  store_fabric(header.graph, FabricOrigin::given, fabric);
+}
+
 std::optional<Fabric> recorded_fabric(const RecordHeader& header) {
+  if (auto fabric = stored_fabric(header.graph, FabricOrigin::given)) return fabric;
+  // An old record has only the description, and the files that it names.
   const std::string description = header.fact("fabric");
   if (description.empty()) return std::nullopt;
   return located("the record's fabric", [&] {
@@ -32,9 +39,11 @@ std::vector<double> link_use(const Fabric& fabric, const ArmSummary& arm) {
       if (row.cells.size() != 4 || *link < 0 || *link >= std::ssize(fabric.links)) return {};
       const auto rate = fabric.links[*link].rate;
       if (!rate) return {};
-      for (const int way : {0, 1})
-        shares[2 * *link + way] += static_cast<double>(to_integer(row.cells[2 + way]).value_or(0)) /
-                                   phases->figures->mean / rate->bytes_per_second();
+      const auto up = LinkDirection::up(static_cast<int>(*link));
+      for (const auto& [direction, column] : {std::pair{up, 2}, {up.reversed(), 3}})
+        shares[direction.index()] +=
+            static_cast<double>(to_integer(row.cells[column]).value_or(0)) / phases->figures->mean /
+            rate->bytes_per_second();
     }
   }
   return shares;

@@ -10,4 +10,7 @@ namespace crosstalk {
 /// Writes the grid of the job in this row of /jobs. Only a `training` job has one.
 void record_dimensions(RecordHeader& header, int job_row, const Workload& workload);
 
+/// Innermost first. Throws InputError if the rows are damaged.
+std::vector<Dimension> recorded_dimensions(const RecordHeader& header, int job_row);
+
 }  // namespace crosstalk

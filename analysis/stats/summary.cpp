@@ -4,6 +4,7 @@
 
 #include "analysis/stats/causes/findings.hpp"
 #include "core/text.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 namespace {
@@ -144,7 +145,7 @@ std::vector<std::string> what_varied(const Measurements& run) {
   const auto any_job = [&](auto test) { return std::ranges::any_of(header.jobs, test); };
   std::vector<std::string> varied;
   if (run.is_imported()) return varied;
-  if (any_job([](const JobRow& job) { return job.paths != "native"; }))
+  if (any_job([](const JobRow& job) { return job.paths != name_of(Paths::native); }))
     varied.emplace_back("flow entropy");
   if (header.jobs.size() > header.arms.size()) varied.emplace_back("start offsets");
   if (any_job([](const JobRow& job) { return job.jitter_ns > 0; }))

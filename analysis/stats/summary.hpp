@@ -77,7 +77,7 @@ struct Summary {
   const Measurements& run;
   std::vector<ArmSummary> arms;
   std::string transport;            ///< with commas, where jobs differ
-  std::vector<std::string> varied;  ///< what each trial drew anew
+  std::vector<std::string> varied;  ///< what is randomised in each trial
   std::vector<Finding> findings;
 };
 

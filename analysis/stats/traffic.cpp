@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "plan/transport_options.hpp"
+
 namespace crosstalk {
 namespace {
 
@@ -44,7 +46,7 @@ class TrafficFold {
     for (const int rank : senders) nics.insert(place_of(ranks_[rank]));
     SentPayload& payload = payloads[phase][nics];
     payload.bytes += bytes;
-    if (run_.header.jobs[job].transport != "tcp") payload.rdma_bytes += bytes;
+    if (run_.header.jobs[job].protocol != name_of(Protocol::tcp)) payload.rdma_bytes += bytes;
     for (const int rank : senders) payload.has_rdma_device |= ranks_[rank].rdma_device.has_value();
   }
 
@@ -88,17 +90,18 @@ void check_payload(const std::set<Place>& nics, const SentPayload& payload, cons
   if (const auto packets = sum_over(nics, count_at, "rdma_packets_out"); packets && !rdma)
     rdma = *packets * largest_packet;
   const double seen = std::max(wire.value_or(0), kernel.value_or(0) + rdma.value_or(0));
-  const auto note = [&](std::map<std::string, double>& shares, double share) {
-    for (const Place& nic : nics) shares[nic.name()] = share;
+  const auto note = [&](std::map<std::string, CountedPayload>& found, double counted_bytes,
+                        double sent_bytes) {
+    for (const Place& nic : nics) found[nic.name()] = {nic.subject(), counted_bytes, sent_bytes};
   };
 
   if (seen >= least_share * payload.bytes) {
     if (rdma && *rdma < least_share * payload.rdma_bytes)
-      note(doubts.not_rdma, *rdma / payload.rdma_bytes);
+      note(doubts.not_rdma, *rdma, payload.rdma_bytes);
   } else if (payload.has_rdma_device && payload.rdma_bytes > 0 && !rdma && !wire) {
-    note(doubts.unconfirmed, seen / payload.bytes);
+    note(doubts.unconfirmed, seen, payload.bytes);
   } else if (kernel || wire || rdma) {
-    note(doubts.bypassed, seen / payload.bytes);
+    note(doubts.bypassed, seen, payload.bytes);
   }
 }
 
@@ -108,6 +111,10 @@ std::string Place::name() const {
   if (nic.empty()) return host;
   return fmt::format("{}{}{}{}", host, host.empty() ? "" : "/", nic,
                      rdma_port > 1 ? fmt::format(":{}", rdma_port) : "");
+}
+
+Subject Place::subject() const {
+  return nic.empty() ? Subject::of_host(host) : Subject::of_nic(name(), host);
 }
 
 Place place_of(const RankRow& rank) { return {rank.host, rank.nic, rank.rdma_port.value_or(0)}; }

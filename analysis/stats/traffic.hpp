@@ -16,6 +16,8 @@ struct Place {
 
   auto operator<=>(const Place&) const = default;
   [[nodiscard]] std::string name() const;
+  /// Not for a switch's port.
+  [[nodiscard]] Subject subject() const;
 };
 
 Place place_of(const RankRow& rank);
@@ -35,7 +37,7 @@ std::vector<Payloads> add_traffic(const RecordReader& record, Measurements& run)
 /// A meaning's growth at one NIC in the phase, if it is known.
 using CountAt = std::function<std::optional<double>(const Place&, std::string_view meaning)>;
 
-/// Finds the NICs whose counters say that the payload went another way.
+/// Finds the NICs whose counters say that the payload took another path.
 void check_payloads(const Payloads& payloads, const CountAt& count_at, CounterDoubts& doubts);
 
 }  // namespace crosstalk

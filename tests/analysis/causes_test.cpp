@@ -1,6 +1,8 @@
+#include "analysis/stats/recorded_fabric.hpp"
 #include "analysis/stats/summary.hpp"
 #include "record/writer.hpp"
 #include "support/helpers.hpp"
+#include "topology/generators/generators.hpp"
 
 namespace crosstalk {
 namespace {
@@ -27,7 +29,7 @@ class SlowedJob : public testing::Test {
         samples.at(phase).push_back({phase, row, time * milli, phase * read(time)});
   }
 
-  std::vector<std::string> codes() {
+  std::vector<Finding> findings() {
     RecordWriter writer(folder / "run.h5", header, Existing::replace);
     for (const int phase : {0, 1}) {
       writer.append(std::vector<PhaseRow>{{.job = phase == 0 ? std::optional(0) : std::nullopt}});
@@ -40,12 +42,19 @@ class SlowedJob : public testing::Test {
                                             links.at(job), std::nullopt, true}});
       }
       writer.append(samples.at(phase));
+      if (phase == 1) writer.append(events);
       writer.commit_phase();
     }
     const Measurements run = read_measurements(RecordReader(folder / "run.h5"));
-    std::vector<std::string> found;
-    for (const Finding& finding : summarize(run).findings)
-      if (finding.code != codes::incomplete_run) found.push_back(finding.code);
+    std::vector<Finding> found = summarize(run).findings;
+    std::erase_if(found,
+                  [](const Finding& finding) { return finding.code == codes::incomplete_run; });
+    return found;
+  }
+
+  std::vector<FindingCode> found_codes() {
+    std::vector<FindingCode> found;
+    for (const Finding& finding : findings()) found.push_back(finding.code);
     return found;
   }
 
@@ -53,43 +62,44 @@ class SlowedJob : public testing::Test {
   RecordHeader header;
   std::array<std::optional<std::string>, 2> links{"x up", "y up"};
   std::array<std::vector<CounterSampleRow>, 2> samples;
+  std::vector<EventRow> events;
   std::int64_t late_compute = 0;
   std::int64_t background_bytes = 1'000'000;
 };
 
 TEST_F(SlowedJob, IsUnexplainedWithoutEvidence) {
-  EXPECT_THAT(codes(), ElementsAre("unexplained"));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::unexplained));
 }
 
 TEST_F(SlowedJob, IsHostBoundWhenItsComputeGrew) {
   late_compute = 90 * milli;
-  EXPECT_THAT(codes(), ElementsAre(codes::host_bound));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::host_bound));
 }
 
 TEST_F(SlowedJob, IsThrottledWhenNotified) {
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre(codes::ecn_throttling));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::ecn_throttling));
 }
 
 TEST_F(SlowedJob, IsThrottledOrPausedByWhicheverAccountsForItsLoss) {
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
   count({"h0", "eth0", "pause_frames_in"}, std::identity{});
   count({"h0", "eth0", "pause_us_in"}, [](std::int64_t time) { return 60 * time; });
-  EXPECT_THAT(codes(), ElementsAre(codes::ecn_throttling));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::ecn_throttling));
   count({.host = "h0", .nic = "eth0", .meaning = "pause_us_in", .priority = 3},
         [](std::int64_t time) { return 400 * time; });
-  EXPECT_THAT(codes(), ElementsAre(codes::pause_spreading));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::pause_spreading));
   links[1] = "x up";
-  EXPECT_THAT(codes(), ElementsAre(codes::shared_link));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::shared_link));
 }
 
 TEST_F(SlowedJob, IsAVictimOfPausesOnlyWhereItsPathsAreKnownToBeFree) {
   count({"h0", "eth0", "transmit_wait"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre(codes::pause_spreading));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::pause_spreading));
   links[1] = "x up";
-  EXPECT_THAT(codes(), ElementsAre(codes::shared_link));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::shared_link));
   links[0].reset();
-  EXPECT_THAT(codes(), ElementsAre("unexplained"));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::unexplained));
 }
 
 TEST_F(SlowedJob, SharesALinkWithABackgroundJobThatMarksHoldDown) {
@@ -97,9 +107,31 @@ TEST_F(SlowedJob, SharesALinkWithABackgroundJobThatMarksHoldDown) {
   background_bytes = 200'000;
   count({"h0", "eth0", "cnps_handled"}, std::identity{});
   header.jobs[1].expected_alone_s = 0.02;
-  EXPECT_THAT(codes(), ElementsAre(codes::ecn_throttling)) << "its own host may be what slows it";
+  EXPECT_THAT(found_codes(), ElementsAre(codes::ecn_throttling))
+      << "its own host may be what slows it";
   count({"h1", "eth0", "cnps_handled"}, std::identity{});
-  EXPECT_THAT(codes(), ElementsAre(codes::shared_link));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::shared_link));
+}
+
+TEST_F(SlowedJob, NamesTheSharedLinkWithItsHostItsLoadAndItsRate) {
+  record_fabric(header, generate_fabric("fat-tree:hosts=2,leaves=1,rate=40Mbps"));
+  links = {"h0-leaf0 up", "h0-leaf0 up"};
+  const Finding shared = findings().at(0);
+  EXPECT_THAT(shared.subjects, ElementsAre(Subject::of_job("a"), Subject::of_link("h0-leaf0", "h0"),
+                                           Subject::of_job("b")));
+  EXPECT_THAT(shared.summary, HasSubstr(fmt::format("offer {} to a {} link", format_rate({120e6}),
+                                                    format_rate({40e6}))));
+}
+
+TEST_F(SlowedJob, GivesEachEventsSubjectItsKind) {
+  record_fabric(header, generate_fabric("fat-tree:hosts=2,leaves=1,rate=80Mbps"));
+  events = {{.phase = 1, .code = "link-flap", .subject = "h1-leaf0"},
+            {.phase = 1, .code = "link-flap", .subject = "h0/eth0"},
+            {.phase = 1, .code = "bandwidth-drop", .subject = "a"}};
+  const std::vector<Finding> found = findings();
+  EXPECT_THAT(found.at(0).subjects, ElementsAre(Subject::of_link("h1-leaf0", "h1")));
+  EXPECT_THAT(found.at(1).subjects, ElementsAre(Subject::of_nic("h0/eth0", "h0")));
+  EXPECT_THAT(found.at(2).subjects, ElementsAre(Subject::of_job("a")));
 }
 
 TEST_F(SlowedJob, HasAlarmsOnlyPastTheirThresholds) {
@@ -109,12 +141,13 @@ TEST_F(SlowedJob, HasAlarmsOnlyPastTheirThresholds) {
   count(
       {.host = "s", .nic = "1", .meaning = "switch_queue_depth", .on_switch = true, .gauge = true},
       [](std::int64_t) { return 790; });
-  EXPECT_THAT(codes(), ElementsAre("unexplained"));
+  EXPECT_THAT(found_codes(), ElementsAre(codes::unexplained));
   count({"h1", "eth0", "pause_us_in"},
         [](std::int64_t time) { return 1000 * std::min<std::int64_t>(time, 300); });
   count({.host = "s", .nic = "1", .meaning = "switch_watermark", .on_switch = true, .gauge = true},
         [](std::int64_t) { return 810; });
-  EXPECT_THAT(codes(), ElementsAre(codes::pause_storm, codes::buffer_pressure, "unexplained"));
+  EXPECT_THAT(found_codes(),
+              ElementsAre(codes::pause_storm, codes::buffer_pressure, codes::unexplained));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "analysis/stats/summary.hpp"
 
 #include "analysis/reports/summary_text.hpp"
+#include "core/units.hpp"
 #include "record/writer.hpp"
 #include "support/helpers.hpp"
 
@@ -59,7 +60,7 @@ class InventedRun : public testing::Test {
     return summary_.emplace(summarize(run_));
   }
 
-  static std::ptrdiff_t count_of(const Summary& summary, std::string_view code) {
+  static std::ptrdiff_t count_of(const Summary& summary, FindingCode code) {
     return std::ranges::count(summary.findings, code, &Finding::code);
   }
 
@@ -128,7 +129,7 @@ TEST_F(InventedRun, AStarvedJobGetsNoFigures) {
   const Summary& result = summary();
   EXPECT_FALSE(result.arms[0].jobs[0].together.value().figures);
   EXPECT_FALSE(result.arms[0].jobs[0].slowdown);
-  EXPECT_EQ(count_of(result, "starved"), 1);
+  EXPECT_EQ(count_of(result, codes::starved), 1);
 }
 
 TEST_F(InventedRun, CountersAreOwnedSharedOrAbsent) {
@@ -154,12 +155,20 @@ TEST_F(InventedRun, PayloadThatTheNicDidNotCountIsAFinding) {
     add_phase(0, phase, true, 100, 5);
     EXPECT_EQ(count_of(summary(), codes::payload_bypassed_nic), phase == 1 ? 1 : 0);
   }
+  const Summary& result = summary();
+  ASSERT_EQ(count_of(result, codes::payload_bypassed_nic), 1);
+  const Finding& bypassed =
+      *std::ranges::find(result.findings, codes::payload_bypassed_nic, &Finding::code);
+  EXPECT_THAT(bypassed.subjects, ElementsAre(Subject::of_nic("a/eth0", "a")));
+  EXPECT_THAT(bypassed.summary, HasSubstr(fmt::format("counted {} of a payload of {}",
+                                                      format_size(70), format_size(5000))));
+  EXPECT_DOUBLE_EQ(bypassed.evidence.at("a/eth0"), 70.0 / 5000);
 }
 
 struct PayloadCase {
   std::string_view name;
   std::map<std::string, std::int64_t> counts;  ///< against a payload of 500,000 bytes
-  std::string_view finding;
+  FindingCode finding;
   std::string transport = "ucx";
   bool has_flows = true;
 };
@@ -181,25 +190,25 @@ TEST_P(PayloadOnAnRdmaNic, IsJudgedByAllItsCounters) {
   add_phase(0, 0, true, 100, 5);
   std::string found;
   for (const Finding& finding : summary().findings)
-    if (finding.code.starts_with("payload-")) found += finding.code;
-  EXPECT_EQ(found, GetParam().finding);
+    if (finding.code.name().starts_with("payload-")) found += finding.code.name();
+  EXPECT_EQ(found, GetParam().finding.name());
 }
 
 INSTANTIATE_TEST_SUITE_P(
     All, PayloadOnAnRdmaNic,
     testing::Values(
-        PayloadCase{"rdma", {{"bytes_out", 0}, {"rdma_bytes_out", 510'000}}, ""},
-        PayloadCase{"packets", {{"bytes_out", 0}, {"rdma_packets_out", 125}}, ""},
-        PayloadCase{"wire", {{"bytes_out", 0}, {"wire_bytes_out", 530'000}}, ""},
+        PayloadCase{"rdma", {{"bytes_out", 0}, {"rdma_bytes_out", 510'000}}, {}},
+        PayloadCase{"packets", {{"bytes_out", 0}, {"rdma_packets_out", 125}}, {}},
+        PayloadCase{"wire", {{"bytes_out", 0}, {"wire_bytes_out", 530'000}}, {}},
         PayloadCase{"few_packets",
                     {{"bytes_out", 0}, {"rdma_packets_out", 9}},
                     codes::payload_bypassed_nic},
         PayloadCase{"idle_wire", {{"wire_bytes_out", 900}}, codes::payload_bypassed_nic},
         PayloadCase{
             "fell_back", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, codes::payload_not_rdma},
-        PayloadCase{"tcp", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, "", "tcp"},
+        PayloadCase{"tcp", {{"bytes_out", 520'000}, {"rdma_bytes_out", 0}}, {}, "tcp"},
         PayloadCase{"uncounted", {{"bytes_out", 0}}, codes::payload_unconfirmed},
-        PayloadCase{"library", {{"rdma_bytes_out", 5'000'000}}, "", "mpi", false},
+        PayloadCase{"library", {{"rdma_bytes_out", 5'000'000}}, {}, "mpi", false},
         PayloadCase{"library_elsewhere",
                     {{"rdma_bytes_out", 900}},
                     codes::payload_bypassed_nic,
@@ -252,7 +261,10 @@ TEST_F(InventedRun, ABandwidthAboveTheLinkRateIsAFinding) {
   add_phase(0, 0, true, 91, 5);
   EXPECT_EQ(count_of(summary(), codes::above_line_rate), 0);
   add_phase(1, 0, true, 85, 5);
-  EXPECT_EQ(count_of(summary(), codes::above_line_rate), 1);
+  const Summary& result = summary();
+  ASSERT_EQ(count_of(result, codes::above_line_rate), 1);
+  EXPECT_THAT(std::ranges::find(result.findings, codes::above_line_rate, &Finding::code)->summary,
+              AllOf(HasSubstr(format_rate({16e6 / 0.075})), HasSubstr(format_rate({200e6}))));
 }
 
 }  // namespace

@@ -4,30 +4,26 @@
 namespace crosstalk {
 namespace {
 
-TEST(Verdict, ManyFailuresAtOnceDrainNobody) {
-  Verdict verdict{.hosts = {"a"}, .host_of = {{"a", "a"}}};
-  add_unless_widespread(verdict,
-                        std::vector<Finding>(6, {codes::slow_host, Severity::error, {"a"}}), 8,
-                        "hosts are slow");
-  ASSERT_EQ(verdict.findings.size(), 1);
-  EXPECT_EQ(verdict.findings[0].code, codes::fabric_wide);
-  EXPECT_FALSE(verdict.passed());
-  EXPECT_THAT(verdict.hosts_to_drain(), testing::IsEmpty());
-}
-
-TEST(Verdict, OneSettingOnEveryHostDrainsNobodyAndHidesNoOtherFault) {
-  Verdict verdict{.hosts = {"a", "b", "c", "d", "e", "f"}};
-  for (const std::string& host : verdict.hosts) verdict.host_of[host] = host;
-  add_by_code(verdict, {{codes::memlock_low, Severity::error, verdict.hosts},
-                        {codes::config_mismatch, Severity::error, {"c"}}});
-  EXPECT_THAT(verdict.sentence(), HasSubstr(codes::fabric_wide));
-  EXPECT_THAT(verdict.hosts_to_drain(), ElementsAre("c"));
+TEST(Verdict, OnlyAnErrorOnAHostsOwnPartDrainsItOrFailsItsTestCase) {
+  const Verdict verdict{
+      .findings = {{codes::slow_link, Severity::error, {Subject::of_link("c-leaf0", "c")}},
+                   {codes::pcie_slow, Severity::error, {Subject::of_nic("a/1", "a")}},
+                   {codes::slow_link, Severity::error, {Subject::of_link("leaf0-spine0")}},
+                   {codes::gpu_far, Severity::warning, {Subject::of_host("b")}}},
+      .hosts = {"a", "b", "c"}};
+  EXPECT_THAT(verdict.hosts_to_drain(), ElementsAre("a", "c"));
+  EXPECT_THAT(verdict.sentence(), testing::StartsWith("FAIL: c-leaf0 (slow-link)"));
+  EXPECT_THAT(
+      verdict_junit(verdict),
+      AllOf(HasSubstr(R"(failures="3")"), HasSubstr(R"(name="a"><failure)"),
+            HasSubstr(R"(name="b"></testcase>)"), HasSubstr(R"(name="the fabric"><failure)")));
 }
 
 TEST(Verdict, NamesStayText) {
   const std::string name = "<b>\"\\";
-  const Verdict verdict{.findings = {{codes::slow_host, Severity::error, {name}, name}},
-                        .hosts = {name}};
+  const Verdict verdict{
+      .findings = {{codes::slow_host, Severity::error, {Subject::of_host(name)}, name}},
+      .hosts = {name}};
   EXPECT_THAT(verdict_junit(verdict) + verdict_html(verdict, nullptr),
               testing::Not(HasSubstr("<b>")));
   EXPECT_THAT(verdict_junit(verdict), HasSubstr("name=\"&#60;b&#62;&#34;"));

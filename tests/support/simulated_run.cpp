@@ -50,7 +50,8 @@ RecordHeader header_of(const SimulatedRun& run, const std::vector<SimulatedJob>&
          .transport = "tcp",
          .paths = "hash",
          .memory = "host",
-         .bus_factor = 2});
+         .bus_factor = 2,
+         .protocol = "tcp"});
   return header;
 }
 

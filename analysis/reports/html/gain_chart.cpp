@@ -7,7 +7,7 @@
 namespace crosstalk {
 
 std::string gain_chart(const std::string& title, const JobSummary& job) {
-  std::vector<std::string> names{"each trial's draw",
+  std::vector<std::string> names{"each trial",
                                  "measured: " + format_estimate(job.gain, signed_percent)};
   std::vector<double> levels{job.gain->value};
   if (job.expected_gain) {

@@ -7,6 +7,8 @@
 #include "analysis/reports/html/charts.hpp"
 #include "analysis/reports/reports.hpp"
 #include "analysis/reports/summary_text.hpp"
+#include "analysis/reports/verdict/recorded_verdict.hpp"
+#include "analysis/reports/verdict/verdict_parts.hpp"
 #include "analysis/stats/recorded_fabric.hpp"
 #include "core/error.hpp"
 
@@ -64,7 +66,7 @@ std::string gains_section(const Summary& summary) {
       if (job.trial_gains.size() > 1 && ++count <= most_charts)
         charts +=
             figure(gain_chart(chart_title(summary, job.row->name, "gain with " + arm.name), job));
-  return charts_section("Gains, draw by draw", charts);
+  return charts_section("Gains, trial by trial", charts);
 }
 
 std::string sweeps_section(const Summary& summary) {
@@ -78,15 +80,25 @@ std::string sweeps_section(const Summary& summary) {
   return charts_section("Sizes compared", charts);
 }
 
-std::string fabric_section(const Summary& summary) {
-  constexpr std::size_t most_drawings = 6;
+/// The record's fabric, or else why it cannot be drawn.
+struct FabricToDraw {
   std::optional<Fabric> fabric;
+  std::string excuse;
+};
+
+FabricToDraw fabric_to_draw(const RecordHeader& header) {
   try {
-    fabric = recorded_fabric(summary.run.header);
+    return {recorded_fabric(header)};
   } catch (const InputError& error) {
-    return element("p", fmt::format("There is no drawing: {}.", error.what()), "aside");
+    return {.excuse = element("p", fmt::format("There is no drawing: {}.", error.what()), "aside")};
   }
-  if (!fabric) return "";
+}
+
+/// A verdict has drawn the fabric already.
+std::string fabric_section(const Summary& summary, const FabricToDraw& given, bool has_verdict) {
+  constexpr std::size_t most_drawings = 6;
+  const std::optional<Fabric>& fabric = given.fabric;
+  if (!fabric) return given.excuse;
   std::string drawings;
   for (std::size_t arm = 0; arm < std::min(summary.arms.size(), most_drawings); ++arm)
     if (const auto use = link_use(*fabric, summary.arms[arm]); !use.empty())
@@ -95,6 +107,7 @@ std::string fabric_section(const Summary& summary) {
           chart_title(summary, summary.arms.size() > 1 ? summary.arms[arm].name : "All jobs",
                       "planned link loads at the measured pace"),
           use));
+  if (has_verdict) return charts_section("The collectives' link loads", drawings);
   if (drawings.empty()) drawings = figure(draw_fabric(*fabric, summary.run.header.fact("fabric")));
   return charts_section("The fabric", drawings);
 }
@@ -118,15 +131,23 @@ std::string about_section(const RecordHeader& header) {
 }  // namespace
 
 std::string html_report(const Summary& summary) {
-  std::string html = element("p", describe_setting(summary), "aside");
+  const FabricToDraw given = fabric_to_draw(summary.run.header);
+  const auto verdict = recorded_verdict(summary.run.header);
+  std::string html;
+  if (verdict)
+    html = verdict_section(*verdict, given.fabric ? &*given.fabric : nullptr) +
+           element("h2", "Collectives");
+  html += element("p", describe_setting(summary), "aside");
   html += as_html(figures_table(summary)) + as_html(traffic_table(summary)) +
-          as_html(gpu_table(summary)) + as_html(summary.findings) + sweeps_section(summary) +
-          gains_section(summary) + arms_section(summary);
+          as_html(gpu_table(summary)) +
+          as_html(verdict ? findings_beyond(*verdict, summary.findings) : summary.findings) +
+          sweeps_section(summary) + gains_section(summary) + arms_section(summary);
   for (const ArmSummary& arm : summary.arms)
     for (const JobSummary& job : arm.jobs)
       if (!summary.run.is_imported()) html += job_section(summary, arm, job);
   return whole_page(answer_sentences(summary),
-                    html + fabric_section(summary) + about_section(summary.run.header));
+                    html + fabric_section(summary, given, verdict.has_value()) +
+                        about_section(summary.run.header));
 }
 
 }  // namespace crosstalk

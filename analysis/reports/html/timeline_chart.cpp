@@ -12,7 +12,7 @@ namespace crosstalk {
 namespace {
 
 constexpr double plot_left = 70;
-constexpr double width = 960;
+constexpr double timeline_width = 960;
 
 /// One phase's stretch of the time axis. The pauses between phases are left out.
 struct Stretch {
@@ -40,7 +40,7 @@ std::vector<Stretch> lay_out(const JobSummary& job) {
 }
 
 std::size_t buckets_for_each(const std::vector<Stretch>& stretches) {
-  return std::max<std::size_t>(static_cast<std::size_t>(width) / 2 / stretches.size(), 1);
+  return std::max<std::size_t>(static_cast<std::size_t>(timeline_width) / 2 / stretches.size(), 1);
 }
 
 void draw_iterations(Svg& svg, Box box, const Axis& time, const std::vector<Stretch>& stretches,
@@ -156,13 +156,13 @@ std::string timeline_chart(const std::string& title, const JobSummary& job) {
   const Axis time = Axis::linear("time (s), with this job's windows side by side in the order run",
                                  0, stretches.back().begin + stretches.back().length(), 1, 16);
 
-  Box box{plot_left, 56, width, main_height};
+  Box box{plot_left, 56, timeline_width, main_height};
   const double bottom = box.bottom() + (gap + panel_height) * static_cast<double>(panels.size());
-  Svg svg(title, plot_left + width + 26, bottom + 48);
+  Svg svg(title, plot_left + timeline_width + 26, bottom + 48);
   svg.legend({"alone", "together"}, true);
   draw_iterations(svg, box, time, stretches, panels.empty());
   for (const CounterPanel& panel : panels) {
-    box = {plot_left, box.bottom() + gap, width, panel_height};
+    box = {plot_left, box.bottom() + gap, timeline_width, panel_height};
     draw_counter(svg, box, time, stretches, panel, &panel == &panels.back());
   }
   return svg.markup();

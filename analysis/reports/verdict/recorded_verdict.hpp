@@ -15,7 +15,8 @@ inline constexpr const char* usual_latency_key = "usual_latency_s";
 void record_progress(RecordHeader& header, const Verdict& verdict);
 /// Those, and all else of a finished acceptance.
 void record_verdict(RecordHeader& header, const Verdict& verdict);
-/// Nothing unless the record has the tables that `record_verdict` writes.
+/// Nothing unless the record has the tables that `record_verdict` writes. Throws InputError if
+/// they are damaged.
 std::optional<Verdict> recorded_verdict(const RecordHeader& header);
 
 }  // namespace crosstalk

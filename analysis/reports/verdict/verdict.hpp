@@ -26,7 +26,7 @@ struct Verdict {
   double seconds = 0;
   std::optional<double> usual_rate_bps;
   std::optional<double> usual_latency_s;
-  std::optional<Fabric> inferred;             ///< where there was no blueprint
+  std::optional<Fabric> inferred;             ///< where there was no fabric file
   std::map<std::string, double> link_shares;  ///< the best share of its rate that each link reached
 
   [[nodiscard]] bool passed() const { return !has_error(findings); }

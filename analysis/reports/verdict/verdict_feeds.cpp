@@ -33,11 +33,12 @@ std::string gauge(std::string_view name, std::string_view help,
 
 std::string verdict_junit(const Verdict& verdict) {
   const std::string fabric = "the fabric";
+  const std::set<std::string> hosts(verdict.hosts.begin(), verdict.hosts.end());
   std::map<std::string, std::vector<std::string>> errors;
   for (const Finding& finding : verdict.findings) {
     std::set<std::string> cases;
-    for (const std::string& subject : finding.subjects)
-      cases.insert(verdict.host_of.contains(subject) ? verdict.host_of.at(subject) : fabric);
+    for (const Subject& subject : finding.subjects)
+      cases.insert(hosts.contains(subject.host) ? subject.host : fabric);
     if (cases.empty()) cases.insert(fabric);
     for (const std::string& name : cases)
       if (finding.severity == Severity::error) errors[name].push_back(format_finding(finding));
@@ -66,8 +67,8 @@ std::string verdict_prometheus(const Verdict& verdict) {
   std::map<std::string, double> findings;
   for (const Finding& finding : verdict.findings)
     for (const std::string& subject :
-         finding.subjects.empty() ? std::vector<std::string>{""} : finding.subjects)
-      ++findings[fmt::format(R"({{code="{}",severity="{}",subject="{}"}})", finding.code,
+         finding.subjects.empty() ? std::vector<std::string>{""} : names_of(finding.subjects))
+      ++findings[fmt::format(R"({{code="{}",severity="{}",subject="{}"}})", finding.code.name(),
                              name_of(finding.severity), label(subject))];
   std::map<std::string, double> rates;
   for (const PairRow& pair : verdict.pairs)
@@ -78,10 +79,10 @@ std::string verdict_prometheus(const Verdict& verdict) {
   return gauge("passed", "1 if no error was found.", {{"", verdict.passed() ? 1 : 0}}) +
          gauge("emulated", "1 if the fabric was the lab's.", {{"", verdict.emulated ? 1 : 0}}) +
          gauge("links", "Links between the launched hosts.", {{"", verdict.links}}) +
-         gauge("links_covered", "Those that were filled both ways.",
+         gauge("links_covered", "Links tested at line rate in both directions.",
                {{"", verdict.links_covered}}) +
          gauge("findings", "Findings about each part.", findings) +
-         gauge("nic_bits_per_second", "The best that each NIC sent.", rates);
+         gauge("nic_bits_per_second", "The highest rate that each NIC sent at.", rates);
 }
 
 }  // namespace crosstalk

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/stats/recorded_links.hpp"
 #include "analysis/stats/traffic.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
@@ -29,19 +30,38 @@ std::optional<double> share_of_buffer(const CounterRow& counter, double peak,
   return size > 0 ? std::optional(peak / *size) : std::nullopt;
 }
 
-void add_about_places(std::vector<Finding>& findings, const std::map<std::string, double>& places,
-                      Finding finding, const std::string& trouble) {
+using PlacePeaks = std::map<std::string, PlacePeak>;
+
+void add_about_places(std::vector<Finding>& findings, const PlacePeaks& places, Finding finding,
+                      const std::string& trouble) {
   if (places.empty()) return;
-  for (const auto& place : places) finding.subjects.push_back(place.first);
+  for (const auto& [name, peak] : places) {
+    finding.subjects.push_back(peak.place);
+    finding.evidence[name] = peak.value;
+  }
   finding.summary = fmt::format("{}: {}.", some_of(finding.subjects), trouble);
-  finding.evidence = places;
   findings.push_back(std::move(finding));
 }
 
-double highest_of(const std::map<std::string, double>& places) {
+double highest_of(const PlacePeaks& places) {
   double highest = 0;
-  for (const auto& place : places) highest = std::max(highest, place.second);
+  for (const auto& place : places) highest = std::max(highest, place.second.value);
   return highest;
+}
+
+Subject subject_of(const CounterRow& counter) {
+  const Place place = place_of(counter);
+  return counter.on_switch.value_or(false) ? Subject::other(place.name()) : place.subject();
+}
+
+/// /events has only the name. A flap names the NIC where its link is not known.
+Subject subject_of(const EventRow& event, const RecordHeader& header, RecordedLinks& links) {
+  const FindingCode code(event.code);
+  if (code == codes::bandwidth_drop) return Subject::of_job(event.subject);
+  for (const RankRow& rank : header.ranks)
+    if (rank.host + '/' + rank.nic_label() == event.subject)
+      return Subject::of_nic(event.subject, rank.host);
+  return code == codes::link_flap ? links.subject(event.subject) : Subject::other(event.subject);
 }
 
 }  // namespace
@@ -59,10 +79,10 @@ void note_alarms(std::span<const std::vector<CounterSampleRow>> samples,
   for (std::size_t row = 0; row < counters.size(); ++row) {
     const CounterRow& counter = counters[row];
     if (series[row].fault() != CounterSeries::Fault::none || series[row].count() == 0) continue;
-    const auto note = [&](std::map<std::string, double>& places, double value, double least) {
+    const auto note = [&](PlacePeaks& places, double value, double least) {
       if (value < least) return;
-      double& highest = places[place_of(counter).name()];
-      highest = std::max(highest, value);
+      PlacePeak& peak = places[place_of(counter).name()];
+      peak = {subject_of(counter), std::max(peak.value, value)};
     };
     if (counter.meaning.find("pause_") != std::string::npos &&
         contains_any(counter.meaning, "pause_us pause_duration_us"))
@@ -83,24 +103,28 @@ std::vector<Finding> find_alarms(const Measurements& run) {
       findings, run.longest_pauses_s,
       {.code = codes::pause_storm,
        .severity = Severity::warning,
-       .advice = "Look for a receiver that has stopped, or a deadlock, behind these ports."},
-      fmt::format("paused for at least {} on end",
-                  format_seconds(highest_of(run.longest_pauses_s))));
+       .advice = "Check behind these ports for a stalled receiver or a PFC deadlock, and check "
+                 "that the PFC watchdog is on."},
+      fmt::format("paused continuously for at least {} (alarm at {})",
+                  format_seconds(highest_of(run.longest_pauses_s)), format_seconds(storm_s)));
   add_about_places(
       findings, run.fullest_buffers,
       {.code = codes::buffer_pressure,
        .severity = Severity::warning,
-       .advice = "Pauses or drops are near; see to the ECN thresholds, or spread the load."},
-      fmt::format("a buffer was up to {:.0f}% full", 100 * highest_of(run.fullest_buffers)));
+       .advice = "PFC pauses or drops are close. Check the ECN thresholds, or spread the load."},
+      fmt::format("a buffer was up to {:.0f}% full (alarm at {:.0f}%)",
+                  100 * highest_of(run.fullest_buffers), 100 * pressure));
   std::map<std::pair<std::string, std::string>, std::size_t> places;
+  RecordedLinks links(run.header);
   for (const EventRow& event : run.events) {
     const auto [entry, is_new] = places.try_emplace({event.code, event.subject}, findings.size());
     if (is_new)
-      findings.push_back({event.code,
-                          Severity::warning,
-                          {event.subject},
-                          event.summary,
-                          "The figures include that time."});
+      findings.push_back(
+          {FindingCode(event.code),
+           Severity::warning,
+           {subject_of(event, run.header, links)},
+           event.summary,
+           "The figures include that time. Run `crosstalk accept` to check the links."});
     auto& evidence = findings[entry->second].evidence;
     ++evidence["events"];
     if (event.length_ns) evidence["seconds"] += seconds(Duration(*event.length_ns));

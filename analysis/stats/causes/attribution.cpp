@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "analysis/stats/recorded_fabric.hpp"
+#include "analysis/stats/recorded_links.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 namespace {
@@ -25,45 +26,16 @@ std::optional<double> rate_of(const JobTrial& trial, const std::string& meaning)
   return *found->second.count / trial.counter_s;
 }
 
-/// Each link's rate: the blueprint's, or else a host link's.
-class LinkRates {
- public:
-  explicit LinkRates(const Measurements& run) : run_(run) {}
-
-  std::optional<double> bytes_per_second(int link) {
-    if (!planned_) load();
-    const std::string& name = run_.links.name(link);
-    if (const auto rate = planned_->has(name) ? planned_->rate(planned_->link(name)) : std::nullopt)
-      return rate->bytes_per_second();
-    const auto bits = to_real(run_.header.fact("link_rate_bps"));
-    return bits ? std::optional(*bits / 8) : std::nullopt;
-  }
-
- private:
-  void load() {
-    try {
-      fabric_ = recorded_fabric(run_.header);
-    } catch (const InputError&) {
-      fabric_.reset();  // this build cannot read its format
-    }
-    planned_.emplace(fabric_ ? &*fabric_ : nullptr);
-  }
-
-  const Measurements& run_;
-  std::optional<Fabric> fabric_;
-  std::optional<LinkTable> planned_;
-};
-
 /// One job's two phases in one trial.
 class Case {
  public:
   Case(const Summary& summary, const ArmSummary& arm, const JobSummary& job, int number,
-       LinkRates& rates)
+       RecordedLinks& links)
       : run_(summary.run),
         arm_(arm),
         job_(job),
         number_(number),
-        rates_(rates),
+        links_(links),
         alone_(*trial_in(job.alone, number)),
         together_(*trial_in(job.together, number)) {}
 
@@ -72,13 +44,15 @@ class Case {
     for (const auto look :
          {&Case::shared_link, &Case::pause_spreading, &Case::ecn_throttling, &Case::host_bound})
       if (auto found = (this->*look)()) return *found;
-    Finding finding{.code = codes::unexplained,
-                    .summary = together_.knows_all_paths
-                                   ? "for no reason that its paths or counters show"
-                                   : "and not all of its paths are known, so the cause is not",
-                    .advice = together_.knows_all_paths
-                                  ? "The switches' counters may show more: see --switch-counters."
-                                  : "Use verbs or tcp, on switches that answer traceroute."};
+    Finding finding{
+        .code = codes::unexplained,
+        .summary = together_.knows_all_paths
+                       ? "for no reason that its paths or counters show"
+                       : "for an unknown reason, since some of its paths are not known",
+        .advice = together_.knows_all_paths
+                      ? "Run again with --switch-counters to see the switches' queues and drops."
+                      : "To trace paths, use transport=verbs or tcp, on switches that answer "
+                        "traceroute."};
     for (const char* meaning : {"pause_frames_in", "cnps_handled"}) grew(meaning, finding);
     return finding;
   }
@@ -94,8 +68,16 @@ class Case {
     return true;
   }
 
+  /// Adds the rates of a counter that `grew` to the summary.
+  static Finding with_rates(Finding finding, const std::string& meaning) {
+    finding.summary += fmt::format(" ({}: {}/s, against {}/s alone)", meaning,
+                                   format_number(finding.evidence.at(meaning + "_per_s")),
+                                   format_number(finding.evidence.at(meaning + "_per_s_alone")));
+    return finding;
+  }
+
   /// What a job would put on a link while it transfers, were it alone.
-  [[nodiscard]] double demand_of(const JobSummary& job, int direction) const {
+  [[nodiscard]] double demand_of(const JobSummary& job, LinkDirection direction) const {
     const JobTrial* together = trial_in(job.together, number_);
     if (together == nullptr || !together->link_bytes.contains(direction)) return 0;
     const double bytes = together->link_bytes.at(direction);
@@ -110,33 +92,38 @@ class Case {
                         : together->mean_transfer_s);
   }
 
-  [[nodiscard]] std::optional<Finding> overload_of(int direction) const {
-    const auto rate = rates_.bytes_per_second(direction / 2);
+  [[nodiscard]] std::optional<Finding> overload_of(LinkDirection direction) const {
+    const std::string& link = run_.links.name(direction.link());
+    const auto rate = links_.rate(link);
     if (!rate) return std::nullopt;
-    std::vector<std::string> rivals;
+    std::vector<Subject> rivals;
     double others = 0;
     for (const JobSummary& other : arm_.jobs)
       if (const double demand = demand_of(other, direction); &other != &job_ && demand > 0) {
-        rivals.push_back(other.row->name);
-        others += demand / *rate;
+        rivals.push_back(Subject::of_job(other.row->name));
+        others += demand / rate->bytes_per_second();
       }
     // A trickle from another job does not explain a large slowdown.
-    const double load = others + demand_of(job_, direction) / *rate;
+    const double load = others + demand_of(job_, direction) / rate->bytes_per_second();
     const double needed = 0.95 + (together_.mean_transfer_s / alone_.mean_transfer_s - 1) / 4;
     if (rivals.empty() || (others < 0.9 && load < needed)) return std::nullopt;
 
-    const std::string& link = run_.links.name(direction / 2);
-    Finding finding{.code = codes::shared_link,
-                    .subjects = rivals,
-                    .summary = fmt::format("by sharing {} with {}", link, some_of(rivals)),
-                    .evidence = {{"demand_over_rate", load}}};
-    finding.subjects.insert(finding.subjects.begin(), link);
+    Finding finding{
+        .code = codes::shared_link,
+        .subjects = rivals,
+        .summary = fmt::format("by sharing {} with {}: together they offer {} to a {} link", link,
+                               some_of(rivals), format_rate({load * rate->bits_per_second}),
+                               format_rate(*rate)),
+        .evidence = {{"demand_over_rate", load}}};
+    finding.subjects.insert(finding.subjects.begin(), links_.subject(link));
     if (const auto free = together_.had_free_path.find(direction);
         free != together_.had_free_path.end()) {
       finding.evidence["free_path"] = free->second ? 1 : 0;
       finding.summary += free->second ? ", though a free path existed" : ", and no path was free";
-      finding.advice = free->second ? R"(See what paths = "disjoint" gains.)"
-                                    : "Place the jobs apart, or give one priority.";
+      finding.advice =
+          free->second ? "Measure the gain of collision-free paths: --compare paths=hash,disjoint"
+                       : "Place the jobs under different leaves, or put one in a higher-priority "
+                         "traffic class.";
     }
     return finding;
   }
@@ -162,29 +149,33 @@ class Case {
 
   std::optional<Finding> pause_spreading() {
     constexpr double least_paused_us = 1e4;  // in a second
-    Finding finding{
-        .code = codes::pause_spreading,
-        .summary = "by pauses that spread to it, with no full link shared on its own paths",
-        .advice = "Give it a traffic class of its own, or tame the job that causes them."};
+    Finding finding{.code = codes::pause_spreading,
+                    .summary =
+                        "by pauses (PFC, or InfiniBand credits) that spread to it, with no "
+                        "saturated link shared on its own paths",
+                    .advice =
+                        "Put it in its own traffic class (--set JOB.traffic_class=N), or check ECN "
+                        "for the job that causes the pauses."};
     const bool is_paused =
         grew("pause_frames_in", finding) &&
         rate_of(together_, "pause_us_in").value_or(least_paused_us) >= least_paused_us;
     grew("pause_us_in", finding);
     if (is_throttled_more_than_paused()) return std::nullopt;
-    return together_.knows_all_paths && (is_paused || grew("transmit_wait", finding))
-               ? std::optional(finding)
-               : std::nullopt;
+    if (!together_.knows_all_paths) return std::nullopt;
+    if (is_paused) return with_rates(finding, "pause_frames_in");
+    if (grew("transmit_wait", finding)) return with_rates(finding, "transmit_wait");
+    return std::nullopt;
   }
 
   std::optional<Finding> ecn_throttling() {
-    Finding finding{
-        .code = codes::ecn_throttling,
-        .summary = "because its senders were told of congestion, on no link known to be full",
-        .advice =
-            "Another job's bursts may fill a queue that it crosses, or the switches may mark too "
-            "early."};
-    return grew("cnps_handled", finding) || grew("tcp_ecn_echoes", finding) ? std::optional(finding)
-                                                                            : std::nullopt;
+    Finding finding{.code = codes::ecn_throttling,
+                    .summary = "by ECN congestion control, with no link known to be saturated",
+                    .advice =
+                        "Check the switches' ECN thresholds, and whether another job's bursts fill "
+                        "a queue on its paths (--switch-counters)."};
+    for (const char* meaning : {"cnps_handled", "tcp_ecn_echoes"})
+      if (grew(meaning, finding)) return with_rates(finding, meaning);
+    return std::nullopt;
   }
 
   std::optional<Finding> host_bound() {
@@ -197,34 +188,38 @@ class Case {
         busy >= nearly_full && !std::ranges::all_of(run_.header.ranks, &RankRow::has_core);
     const bool stays_inside = job_.traffic != nullptr && job_.traffic->nic_bytes == 0;
     if (in_compute < 0.5 && !lacks_cores && !stays_inside) return std::nullopt;
-    return Finding{.code = codes::host_bound,
-                   .summary = "in its hosts, and not in the fabric",
-                   .advice = "Give each rank a core, and each job hosts of its own.",
-                   .evidence = {{"cpu_busy", busy}, {"delay_in_compute", in_compute}}};
+    return Finding{
+        .code = codes::host_bound,
+        .summary = fmt::format(
+            "in its hosts, not in the fabric ({:.0f}% of the delay is in compute{})",
+            100 * std::clamp(in_compute, 0.0, 1.0),
+            lacks_cores ? fmt::format(", and the CPUs are {:.0f}% busy", 100 * busy) : ""),
+        .advice = "Bind each rank to its own core, and run each job on its own hosts.",
+        .evidence = {{"cpu_busy", busy}, {"delay_in_compute", in_compute}}};
   }
 
   const Measurements& run_;
   const ArmSummary& arm_;
   const JobSummary& job_;
   int number_;
-  LinkRates& rates_;
+  RecordedLinks& links_;
   const JobTrial& alone_;
   const JobTrial& together_;
 };
 
 std::optional<Finding> attribute(const Summary& summary, const ArmSummary& arm,
-                                 const JobSummary& job, LinkRates& rates) {
+                                 const JobSummary& job, RecordedLinks& links) {
   if (!job.slowdown || job.slowdown->value < least_slowdown ||
       (job.slowdown->ci95 && job.slowdown->ci95->low <= 1))
     return std::nullopt;
-  std::map<std::string, std::multimap<double, Finding>> by_code;
+  std::map<FindingCode, std::multimap<double, Finding>> by_code;
   double slowed = 0;
   for (const auto& [number, together] : job.together->trials) {
     const JobTrial* alone = trial_in(job.alone, number);
     if (alone == nullptr || together->mean_transfer_s <= 0 ||
         together->mean_s < least_slowdown * alone->mean_s)
       continue;
-    Finding cause = Case(summary, arm, job, number, rates).cause();
+    Finding cause = Case(summary, arm, job, number, links).cause();
     by_code[cause.code].emplace(together->mean_s / alone->mean_s, cause);
     ++slowed;
   }
@@ -233,14 +228,15 @@ std::optional<Finding> attribute(const Summary& summary, const ArmSummary& arm,
                          return entry.second.size();
                        })->second;
   Finding finding = causes.rbegin()->second;
-  finding.subjects.insert(finding.subjects.begin(), job.row->name);
-  finding.summary = fmt::format(
-      "{}{} is slowed {:.2f} times{} {}.", summary.arms.size() > 1 ? "With " + arm.name + ", " : "",
-      job.row->name, job.slowdown->value,
-      job.row->paths == "hash" && causes.size() > 1 && finding.code == codes::shared_link
-          ? ", in its worst trial"
-          : "",
-      finding.summary);
+  finding.subjects.insert(finding.subjects.begin(), Subject::of_job(job.row->name));
+  finding.summary = fmt::format("{}{} is slowed {:.2f} times{} {}.",
+                                summary.arms.size() > 1 ? "With " + arm.name + ", " : "",
+                                job.row->name, job.slowdown->value,
+                                job.row->paths == name_of(Paths::hash) && causes.size() > 1 &&
+                                        finding.code == codes::shared_link
+                                    ? ", in its worst trial"
+                                    : "",
+                                finding.summary);
   finding.evidence.insert({{"slowdown", job.slowdown->value},
                            {"arm", static_cast<double>(job.row->arm)},
                            {"slowed_trials", slowed},
@@ -251,14 +247,14 @@ std::optional<Finding> attribute(const Summary& summary, const ArmSummary& arm,
 }  // namespace
 
 std::vector<Finding> attribute_slowdowns(const Summary& summary) {
-  LinkRates rates(summary.run);
+  RecordedLinks links(summary.run.header);
   std::vector<Finding> findings;
   for (const ArmSummary& arm : summary.arms)
     for (const JobSummary& job : arm.jobs) {
-      auto found = attribute(summary, arm, job, rates);
+      auto found = attribute(summary, arm, job, links);
       if (!found) continue;
       const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
-        return other.code == found->code && other.subjects[0] == job.row->name;
+        return other.code == found->code && other.subjects[0].name == job.row->name;
       });
       const double arms = same == findings.end() ? 1 : same->evidence["arms"] + 1;
       Finding& kept = same == findings.end() ? findings.emplace_back(*found) : *same;

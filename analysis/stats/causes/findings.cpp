@@ -10,6 +10,7 @@
 #include "core/checkup.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "plan/transport_options.hpp"
 #include "record/notes.hpp"
 
 namespace crosstalk {
@@ -41,10 +42,10 @@ std::vector<std::string> jobs_with_trial(const Summary& summary, Test test) {
 }
 
 /// Adds a finding about some jobs, if there are any. `{}` in its summary stands for their names.
-void add_about(Findings& findings, std::vector<std::string> jobs, Finding finding) {
+void add_about(Findings& findings, const std::vector<std::string>& jobs, Finding finding) {
   if (jobs.empty()) return;
   finding.summary = fmt::format(fmt::runtime(finding.summary), join(jobs));
-  finding.subjects = std::move(jobs);
+  for (const std::string& job : jobs) finding.subjects.push_back(Subject::of_job(job));
   findings.push_back(std::move(finding));
 }
 
@@ -76,11 +77,13 @@ void check_expected_times(const Summary& summary, Findings& findings) {
   findings.push_back(
       {codes::below_expected,
        Severity::warning,
-       {worst->row->name},
-       fmt::format("Alone, {} takes {:.2f} times as long as the whole fabric would allow.",
-                   worst->row->name, ratio),
-       "A link or a plane may be down or slow, which `crosstalk accept` can name, or the hosts "
-       "cannot fill their links.",
+       {Subject::of_job(worst->row->name)},
+       fmt::format(
+           "Alone, {} takes {} an iteration, {:.2f} times the {} expected on a healthy fabric.",
+           worst->row->name, format_seconds(worst->alone->figures->mean), ratio,
+           format_seconds(*worst->alone->expected)),
+       "Run `crosstalk accept` to find a slow or dead link or plane, and `crosstalk doctor` to "
+       "check that the hosts can reach line rate.",
        {{"over_expected", ratio}}});
 }
 
@@ -93,15 +96,15 @@ void check_steering(const Summary& summary, Findings& findings) {
         arm.steering_failed()
             ? Finding{codes::steering_failed,
                       Severity::warning,
-                      {arm.name},
-                      fmt::format("Steering did not take hold, so no gain is given for it: {}.",
-                                  note),
-                      "The NIC may ignore the flow label, the switches may hash on more than the "
-                      "ports or route adaptively, or the links may not be what limits these flows."}
+                      {Subject::of_arm(arm.name)},
+                      fmt::format("Path steering had no effect, so no gain is reported: {}.", note),
+                      "Check whether the NIC ignores the flow label, the switches' ECMP hash uses "
+                      "more than the ports, adaptive routing is on, or something other than the "
+                      "links limits these flows."}
             : Finding{codes::steering_unchecked,
                       Severity::info,
-                      {arm.name},
-                      fmt::format("Nothing shows that steering made a difference: {}.", note)});
+                      {Subject::of_arm(arm.name)},
+                      fmt::format("Path steering could not be verified: {}.", note)});
   }
   for (Finding& finding : merge_findings(found)) findings.push_back(std::move(finding));
 }
@@ -112,11 +115,11 @@ void check_completeness(const Summary& summary, Findings& findings) {
   findings.push_back(
       {.code = codes::incomplete_run,
        .severity = Severity::warning,
-       .summary = fmt::format("The run did not finish: {} of its {} phases are here.",
+       .summary = fmt::format("The run did not finish: {} of its {} phases were recorded.",
                               run.phases.size(), run.header.planned_phases),
-       .advice = fmt::format(
-           "Its phases are in {}; keep that folder beside the record. `run --resume` finishes it.",
-           run.parts_folder),
+       .advice = fmt::format("Its phases are in {}; keep that folder beside the record. To finish, "
+                             "repeat the command with --resume.",
+                             run.parts_folder),
        .evidence = {{"phases", static_cast<double>(run.phases.size())},
                     {"planned_phases", static_cast<double>(run.header.planned_phases)}}});
 }
@@ -128,36 +131,38 @@ void check_windows(const Summary& summary, Findings& findings) {
              .severity = Severity::warning,
              .summary = "Beside the other jobs, a transfer of {} took longer than the timeout, so "
                         "no times are given for those phases.",
-             .advice = "Raise `timeout` to wait for it."});
+             .advice = "Raise the timeout to wait for it: --set timeout=TIME"});
   add_about(
       findings,
       jobs_with_trial(summary, [](const JobTrial& trial) { return trial.window.unrecorded > 0; }),
       {.code = codes::sample_limit,
        .severity = Severity::warning,
-       .summary = "The iterations of {} filled their memory, so only the first part of some "
-                  "windows counts.",
-       .advice = "Raise `max_samples`, or shorten `duration`."});
+       .summary = "{} ran more iterations than max_samples, so only the first part of some windows "
+                  "counts.",
+       .advice = "Use --set max_samples=N to raise the limit, or --set duration=TIME to shorten "
+                 "the windows."});
 }
 
 void check_replication(const Summary& summary, Findings& findings) {
   constexpr int enough_for_collisions = 20;
   int trials = 0;
   for (const PhaseRow& phase : summary.run.phases) trials = std::max(trials, phase.trial + 1);
-  const auto jobs_on = [&](std::string_view paths) {
-    return jobs_where(summary, [&](const JobSummary& job) { return job.row->paths == paths; });
+  const auto jobs_on = [&](Paths paths) {
+    return jobs_where(summary,
+                      [&](const JobSummary& job) { return job.row->paths == name_of(paths); });
   };
   if (trials < enough_for_collisions)
-    add_about(
-        findings, jobs_on("hash"),
-        {.code = codes::few_trials,
-         .summary = fmt::format("Hash collisions are rare draws, and {} may have missed them.",
-                                counted(trials, "trial")),
-         .advice = "Use --set trials=20 or more before trusting an interval.",
-         .evidence = {{"trials", trials}}});
-  add_about(findings, jobs_on("native"),
+    add_about(findings, jobs_on(Paths::hash),
+              {.code = codes::few_trials,
+               .summary = fmt::format(
+                   "ECMP collisions vary from trial to trial, and {} may have missed them.",
+                   counted(trials, "trial")),
+               .advice = "Use --set trials=20 or more before trusting an interval.",
+               .evidence = {{"trials", trials}}});
+  add_about(findings, jobs_on(Paths::native),
             {.code = codes::native_paths,
-             .summary = "The trials did not draw the paths of {}, so the intervals leave out hash "
-                        "variation."});
+             .summary = "The ECMP entropy of {} was not varied between trials, so the intervals "
+                        "leave out hash variation."});
 }
 
 void check_cpu(const Summary& summary, Findings& findings) {
@@ -170,7 +175,7 @@ void check_cpu(const Summary& summary, Findings& findings) {
       {.code = codes::cpu_bound,
        .severity = Severity::warning,
        .summary = fmt::format("Ranks outnumber cores and the CPUs were up to {:.0f}% busy, so the "
-                              "times may be the CPUs' and not the fabric's.",
+                              "CPUs, not the fabric, may limit these times.",
                               100 * busiest),
        .advice = run.header.emulated ? "Use a lower link rate or fewer hosts."
                                      : "Launch no more ranks on a host than it has cores.",
@@ -182,10 +187,14 @@ void check_clocks(const Summary& summary, Findings& findings) {
     const auto error_ns = summary.run.phases[trial.window.phase].clock_error_ns;
     return trial.mean_s > 0 && static_cast<double>(error_ns) * 1e-9 > trial.mean_s / 2;
   };
+  std::int64_t worst_ns = 0;
+  for (const PhaseRow& phase : summary.run.phases)
+    worst_ns = std::max(worst_ns, phase.clock_error_ns);
   add_about(findings, jobs_with_trial(summary, is_blurred),
             {.code = codes::clock_error,
-             .summary = "The hosts' clocks are known only to over half an iteration of {}, which "
-                        "blurs its quantiles but not its mean."});
+             .summary = fmt::format("The hosts' clock error, up to {}, is over half an iteration "
+                                    "of {{}}. That blurs its quantiles but not its mean.",
+                                    format_seconds(seconds(Duration(worst_ns))))});
 }
 
 void check_line_rate(const Summary& summary, Findings& findings) {
@@ -193,70 +202,86 @@ void check_line_rate(const Summary& summary, Findings& findings) {
   const RecordHeader& header = summary.run.header;
   const auto bits = to_integer(header.fact("link_rate_bps"));
   if (!bits) return;
+  double fastest = 0;
   const auto is_too_fast = [&](const JobSummary& job) {
     std::set<std::string_view> hosts;
     for (const int rank : *job.ranks) hosts.insert(header.ranks[rank].host);
-    bool is_faster = false;
+    double best = 0;
     job.for_each_kind([&](std::string_view, const PhaseSummary& phases) {
-      is_faster |= phases.figures && phases.figures->bus_bandwidth.value_or(0) >
-                                         tolerance * static_cast<double>(*bits) / 8;
+      if (phases.figures) best = std::max(best, phases.figures->bus_bandwidth.value_or(0));
     });
-    return is_faster && hosts.size() == job.ranks->size();
+    if (best <= tolerance * static_cast<double>(*bits) / 8 || hosts.size() != job.ranks->size())
+      return false;
+    fastest = std::max(fastest, best);
+    return true;
   };
+  const std::vector<std::string> jobs = jobs_where(summary, is_too_fast);
   add_about(
-      findings, jobs_where(summary, is_too_fast),
+      findings, jobs,
       {.code = codes::above_line_rate,
        .severity = Severity::warning,
-       .summary = "The bus bandwidth of {} is above the link rate, so do not quote it.",
+       .summary = fmt::format(
+           "The bus bandwidth of {{}} reaches {}, above the link rate of {}, so do not quote it.",
+           format_rate({8 * fastest}), format_rate({static_cast<double>(*bits)})),
        .advice =
            header.emulated
-               ? "Over TCP an idle lab link sends 32 KiB at once, and with jitter early "
-                 "ranks may send before the last is ready: use larger messages or less jitter."
-               : "Either jitter lets early ranks send before the last is ready, or the payload "
-                 "used "
-                 "other links than the NIC's."});
+               ? "Over TCP an idle lab link sends 32 KiB at once, and with jitter early ranks may "
+                 "send before the last is ready. Use larger messages or less jitter."
+               : "Either jitter lets early ranks send before the last is ready (try --set "
+                 "JOB.jitter=0s), or the payload also used other links (check --nic)."});
 }
 
-/// Adds a finding about some NICs, if there are any. `{}` in its summary stands for them.
-void add_about_nics(Findings& findings, const std::map<std::string, double>& shares,
+/// Adds a finding about some NICs, if there are any. In its summary, `{nics}` stands for them, and
+/// `{counted}` and `{sent}` for the first one's bytes.
+void add_about_nics(Findings& findings, const std::map<std::string, CountedPayload>& nics,
                     Finding finding) {
-  if (shares.empty()) return;
-  const std::string& first = shares.begin()->first;
+  if (nics.empty()) return;
+  const auto size = [](double bytes) {
+    return format_size(static_cast<Bytes>(std::clamp(bytes, 0.0, 1e18)));
+  };
+  const CountedPayload& first = nics.begin()->second;
   finding.summary = fmt::format(
       fmt::runtime(finding.summary),
-      shares.size() == 1 ? first : fmt::format("{} NICs, such as {},", shares.size(), first));
-  for (const auto& [nic, share] : shares) finding.subjects.push_back(nic);
-  finding.evidence = shares;
+      fmt::arg("nics", nics.size() == 1
+                           ? first.nic.name
+                           : fmt::format("{} NICs, such as {},", nics.size(), first.nic.name)),
+      fmt::arg("counted", size(first.counted_bytes)), fmt::arg("sent", size(first.sent_bytes)));
+  for (const auto& [name, payload] : nics) {
+    finding.subjects.push_back(payload.nic);
+    finding.evidence[name] = payload.counted_bytes / payload.sent_bytes;
+  }
   findings.push_back(std::move(finding));
 }
 
 void check_nics(const Summary& summary, Findings& findings) {
   const CounterDoubts& doubts = summary.run.doubts;
-  add_about_nics(findings, doubts.bypassed,
-                 {.code = codes::payload_bypassed_nic,
-                  .severity = Severity::warning,
-                  .summary = "{} counted far fewer bytes than the payload, so it went another way, "
-                             "and neither the times nor the counters describe that network.",
-                  .advice = "Check which network the transport uses, and name it with --nic."});
+  add_about_nics(
+      findings, doubts.bypassed,
+      {.code = codes::payload_bypassed_nic,
+       .severity = Severity::warning,
+       .summary = "{nics} counted {counted} of a payload of {sent}. The traffic took another path, "
+                  "so neither the times nor the counters describe this network.",
+       .advice = "Check which interface the transport uses, and select it with --nic."});
   add_about_nics(findings, doubts.not_rdma,
                  {.code = codes::payload_not_rdma,
                   .severity = Severity::warning,
-                  .summary = "{} carried the payload but counted little of it as RDMA, so the "
-                             "library fell back to TCP.",
-                  .advice = "If RDMA was meant, check the library's choice of transport (UCX_TLS, "
-                            "--mca pml, NCCL_IB_HCA), or use transport=verbs."});
+                  .summary = "{nics} carried a payload of {sent} but counted only {counted} as "
+                             "RDMA, so the library fell back to TCP.",
+                  .advice = "If you expected RDMA, check the library's choice of transport "
+                            "(UCX_TLS, --mca pml, NCCL_IB_HCA), or use --set transport=verbs."});
   add_about_nics(findings, doubts.unconfirmed,
                  {.code = codes::payload_unconfirmed,
-                  .summary = "{} gave no count of RDMA traffic, so nothing shows that the payload "
-                             "went that way.",
-                  .advice = "`crosstalk doctor` says why the counters cannot be read."});
+                  .summary = "{nics} had no readable RDMA counter, so nothing confirms that the "
+                             "payload of {sent} crossed that NIC.",
+                  .advice = "Run `crosstalk doctor` to see why the counters cannot be read."});
   if (doubts.lost.empty()) return;
   Finding finding{.code = codes::counter_lost,
                   .severity = Severity::warning,
-                  .summary = fmt::format("{} cannot be given for some phases; {}: {}.",
+                  .summary = fmt::format("{} could not be counted in some phases; {}: {}.",
                                          counted(std::ssize(doubts.lost), "counter"),
                                          doubts.lost.begin()->first, doubts.lost.begin()->second)};
-  for (const auto& [counter, reason] : doubts.lost) finding.subjects.push_back(counter);
+  for (const auto& [counter, reason] : doubts.lost)
+    finding.subjects.push_back(Subject::other(counter));
   findings.push_back(std::move(finding));
 }
 

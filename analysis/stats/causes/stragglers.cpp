@@ -4,6 +4,7 @@
 
 #include "core/checkup.hpp"
 #include "core/error.hpp"
+#include "patterns/pattern.hpp"
 
 namespace crosstalk {
 namespace {
@@ -36,11 +37,11 @@ std::map<std::size_t, double> slow_to_compute(const JobRow& job, const PhaseSumm
 
 /// Only where every rank has the same to send, for long enough to be sampled.
 std::map<std::size_t, double> slow_to_send(const JobSummary& job, const PhaseSummary& phases) {
-  const bool is_ring = job.row->pattern.starts_with("ring-");
-  const bool is_even =
-      is_ring || job.row->pattern == "all-to-all" || job.row->pattern == "permutation";
-  if (!is_even || job.ranks->size() < 4 || job.traffic == nullptr ||
-      job.traffic->in_host_bytes > 0 || phases.trials.size() < 3 ||
+  // A record may name a pattern that this release does not have.
+  const auto patterns = all_patterns();
+  const auto pattern = std::ranges::find(patterns, job.row->pattern, &Pattern::name);
+  if (pattern == patterns.end() || !pattern->loads_ranks_evenly || job.ranks->size() < 4 ||
+      job.traffic == nullptr || job.traffic->in_host_bytes > 0 || phases.trials.size() < 3 ||
       phases.figures->mean_transfer < 0.01 ||
       phases.figures->mean < 1.1 * phases.expected.value_or(0))
     return {};
@@ -51,7 +52,7 @@ std::map<std::size_t, double> slow_to_send(const JobSummary& job, const PhaseSum
   // In a ring, the rank before a slow link sends into it.
   auto roots = slow;
   std::erase_if(roots, [&](const auto& entry) {
-    return is_ring && slow.contains((entry.first + 1) % job.ranks->size());
+    return pattern->is_ring && slow.contains((entry.first + 1) % job.ranks->size());
   });
   return roots;
 }
@@ -61,16 +62,19 @@ void add(std::vector<Finding>& findings, const Summary& summary, const JobSummar
   if (slow.empty()) return;
   Finding finding{.code = codes::straggler, .severity = Severity::warning, .advice = advice};
   std::vector<std::string> ranks;
+  double least_excess = slow.begin()->second;
   for (const auto& [position, excess] : slow) {
     const int rank = (*job.ranks)[position];
     const std::string& host = summary.run.header.ranks[rank].host;
-    finding.subjects.push_back(host);
+    finding.subjects.push_back(Subject::of_host(host));
     ranks.push_back(fmt::format("rank {} on {}", rank, host));
     finding.evidence[ranks.back()] = excess;
+    least_excess = std::min(least_excess, excess);
   }
-  finding.summary =
-      fmt::format("In every trial, {} waits for {}, whose own {} longer than the others'.",
-                  job.row->name, some_of(ranks), how);
+  finding.summary = fmt::format(
+      "In every trial, {} waits for {}, whose {} at least {:.2f} times as long as the median "
+      "rank's.",
+      job.row->name, some_of(ranks), how, least_excess);
   findings.push_back(std::move(finding));
 }
 
@@ -84,10 +88,10 @@ void add_stall(std::vector<Finding>& findings, const JobSummary& job, const Phas
     findings.push_back(
         {codes::stall,
          Severity::warning,
-         {job.row->name},
-         fmt::format("One iteration of {} took {} in trial {}, where {} is usual.", job.row->name,
-                     format_seconds(longest), number + 1, format_seconds(usual)),
-         "A link may have flapped. The figures include that time.",
+         {Subject::of_job(job.row->name)},
+         fmt::format("One iteration of {} took {} in trial {}, against a median of {}.",
+                     job.row->name, format_seconds(longest), number + 1, format_seconds(usual)),
+         "A link may have flapped: check the switches' logs. The figures include that time.",
          {{"longest_s", longest}, {"usual_s", usual}}});
     return;
   }
@@ -103,9 +107,9 @@ std::vector<Finding> find_stragglers(const Summary& summary) {
           [&](std::string_view, const PhaseSummary& phases) { add_stall(findings, job, phases); });
       if (!job.alone || !job.alone->has_distribution()) continue;
       add(findings, summary, job, slow_to_compute(*job.row, *job.alone), "compute takes",
-          "See what else runs on that host.");
+          "Check that host for other processes and for CPU throttling.");
       add(findings, summary, job, slow_to_send(job, *job.alone), "sends take",
-          "`crosstalk accept` tests its link and those beyond it.");
+          "Run `crosstalk accept` to check its link and its leaf's uplinks.");
     }
   return merge_findings(findings);
 }
