@@ -30,7 +30,7 @@ inline constexpr const char* nic_help =
     "Interfaces, or RDMA ports as DEVICE[:PORT[:GID]], in the order of a host's ranks";
 
 inline constexpr const char* control_nic_help =
-    "The management interface, on which to keep MPI's own messages";
+    "The management interface for MPI's control traffic";
 
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);

@@ -30,7 +30,7 @@ struct LoadedRun {
 
 int compare(const CompareFlags& options) {
   if (options.records.size() < 2)
-    throw InputError("give two records or more; the first is the baseline");
+    throw InputError("pass two records or more; the first is the baseline");
   options.page.check(options.records);
   PartValues prices;
   if (!options.prices.empty())
@@ -56,7 +56,7 @@ int compare(const CompareFlags& options) {
 Subcommand compare_command() {
   const auto options = std::make_shared<CompareFlags>();
   return {.name = "compare",
-          .summary = "Set runs side by side: two wirings, or before and after a change",
+          .summary = "Compare runs: two topologies, or before and after a change",
           .examples =
               "Examples:\n"
               "  crosstalk compare before.h5 after.h5 --max-regression 5%\n"
@@ -64,8 +64,9 @@ Subcommand compare_command() {
               "      --prices switch-port=694,transceiver=199",
           .arguments = {{"records", &options->records, "FILE", "The first is the baseline", true},
                         {"--max-regression", &options->max_regression, "SHARE",
-                         "Exit with 1 if any job is slower by more"},
-                        {"--prices", &options->prices, "PART=N,...", "As for `fabric`"},
+                         "Exit with 1 if any job is slower by more than this"},
+                        {"--prices", &options->prices, "PART=N,...",
+                         "Part prices, as for `crosstalk fabric`"},
                         {"--html", &options->page.path, "OUT", "Also write a page with charts"},
                         {"--json", &options->json, "", "Print JSON"},
                         {"--force", &options->page.force, "", "Replace an existing page"}},

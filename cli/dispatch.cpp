@@ -6,8 +6,9 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/self_description.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
-#include "lab/lab.hpp"
+#include "lab/launch/lab.hpp"
 
 namespace crosstalk {
 namespace {
@@ -97,18 +98,21 @@ const Subcommand* parse(const std::vector<std::string>& words,
 int dispatch(const std::vector<std::string>& words) {
   if (words.size() > 3 && words[1] == lab_agent_command)
     enter_lab_host(words[2], {words.begin() + 3, words.end()});
-  const std::vector<Subcommand> commands{run_command(as_typed(words)),
-                                         accept_command(as_typed(words)),
-                                         doctor_command(),
-                                         plan_command(),
-                                         fabric_command(),
-                                         report_command(),
-                                         compare_command(),
-                                         import_command(),
-                                         export_command(),
-                                         validate_command(),
-                                         scenarios_command(),
-                                         lab_command()};
+  std::vector<Subcommand> commands{run_command(as_typed(words)),
+                                   accept_command(as_typed(words)),
+                                   doctor_command(),
+                                   plan_command(),
+                                   fabric_command(),
+                                   report_command(),
+                                   compare_command(),
+                                   import_command(),
+                                   export_command(),
+                                   validate_command(),
+                                   scenarios_command(),
+                                   lab_command()};
+  for (Subcommand& command : commands)
+    command.arguments.push_back(
+        {"--verbose", &is_verbose, "", "Log each step and decision on standard error"});
   if (words.size() == 2 && (words[1] == "--man-page" || words[1] == "--bash-completion")) {
     print_result(words[1] == "--man-page" ? man_page(commands) : bash_completion(commands));
     return 0;

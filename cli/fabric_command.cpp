@@ -45,7 +45,7 @@ FabricAssumptions assumptions_of(const FabricFlags& options) {
   read("--spare-hosts", options.spare_hosts, given.spare_hosts,
        [](std::string_view text) { return static_cast<int>(parse_integer(text, 0, most_ranks)); });
   if (!options.confidence.empty() && options.bad_hosts.empty())
-    throw InputError("--confidence is that of the spares for --bad-hosts; give that too");
+    throw InputError("--confidence applies to the spares for --bad-hosts; add --bad-hosts");
   return given;
 }
 
@@ -54,10 +54,10 @@ int diff(const FabricFlags& options) {
         options.bad_hosts + options.confidence + options.spare_hosts)
            .empty())
     throw InputError("--diff gives only the differences; ask for drawings and costs without it");
-  const Fabric blueprint = load_fabric(options.fabric, read_text_file);
+  const Fabric planned = load_fabric(options.fabric, read_text_file);
   const Fabric observed = load_fabric(options.diff, read_text_file);
-  const Checkup differences{
-      .findings = located("--diff", [&] { return diff_fabrics(blueprint, observed); })};
+  const Checkup differences{.findings =
+                                located("--diff", [&] { return diff_fabrics(planned, observed); })};
   print_result(options.json ? checkup_json(differences) : checkup_text(differences));
   return has_error(differences.findings) ? static_cast<int>(ExitStatus::finding) : 0;
 }
@@ -88,7 +88,7 @@ Subcommand fabric_command() {
   const auto options = std::make_shared<FabricFlags>();
   return {
       .name = "fabric",
-      .summary = "Describe, draw and cost a fabric, or compare it with its blueprint",
+      .summary = "Describe, draw and cost a fabric, or check its cabling against a fabric file",
       .examples =
           "Examples:\n"
           "  crosstalk fabric ibnetdiscover.txt,opensm-lfts.dump --svg fabric.svg\n"
@@ -96,9 +96,10 @@ Subcommand fabric_command() {
           "  crosstalk fabric rail-only:hosts=128,nics=8,radix=64,rate=400Gbps \\\n"
           "      --prices switch-port=694,transceiver=199 --link-mtbf 5y --bad-hosts 0.5%",
       .arguments =
-          {{"fabric", &options->fabric, "FABRIC", "A generator, or files and what they lack", true},
+          {{"fabric", &options->fabric, "FABRIC",
+            "A generator, or fabric files plus KEY=VALUE for what they omit", true},
            {"--diff", &options->diff, "OBSERVED",
-            "Set a discovered fabric beside this blueprint, cable by cable"},
+            "Compare a discovered fabric with this one, cable by cable"},
            {"--json", &options->json, "", "Print JSON"},
            {"--svg", &options->svg, "OUT", "Also write a drawing"},
            {"--toml", &options->toml, "OUT", "Also write the fabric in Crosstalk's own format"},
@@ -108,7 +109,8 @@ Subcommand fabric_command() {
            {"--link-mtbf", &options->link_mtbf, "TIME", "One link's mean time between failures"},
            {"--bad-hosts", &options->bad_hosts, "SHARE",
             "The chance that a host is slow or failed"},
-           {"--confidence", &options->confidence, "SHARE", "How often the spares must do (99%)"},
+           {"--confidence", &options->confidence, "SHARE",
+            "The probability that the spares suffice (99%)"},
            {"--spare-hosts", &options->spare_hosts, "N", "How many of the hosts are spares"},
            {"--force", &options->force, "", "Replace existing files"}},
       .run = [options] { return options->diff.empty() ? describe(*options) : diff(*options); }};

@@ -47,7 +47,7 @@ Subcommand import_command() {
                     {"--pattern", &options->pattern, "NAME",
                      "The collective, where the log does not name it"},
                     {"--ranks", &options->ranks, "N",
-                     "How many ran, where the log does not list them"},
+                     "The number of ranks, where the log does not list them"},
                     {"--force", &options->force, "", "Replace an existing record"},
                     {"--json", &options->json, "", "Print the report as JSON"}},
       .run = [options] { return import_log(*options); }};

@@ -12,7 +12,7 @@ Cluster cluster_on(std::string description) {
   if (description.empty()) description = environment_value(fabric_variable).value_or("");
   if (description.empty())
     throw InputError(
-        "give the fabric to plan on, as in --fabric "
+        "name the fabric to plan on, as in --fabric "
         "fat-tree:hosts=8,leaves=2,spines=4,rate=400Gbps");
   Cluster cluster;
   launch_on_every_nic(

@@ -48,7 +48,7 @@ void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluste
     throw InputError("--for names the job to write; add --rankfile FILE or --hostfile FILE");
   }
   if (options.rankfile == options.hostfile)
-    throw InputError("--rankfile and --hostfile name one file; give each its own");
+    throw InputError("--rankfile and --hostfile name one file; use a different name for each");
   const Job& job = job_to_launch(plan, options.job);
   const auto cores = located("--cores-per-rank", [&] {
     return options.cores_per_rank.empty() ? 1 : parse_integer(options.cores_per_rank, 1, 4096);
@@ -103,7 +103,7 @@ Subcommand plan_command() {
            {"--compare", &scenario.compares, "KEY=A,B,...", "Plan an arm for each value"},
            {"--rankfile", &options->rankfile, "OUT", "Write the placement for mpirun --rankfile"},
            {"--hostfile", &options->hostfile, "OUT",
-            "Write it as a host list for Slurm, a line a task"},
+            "Write the placement as a Slurm host file, one line per task"},
            {"--for", &options->job, "JOB", "Whose placement to write, among several jobs"},
            {"--cores-per-rank", &options->cores_per_rank, "N",
             "The cores that the rankfile binds each rank to (1)"},

@@ -41,18 +41,18 @@ int report(const ReportFlags& options) {
 
 Subcommand report_command() {
   const auto options = std::make_shared<ReportFlags>();
-  return {
-      .name = "report",
-      .summary = "Give a record's statistics and findings",
-      .examples = "Example:\n  crosstalk report run.h5 --html run.html",
-      .arguments = {{"record", &options->record, "FILE", "What `run` wrote, finished or not", true},
-                    {"--html", &options->page.path, "OUT", "Also write a page with charts"},
-                    {"--json", &options->json, "", "Print JSON"},
-                    {"--csv", &options->csv, "", "Print CSV"},
-                    {"--nccl-tests", &options->nccl_tests, "",
-                     "Print a size sweep in the layout of nccl-tests"},
-                    {"--force", &options->page.force, "", "Replace an existing page"}},
-      .run = [options] { return report(*options); }};
+  return {.name = "report",
+          .summary = "Print a record's statistics and findings",
+          .examples = "Example:\n  crosstalk report run.h5 --html run.html",
+          .arguments = {{"record", &options->record, "FILE",
+                         "A record from `run`, `accept` or `import`, finished or not", true},
+                        {"--html", &options->page.path, "OUT", "Also write a page with charts"},
+                        {"--json", &options->json, "", "Print JSON"},
+                        {"--csv", &options->csv, "", "Print CSV"},
+                        {"--nccl-tests", &options->nccl_tests, "",
+                         "Print a size sweep in the layout of nccl-tests"},
+                        {"--force", &options->page.force, "", "Replace an existing page"}},
+          .run = [options] { return report(*options); }};
 }
 
 }  // namespace crosstalk

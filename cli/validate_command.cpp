@@ -31,7 +31,7 @@ int show(ValidateFlags options) {
   options.path = options.record;
   if (!std::filesystem::is_directory(options.path) || !options.max_error.empty() ||
       !options.page.path.empty())
-    throw InputError("give the record, and then the export's folder or a CSV");
+    throw InputError("pass the record, and then the export's folder or a CSV");
   const Prediction prediction = prediction_from(options);
   print_result(options.json ? prediction_json(prediction) : prediction_text(prediction));
   return 0;
@@ -66,11 +66,11 @@ Subcommand validate_command() {
           .arguments = {{"record", &options->record, "FILE",
                          "The measured run; leave it out to see only the prediction", true},
                         {"--from", &options->simulator, "SIMULATOR",
-                         "The one that was exported to, or any name for a CSV", true},
+                         "The simulator that was exported to, or any name for a CSV", true},
                         {"path", &options->path, "PATH",
                          "An export's folder after its run.sh, or a CSV"},
                         {"--max-error", &options->max_error, "SHARE",
-                         "Exit with 1 if a predicted mean is further off"},
+                         "Exit with 1 if a predicted mean is off by more than this"},
                         {"--html", &options->page.path, "OUT", "Also write a page with charts"},
                         {"--json", &options->json, "", "Print JSON"},
                         {"--force", &options->page.force, "", "Replace an existing page"}},
