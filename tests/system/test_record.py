@@ -204,7 +204,15 @@ def assert_holds(found, kept):
         assert found == pytest.approx(kept)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-killed", "format-1-paths"])
+@pytest.mark.parametrize("name", ["format-1", "format-1-killed", "format-1-paths",
+                                  "format-1-accept", "format-1-imported"])
 def test_records_of_every_format_still_open(name):
     kept = json.loads((FIXTURES / f"{name}.json").read_text())
-    assert_holds(report(FIXTURES / f"{name}.h5"), kept)
+    found = report(FIXTURES / f"{name}.h5")
+    # Later releases may also find more, and list it in another order.
+    for finding in kept.pop("findings", []):
+        same = [each for each in found["findings"]
+                if (each["code"], each["subjects"]) == (finding["code"], finding["subjects"])]
+        assert same, finding
+        assert_holds(same[0], finding)
+    assert_holds(found, kept)
