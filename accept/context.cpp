@@ -16,8 +16,9 @@ AcceptSettings read_accept_settings(const Cluster& cluster, std::vector<std::str
     std::vector<std::string> able;
     for (const TransportTraits& traits : cluster.transports)
       if (traits.survives_dead_peer) able.push_back(traits.name);
-    throw InputError("accept must be able to give up on a dead pair, which {} cannot; use one of {}",
-                     transport.traits.name, join(able));
+    throw InputError(
+        "accept must be able to give up on a dead pair, which {} cannot; use one of {}",
+        transport.traits.name, join(able));
   }
   if (transport.flows > 1 || is_steered(transport.paths))
     throw InputError(
@@ -43,7 +44,8 @@ AcceptContext::AcceptContext(const ClusterView& view, AcceptSettings asked)
     rank_on_cable.emplace(cables.back().name, rank);
     for (const auto& cable : own) {
       rank_on_cable.emplace(blueprint()->link_name(cable.link), rank);
-      if (const auto rate = blueprint()->known_rate(cable.link)) rates.push_back(rate->bits_per_second);
+      if (const auto rate = blueprint()->known_rate(cable.link))
+        rates.push_back(rate->bits_per_second);
     }
   }
   if (!rates.empty()) planned_host_rate = Rate{lower_median(rates)};

@@ -49,7 +49,9 @@ struct AcceptContext {
     return cluster.all_ranks_have_gpus && !settings.transport().traits.is_tcp();
   }
   /// As the fabric file names it: "h3/1".
-  [[nodiscard]] Subject nic(int rank) const { return Subject::of_nic(ends[rank].name, ends[rank].host); }
+  [[nodiscard]] Subject nic(int rank) const {
+    return Subject::of_nic(ends[rank].name, ends[rank].host);
+  }
   /// As its host does: "gpu002 mlx5_1".
   [[nodiscard]] std::string describe_port(int rank) const;
   /// "Check `what`: mlxlink -d mlx5_1 -m -c on gpu002."

@@ -31,9 +31,10 @@ std::string FoundPaths::describe(const AcceptContext& context, int link) const {
   const auto end = [&](int node, const std::string& port) {
     return fabric.node_name(node) + (port.empty() ? "" : ' ' + port);
   };
-  return fmt::format("{} <-> {}{}", rank ? context.describe_port(*rank) : end(cable.lower, ports.lower),
-                     end(cable.upper, ports.upper),
-                     cable.parallel >= 0 && ports.upper.empty() ? fmt::format(" (cable {})", cable.parallel) : "");
+  return fmt::format(
+      "{} <-> {}{}", rank ? context.describe_port(*rank) : end(cable.lower, ports.lower),
+      end(cable.upper, ports.upper),
+      cable.parallel >= 0 && ports.upper.empty() ? fmt::format(" (cable {})", cable.parallel) : "");
 }
 
 }  // namespace crosstalk

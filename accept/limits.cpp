@@ -2,10 +2,10 @@
 
 #include <array>
 
+#include "analysis/reports/verdict/recorded_verdict.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "analysis/reports/verdict/recorded_verdict.hpp"
 
 namespace crosstalk {
 

@@ -64,7 +64,8 @@ std::vector<int> StageInput::healthy_hosts() const {
     const bool passes_nothing =
         finding.code == codes::unreachable ||
         (finding.code == codes::slow_link && finding.evidence.at("share_of_usual") == 0);
-    if (finding.code == codes::fabric_wide || (passes_nothing && finding.subjects.front().host.empty()))
+    if (finding.code == codes::fabric_wide ||
+        (passes_nothing && finding.subjects.front().host.empty()))
       return {};
     if (finding.severity == Severity::error)
       for (const Subject& subject : finding.subjects) faulty.insert(subject.host);

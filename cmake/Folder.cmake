@@ -42,7 +42,7 @@ endfunction()
 # `#include "plan/plan.hpp"` compiles only in a target that USES plan. LAYERS orders the
 # subfolders from the bottom, and the build fails if an include points upwards.
 function(crosstalk_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LAYERS;PRIVATE;WITHOUT")
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LAYERS;PRECOMPILE;PRIVATE;WITHOUT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   foreach(part main.cpp ${folder_WITHOUT})
     file(GLOB_RECURSE left_out ${part})
@@ -52,7 +52,7 @@ function(crosstalk_folder name)
   crosstalk_compile_together(crosstalk_${name} ${sources})
 
   crosstalk_check_layers(crosstalk_${name} ${folder_LAYERS})
-  crosstalk_precompile(crosstalk_${name})
+  crosstalk_precompile(crosstalk_${name} ${folder_PRECOMPILE})
 
   set(published ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${published})

@@ -12,7 +12,7 @@ install(TARGETS crosstalk)
 install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME crosstalk)
-install(FILES README.md ARCHITECTURE.md LICENSE TYPE DOC)
+install(FILES README.md ARCHITECTURE.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY packaging/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/crosstalk)
 install(DIRECTORY docs results TYPE DOC PATTERN *.h5 EXCLUDE)
 

@@ -16,6 +16,8 @@ struct ScenarioRequest {
   std::vector<std::string> compares;  ///< each "KEY=VALUE,VALUE,..."
   std::vector<std::string> sets;      ///< each "KEY=VALUE"
   std::optional<Duration> soak;       ///< in place of `trials`: as many as fill this time
+
+  void serialize(auto& archive) { archive(scenario, jobs, compares, sets, soak); }
 };
 
 /// Those of `known` that a job of any arm asks for, by its `transport` or as its pattern's library.

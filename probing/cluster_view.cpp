@@ -1,7 +1,6 @@
 #include "probing/cluster_view.hpp"
 
 #include "core/error.hpp"
-#include "plan/planner.hpp"
 #include "probing/nic_family.hpp"
 #include "topology/locations.hpp"
 
@@ -45,6 +44,10 @@ std::vector<TraceEnd> ClusterView::trace_ends() const {
   return ends;
 }
 
+ScenarioRequest sample_scenario(const std::vector<std::string>& sets) {
+  return {.jobs = {"pipeline,size=1MiB"}, .sets = sets};
+}
+
 Arm sample_arm(const Cluster& cluster, const std::vector<std::string>& sets) {
   Cluster pair = cluster;
   pair.hosts = {"one", "other"};
@@ -52,7 +55,7 @@ Arm sample_arm(const Cluster& cluster, const std::vector<std::string>& sets) {
   pair.fabric.reset();
   pair.nic_of_rank.clear();
   Inputs inputs;
-  return make_plan({.jobs = {"pipeline,size=1MiB"}, .sets = sets}, pair, inputs).arms[0];
+  return make_plan(sample_scenario(sets), pair, inputs).arms[0];
 }
 
 }  // namespace crosstalk

@@ -5,7 +5,7 @@
 
 #include "core/finding.hpp"
 #include "plan/cluster.hpp"
-#include "plan/plan.hpp"
+#include "plan/planner.hpp"
 #include "record/rank_row.hpp"
 #include "topology/tracing/switch_aliases.hpp"
 
@@ -38,7 +38,10 @@ struct ClusterView : Cluster {
   [[nodiscard]] std::vector<TraceEnd> trace_ends() const;
 };
 
-/// One job as these settings would give it between two hosts, so that a single host is checked for
+/// One plain job with these settings.
+ScenarioRequest sample_scenario(const std::vector<std::string>& sets);
+
+/// That job as it would be between two hosts, so that a single host is checked for
 /// what it will do in a cluster.
 Arm sample_arm(const Cluster& cluster, const std::vector<std::string>& sets);
 

@@ -37,8 +37,8 @@ Attempt judge(const std::vector<SearchedPair>& pairs, EntropyIndices entropy_ind
 }
 
 /// Pairs that slow each other must not all move, or they would meet again as often.
-EntropyIndices with_new_entropy(const std::vector<SearchedPair>& pairs, const Attempt& from, int round,
-                       Seed seed) {
+EntropyIndices with_new_entropy(const std::vector<SearchedPair>& pairs, const Attempt& from,
+                                int round, Seed seed) {
   constexpr double moving_share = 0.4;
   std::vector<int> moving = from.misplaced;
   for (int i = 0; from.misplaced.empty() && i < std::ssize(pairs); ++i)

@@ -23,8 +23,9 @@ struct SearchResult {
   bool is_repeatable = true;  ///< those gave as good a result when connected anew
 };
 
-/// Loads all pairs together and gives new entropy to those that are not as their policy wants, until none is
-/// left or nothing improves. `measure` gives each pair's rate over that of a pair alone.
+/// Loads all pairs together and gives new entropy to those that are not as their policy wants,
+/// until none is left or nothing improves. `measure` gives each pair's rate over that of a pair
+/// alone.
 SearchResult search_by_measurement(
     const std::vector<SearchedPair>& pairs, Seed seed,
     const std::function<std::vector<double>(const EntropyIndices&)>& measure);

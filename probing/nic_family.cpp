@@ -12,7 +12,9 @@ constexpr auto nic_families = std::to_array<NicFamily>({
      .label_sets_source_port = true,
      .counts_pauses_in_dcb = true,
      .cable_command = "mlxlink -d {} -m -c"},
-    {.drivers = "bnxt_en", .counts_pauses_in_dcb = true, .ethtool_refresh = std::chrono::seconds(1)},
+    {.drivers = "bnxt_en",
+     .counts_pauses_in_dcb = true,
+     .ethtool_refresh = std::chrono::seconds(1)},
     // irdma sits on its Ethernet driver's PCI function.
     {.drivers = "ice irdma", .label_sets_source_port = true, .counts_pauses_in_dcb = true},
     {.drivers = "hns", .label_sets_source_port = true},

@@ -17,13 +17,15 @@ void PathFinder::trace(const std::vector<PathQuery>& queries, Discovery& found) 
   for (const PathQuery& query : queries)
     if (cluster_.can_trace(*query.transport)) searches.push_back(query.search);
   std::set<RankPair> pairs;
-  for (const PathSearch& search : searches) pairs.insert({search.key.source, search.key.destination});
+  for (const PathSearch& search : searches)
+    pairs.insert({search.key.source, search.key.destination});
   // The return path shows whether switches answer with one address, and which addresses are one
   // switch's.
   for (const RankPair& pair : pairs)
     if (!pairs.contains({pair.destination, pair.source}))
       searches.push_back({{pair.destination, pair.source, 0}});
-  if (!searches.empty()) std::ranges::move(prober_.trace(searches), std::back_inserter(found.traces));
+  if (!searches.empty())
+    std::ranges::move(prober_.trace(searches), std::back_inserter(found.traces));
 
   found.map = map_traces(found.traces, ends_, cluster_.fabric.get(), links_);
   for (auto& [key, known] : found.flows)

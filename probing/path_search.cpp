@@ -12,9 +12,9 @@ std::vector<Trace> search_paths(const PathSearch& search,
   const FlowKey key = search.key;
   std::vector<Trace> traces;
   std::set<std::vector<std::string>> seen;
-  for (int index = 0, stale = 0, broken = 0; index < search.most_entropy_indices &&
-                                             !has_seen_all_paths(stale, seen.size()) &&
-                                             broken < most_broken;
+  for (int index = 0, stale = 0, broken = 0;
+       index < search.most_entropy_indices && !has_seen_all_paths(stale, seen.size()) &&
+       broken < most_broken;
        ++index) {
     const TracedRoute route = trace(index);
     broken += route.is_whole ? 0 : 1;

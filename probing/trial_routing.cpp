@@ -27,7 +27,6 @@ std::string hops_of(const Trace& trace) {
   return join(addresses, "\n");
 }
 
-
 class RoutingPlanner {
  public:
   RoutingPlanner(const Arm& arm, const ClusterView& cluster, Prober& prober, LinkTable& links,
@@ -67,10 +66,9 @@ class RoutingPlanner {
     for (const Flow& flow : flows_) {
       const Paths policy = options_of(flow).paths;
       const int entropy_indices = policy == Paths::pinned || policy == Paths::collide ? 512
-                                  : steers(flow) || wants_all ? 64
+                                  : steers(flow) || wants_all                         ? 64
                                                                                       : 1;
-      if (is_asked(flow))
-        queries.push_back({{flow.key, entropy_indices}, &options_of(flow)});
+      if (is_asked(flow)) queries.push_back({{flow.key, entropy_indices}, &options_of(flow)});
     }
     finder_.find(queries, found_);
     for (Flow& flow : flows_) {
@@ -114,8 +112,9 @@ class RoutingPlanner {
       if (!steers(flow)) return false;
       if (flow.paths.empty())
         return !any_has_choice || !neighbours.contains({flow.key.source, flow.key.destination});
-      const bool is_as_planned = std::ranges::all_of(flow.paths.front(), [&](LinkDirection direction) { return terms_.links.is_planned(direction.link());
-      });
+      const bool is_as_planned = std::ranges::all_of(
+          flow.paths.front(),
+          [&](LinkDirection direction) { return terms_.links.is_planned(direction.link()); });
       return !any_has_choice && !is_as_planned && routes &&
              routes
                  ->only_path(cluster.nic_of_rank[flow.key.source],
@@ -127,11 +126,13 @@ class RoutingPlanner {
   void steer(bool checks) {
     const Fabric* fabric = cluster_.fabric.get();
     if (fabric != nullptr && fabric->forwarding == Forwarding::adaptive)
-      return conclude(SteeringCheck::failed, "the fabric uses adaptive routing, so a flow has no fixed path");
+      return conclude(SteeringCheck::failed,
+                      "the fabric uses adaptive routing, so a flow has no fixed path");
     const auto steers_by_lid = [&](const Flow& flow) {
       return steers(flow) && options_of(flow).traits.owns_queue_pairs();
     };
-    if (cluster_.is_infiniband && cluster_.least_lmc == 0 && std::ranges::any_of(flows_, steers_by_lid))
+    if (cluster_.is_infiniband && cluster_.least_lmc == 0 &&
+        std::ranges::any_of(flows_, steers_by_lid))
       return conclude(SteeringCheck::failed, "LMC is 0, so InfiniBand has one path to each port");
     if (hides_paths()) return search();
     if (std::ranges::none_of(flows_, has_choice))
@@ -175,13 +176,16 @@ class RoutingPlanner {
     const auto together = FlowOptions(tried, terms_, Paths::collide).choose(prober_.entropy());
     const double expected = apart.pace / together.pace;
     if (expected < least_contrast)
-      return conclude(SteeringCheck::unchecked, "no choice of paths would slow these flows enough to tell");
+      return conclude(SteeringCheck::unchecked,
+                      "no choice of paths would slow these flows enough to tell");
     const auto total_of = [&](const FlowOptions::Choice& choice) {
-      const std::vector<double> rates = rates_of(pairs_of(tried), entropy_indices_of(tried, choice.paths));
+      const std::vector<double> rates =
+          rates_of(pairs_of(tried), entropy_indices_of(tried, choice.paths));
       return std::accumulate(rates.begin(), rates.end(), 1.0);
     };
     const double measured = total_of(apart) / total_of(together);
-    conclude(measured >= std::min(1 + (expected - 1) / 4, 1.5) ? "held" : "failed",
+    conclude(measured >= std::min(1 + (expected - 1) / 4, 1.5) ? SteeringCheck::held
+                                                               : SteeringCheck::failed,
              fmt::format("flows steered apart went {:.2f} times as fast as flows steered together, "
                          "where {:.2f} was expected",
                          measured, expected));
@@ -199,7 +203,8 @@ class RoutingPlanner {
       const TransportOptions& options = options_of(flow);
       if (options.paths == Paths::pinned)
         throw InputError(
-            "job {} cannot be pinned: neither traceroute nor a forwarding table gives its paths; use paths=disjoint, which can search by measurement",
+            "job {} cannot be pinned: neither traceroute nor a forwarding table gives its paths; "
+            "use paths=disjoint, which can search by measurement",
             arm_.jobs[flow.job].name);
       if (flow.key.flow != 0 || options.paths == Paths::native) continue;
       const auto [source, destination, number] = flow.key;
@@ -208,8 +213,8 @@ class RoutingPlanner {
                                          users[{ends_[destination].name, false}])});
     }
     const double alone = std::max(rates_of({loaded.front()}, {}).front(), 1.0);
-    const SearchResult result =
-        search_by_measurement(searched, prober_.entropy(), [&](const EntropyIndices& entropy_indices) {
+    const SearchResult result = search_by_measurement(
+        searched, prober_.entropy(), [&](const EntropyIndices& entropy_indices) {
           std::vector<double> rates = rates_of(loaded, tied(entropy_indices));
           for (double& rate : rates) rate /= alone;
           return rates;
@@ -218,12 +223,13 @@ class RoutingPlanner {
     was_measured_ = true;
     const std::string rounds = counted(result.rounds, "round") + " of measurement";
     if (!result.saw_a_difference)
-      conclude(SteeringCheck::unchecked, "no source port or flow label changed any flow's rate, in " + rounds);
+      conclude(SteeringCheck::unchecked,
+               "no source port or flow label changed any flow's rate, in " + rounds);
     else if (result.is_repeatable)
       conclude(SteeringCheck::held, "the paths were found in " + rounds);
     else
-      conclude(SteeringCheck::failed,
-               "the source ports or flow labels found in " + rounds + " did not give the same paths on new connections");
+      conclude(SteeringCheck::failed, "the source ports or flow labels found in " + rounds +
+                                          " did not give the same paths on new connections");
   }
 
   [[nodiscard]] const Path* path_of(std::size_t flow) const {
@@ -265,7 +271,8 @@ class RoutingPlanner {
       if (path_of(i) == nullptr) continue;
       source = known(flow).source;
       row.links = terms_.links.text_of(*path_of(i));
-      if (source == PathSource::traced) row.hops = hops_of(found_.traces[known(flow).traces[chosen_[i]]]);
+      if (source == PathSource::traced)
+        row.hops = hops_of(found_.traces[known(flow).traces[chosen_[i]]]);
       const bool has_free = std::ranges::any_of(
           flow.paths, [&](const Path& path) { return is_free(path, flow.job); });
       // Beside steered jobs, a hashed flow's other paths were not looked for.
@@ -331,7 +338,8 @@ TrialRouting route_trial(const Arm& arm, const ClusterView& cluster, Prober& pro
                          LinkTable& links, bool checks) {
   auto flows = followed_flows(arm, cluster);
   if (!flows || flows->empty()) return {prober.entropy()};
-  TrialRouting routing = RoutingPlanner(arm, cluster, prober, links, std::move(*flows)).plan(checks);
+  TrialRouting routing =
+      RoutingPlanner(arm, cluster, prober, links, std::move(*flows)).plan(checks);
   log_verbose("routed {} of {}{}", counted(std::ssize(routing.paths), "flow"), arm.name,
               routing.note ? ": " + *routing.note : "");
   return routing;

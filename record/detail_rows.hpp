@@ -111,6 +111,9 @@ struct PairRow {
   std::optional<double> rate_bps;
   std::optional<double> line_rate_bps;  ///< of its path's slowest link
   std::optional<std::string> links;
+  std::optional<std::string> error;  ///< why it has no latency or rate
+
+  [[nodiscard]] bool is_stream() const { return test != "latency"; }
 
   static constexpr std::string_view table = "pairs";
   static constexpr bool may_be_absent = true;
@@ -120,7 +123,8 @@ struct PairRow {
         column("destination", &PairRow::destination, "row of /ranks"),
         column("test", &PairRow::test), column("latency_ns", &PairRow::latency_ns, "ns"),
         column("rate_bps", &PairRow::rate_bps, "b/s"),
-        column("line_rate_bps", &PairRow::line_rate_bps, "b/s"), column("links", &PairRow::links));
+        column("line_rate_bps", &PairRow::line_rate_bps, "b/s"), column("links", &PairRow::links),
+        column("error", &PairRow::error));
   }
 };
 

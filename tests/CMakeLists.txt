@@ -1,37 +1,53 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/simulated_run.cpp fuzz/parsers.cpp patterns/paper_run.cpp)
-target_compile_definitions(test_support PUBLIC
-                           CROSSTALK_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
+add_library(test_support STATIC support/simulated_run.cpp support/simulated_fabric.cpp
+                                support/simulated_cluster.cpp patterns/paper_run.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC crosstalk_cli)
+target_link_libraries(test_support PUBLIC crosstalk_accept crosstalk_lab)
+
+add_library(runtime_support STATIC fuzz/parsers.cpp)
+target_compile_definitions(runtime_support PUBLIC
+                           CROSSTALK_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
+target_link_libraries(runtime_support PUBLIC test_support crosstalk_cli)
 if(CROSSTALK_SANITIZE)
   # The tests spend most of their time in these, and unoptimised it is minutes.
   set_source_files_properties(patterns/paper_run.cpp PROPERTIES COMPILE_OPTIONS -O1)
   target_compile_options(crosstalk_patterns PRIVATE -O1)
 endif()
 
-file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB_RECURSE all_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 if(CROSSTALK_HAS_VERBS)
   target_sources(test_support PRIVATE lab/virtual_lab.cpp)
 else()
-  list(FILTER unit_tests EXCLUDE REGEX "/lab/(roce_nic|dcqcn)_test")
+  list(FILTER all_tests EXCLUDE REGEX "/(roce_nic|dcqcn|address_vector)_test")
 endif()
-add_executable(unit_tests ${unit_tests})
-crosstalk_compile_together(unit_tests ${unit_tests})
-# GoogleTest's macros take far longer to optimise than to run.
-target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE test_support GTest::gmock GTest::gtest_main)
-target_compile_definitions(unit_tests PRIVATE
-                           CROSSTALK_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/samples")
-# The limits only end a hang. CI gives the sanitized tests what time the others leave.
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 600
-                     PROPERTIES TIMEOUT 1800)
+
+# The tests whose paths `filter` (INCLUDE or EXCLUDE) keeps of those that need the runtime.
+function(add_unit_tests target filter support)
+  set(sources ${all_tests})
+  list(FILTER sources ${filter} REGEX "^(bench|fuzz)/")
+  add_executable(${target} ${sources})
+  crosstalk_compile_together(${target} ${sources})
+  crosstalk_precompile(${target} <gmock/gmock.h>)
+  # GoogleTest's macros take far longer to optimise than to run.
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE ${support} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${target} PRIVATE
+                             CROSSTALK_SAMPLES="${PROJECT_SOURCE_DIR}/../shared/samples")
+  # The limits only end a hang. CI gives the sanitized tests what time the others leave.
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 600
+                       PROPERTIES TIMEOUT 1800)
+endfunction()
+add_unit_tests(decision_tests EXCLUDE test_support)
+add_unit_tests(runtime_tests INCLUDE runtime_support)
+target_link_libraries(runtime_tests PRIVATE MPI::MPI_CXX)
+add_custom_target(unit_tests)
+add_dependencies(unit_tests decision_tests runtime_tests)
 
 # Only a fuzzing build links it, but every build compiles it.
 add_library(fuzz_entry OBJECT fuzz/fuzz_parsers.cpp)
-target_link_libraries(fuzz_entry PUBLIC test_support)
+target_link_libraries(fuzz_entry PUBLIC runtime_support)
 if(CROSSTALK_FUZZ)
   add_executable(fuzz_parsers)
   target_link_libraries(fuzz_parsers PRIVATE fuzz_entry -fsanitize=fuzzer)

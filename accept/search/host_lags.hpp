@@ -24,7 +24,8 @@ struct Lag {
 };
 
 /// Times the suspects, and the witnesses beside them.
-using Retest = std::function<HostSpeeds(const std::set<int>& suspects, const std::set<int>& witnesses)>;
+using Retest =
+    std::function<HostSpeeds(const std::set<int>& suspects, const std::set<int>& witnesses)>;
 
 /// The hosts that are under `min_share` of the median in `first`, and of typical hosts in every
 /// retest. Those are timed anew, or a spell that slows all would be blamed on the first to meet it.

@@ -10,7 +10,8 @@ constexpr int strikes = 3;
 
 }  // namespace
 
-Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups, Measure measure)
+Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups,
+                     Measure measure)
     : tests_(tests), groups_(std::move(groups)), measure_(std::move(measure)), runs_(tests.size()) {
   for (int test = 0; test < std::ssize(tests); ++test)
     for (const LinkDirection part : tests[test].parts) tests_through_[part].push_back(test);
@@ -24,11 +25,12 @@ std::vector<int> Localiser::pack(const std::vector<int>& candidates, bool is_ret
   for (const int test : candidates) {
     const PathTest& each = tests_[test];
     const auto is_held = [&](LinkDirection part) { return held_links.contains(part); };
- if (std::ranges::any_of(each.holds, [&](int other) { return held.contains(other); }) || std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.held_links, is_held))
+    if (std::ranges::any_of(each.holds, [&](int other) { return held.contains(other); }) ||
+        std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.held_links, is_held))
       continue;
     if (is_retest && each.may_collide) return {test};
     held_links.insert(each.parts.begin(), each.parts.end());
-held_links.insert(each.held_links.begin(), each.held_links.end());
+    held_links.insert(each.held_links.begin(), each.held_links.end());
     held.insert(each.holds.begin(), each.holds.end());
     round.push_back(test);
   }
@@ -52,10 +54,10 @@ void Localiser::cover() {
   std::vector<std::pair<std::ptrdiff_t, int>> merits(tests_.size());
   for (int round = 0; !order.empty(); ++round) {
     for (const int test : order)
-      merits[test] = {
-          std::ranges::count_if(tests_[test].parts, [&](LinkDirection part) { return wanted[part] > 0; }) +
-              (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
-          -runs_[test]};
+      merits[test] = {std::ranges::count_if(tests_[test].parts,
+                                            [&](LinkDirection part) { return wanted[part] > 0; }) +
+                          (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
+                      -runs_[test]};
     shuffle(order, Seed(round));
     std::ranges::stable_sort(order, std::greater{}, [&](int test) { return merits[test]; });
     const std::vector<int> packed = pack(order, false);
@@ -87,7 +89,7 @@ std::map<int, double> Localiser::usual_shares() const {
 }
 
 std::map<LinkDirection, double> Localiser::best_shares() const {
- std::map<LinkDirection, double> best;
+  std::map<LinkDirection, double> best;
   for (const TestRun& reading : readings_)
     for (const LinkDirection part : tests_[reading.test].parts)
       best[part] = std::max(best[part], reading.share);
@@ -95,8 +97,9 @@ std::map<LinkDirection, double> Localiser::best_shares() const {
 }
 
 Path Localiser::suspects_of(int test) const {
- Path parts = tests_[test].parts;
-  std::erase_if(parts, [&](LinkDirection part) { return cleared_.contains(part) || groups_.contains(part); });
+  Path parts = tests_[test].parts;
+  std::erase_if(
+      parts, [&](LinkDirection part) { return cleared_.contains(part) || groups_.contains(part); });
   return parts;
 }
 
@@ -159,7 +162,8 @@ std::optional<int> Localiser::test_to_run_alone() const {
   for (const auto& doubt : doubts_)
     if (!tests.contains(doubt.first)) return doubt.first;
   for (const Fault& fault : faults)
-    for (const LinkDirection part : {LinkDirection::up(fault.links.front()), LinkDirection::down(fault.links.front())})
+    for (const LinkDirection part :
+         {LinkDirection::up(fault.links.front()), LinkDirection::down(fault.links.front())})
       if (suspects_.contains(part) && !links.contains(part.link())) return best_test_through(part);
   return std::nullopt;
 }
@@ -194,8 +198,8 @@ std::vector<Localiser::Fault> Localiser::explain() const {
     const int test = readings_[i].test;
     if (!is_slow(readings_[i])) continue;
     const bool persists = doubts_.contains(test) && doubts_.at(test) >= strikes;
-    const bool has_group =
-        std::ranges::any_of(tests_[test].parts, [&](LinkDirection part) { return groups_.contains(part); });
+    const bool has_group = std::ranges::any_of(
+        tests_[test].parts, [&](LinkDirection part) { return groups_.contains(part); });
     for (const LinkDirection part : tests_[test].parts) {
       if (!suspects_.contains(part) && !(persists && groups_.contains(part) == has_group)) continue;
       slow_through[part.link()].insert(i);
@@ -215,10 +219,12 @@ std::vector<Localiser::Fault> Localiser::explain() const {
     }
     fault.lies_beyond = std::ranges::none_of(fault.links, [&](int link) {
       const LinkDirection up = LinkDirection::up(link);
- return suspects_.contains(up) || suspects_.contains(up.reversed()) || groups_.contains(up) || groups_.contains(up.reversed());
+      return suspects_.contains(up) || suspects_.contains(up.reversed()) || groups_.contains(up) ||
+             groups_.contains(up.reversed());
     });
-    const TestRun& best = readings_[std::ranges::max(explained, {}, [&](std::size_t reading) { return readings_[reading].share; })];
- std::tie(fault.share, fault.best_test) = std::tie(best.share, best.test);
+    const TestRun& best = readings_[std::ranges::max(
+        explained, {}, [&](std::size_t reading) { return readings_[reading].share; })];
+    std::tie(fault.share, fault.best_test) = std::tie(best.share, best.test);
     std::erase_if(slow_through, [](const auto& entry) { return entry.second.empty(); });
     faults.push_back(std::move(fault));
   }

@@ -33,7 +33,8 @@ class Localiser {
                                                                    bool is_retest)>;
 
   /// `groups` has the parts that are groups, each with how many tests should go through it.
-  Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups, Measure measure);
+  Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups,
+            Measure measure);
 
   /// Loads every part, in rounds whose tests share none.
   void cover();
@@ -43,7 +44,7 @@ class Localiser {
   struct Fault {
     std::vector<int> links;  ///< several where no test tells them apart
     double share = 0;        ///< the best that a test through it reached
-    int best_test = 0;  ///< the one that reached that
+    int best_test = 0;       ///< the one that reached that
     int tests = 0;
     bool is_confirmed = false;
     bool lies_beyond = false;  ///< other tests cleared these links, so it is elsewhere on the path

@@ -1,16 +1,13 @@
 #include "accept/search/test_pool.hpp"
 
-#include <set>
 #include <algorithm>
+#include <set>
 
 namespace crosstalk {
 namespace {
 
-
-/// A NIC sends one stream and takes one. 
-std::vector<int> nics_of(RankPair pair) {
-  return {2 * pair.source, 2 * pair.destination + 1};
-}
+/// A NIC sends one stream and takes one.
+std::vector<int> nics_of(RankPair pair) { return {2 * pair.source, 2 * pair.destination + 1}; }
 
 class PoolBuilder {
  public:
@@ -38,7 +35,8 @@ class PoolBuilder {
     for (const LinkDirection direction : planned) {
       const int leaf = context_.blueprint()->links[direction.link()].lower;
       if (context_.blueprint()->tier_of(leaf) != 1) continue;
-      path.emplace_back(links_.link(context_.blueprint()->link_group_name(direction.link())), direction.is_up());
+      path.emplace_back(links_.link(context_.blueprint()->link_group_name(direction.link())),
+                        direction.is_up());
       pool.groups[path.back()] = 2 * static_cast<int>(routes_->adjacency().switches(leaf).size());
     }
     path.push_back(LinkDirection::down(links_.link(context_.cables[pair.destination].name)));
@@ -74,16 +72,15 @@ class PoolBuilder {
 };
 
 /// Streams through one direction, as many as it has room for and none sharing a smaller link.
-std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> candidates, Seed seed,
-                                std::map<LinkDirection, double>& room) {
+std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> candidates,
+                                Seed seed, std::map<LinkDirection, double>& room) {
   shuffle(candidates, seed);
   std::vector<Leg> bundle;
   for (const Leg* leg : candidates) {
     const double rate = leg->line_rate.value_or(Rate{}).bits_per_second;
     const auto room_on = [&](LinkDirection direction) -> double& {
       return room
-          .try_emplace(direction,
-                       links.rate(direction.link()).value_or(Rate{rate}).bits_per_second)
+          .try_emplace(direction, links.rate(direction.link()).value_or(Rate{rate}).bits_per_second)
           .first->second;
     };
     const auto shares_a_nic = [&](const Leg& other) {
@@ -91,8 +88,8 @@ std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> 
              other.pair.destination == leg->pair.destination;
     };
     if (std::ranges::any_of(bundle, shares_a_nic) ||
-        std::ranges::any_of(leg->path,
-                            [&](LinkDirection direction) { return room_on(direction) < 0.99 * rate; }))
+        std::ranges::any_of(
+            leg->path, [&](LinkDirection direction) { return room_on(direction) < 0.99 * rate; }))
       continue;
     for (const LinkDirection direction : leg->path) room_on(direction) -= rate;
     bundle.push_back(*leg);
@@ -101,8 +98,8 @@ std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> 
 }
 
 /// A bundle tests only the wide links that it fills.
-PathTest test_of(const AcceptContext& context, const LinkTable& links, const std::vector<Leg>& bundle,
-                 const std::map<LinkDirection, double>& room) {
+PathTest test_of(const AcceptContext& context, const LinkTable& links,
+                 const std::vector<Leg>& bundle, const std::map<LinkDirection, double>& room) {
   std::set<LinkDirection> used;
   PathTest test;
   for (const Leg& leg : bundle) {
@@ -120,9 +117,9 @@ PathTest test_of(const AcceptContext& context, const LinkTable& links, const std
 }  // namespace
 
 TestPool single_streams(const StageInput& input, LinkTable& links) {
- const Discovery& found = input.earlier.paths->found;
- PoolBuilder builder(input.context, links);
- for (const RankPair& pair : input.earlier.reach->pairs)
+  const Discovery& found = input.earlier.paths->found;
+  PoolBuilder builder(input.context, links);
+  for (const RankPair& pair : input.earlier.reach->pairs)
     builder.add(pair, found.flows.at({pair.source, pair.destination, 0}));
   return std::move(builder.pool);
 }
@@ -134,11 +131,12 @@ bool outruns_hosts(const AcceptContext& context, const LinkTable& links, int lin
          rate->bits_per_second > 1.1 * context.host_rate()->bits_per_second;
 }
 
-TestPool bundled_streams(const AcceptContext& context, const LinkTable& links, const std::vector<const Leg*>& healthy) {
+TestPool bundled_streams(const AcceptContext& context, const LinkTable& links,
+                         const std::vector<const Leg*>& healthy) {
   constexpr int variants = 4;
   std::map<LinkDirection, std::vector<const Leg*>> through;
- for (const Leg* leg : healthy)
- for (const LinkDirection direction : leg->path)
+  for (const Leg* leg : healthy)
+    for (const LinkDirection direction : leg->path)
       if (outruns_hosts(context, links, direction.link())) through[direction].push_back(leg);
   TestPool pool;
   for (const auto& [direction, candidates] : through)

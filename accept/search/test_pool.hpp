@@ -17,7 +17,7 @@ struct Leg {
 /// The tests that an acceptance can choose from.
 struct TestPool {
   std::vector<PathTest> tests;
-  std::vector<std::vector<Leg>> legs;  ///< of each test
+  std::vector<std::vector<Leg>> legs;   ///< of each test
   std::map<LinkDirection, int> groups;  ///< as `Localiser` takes them
 
   /// What a test's share is a share of, in bits a second. 1 where the line rate is not known.

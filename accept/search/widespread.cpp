@@ -7,8 +7,8 @@
 namespace crosstalk {
 namespace {
 
-void add_or_sum_up(std::vector<Finding>& to, const std::vector<Finding>& findings, std::int64_t failed,
-                   int parts, std::string_view what) {
+void add_or_sum_up(std::vector<Finding>& to, const std::vector<Finding>& findings,
+                   std::int64_t failed, int parts, std::string_view what) {
   constexpr int most_taken_singly = 4;
   if (failed <= most_taken_singly || 3 * failed <= parts) {
     to.insert(to.end(), findings.begin(), findings.end());
@@ -18,7 +18,8 @@ void add_or_sum_up(std::vector<Finding>& to, const std::vector<Finding>& finding
       {codes::fabric_wide,
        Severity::error,
        {},
-       fmt::format("{} of {} {} at once; the first: {}", failed, parts, what, findings.front().summary),
+       fmt::format("{} of {} {} at once; the first: {}", failed, parts, what,
+                   findings.front().summary),
        "Look for a common cause, such as a switch, a setting or the wrong fabric file, before "
        "replacing any part.",
        {{"failed", static_cast<double>(failed)}, {"tested", parts}}});
@@ -26,8 +27,8 @@ void add_or_sum_up(std::vector<Finding>& to, const std::vector<Finding>& finding
 
 }  // namespace
 
-void add_unless_widespread(std::vector<Finding>& to, const std::vector<Finding>& findings, int parts,
-                           std::string_view what) {
+void add_unless_widespread(std::vector<Finding>& to, const std::vector<Finding>& findings,
+                           int parts, std::string_view what) {
   add_or_sum_up(to, findings, std::ssize(findings), parts, what);
 }
 

@@ -18,7 +18,8 @@ class BandwidthTest {
       : input_(input),
         context_(input.context),
         // Only the cables are needed, to name links by.
-        named_{input.earlier.paths->links, {.map = {.cables = input.earlier.paths->found.map.cables}}},
+        named_{input.earlier.paths->links,
+               {.map = {.cables = input.earlier.paths->found.map.cables}}},
         singles_(single_streams(input, named_.links)) {}
 
   StageResult run() && {
@@ -44,7 +45,8 @@ class BandwidthTest {
 
     std::map<LinkDirection, double> best = localiser.best_shares();
     std::erase_if(best, [&](const auto& entry) {
-      return outruns_hosts(context_, named_.links, entry.first.link()) && localiser.is_cleared(entry.first);
+      return outruns_hosts(context_, named_.links, entry.first.link()) &&
+             localiser.is_cleared(entry.first);
     });
     best.merge(wide.best_shares());
     note_coverage(best);
@@ -70,26 +72,33 @@ class BandwidthTest {
     }
   }
 
-  [[nodiscard]] Finding slow_link(const Localiser::Fault& fault, double usual, const std::string& measured) const {
+  [[nodiscard]] Finding slow_link(const Localiser::Fault& fault, double usual,
+                                  const std::string& measured) const {
     constexpr std::string_view to_check = "the cable, optics and negotiated speed";
-    Finding finding{.code = codes::slow_link,
-                    .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-                    .advice = fmt::format("Check {} at both switch ports.", to_check),
-                    .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
+    Finding finding{
+        .code = codes::slow_link,
+        .severity = fault.is_confirmed ? Severity::error : Severity::warning,
+        .advice = fmt::format("Check {} at both switch ports.", to_check),
+        .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
     std::vector<std::string> described;
     for (const int link : fault.links) {
       finding.subjects.push_back(named_.subject(context_, link));
       described.push_back(named_.describe(context_, link));
-      if (const auto rank = named_.rank_on(context_, link)) finding.advice = context_.advise_on_port(*rank, to_check);
+      if (const auto rank = named_.rank_on(context_, link))
+        finding.advice = context_.advise_on_port(*rank, to_check);
     }
     if (fault.lies_beyond) {
-      finding.subjects = {Subject::of_path("a path through " + join(names_of(finding.subjects), " and "))};
+      finding.subjects = {
+          Subject::of_path("a path through " + join(names_of(finding.subjects), " and "))};
       described = {"A path through " + join(described, " and ")};
-      finding.advice = "Other paths through those are healthy, so check the links between switches.";
+      finding.advice =
+          "Other paths through those are healthy, so check the links between switches.";
     }
-    if (!fault.is_confirmed) finding.advice = "There was no time to retest it; run again with a larger --budget.";
-    finding.summary = fmt::format("{}{}: {}.", join(described, " or "),
-                                  described.size() > 1 ? ", which no path tells apart" : "", measured);
+    if (!fault.is_confirmed)
+      finding.advice = "There was no time to retest it; run again with a larger --budget.";
+    finding.summary =
+        fmt::format("{}{}: {}.", join(described, " or "),
+                    described.size() > 1 ? ", which no path tells apart" : "", measured);
     return finding;
   }
 
@@ -102,9 +111,12 @@ class BandwidthTest {
     const double rate = found_.usual_rate_bps = lower_median(rates);
     const double share = found_.usual_shares.begin()->second;
     const Limits& limits = context_.limits();
-    Finding finding{.code = codes::fabric_wide, .severity = Severity::error, .evidence = {{"usual_rate_bps", rate}}};
+    Finding finding{.code = codes::fabric_wide,
+                    .severity = Severity::error,
+                    .evidence = {{"usual_rate_bps", rate}}};
     if (share == 0) {
-      const auto failed = std::ranges::find_if(result_.pairs, [](const PairRow& row) { return row.error.has_value(); });
+      const auto failed = std::ranges::find_if(
+          result_.pairs, [](const PairRow& row) { return row.error.has_value(); });
       finding.summary = fmt::format("Most pairs answer pings, but no stream gets through{}.",
                                     failed != result_.pairs.end() ? ": " + *failed->error : "");
       finding.advice = "Check that no switch has a smaller MTU than the NICs.";
@@ -114,11 +126,13 @@ class BandwidthTest {
       finding.advice = "Check what has changed everywhere: firmware, settings, or other traffic.";
     } else if (const auto& line_rate = singles_.legs.front().front().line_rate;
                !limits.usual_rate_bps && line_rate && share < limits.min_line_rate) {
-      finding.summary = fmt::format("Most pairs reach {}, {:.0f}% of line rate ({}); the limit is {:.0f}%.",
-                                    format_rate({share * line_rate->bits_per_second}), 100 * share,
-                                    format_rate(*line_rate), 100 * limits.min_line_rate);
+      finding.summary =
+          fmt::format("Most pairs reach {}, {:.0f}% of line rate ({}); the limit is {:.0f}%.",
+                      format_rate({share * line_rate->bits_per_second}), 100 * share,
+                      format_rate(*line_rate), 100 * limits.min_line_rate);
       finding.advice =
-          "Check the MTU, PCIe and PFC settings with `crosstalk doctor`. Where one stream cannot fill a "
+          "Check the MTU, PCIe and PFC settings with `crosstalk doctor`. Where one stream cannot "
+          "fill a "
           "link, try --set qps=4 over verbs, or lower min_line_rate over tcp.";
     } else {
       return;
@@ -129,7 +143,8 @@ class BandwidthTest {
   /// The fabric file's links that traffic between the launched NICs could take, or else those seen.
   [[nodiscard]] int count_links() const {
     if (context_.blueprint() == nullptr)
-      return static_cast<int>(std::max(named_.found.map.cables.size(), input_.earlier.reach->ranks.size()));
+      return static_cast<int>(
+          std::max(named_.found.map.cables.size(), input_.earlier.reach->ranks.size()));
     Routes routes(*context_.blueprint());
     std::set<int> leaves;
     std::set<int> links;
@@ -142,7 +157,8 @@ class BandwidthTest {
       std::vector<Routes::Source> sources;
       for (const int other : leaves)
         if (routes.hops(other, leaf)) sources.push_back({other, 1});
-      for (const Routes::Load& load : routes.spread(sources, leaf)) links.insert(load.direction.link());
+      for (const Routes::Load& load : routes.spread(sources, leaf))
+        links.insert(load.direction.link());
     }
     return static_cast<int>(links.size());
   }
@@ -152,16 +168,19 @@ class BandwidthTest {
       if (part.is_up() && best.contains(part.reversed()) && !singles_.groups.contains(part)) {
         ++found_.links_covered;
         if (named_.links.is_planned(part.link()))
-          found_.link_shares[named_.links.name(part.link())] = std::min(share, best.at(part.reversed()));
+          found_.link_shares[named_.links.name(part.link())] =
+              std::min(share, best.at(part.reversed()));
       }
     found_.links = std::max(count_links(), found_.links_covered);
     if (std::ranges::any_of(singles_.legs, [](const auto& legs) { return !legs.front().is_known; }))
       result_.leave_untested(
-          "single links between switches, because some flows' paths are not known; they were sampled "
+          "single links between switches, because some flows' paths are not known; they were "
+          "sampled "
           "at random");
     else if (found_.links_covered < found_.links)
-      result_.leave_untested(fmt::format("{}, because no paths of healthy NICs could fill them in both directions",
-                                         counted(found_.links - found_.links_covered, "link")));
+      result_.leave_untested(
+          fmt::format("{}, because no paths of healthy NICs could fill them in both directions",
+                      counted(found_.links - found_.links_covered, "link")));
   }
 
   const StageInput& input_;

@@ -15,7 +15,8 @@ StageResult run_collectives(const StageInput& input) {
   if (!input.has_time_for("the collectives", result)) return result;
   const std::vector<int> hosts = input.healthy_hosts();
   if (hosts.empty() || (hosts.size() == 1 && (cluster.hosts.size() > 1 || cluster.ranks() == 1))) {
-    result.leave_untested("the collectives, because they need a healthy fabric and two healthy hosts");
+    result.leave_untested(
+        "the collectives, because they need a healthy fabric and two healthy hosts");
     return result;
   }
   const std::vector<std::string> patterns{"allreduce", "reduce-scatter-incast", "all-to-all"};
@@ -39,7 +40,8 @@ StageResult run_collectives(const StageInput& input) {
                                        format_rank_list(ranks[job])));
   if (jobs == 1) {
     request.compares = {"pattern=" + join(patterns, ",")};
-    result.leave_untested("the collectives together, because that needs six healthy hosts; they ran in turn");
+    result.leave_untested(
+        "the collectives together, because that needs six healthy hosts; they ran in turn");
   }
   result.findings = input.prober.run_collectives(request);
   return result;

@@ -16,45 +16,58 @@ constexpr std::string_view cable_fix = "Clean or replace the cable and its optic
 std::optional<FindingCode> code_of(const CounterRow& counter) {
   const std::string name = lower(counter.meaning);
   if (counter.gauge.value_or(false)) return std::nullopt;
-  if (contains_any(name, "link_down link_recoveries link_error_recovery flap")) return codes::link_flap;
-  if (contains_any(name, "errors_in rx_errors rcv_errors inerrors symbol_err crc fcs")) return codes::link_errors;
+  if (contains_any(name, "link_down link_recoveries link_error_recovery flap"))
+    return codes::link_flap;
+  if (contains_any(name, "errors_in rx_errors rcv_errors inerrors symbol_err crc fcs"))
+    return codes::link_errors;
   return std::nullopt;
 }
 
 /// Nothing for a counter that stayed as it was. `rank` is the one on its port, if any is.
 std::optional<Finding> judge_counter(const AcceptContext& context, const CounterRow& counter,
-                                     const CounterSeries& series, FindingCode code, std::optional<int> rank) {
+                                     const CounterSeries& series, FindingCode code,
+                                     std::optional<int> rank) {
   const std::string place = place_of(counter).name();
-  const Subject cable = rank ? context.cables[*rank]
-                             : Subject::of_link(place, counter.on_switch.value_or(false) ? "" : counter.host);
+  const Subject cable =
+      rank ? context.cables[*rank]
+           : Subject::of_link(place, counter.on_switch.value_or(false) ? "" : counter.host);
   const std::string port = rank ? context.describe_port(*rank) : place;
   if (series.fault() != CounterSeries::Fault::none)
-    return Finding{code,
-                   Severity::warning,
-                   {cable},
-                   fmt::format("{}: {} {}, so its growth is not known.", port, counter.meaning,
-                               series.fault() == CounterSeries::Fault::stuck ? "is saturated" : "was reset during the test"),
-                   "Clear the counters, and run again."};
+    return Finding{
+        code,
+        Severity::warning,
+        {cable},
+        fmt::format("{}: {} {}, so its growth is not known.", port, counter.meaning,
+                    series.fault() == CounterSeries::Fault::stuck ? "is saturated"
+                                                                  : "was reset during the test"),
+        "Clear the counters, and run again."};
   if (series.count() == 0) return std::nullopt;
   return Finding{code,
                  Severity::error,
                  {cable},
-                 fmt::format("{}: {} grew by {:.0f} during the test, and should not grow.", port, counter.meaning, series.count()),
-                 fmt::format("{}{}", cable_fix, rank ? ' ' + context.advise_on_port(*rank, "its BER and FEC") : ""),
+                 fmt::format("{}: {} grew by {:.0f} during the test, and should not grow.", port,
+                             counter.meaning, series.count()),
+                 fmt::format("{}{}", cable_fix,
+                             rank ? ' ' + context.advise_on_port(*rank, "its BER and FEC") : ""),
                  {{counter.meaning, series.count()}}};
 }
 
-void add_flaps(const AcceptContext& context, const std::vector<int>& flaps, std::vector<Finding>& findings) {
+void add_flaps(const AcceptContext& context, const std::vector<int>& flaps,
+               std::vector<Finding>& findings) {
   for (int rank = 0; rank < std::ssize(flaps); ++rank) {
     const std::vector cable{context.cables[rank]};
-    const auto names_it = [&](const Finding& found) { return found.code == codes::link_flap && found.subjects == cable; };
+    const auto names_it = [&](const Finding& found) {
+      return found.code == codes::link_flap && found.subjects == cable;
+    };
     if (flaps[rank] == 0 || std::ranges::any_of(findings, names_it)) continue;
-    findings.push_back({codes::link_flap,
-                        Severity::error,
-                        cable,
-                        fmt::format("{}: the link flapped {} during the test.", context.describe_port(rank), counted(flaps[rank], "time")),
-                        fmt::format("{} {}", cable_fix, context.advise_on_port(rank, "its BER and FEC")),
-                        {{"flaps", flaps[rank]}}});
+    findings.push_back(
+        {codes::link_flap,
+         Severity::error,
+         cable,
+         fmt::format("{}: the link flapped {} during the test.", context.describe_port(rank),
+                     counted(flaps[rank], "time")),
+         fmt::format("{} {}", cable_fix, context.advise_on_port(rank, "its BER and FEC")),
+         {{"flaps", flaps[rank]}}});
   }
 }
 
@@ -65,7 +78,8 @@ StageResult check_error_counters(const StageInput& input) {
   const AcceptContext& context = input.context;
   const ErrorCounters read = input.prober.read_error_counters();
   std::map<Place, std::optional<int>> rank_at;
-  for (int rank = 0; rank < context.cluster.ranks(); ++rank) rank_at[place_of(context.cluster.rank_rows[rank])] = rank;
+  for (int rank = 0; rank < context.cluster.ranks(); ++rank)
+    rank_at[place_of(context.cluster.rank_rows[rank])] = rank;
 
   std::vector<Finding> findings;
   bool reads_nics = false;
@@ -86,8 +100,9 @@ StageResult check_error_counters(const StageInput& input) {
   if (!reads_nics) result.leave_untested("the NICs' error counters, because they cannot be read");
   if (!reads_switches)
     result.leave_untested(fmt::format("the switches' error counters, because {}",
-                                      read.has_switch_command ? "no series is named like rx_errors, crc or fcs"
-                                                              : "no --switch-counters command was given"));
+                                      read.has_switch_command
+                                          ? "no series is named like rx_errors, crc or fcs"
+                                          : "no --switch-counters command was given"));
   return result;
 }
 

@@ -33,7 +33,8 @@ class GpuMemoryTest {
     for (const int rank : reach_.ranks)
       if (!tested_.contains(rank)) left_out.push_back(context_.describe_port(rank));
     if (!left_out.empty())
-      result_.leave_untested(fmt::format("GPU memory through {}, because no healthy path leads there", some_of(left_out)));
+      result_.leave_untested(fmt::format(
+          "GPU memory through {}, because no healthy path leads there", some_of(left_out)));
   }
 
  private:
@@ -42,15 +43,18 @@ class GpuMemoryTest {
     TestPool pool;
     for (std::size_t i = 0; i < all_.tests.size(); ++i) {
       const Leg& leg = all_.legs[i].front();
-      if (!from_host_.is_healthy[i] || !is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
-      PathTest& test = pool.tests.emplace_back(
-          PathTest{.parts = {LinkDirection::up(leg.pair.source), LinkDirection::down(leg.pair.destination)},
-                   .holds = all_.tests[i].holds,
-                   .kind = all_.tests[i].kind,
-                   .may_collide = all_.tests[i].may_collide});
+      if (!from_host_.is_healthy[i] || !is_taken(leg.pair.source) ||
+          !is_taken(leg.pair.destination))
+        continue;
+      PathTest& test = pool.tests.emplace_back(PathTest{
+          .parts = {LinkDirection::up(leg.pair.source), LinkDirection::down(leg.pair.destination)},
+          .holds = all_.tests[i].holds,
+          .kind = all_.tests[i].kind,
+          .may_collide = all_.tests[i].may_collide});
       // Past the ranks' numbers, so that no link is taken for a rank.
       for (const LinkDirection direction : leg.path)
-        test.held_links.emplace_back(context_.cluster.ranks() + direction.link(), direction.is_up());
+        test.held_links.emplace_back(context_.cluster.ranks() + direction.link(),
+                                     direction.is_up());
       pool.legs.push_back({leg});
       tested_.insert({leg.pair.source, leg.pair.destination});
     }
@@ -69,14 +73,16 @@ class GpuMemoryTest {
     for (const Localiser::Fault& fault : localiser.find_faults(limits)) {
       const int kind = pool.tests[fault.best_test].kind;
       const double share = usual.contains(kind) ? usual.at(kind) : usual.begin()->second;
-      report(fault, share, fmt::format("from GPU memory, {}, {}", how, runner.describe(fault, share, "GPUs")));
+      report(fault, share,
+             fmt::format("from GPU memory, {}, {}", how, runner.describe(fault, share, "GPUs")));
     }
     runner.require_settled(localiser);
   }
 
   void judge_majority(const TestPool& pool, int kind, double share, const std::string& how) {
     const auto& host_shares = from_host_.usual_shares;
-    const double expected = host_shares.contains(kind) ? host_shares.at(kind) : host_shares.begin()->second;
+    const double expected =
+        host_shares.contains(kind) ? host_shares.at(kind) : host_shares.begin()->second;
     if (share >= context_.limits().min_bandwidth * expected) return;
     const double line_rate = pool.line_rate_bps(0);
     result_.findings.push_back(
@@ -85,13 +91,16 @@ class GpuMemoryTest {
          {},
          fmt::format("From GPU memory, {}, most pairs reach {}, against {} from host memory.", how,
                      format_rate({share * line_rate}), format_rate({expected * line_rate})),
-         "Check GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given: `crosstalk doctor --set memory=cuda`."});
+         "Check GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given: `crosstalk doctor --set "
+         "memory=cuda`."});
   }
 
   void report(const Localiser::Fault& fault, double usual, const std::string& measured) {
-    Finding finding{.code = codes::slow_gpu_path,
-                    .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-                    .advice = "Check the PCIe links of that GPU and NIC: `nvidia-smi topo -m` and `lspci -vv`."};
+    Finding finding{
+        .code = codes::slow_gpu_path,
+        .severity = fault.is_confirmed ? Severity::error : Severity::warning,
+        .advice =
+            "Check the PCIe links of that GPU and NIC: `nvidia-smi topo -m` and `lspci -vv`."};
     std::vector<std::string> ports;
     for (const int rank : fault.links) {
       finding.subjects.push_back(context_.nic(rank));
@@ -133,11 +142,13 @@ StageResult test_gpu_memory(const StageInput& input) {
   }
   std::vector<Finding> refused;
   for (const auto& [rank, cause] : input.prober.open_nics(input.earlier.reach->ranks, Memory::cuda))
-    refused.push_back({codes::cannot_run,
-                       Severity::error,
-                       {context.nic(rank)},
-                       fmt::format("{} cannot send from GPU memory: {}.", context.describe_port(rank), cause)});
-  add_unless_widespread(result.findings, refused, context.cluster.ranks(), "NICs cannot reach GPU memory");
+    refused.push_back(
+        {codes::cannot_run,
+         Severity::error,
+         {context.nic(rank)},
+         fmt::format("{} cannot send from GPU memory: {}.", context.describe_port(rank), cause)});
+  add_unless_widespread(result.findings, refused, context.cluster.ranks(),
+                        "NICs cannot reach GPU memory");
   if (!refused.empty())
     result.leave_untested("bandwidth from GPU memory, because some NICs cannot send from it");
   else if (input.earlier.bandwidth)

@@ -10,7 +10,8 @@ namespace crosstalk {
 StageResult check_hosts(const StageInput& input) {
   const AcceptContext& context = input.context;
   HostChecks checks = input.prober.check_hosts();
-  StageResult result{.findings = context.cluster.fabric_notes, .ranks_with_link = std::vector<int>()};
+  StageResult result{.findings = context.cluster.fabric_notes,
+                     .ranks_with_link = std::vector<int>()};
   std::vector<Finding> dead;
   std::set<Subject> dead_nics;
   for (int rank = 0; rank < context.cluster.ranks(); ++rank) {
@@ -21,16 +22,19 @@ StageResult check_hosts(const StageInput& input) {
     dead.push_back({codes::link_down,
                     Severity::error,
                     {context.cables[rank]},
-                    fmt::format("{}: the link is {}, and should be up.", context.describe_port(rank), port.fault),
+                    fmt::format("{}: the link is {}, and should be up.",
+                                context.describe_port(rank), port.fault),
                     context.advise_on_port(rank, "the cable and its switch port")});
   }
   // `doctor` has named those ports, and here their cables are named instead.
   std::erase_if(checks.findings, [&](const Finding& finding) {
     return finding.code == codes::link_down &&
-           std::ranges::any_of(finding.subjects, [&](const Subject& nic) { return dead_nics.contains(nic); });
+           std::ranges::any_of(finding.subjects,
+                               [&](const Subject& nic) { return dead_nics.contains(nic); });
   });
   add_by_code(result.findings, checks.findings, static_cast<int>(context.cluster.hosts.size()));
-  add_unless_widespread(result.findings, merge_findings(dead), context.cluster.ranks(), "NICs have no link");
+  add_unless_widespread(result.findings, merge_findings(dead), context.cluster.ranks(),
+                        "NICs have no link");
   return result;
 }
 

@@ -19,34 +19,42 @@ class ReachTest {
 
   StageResult run() && {
     open_nics();
-    for (const Pairing& pairs : pairings_on_rails(reach_.ranks, reach_.locations)) ping_twice(pairs);
+    for (const Pairing& pairs : pairings_on_rails(reach_.ranks, reach_.locations))
+      ping_twice(pairs);
     for (const Pairing& pairs : pairings_across_rails(reach_.ranks, reach_.locations))
       ping_across_rails(pairs);
     if (context_.settings.all_pairs) ping_all_pairs();
     find_unreachable();
     find_late();
     for (const auto& [pair, latency] : latencies_)
-      if (latency.value) reach_.pairs.insert(reach_.pairs.end(), {pair, {pair.destination, pair.source}});
+      if (latency.value)
+        reach_.pairs.insert(reach_.pairs.end(), {pair, {pair.destination, pair.source}});
     result_.reach = std::move(reach_);
     return std::move(result_);
   }
 
  private:
   [[nodiscard]] int nic_of(int rank) const { return context_.ends[rank].nic; }
-  [[nodiscard]] bool has_time_for(const std::string& what) { return input_.has_time_for(what, result_); }
+  [[nodiscard]] bool has_time_for(const std::string& what) {
+    return input_.has_time_for(what, result_);
+  }
 
   /// A NIC that cannot be opened has been named by the hosts' checks.
   void open_nics() {
     const ClusterView& cluster = context_.cluster;
     std::vector<int> fit = *input_.earlier.ranks_with_link;
-    std::erase_if(fit, [&](int rank) { return input_.earlier.slow_hosts->contains(cluster.host_of_rank[rank]); });
+    std::erase_if(fit, [&](int rank) {
+      return input_.earlier.slow_hosts->contains(cluster.host_of_rank[rank]);
+    });
     const auto refusals = input_.prober.open_nics(fit, Memory::host);
-    const bool by_port = cluster.hosts.size() == 1 && context_.settings.transport().traits.owns_queue_pairs();
+    const bool by_port =
+        cluster.hosts.size() == 1 && context_.settings.transport().traits.owns_queue_pairs();
     reach_.locations = context_.locations;
     std::set<int> nics;
     for (const int rank : fit) {
       if (refusals.contains(rank)) {
-        result_.leave_untested(fmt::format("{}, because {}", context_.describe_port(rank), refusals.at(rank)));
+        result_.leave_untested(
+            fmt::format("{}, because {}", context_.describe_port(rank), refusals.at(rank)));
         continue;
       }
       Location& at = reach_.locations[rank];
@@ -83,7 +91,8 @@ class ReachTest {
 
   [[nodiscard]] Pairing those_to_try(Pairing pairs) {
     std::erase_if(pairs, [&](RankPair pair) {
-      const bool crosses = reach_.locations[pair.source].rail != reach_.locations[pair.destination].rail;
+      const bool crosses =
+          reach_.locations[pair.source].rail != reach_.locations[pair.destination].rail;
       return latencies_.contains(pair) || latencies_.contains({pair.destination, pair.source}) ||
              (crosses && reach_.has_separate_rails) ||
              (routes_ && !routes_->hops(nic_of(pair.source), nic_of(pair.destination)));
@@ -133,7 +142,8 @@ class ReachTest {
     std::set<int> tried{reach_.locations[rank].rail};
     for (const int other : reach_.ranks) {
       const Location& at = reach_.locations[other];
-      if (lost.contains(other) || at.host == reach_.locations[rank].host || !tried.insert(at.rail).second)
+      if (lost.contains(other) || at.host == reach_.locations[rank].host ||
+          !tried.insert(at.rail).second)
         continue;
       if (has_time_for("where unreachable NICs are cabled") &&
           input_.prober.fabric().ping({{rank, other}}).front().value)
@@ -148,24 +158,28 @@ class ReachTest {
     std::vector<Finding> findings;
     for (const auto& [rank, pair] : lost) {
       const std::string port = context_.describe_port(rank);
-      const auto rail = lost.size() <= most_followed_up ? rail_reached_by(rank, lost) : std::nullopt;
+      const auto rail =
+          lost.size() <= most_followed_up ? rail_reached_by(rank, lost) : std::nullopt;
       if (rail)
         findings.push_back({codes::miswired,
                             Severity::error,
                             {context_.nic(rank)},
-                            fmt::format("{}: cabled to rail {}, and belongs on rail {}.", port, *rail,
-                                        reach_.locations[rank].rail),
+                            fmt::format("{}: cabled to rail {}, and belongs on rail {}.", port,
+                                        *rail, reach_.locations[rank].rail),
                             "Move the cable."});
       else
-        findings.push_back({codes::unreachable,
-                            Severity::error,
-                            {context_.nic(rank)},
-                            fmt::format("{}: the link is up, but no peer can be reached: {}.", port,
-                                        latencies_.at(pair).error),
-                            fmt::format("Check its address, its routes and its switch port's settings: "
-                                        "`ip route` and `crosstalk doctor` on {}.", context_.ends[rank].host)});
+        findings.push_back(
+            {codes::unreachable,
+             Severity::error,
+             {context_.nic(rank)},
+             fmt::format("{}: the link is up, but no peer can be reached: {}.", port,
+                         latencies_.at(pair).error),
+             fmt::format("Check its address, its routes and its switch port's settings: "
+                         "`ip route` and `crosstalk doctor` on {}.",
+                         context_.ends[rank].host)});
     }
-    add_unless_widespread(result_.findings, findings, static_cast<int>(reach_.ranks.size()), "NICs are unreachable");
+    add_unless_widespread(result_.findings, findings, static_cast<int>(reach_.ranks.size()),
+                          "NICs are unreachable");
 
     Finding broken{.code = codes::unreachable,
                    .severity = Severity::error,
@@ -184,14 +198,16 @@ class ReachTest {
 
   /// Each with the median of the pairs that are as many hops apart.
   std::map<RankPair, double> late_pairs() {
-    const double slack_s = std::ranges::all_of(context_.cluster.rank_rows, &RankRow::has_core) ? 20e-6 : 1e-3;
+    const double slack_s =
+        std::ranges::all_of(context_.cluster.rank_rows, &RankRow::has_core) ? 20e-6 : 1e-3;
     const auto hops_of = [&](RankPair pair) {
       return routes_ ? routes_->hops(nic_of(pair.source), nic_of(pair.destination)).value_or(0) : 0;
     };
     std::map<int, std::vector<double>> by_hops;
     std::vector<double> all;
     for (const auto& [pair, latency] : latencies_)
-      if (latency.value) by_hops[hops_of(pair)].push_back(all.emplace_back(seconds(*latency.value)));
+      if (latency.value)
+        by_hops[hops_of(pair)].push_back(all.emplace_back(seconds(*latency.value)));
     if (!all.empty()) reach_.usual_latency_s = lower_median(all);
     std::map<int, double> medians;
     for (const auto& [hops, values] : by_hops) medians[hops] = lower_median(values);
@@ -199,7 +215,8 @@ class ReachTest {
     for (const auto& [pair, latency] : latencies_) {
       if (!latency.value) continue;
       const double usual = medians[hops_of(pair)];
-      if (seconds(*latency.value) > std::max(context_.limits().max_latency * usual, usual + slack_s))
+      if (seconds(*latency.value) >
+          std::max(context_.limits().max_latency * usual, usual + slack_s))
         late[pair] = usual;
     }
     return late;
@@ -223,26 +240,30 @@ class ReachTest {
     ping_late_pairs_again();
     const Limits& limits = context_.limits();
     const auto late = late_pairs();
-    if (const auto ranks = ranks_where_all([&](RankPair pair) { return late.contains(pair); }); !ranks.empty()) {
+    if (const auto ranks = ranks_where_all([&](RankPair pair) { return late.contains(pair); });
+        !ranks.empty()) {
       const auto [first, pair] = *ranks.begin();
       Finding finding{.code = codes::high_latency,
                       .severity = Severity::warning,
-                      .advice = context_.advise_on_port(first, "CPU power saving, interrupt affinity and the link's FEC mode")};
+                      .advice = context_.advise_on_port(
+                          first, "CPU power saving, interrupt affinity and the link's FEC mode")};
       for (const auto& entry : ranks) finding.subjects.push_back(context_.nic(entry.first));
       finding.summary = fmt::format(
-          "{}: the latency to every peer is over {:g} times that of comparable pairs, such as {} against {}.",
+          "{}: the latency to every peer is over {:g} times that of comparable pairs, such as {} "
+          "against {}.",
           some_of(finding.subjects), limits.max_latency,
           format_seconds(seconds(*latencies_.at(pair).value)), format_seconds(late.at(pair)));
       result_.findings.push_back(std::move(finding));
     }
     if (const auto& usual = reach_.usual_latency_s;
         limits.usual_latency_s && usual > limits.max_latency * *limits.usual_latency_s)
-      result_.findings.push_back({codes::high_latency,
-                                  Severity::warning,
-                                  {},
-                                  fmt::format("The median latency is {}, and was {} in the baseline.",
-                                              format_seconds(*usual), format_seconds(*limits.usual_latency_s)),
-                                  "Check what has changed on all hosts, such as CPU power saving or FEC."});
+      result_.findings.push_back(
+          {codes::high_latency,
+           Severity::warning,
+           {},
+           fmt::format("The median latency is {}, and was {} in the baseline.",
+                       format_seconds(*usual), format_seconds(*limits.usual_latency_s)),
+           "Check what has changed on all hosts, such as CPU power saving or FEC."});
   }
 
   const StageInput& input_;

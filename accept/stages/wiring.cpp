@@ -25,13 +25,16 @@ int entropy_indices_to_try(const AcceptContext& context, const Reachability& rea
   constexpr double most = 64;
   constexpr double cheap_traces = 1 << 16;
   constexpr double hits_wanted = 48;  // on the least likely direction of any link
-  const double cheap = cheap_traces / static_cast<double>(reach.pairs.size() - reach.added_pairs.size());
+  const double cheap =
+      cheap_traces / static_cast<double>(reach.pairs.size() - reach.added_pairs.size());
   if (context.blueprint() == nullptr || cheap >= most) return most;
   Routes routes(*context.blueprint());
   std::vector<double> hits(2 * context.blueprint()->links.size());
   for (const RankPair& pair : reach.pairs)
     if (!reach.added_pairs.contains(pair))
-      visit_shares(context, routes, pair, [&](LinkDirection direction, double share) { hits[direction.index()] += share; });
+      visit_shares(context, routes, pair, [&](LinkDirection direction, double share) {
+        hits[direction.index()] += share;
+      });
   std::erase(hits, 0);
   return static_cast<int>(std::ceil(std::clamp(hits_wanted / std::ranges::min(hits), cheap, most)));
 }
@@ -57,7 +60,8 @@ class WiringCheck {
       return paths_.links.is_planned(entry.first) || misplaced_.contains(entry.first);
     });
     add_unless_widespread(result_.findings, knows_names ? name_missing(missing) : count_missing(),
-                          static_cast<int>(map_.cables.size() + missing.size()), "links carry no traffic");
+                          static_cast<int>(map_.cables.size() + missing.size()),
+                          "links carry no traffic");
     if (!knows_names)
       result_.leave_untested(
           "which cable is which between switches, because some of their addresses have no name in "
@@ -65,7 +69,9 @@ class WiringCheck {
   }
 
  private:
-  [[nodiscard]] int node_of(const std::string& name) const { return map_.switches.at(name).planned; }
+  [[nodiscard]] int node_of(const std::string& name) const {
+    return map_.switches.at(name).planned;
+  }
 
   void check_cable(int link, const TraceMap::Cable& cable, std::vector<Finding>& findings) {
     const int lower = cable.rank >= 0 ? context_.ends[cable.rank].nic : node_of(cable.lower);
@@ -75,23 +81,26 @@ class WiringCheck {
     if (std::ranges::count(neighbours, upper, &Adjacency::Neighbour::node) > 0) return;
     misplaced_.insert(link);
     if (cable.rank < 0) {
-      findings.push_back({codes::miswired,
-                          Severity::error,
-                          {paths_.subject(context_, link)},
-                          fmt::format("{} is cabled to {}, and the fabric file has no such cable.",
-                                      cable.lower, cable.upper),
-                          "Compare both switches' LLDP neighbours with the fabric file, and move the cable."});
+      findings.push_back(
+          {codes::miswired,
+           Severity::error,
+           {paths_.subject(context_, link)},
+           fmt::format("{} is cabled to {}, and the fabric file has no such cable.", cable.lower,
+                       cable.upper),
+           "Compare both switches' LLDP neighbours with the fabric file, and move the cable."});
       return;
     }
     miswired_ranks_.insert(cable.rank);
     std::vector<std::string> planned;
-    for (const auto& neighbour : neighbours) planned.push_back(blueprint_.node_name(neighbour.node));
-    findings.push_back({codes::miswired,
-                        Severity::error,
-                        {context_.nic(cable.rank)},
-                        fmt::format("{}: cabled to {}, and belongs on {}.", context_.describe_port(cable.rank),
-                                    cable.upper, join(planned, " and ")),
-                        "Move the cable."});
+    for (const auto& neighbour : neighbours)
+      planned.push_back(blueprint_.node_name(neighbour.node));
+    findings.push_back(
+        {codes::miswired,
+         Severity::error,
+         {context_.nic(cable.rank)},
+         fmt::format("{}: cabled to {}, and belongs on {}.", context_.describe_port(cable.rank),
+                     cable.upper, join(planned, " and ")),
+         "Move the cable."});
   }
 
   /// Those that no trace crossed, though so many should have that chance is ruled out.
@@ -105,8 +114,9 @@ class WiringCheck {
           miswired_ranks_.contains(key.source) || miswired_ranks_.contains(key.destination))
         continue;
       const int tries = std::min(query.search.most_entropy_indices, least_tries);
-      visit_shares(context_, routes_, {key.source, key.destination},
-                   [&](LinkDirection direction, double share) { hits[direction.link()] += tries * share; });
+      visit_shares(
+          context_, routes_, {key.source, key.destination},
+          [&](LinkDirection direction, double share) { hits[direction.link()] += tries * share; });
     }
     std::vector<int> missing;
     for (int link = 0; link < std::ssize(hits); ++link) {
@@ -122,7 +132,8 @@ class WiringCheck {
     std::map<int, std::vector<int>> groups;
     for (const int link : missing) {
       const int upper = blueprint_.links[link].upper;
-      groups[map_.switches.contains(blueprint_.node_name(upper)) ? link : -1 - upper].push_back(link);
+      groups[map_.switches.contains(blueprint_.node_name(upper)) ? link : -1 - upper].push_back(
+          link);
     }
     std::vector<Finding> findings;
     for (const auto& [key, links] : groups) {
@@ -178,22 +189,26 @@ StageResult check_wiring(const StageInput& input) {
   StageResult result;
   if (!input.has_time_for("the wiring and the links", result)) return result;
   if (reach.pairs.empty()) {
-    result.leave_untested("the fabric, because no two healthy NICs of different hosts were reached");
+    result.leave_untested(
+        "the fabric, because no two healthy NICs of different hosts were reached");
     return result;
   }
   const int tries = entropy_indices_to_try(context, reach);
   std::vector<PathQuery> queries;
   queries.reserve(reach.pairs.size());
   for (const RankPair& pair : reach.pairs)
-    queries.push_back({{{pair.source, pair.destination, 0}, reach.added_pairs.contains(pair) ? 1 : tries},
-                       &context.settings.transport()});
+    queries.push_back(
+        {{{pair.source, pair.destination, 0}, reach.added_pairs.contains(pair) ? 1 : tries},
+         &context.settings.transport()});
   FoundPaths& paths = result.paths.emplace(FoundPaths{LinkTable(context.blueprint())});
-  PathFinder(input.prober.fabric(), context.cluster, context.ends, paths.links, context.settings.sample.traces)
+  PathFinder(input.prober.fabric(), context.cluster, context.ends, paths.links,
+             context.settings.sample.traces)
       .find(queries, paths.found);
 
   if (paths.found.map.cables.empty())
     result.leave_untested(
-        "the wiring, because no path could be traced; `fabric --diff` compares a discovered topology "
+        "the wiring, because no path could be traced; `fabric --diff` compares a discovered "
+        "topology "
         "with the fabric file");
   else if (context.blueprint() != nullptr)
     WiringCheck(context, paths, result).check(queries);

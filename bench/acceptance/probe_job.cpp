@@ -1,36 +1,35 @@
 #include "bench/acceptance/probe_job.hpp"
 
+#include <algorithm>
+
 #include "bench/transports/registry.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
 
-ProbeJob::ProbeJob(const RankContext& context, Job job, bool takes_part, Bytes buffer_size)
-    : context_(context), job_(std::move(job)) {
+ProbeJob::ProbeJob(const RankContext& context, Job job, Bytes buffer_size) : job_(std::move(job)) {
+  std::ranges::sort(job_.ranks);
+  job_.workload.ranks = static_cast<int>(job_.ranks.size());
+  std::optional<std::string> refusal;
   try {
-    if (takes_part) {
-      arena_ = make_arena(context, job_.transport.memory, buffer_size);
-      auto transport = make_transport(job_.transport.name, context);
+    if (std::ranges::binary_search(job_.ranks, context.world.rank())) {
+      arena_ = make_arena(context.devices.gpu, job_.transport.memory, buffer_size);
+      auto transport = make_transport(job_.transport.traits, context);
       transport->prepare(job_, *arena_);
       transport_ = std::move(transport);
     }
   } catch (const Error& error) {
-    refusal_ = error.what();
+    refusal = error.what();
   }
-  job_.ranks.clear();
-  for (int rank = 0; const int is_member : context.world.allgather(is_member() ? 1 : 0)) {
-    if (is_member != 0) job_.ranks.push_back(rank);
+  for (int rank = 0; auto& cause : context.world.allgather(refusal)) {
+    if (cause) refusals_[rank] = std::move(*cause);
     ++rank;
   }
+  std::erase_if(job_.ranks, [&](int rank) { return refusals_.contains(rank); });
   job_.workload.ranks = static_cast<int>(job_.ranks.size());
   const auto members =
       std::make_shared<const Communicator>(context.world.split(is_member() ? 1 : 0));
   membership_ = {0, members->rank(), members, arena_.get(), transport_.get()};
-}
-
-ProbeEndpoint ProbeJob::for_loads(Duration timeout) const {
-  return {context_, is_member() ? &job_ : nullptr, is_member() ? &membership_ : nullptr,
-          Seed().with("accept"), timeout};
 }
 
 }  // namespace crosstalk

@@ -1,30 +1,30 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "bench/paths/pair_load.hpp"
 
 namespace crosstalk {
 
-/// One job of all the ranks that can carry `job`, with this rank's buffer and device for it.
+/// One job of those of `job.ranks` that can carry it, with this rank's buffer and device for it.
 class ProbeJob {
  public:
   /// Collective.
-  ProbeJob(const RankContext& context, Job job, bool takes_part,
-           Bytes buffer_size = load_buffer_size);
+  ProbeJob(const RankContext& context, Job job, Bytes buffer_size = probe_buffer_size);
 
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const JobMembership& membership() const { return membership_; }
   [[nodiscard]] bool is_member() const { return transport_ != nullptr; }
-  /// Why this rank could not take part, though it was to.
-  [[nodiscard]] const std::string& refusal() const { return refusal_; }
-  [[nodiscard]] ProbeEndpoint for_loads(Duration timeout) const;
+  /// Why each of the others could not.
+  [[nodiscard]] const std::map<int, std::string>& refusals() const { return refusals_; }
 
  private:
-  const RankContext& context_;
   Job job_;
   std::unique_ptr<Arena> arena_;
   std::unique_ptr<Transport> transport_;
   JobMembership membership_;
-  std::string refusal_;
+  std::map<int, std::string> refusals_;
 };
 
 }  // namespace crosstalk

@@ -71,7 +71,7 @@ ClockReading ClockSync::read() const {
         reading = ask(keepers_, rank - informed);
     }
   }
-  same_clock_.broadcast_value(reading);
+  same_clock_.broadcast(reading);
   return reading;
 }
 

@@ -25,16 +25,6 @@ void run_asleep(Begin begin) {
   sleep_until_ended(request);
 }
 
-std::vector<std::string> cut_up(std::string_view joined, const std::vector<int>& sizes) {
-  std::vector<std::string> texts;
-  texts.reserve(sizes.size());
-  for (const int size : sizes) {
-    texts.emplace_back(joined.substr(0, size));
-    joined.remove_prefix(size);
-  }
-  return texts;
-}
-
 }  // namespace
 
 bool has_ended(MPI_Request& request) {
@@ -122,28 +112,26 @@ void Communicator::sum(std::span<double> values) const {
   });
 }
 
-void Communicator::broadcast(std::string& text) const {
-  std::size_t size = text.size();
-  broadcast_value(size);
-  text.resize(size);
-  broadcast_bytes(text.data(), size);
+std::string Communicator::broadcast_bytes(std::string bytes) const {
+  auto size = static_cast<std::int64_t>(bytes.size());
+  run_asleep([&](MPI_Request* request) { MPI_Ibcast(&size, 1, MPI_INT64_T, 0, comm_, request); });
+  bytes.resize(size);
+  run_asleep([&](MPI_Request* request) {
+    MPI_Ibcast(bytes.data(), static_cast<int>(size), MPI_BYTE, 0, comm_, request);
+  });
+  return bytes;
 }
 
-std::vector<std::string> Communicator::allgather_text(const std::string& text) const {
-  const std::vector<int> sizes = allgather(static_cast<int>(text.size()));
-  std::vector<char> joined = gather(std::span(text));
-  broadcast_values(joined);
-  return cut_up({joined.data(), joined.size()}, sizes);
+std::string Communicator::gather_bytes(const std::string& own) const {
+  std::string all;
+  collect(
+      std::ssize(own), [&](std::int64_t i) { return own[i]; },
+      [&](const std::vector<char>& batch) { all.append(batch.data(), batch.size()); });
+  return all;
 }
 
-std::vector<std::string> Communicator::gather_text(const std::string& text) const {
-  const int size = static_cast<int>(text.size());
-  const std::vector<int> sizes = gather(std::span(&size, 1));
-  const std::vector<char> joined = gather(std::span(text));
-  return cut_up({joined.data(), joined.size()}, sizes);
-}
-
-std::map<int, std::string> Communicator::exchange(const std::map<int, std::string>& texts) const {
+std::map<int, std::string> Communicator::exchange_bytes(
+    const std::map<int, std::string>& texts) const {
   std::vector<MPI_Request> sends;
   sends.reserve(texts.size());
   for (const auto& [peer, text] : texts)
@@ -161,12 +149,6 @@ std::map<int, std::string> Communicator::exchange(const std::map<int, std::strin
   }
   for (MPI_Request& send : sends) sleep_until_ended(send);
   return answers;
-}
-
-void Communicator::broadcast_bytes(void* data, std::size_t size) const {
-  run_asleep([&](MPI_Request* request) {
-    MPI_Ibcast(data, static_cast<int>(size), MPI_BYTE, 0, comm_, request);
-  });
 }
 
 // A rank's parent is its number without the lowest set bit, so each subtree is a run of ranks.

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "bench/wire.hpp"
 #include "core/units.hpp"
 
 namespace crosstalk {
@@ -49,35 +50,36 @@ class Communicator {
   /// The largest of each.
   void max(std::span<std::int64_t> values) const;
   void sum(std::span<double> values) const;
-  void broadcast(std::string& text) const;
-  [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;
-  /// Empty except on the first rank.
-  [[nodiscard]] std::vector<std::string> gather_text(const std::string& text) const;
-  /// Sends each text to the rank that is its key, which must do likewise, and gives the answers.
-  [[nodiscard]] std::map<int, std::string> exchange(const std::map<int, std::string>& texts) const;
+  // These take any value that wire.hpp does.
 
-  template <class Plain>
-  void broadcast_value(Plain& value) const {
-    static_assert(std::is_trivially_copyable_v<Plain>);
-    broadcast_bytes(&value, sizeof value);
+  /// From the first rank.
+  template <class Value>
+  void broadcast(Value& value) const {
+    std::string bytes = broadcast_bytes(is_first() ? to_wire(value) : "");
+    if (!is_first()) value = from_wire<Value>(std::move(bytes));
   }
 
-  template <class Plain>
-  void broadcast_values(std::vector<Plain>& values) const {
-    static_assert(std::is_trivially_copyable_v<Plain>);
-    std::size_t count = values.size();
-    broadcast_value(count);
-    values.resize(count);
-    broadcast_bytes(values.data(), count * sizeof(Plain));
+  /// Empty except on the first rank.
+  template <class Value>
+  [[nodiscard]] std::vector<Value> gather(const Value& value) const {
+    return all_from_wire<Value>(gather_bytes(to_wire(value)));
   }
 
   /// Up a tree and down again. Open MPI's own would connect every rank to every other.
-  template <class Plain>
-  [[nodiscard]] std::vector<Plain> allgather(const Plain& value) const {
-    std::vector<Plain> values = gather(std::span(&value, 1));
-    values.resize(size_);
-    broadcast_bytes(values.data(), values.size() * sizeof value);
-    return values;
+  template <class Value>
+  [[nodiscard]] std::vector<Value> allgather(const Value& value) const {
+    return all_from_wire<Value>(broadcast_bytes(gather_bytes(to_wire(value))));
+  }
+
+  /// Sends each value to the rank that is its key, which must do likewise, and gives the answers.
+  template <class Value>
+  [[nodiscard]] std::map<int, Value> exchange(const std::map<int, Value>& values) const {
+    std::map<int, std::string> sent;
+    for (const auto& [peer, value] : values) sent[peer] = to_wire(value);
+    std::map<int, Value> answers;
+    for (auto& [peer, bytes] : exchange_bytes(sent))
+      answers[peer] = from_wire<Value>(std::move(bytes));
+    return answers;
   }
 
   /// Brings every rank's rows to the first, in rank order and in batches, so that no rank ever
@@ -112,18 +114,11 @@ class Communicator {
  private:
   explicit Communicator(MPI_Comm comm);
 
-  template <class Plain>
-  [[nodiscard]] std::vector<Plain> gather(std::span<const Plain> own) const {
-    std::vector<Plain> all;
-    collect(
-        std::ssize(own), [&](std::int64_t i) { return own[i]; },
-        [&](const std::vector<Plain>& batch) {
-          all.insert(all.end(), batch.begin(), batch.end());
-        });
-    return all;
-  }
-
-  void broadcast_bytes(void* data, std::size_t size) const;
+  [[nodiscard]] std::string broadcast_bytes(std::string bytes) const;
+  /// All ranks' in their order, on the first.
+  [[nodiscard]] std::string gather_bytes(const std::string& own) const;
+  [[nodiscard]] std::map<int, std::string> exchange_bytes(
+      const std::map<int, std::string>& texts) const;
   void send_to_parent(std::span<const std::byte> batch, bool is_last) const;
   /// `make_room` says where a batch of so many bytes should go.
   void receive_from_children(const std::function<void*(std::size_t)>& make_room) const;

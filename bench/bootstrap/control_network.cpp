@@ -21,9 +21,9 @@ std::string default_route_interface() {
 
 std::int64_t bytes_received_elsewhere(const RankContext& context) {
   std::int64_t bytes = 0;
-  for (const Nic& nic : list_interfaces())
+  for (const Nic& nic : context.inventory.interfaces())
     if (!nic.is_loopback && nic.address &&
-        std::ranges::count(context.host_nics, nic.name, &Nic::name) == 0)
+        std::ranges::count(context.devices.host_nics, nic.name, &Nic::name) == 0)
       bytes += nic.bytes_received();
   return bytes;
 }
@@ -48,15 +48,15 @@ std::string confine_mpi(std::string given, bool mpi_has_payload) {
 }
 
 std::optional<SocketAddress> control_address(const RankContext& context) {
-  const std::vector<Nic> interfaces = list_interfaces();
+  const std::vector<Nic>& interfaces = context.inventory.interfaces();
   if (context.cluster.hosts.size() == 1) return choose_interface(interfaces, true).address;
   for (const std::string& name :
-       {context.control_nic, environment_value(control_nic_variable).value_or(""),
+       {context.cluster.control_nic, environment_value(control_nic_variable).value_or(""),
         default_route_interface()})
     if (const auto found = std::ranges::find(interfaces, name, &Nic::name);
         found != interfaces.end() && found->address)
       return found->address;
-  return context.nic.address;
+  return context.devices.nic.address;
 }
 
 std::optional<Finding> find_mpi_on_fabric(const RankContext& context, Severity severity) {
@@ -67,7 +67,8 @@ std::optional<Finding> find_mpi_on_fabric(const RankContext& context, Severity s
   context.world.barrier();
   if (context.host.is_first()) {
     const std::string message(size, ' ');
-    std::ignore = firsts.exchange({{(firsts.rank() + 1) % firsts.size(), message},
+    std::ignore = firsts.exchange(
+        std::map<int, std::string>{{(firsts.rank() + 1) % firsts.size(), message},
                                    {(firsts.rank() + firsts.size() - 1) % firsts.size(), message}});
   }
   context.world.barrier();

@@ -8,6 +8,7 @@
 #include "bench/host/ticker.hpp"
 #include "core/descriptor.hpp"
 #include "core/files.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -52,10 +53,11 @@ ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& bod
   static constexpr Duration longest_start = std::chrono::minutes(10);
   const Ticker deadline(longest_start, []() -> Duration {
     if (rank_status.is_watched) return longest_start;
-    fmt::print(stderr,
-               "crosstalk: error: the ranks have not met in {}, seen from {}; a host is down, or "
-               "MPI's own messages are being lost\n",
-               format_seconds(seconds(longest_start)), host_name());
+    fmt::print(
+        stderr,
+        "crosstalk: error: the ranks have not all started in {}, seen from {}; a host is down, or "
+        "MPI's own messages are being lost\n",
+        format_seconds(seconds(longest_start)), host_name());
     ::_exit(static_cast<int>(ExitStatus::run_failed));
   });
   raise_descriptor_limit();
@@ -63,6 +65,7 @@ ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& bod
   MPI_Init_thread(nullptr, nullptr, wanted_threading, &threading);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (rank != 0) is_verbose = false;  // the others would say the same
   ExitStatus status = ExitStatus::fine;
   try {
     const Communicator world = Communicator::world();

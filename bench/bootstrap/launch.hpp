@@ -12,7 +12,8 @@ class Communicator;
 /// Whether this process is one of the ranks that `mpirun` or `srun` started.
 bool is_launched();
 
-/// Cause and mend where the launcher started another number of ranks than MPI joined, or empty.
+/// The cause and the fix, where the launcher started another number of ranks than MPI joined, or
+/// empty.
 std::string launch_mismatch(const Communicator& world);
 
 /// Starts MPI and runs `body` on this rank. A failure that only this rank knows of is printed with

@@ -34,6 +34,11 @@ struct RankState {
   double nic_fault_s = 0;
   std::vector<MessageCount> counts;  ///< once a transfer is late
   std::string last_steps;
+
+  void serialize(auto& archive) {
+    archive(stage, uses_nic, waited_s, is_overdue, failure, failed_s_ago, nic_fault, nic_fault_s,
+            counts, last_steps);
+  }
 };
 
 }  // namespace crosstalk

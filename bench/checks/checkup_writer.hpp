@@ -6,30 +6,38 @@
 
 namespace crosstalk {
 
-/// Adds facts and findings about one host or NIC to a checkup.
+/// Adds facts and findings about one host or NIC to a rank's own checkup.
 class CheckupWriter {
  public:
-  CheckupWriter(Checkup& checkup, std::string name) : checkup_(checkup), name_(std::move(name)) {}
+  CheckupWriter(Checkup& checkup, Subject subject)
+      : checkup_(checkup), subject_(std::move(subject)) {}
+
+  /// For a NIC of the same host: "node3/mlx5_0:1".
+  [[nodiscard]] CheckupWriter for_nic(const std::string& label) const {
+    return {checkup_, Subject::of_nic(subject_.host + '/' + label, subject_.host)};
+  }
 
   void state(std::string fact, std::string value,
              std::optional<Severity> if_it_differs = std::nullopt) const {
-    checkup_.facts.push_back({name_, std::move(fact), std::move(value), "", if_it_differs});
+    checkup_.facts.push_back({subject_, std::move(fact), std::move(value), "", if_it_differs});
   }
 
-  void lack(std::string fact, std::string reason) const {
-    checkup_.facts.push_back({name_, std::move(fact), std::nullopt, std::move(reason)});
+  void state_absent(std::string fact, std::string reason) const {
+    checkup_.facts.push_back({subject_, std::move(fact), std::nullopt, std::move(reason)});
   }
 
-  /// `trouble` follows the names of all subjects that have it.
-  void find(std::string code, Severity severity, const std::string& trouble,
-            std::string advice) const {
+  /// `trouble` is no sentence yet: `merge_checkups` puts the names of all who have it before it.
+  void find(FindingCode code, Severity severity, std::string trouble, std::string advice) const {
     checkup_.findings.push_back(
-        {std::move(code), severity, {name_}, "{}: " + trouble + '.', std::move(advice)});
+        {code, severity, {subject_}, std::move(trouble), std::move(advice)});
   }
 
  private:
   Checkup& checkup_;
-  std::string name_;
+  Subject subject_;
 };
+
+/// Every rank's facts, their findings merged, and whatever differs between them.
+Checkup merge_checkups(std::vector<Checkup> own_checkups);
 
 }  // namespace crosstalk

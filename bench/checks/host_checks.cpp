@@ -1,81 +1,107 @@
 #include "bench/checks/host_checks.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <set>
 
-#include "bench/host/affinity.hpp"
-#include "bench/host/machine.hpp"
+#include "core/error.hpp"
 
 namespace crosstalk {
 namespace {
 
-void check_locked_memory(const CheckupWriter& host, const RankContext& context) {
-  const auto limit = locked_memory_limit();
+void check_locked_memory(const CheckupWriter& host, const HostInventory& inventory) {
+  const auto limit = inventory.locked_memory();
   host.state("locked-memory limit", limit ? format_size(*limit) : "none", Severity::warning);
-  if (limit && *limit < gibibyte && !context.rdma_ports.empty())
+  if (limit && *limit < gibibyte && !inventory.rdma_ports().empty())
     host.find(
         codes::memlock_low, Severity::error,
-        fmt::format("locked memory is capped at {}, and RDMA locks every buffer",
-                    format_size(*limit)),
+        fmt::format("locked memory is capped at {}, and RDMA needs at least {}",
+                    format_size(*limit), format_size(gibibyte)),
         "Set `ulimit -l unlimited` on every host; with Slurm, also use srun --propagate=NONE.");
 }
 
-void check_gpus(const CheckupWriter& host, const RankContext& context) {
-  const Gpu& gpu = context.gpu;
+void check_gpus(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu) {
   host.state("number of visible GPUs", std::to_string(gpu.visible), Severity::error);
-  if (gpu.visible == 0) return host.lack("GPU", gpu.absent_because);
+  if (gpu.visible == 0) return host.state_absent("GPU", gpu.absent_because);
   host.state("GPU", gpu.name, Severity::warning);
   host.state("GPUDirect RDMA",
              gpu.has_peermem  ? "nvidia_peermem"
              : gpu.has_dmabuf ? "dmabuf"
                               : "off",
              Severity::warning);
-  if (!gpu.has_peermem && !gpu.has_dmabuf && !context.rdma_ports.empty())
-    host.find(codes::no_gpudirect, Severity::warning, "the NICs cannot reach GPU memory",
-              "Load nvidia_peermem, or use the open NVIDIA driver, which offers dmabuf.");
+  if (!gpu.has_peermem && !gpu.has_dmabuf && !inventory.rdma_ports().empty())
+    host.find(codes::no_gpudirect, Severity::warning,
+              "GPUDirect RDMA is off, so the NICs cannot reach GPU memory",
+              "Run `modprobe nvidia_peermem`, or use the open NVIDIA driver, which offers dmabuf.");
+}
+
+std::string name_of(PciPath path) {
+  if (path == PciPath::pcie_switch) return "a PCIe switch";
+  return path == PciPath::cpu ? "the CPU" : "the link between NUMA nodes";
 }
 
 }  // namespace
 
-void check_host(const CheckupWriter& host, const RankContext& context,
-                const TransportOptions& options) {
-  host.state("transport", options.name);
-  if (options.traffic_class) host.state("traffic class", std::to_string(*options.traffic_class));
-  if (options.service_level) host.state("service level", std::to_string(*options.service_level));
-  host.state("kernel", kernel_version(), Severity::warning);
-  host.state("number of ranks", std::to_string(context.host.size()), Severity::warning);
-  host.state("number of RDMA ports", std::to_string(context.rdma_ports.size()), Severity::warning);
-  check_locked_memory(host, context);
-  check_gpus(host, context);
+void check_host(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu) {
+  host.state("kernel", inventory.kernel(), Severity::warning);
+  host.state("number of RDMA ports", std::to_string(inventory.rdma_ports().size()),
+             Severity::warning);
+  check_locked_memory(host, inventory);
+  check_gpus(host, inventory, gpu);
 }
 
-void check_unused_ports(Checkup& checkup, const RankContext& context) {
-  const bool all_are_dead = std::ranges::none_of(context.rdma_ports, &RdmaPort::is_active);
-  for (const RdmaPort& port : context.rdma_ports) {
-    if (std::ranges::count(context.host_nics, port.name(), &Nic::label) > 0) continue;
-    const CheckupWriter subject(checkup,
-                                context.ranks[context.world.rank()].host + '/' + port.name());
+void check_unused_ports(const CheckupWriter& host, const HostInventory& inventory,
+                        const RankDevices& devices, bool is_single_host) {
+  const bool all_are_dead = std::ranges::none_of(inventory.rdma_ports(), &RdmaPort::is_active);
+  for (const RdmaPort& port : inventory.rdma_ports()) {
+    if (std::ranges::count(devices.host_nics, port.name(), &Nic::label) > 0) continue;
+    const CheckupWriter subject = host.for_nic(port.name());
     subject.state("state", port.state + ", unused");
     // Only other hosts can show that a dead port is one that was never meant to have a cable.
-    if (!port.is_active() && context.nic_was_chosen &&
-        (all_are_dead || context.cluster.hosts.size() == 1))
+    if (!port.is_active() && devices.nic_was_chosen && (all_are_dead || is_single_host))
       subject.find(codes::link_down, all_are_dead ? Severity::error : Severity::warning,
                    "the port is " + port.state,
-                   "If it should have a cable, see to that and its switch port.");
+                   "If it should be cabled, check the cable and its switch port: `rdma link`.");
   }
 }
 
-void check_gpu_affinity(const CheckupWriter& nic, const RankContext& context) {
-  if (context.gpu.visible == 0 || !context.nic.rdma) return;
-  const std::string crossing = pci_crossing(context.gpu.pci, context.nic.rdma->pci);
-  if (crossing.empty()) return nic.lack("way to its GPU", "hwloc does not list both devices");
-  nic.state("way to its GPU", "through " + crossing, Severity::warning);
-  if (crossing != across_pcie_switch)
-    nic.find(codes::gpu_far, Severity::warning,
-             "the rank's GPU is reached through " + crossing +
-                 ", which can hold GPUDirect below line rate",
-             "Pair each GPU with a NIC on its PCIe switch, with --nic.");
+void check_gpu_affinity(const CheckupWriter& host, const HostInventory& inventory,
+                        const RankDevices& devices) {
+  if (devices.gpu.visible == 0 || !devices.nic.rdma) return;
+  const CheckupWriter nic = host.for_nic(devices.nic.label());
+  const PciPath path = inventory.pci_path(devices.gpu.pci, devices.nic.rdma->pci);
+  if (path == PciPath::unknown)
+    return nic.state_absent("way to its GPU", "hwloc does not list both devices");
+  nic.state("way to its GPU", "through " + name_of(path), Severity::warning);
+  if (path != PciPath::pcie_switch)
+    nic.find(
+        codes::gpu_far, Severity::warning,
+        fmt::format("the rank's GPU is reached through {} and not a PCIe switch, which can hold "
+                    "GPUDirect below line rate",
+                    name_of(path)),
+        "Pair each GPU with a NIC on its PCIe switch: see `nvidia-smi topo -m`, and use --nic.");
+}
+
+void check_sharing(const CheckupWriter& host, const HostInventory& inventory, const Nic& own,
+                   const std::vector<RankRow>& ranks, bool uses_gpu) {
+  std::set<std::string> nics;
+  std::set<std::string> gpus;
+  for (const RankRow& row : ranks) {
+    nics.insert(row.nic_label());
+    gpus.insert(row.gpu.value_or(std::to_string(gpus.size())));
+  }
+  std::vector<std::string> idle;
+  for (const RdmaPort& port : inventory.rdma_ports())
+    if (own.rdma && port.is_active() && port.is_ethernet == own.rdma->is_ethernet &&
+        port.rate == own.rdma->rate && !nics.contains(port.name()))
+      idle.push_back(port.name());
+  if (nics.size() < ranks.size() && !idle.empty())
+    host.find(codes::nic_shared, Severity::warning,
+              fmt::format("ranks share a NIC while {} stays idle", some_of(idle)),
+              "Bind ranks to both sockets, or list a NIC for each with --nic.");
+  if (uses_gpu && gpus.size() < ranks.size())
+    host.find(codes::gpu_shared, Severity::warning,
+              fmt::format("{} ranks take turns on {} of its GPUs", ranks.size(), gpus.size()),
+              "Launch no more ranks on a host than it has GPUs.");
 }
 
 }  // namespace crosstalk

@@ -2,18 +2,23 @@
 
 #include "bench/bootstrap/rank_context.hpp"
 #include "bench/checks/checkup_writer.hpp"
-#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 
-/// The host's kernel, locked-memory limit and GPUs, and how a job would travel from it.
-void check_host(const CheckupWriter& host, const RankContext& context,
-                const TransportOptions& options);
+/// The host's kernel, locked-memory limit and GPUs.
+void check_host(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu);
 
 /// The RDMA ports that no rank would take.
-void check_unused_ports(Checkup& checkup, const RankContext& context);
+void check_unused_ports(const CheckupWriter& host, const HostInventory& inventory,
+                        const RankDevices& devices, bool is_single_host);
 
-/// What lies between this rank's GPU and its NIC.
-void check_gpu_affinity(const CheckupWriter& nic, const RankContext& context);
+/// What lies between a rank's GPU and its NIC.
+void check_gpu_affinity(const CheckupWriter& host, const HostInventory& inventory,
+                        const RankDevices& devices);
+
+/// Whether a host's `ranks` share a NIC while another like `own` is idle, or share a GPU that they
+/// use.
+void check_sharing(const CheckupWriter& host, const HostInventory& inventory, const Nic& own,
+                   const std::vector<RankRow>& ranks, bool uses_gpu);
 
 }  // namespace crosstalk

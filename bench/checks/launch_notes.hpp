@@ -1,17 +1,26 @@
 #pragma once
 
+#include <map>
+#include <set>
+#include <string>
+
 #include "bench/bootstrap/rank_context.hpp"
-#include "core/checkup.hpp"
-#include "plan/plan.hpp"
+#include "record/plan_rows.hpp"
 
 namespace crosstalk {
 
-/// Collective. The quick part of `doctor`: checks the NICs that the plan uses, and adds what the
-/// user should know to the site's notes and facts. `library_choices` has a line for each thing that
-/// a library chose on this rank, after the transport's name.
-void note_launch(RankContext& context, const Plan& plan, const std::string& library_choices);
+/// What libraries chose for their connections, by the transport's name.
+using LibraryChoices = std::map<std::string, std::set<std::string>>;
 
-/// Whether ranks of this host share a NIC while another is idle, or share a GPU that they use.
-void check_sharing(Checkup& checkup, const RankContext& context, bool uses_gpu);
+/// For the record, and whole only on rank 0.
+struct LaunchNotes {
+  std::vector<Finding> findings;
+  std::vector<AboutRow> facts;
+};
+
+/// Collective. The quick part of `doctor`: checks the NICs that the plan uses, and says what was
+/// chosen for the user.
+LaunchNotes note_launch(const RankContext& context, const Plan& plan,
+                        const LibraryChoices& own_choices);
 
 }  // namespace crosstalk

@@ -1,69 +1,42 @@
 #include "bench/checks/nic_checks.hpp"
 
-#include <cstdlib>
-
-#include "bench/counters/nic_counters.hpp"
-#include "bench/host/bonds.hpp"
-#include "bench/host/machine.hpp"
 #include "bench/host/rdma_rules.hpp"
-#include "bench/transports/registry.hpp"
 #include "core/error.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "probing/nic_family.hpp"
 
 namespace crosstalk {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::path interface_folder(const std::string& name) {
-  return sysfs_root() / sysfs_interfaces / name;
+std::string text_of(const PcieLink& link) {
+  return fmt::format("x{} at {} GT/s", link.lanes, link.gigatransfers);
 }
 
-struct PcieLink {
-  double gigatransfers = 0;
-  double lanes = 0;
-
-  [[nodiscard]] std::string text() const {
-    return fmt::format("x{} at {} GT/s", lanes, gigatransfers);
-  }
-  /// Before packet headers, so a NIC gets somewhat less.
-  [[nodiscard]] Rate rate() const {
-    return {gigatransfers * 1e9 * lanes * (gigatransfers < 8 ? 0.8 : 128.0 / 130)};
-  }
-};
-
-PcieLink read_pcie(const fs::path& device, const std::string& which) {
-  const auto number = [&](const char* property) {
-    return std::strtod(read_system_file(device / (which + property)).value_or("").c_str(), nullptr);
-  };
-  return {number("_link_speed"), number("_link_width")};
-}
-
-void check_pcie(const CheckupWriter& subject, const Nic& nic) {
-  const fs::path device =
-      (nic.rdma ? nic.rdma->device_folder() : interface_folder(nic.name)) / "device";
-  const PcieLink link = read_pcie(device, "current");
-  const PcieLink best = read_pcie(device, "max");
-  if (link.rate() == Rate{}) return subject.lack("PCIe link", "the kernel states none");
-  subject.state("PCIe link", link.text(), Severity::warning);
+void check_pcie(const CheckupWriter& subject, const Nic& nic, const NicDetails& details) {
+  const PcieLink& link = details.pcie;
+  if (link.rate() == Rate{}) return subject.state_absent("PCIe link", "the kernel reports none");
+  subject.state("PCIe link", text_of(link), Severity::warning);
   const bool is_too_slow = nic.rate && link.rate() < *nic.rate;
-  if (!is_too_slow && link.rate() >= best.rate()) return;
-  subject.find(codes::pcie_slow, is_too_slow ? Severity::warning : Severity::info,
-               fmt::format("the PCIe link is {} (the NIC can do {}), which carries {}{}",
-                           link.text(), best.text(), format_rate(link.rate()),
-                           is_too_slow ? ", less than the port's " + format_rate(*nic.rate) : ""),
-               "Reseat the NIC, or see what its slot and the BIOS allow.");
+  if (!is_too_slow && link.rate() >= details.best_pcie.rate()) return;
+  subject.find(
+      codes::pcie_slow, is_too_slow ? Severity::warning : Severity::info,
+      fmt::format("the PCIe link is {} (the NIC can do {}), which carries {}{}", text_of(link),
+                  text_of(details.best_pcie), format_rate(link.rate()),
+                  is_too_slow ? ", less than the port's " + format_rate(*nic.rate) : ""),
+      "Compare LnkSta with LnkCap in `lspci -vv`; reseat the NIC, or check its slot and the BIOS.");
 }
 
-void check_bond(const CheckupWriter& subject, const Nic& nic) {
-  const std::vector<std::string> cables = cabled_interfaces(nic.name);
-  if (cables.size() < 2) return;
-  subject.state("bond", join(cables));
-  for (const std::string& cable : cables)
-    if (read_system_file(interface_folder(cable) / "operstate") == "down")
-      subject.find(codes::link_down, Severity::error, fmt::format("{} of the bond is down", cable),
-                   "See to its cable and its switch port.");
+void check_bond(const CheckupWriter& subject, const NicDetails& details) {
+  if (details.cables.size() < 2) return;
+  std::vector<std::string> members;
+  for (const NicDetails::Cable& cable : details.cables) {
+    members.push_back(cable.interface);
+    if (cable.is_down)
+      subject.find(
+          codes::link_down, Severity::error, fmt::format("bond member {} is down", cable.interface),
+          fmt::format("Check its cable and its switch port: `ethtool {}`.", cable.interface));
+  }
+  subject.state("bond", join(members));
 }
 
 void check_gid(const CheckupWriter& subject, const RdmaPort& port) {
@@ -77,98 +50,82 @@ void check_gid(const CheckupWriter& subject, const RdmaPort& port) {
     if (gid.is_link_local() || !gid.is_roce_v2)
       subject.find(codes::gid_not_routed, Severity::warning,
                    "the GID is link-local or RoCE v1, and cannot cross a router",
-                   "Give the interface an IP address, and use its RoCE v2 GID.");
+                   "Give the interface an IP address, and use its RoCE v2 GID; `ibv_devinfo -v` "
+                   "lists the GIDs.");
   } catch (const InputError& error) {
     subject.find(codes::no_gid, Severity::error, error.what(), "");
   }
 }
 
-void check_rdma(const CheckupWriter& subject, const RdmaPort& port, const DriverState& driver) {
+void check_rdma(const CheckupWriter& subject, const RdmaPort& port, const NicDetails& details) {
   subject.state("link layer", port.is_ethernet ? "Ethernet" : "InfiniBand", Severity::error);
   if (!port.interface.empty()) subject.state("interface", port.interface);
   if (!port.driver.empty()) subject.state("driver", port.driver, Severity::warning);
-  if (const auto version = read_system_file(port.device_folder() / "fw_ver"); version > "")
-    subject.state("firmware", *version, Severity::warning);
+  if (!details.firmware.empty()) subject.state("firmware", details.firmware, Severity::warning);
   check_gid(subject, port);
-  if (driver.mtu)
-    subject.state("RDMA MTU", std::to_string(*driver.mtu), Severity::error);
+  if (details.rdma_mtu)
+    subject.state("RDMA MTU", std::to_string(*details.rdma_mtu), Severity::error);
   else
-    subject.lack("RDMA MTU", "the device cannot be opened");
+    subject.state_absent("RDMA MTU", "the device cannot be opened");
   if (!port.is_ethernet) return subject.state("LMC", std::to_string(port.lmc), Severity::warning);
-  if (driver.dcb)
-    subject.state("set of PFC priorities", lossless_priorities(*driver.dcb), Severity::error);
+  if (details.dcb)
+    subject.state("set of PFC priorities", lossless_priorities(*details.dcb), Severity::error);
   else
-    subject.lack("set of PFC priorities", driver.dcb_absent_because);
+    subject.state_absent("set of PFC priorities", details.dcb_absent_because);
 }
 
 }  // namespace
 
-DriverState ask_driver(const Nic& nic) {
-  if (!nic.rdma) return {};
-  DriverState state{.mtu = active_mtu(*nic.rdma), .dcb = read_port_dcb(nic.name)};
-  if (!state.dcb) state.dcb_absent_because = "the driver does not tell: " + errno_text();
-  return state;
-}
-
-void check_nic(const CheckupWriter& subject, const Nic& nic, const DriverState& driver) {
+void check_nic(const CheckupWriter& subject, const Nic& nic, const NicDetails& details) {
   if (!nic.absent_because.empty())
     return subject.find(codes::nic_missing, Severity::error, nic.absent_because, "");
-  const std::string state = nic.rdma ? nic.rdma->state : nic.is_up ? "up" : "down";
-  subject.state("state", state);
+  subject.state("state", nic.state());
   if (!nic.is_up)
     return subject.find(
-        codes::link_down, Severity::error, "the port is " + state,
-        "See to its cable, its switch port and, on InfiniBand, the subnet manager.");
+        codes::link_down, Severity::error, "the port is " + nic.state(),
+        "Check its cable, its switch port and, on InfiniBand, the subnet manager: `rdma link`, "
+        "`ip link`.");
   if (nic.rate)
     subject.state("rate", format_rate(*nic.rate), Severity::error);
   else
-    subject.lack("rate", "the driver states none");
+    subject.state_absent("rate", "the driver reports none");
   if (nic.address && (!nic.rdma || !nic.rdma->interface.empty()))
     subject.state("address", nic.address->text());
-  if (const auto mtu = read_system_file(interface_folder(nic.name) / "mtu"))
-    subject.state("interface MTU", *mtu, Severity::warning);
-  if (nic.rdma) check_rdma(subject, *nic.rdma, driver);
-  check_pcie(subject, nic);
-  check_bond(subject, nic);
-}
-
-void check_counters_of(const CheckupWriter& subject, const Nic& nic) {
-  NicPort port{nic.name};
-  if (nic.rdma) port = {nic.name, nic.rdma->device, nic.rdma->number};
-  const CounterAvailability counters = check_counters(port);
-  subject.state("readable counters", join(counters.readable));
-  for (const auto& [reason, meanings] : counters.absent)
-    subject.lack("counters " + join(meanings), reason);
+  if (details.interface_mtu)
+    subject.state("interface MTU", *details.interface_mtu, Severity::warning);
+  if (nic.rdma) check_rdma(subject, *nic.rdma, details);
+  check_pcie(subject, nic, details);
+  check_bond(subject, details);
 }
 
 void check_transport_options(const CheckupWriter& subject, const Nic& nic,
-                             const DriverState& driver, const TransportOptions& options) {
-  const bool is_verbs = options.name == "verbs";
-  if (!nic.rdma || (!is_verbs && options.name != "ucx")) return;
-  if (driver.dcb && driver.dcb->pfc_enabled != 0) {
-    const int priority = priority_of(*driver.dcb, options.traffic_class.value_or(0),
-                                     options.service_level.value_or(0));
-    if (!driver.dcb->has_pfc(priority))
-      subject.find(codes::priority_without_pfc, Severity::warning,
-                   fmt::format("the payload travels on priority {}, which may drop it, while PFC "
-                               "is on for {}",
-                               priority, lossless_priorities(*driver.dcb)),
-                   "Set traffic_class and service_level to reach a priority that has PFC.");
+                             const NicDetails& details, const TransportOptions& options) {
+  if (!nic.rdma || !options.traits.has_rdma_settings()) return;
+  if (const auto& dcb = details.dcb; dcb && dcb->pfc_enabled != 0) {
+    const int priority =
+        priority_of(*dcb, options.traffic_class.value_or(0), options.service_level.value_or(0));
+    if (!dcb->has_pfc(priority))
+      subject.find(
+          codes::priority_without_pfc, Severity::warning,
+          fmt::format("the payload travels on priority {}, which is lossy, while PFC is on for {}",
+                      priority, lossless_priorities(*dcb)),
+          "Set traffic_class and service_level to reach a priority with PFC; `dcb app show dev "
+          "INTERFACE` gives the DSCP map.");
   }
-  if (!is_verbs) return;
+  if (!options.traits.owns_queue_pairs()) return;
   const RdmaPort& port = *nic.rdma;
   if (options.paths == Paths::hash &&
-      (port.is_ethernet ? !label_sets_source_port(port) : port.lmc == 0))
-    subject.find(codes::paths_not_drawn, Severity::info,
-                 port.is_ethernet
-                     ? "the driver may ignore flow labels, so trials may not differ in "
-                       "their paths"
-                     : "LMC is 0, so every trial takes the same paths",
-                 "The intervals then leave out path variation.");
-  if (const auto cables = std::ssize(cabled_interfaces(nic.name)); options.flows < cables)
+      (port.is_ethernet ? !nic_family(port.driver).label_sets_source_port : port.lmc == 0))
+    subject.find(
+        codes::paths_not_drawn, Severity::info,
+        port.is_ethernet
+            ? "the driver may ignore flow labels, so trials may not differ in their ECMP paths"
+            : "LMC is 0, so every trial takes the same paths",
+        "The intervals then leave out path variation.");
+  if (const auto cables = std::ssize(details.cables); options.flows < cables)
     subject.find(codes::bond_underused, Severity::warning,
-                 fmt::format("a flow uses one of the bond's {} cables", cables),
-                 fmt::format("Set flows to {} or more.", cables));
+                 fmt::format("a flow uses one of the bond's {} members", cables),
+                 fmt::format("Use --set flows={} or more.", cables));
 }
 
 }  // namespace crosstalk

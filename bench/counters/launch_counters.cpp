@@ -6,7 +6,6 @@
 #include "bench/counters/kernel_counters.hpp"
 #include "bench/counters/nic_counters.hpp"
 #include "bench/counters/switch_counters.hpp"
-#include "bench/wire.hpp"
 
 namespace crosstalk {
 namespace {
@@ -14,8 +13,8 @@ namespace {
 std::vector<CounterRow> collect_rows(const Communicator& world,
                                      const std::vector<CounterRow>& mine) {
   std::vector<CounterRow> rows;
-  for (const std::string& bytes : world.gather_text(to_wire(mine)))
-    std::ranges::move(from_wire<std::vector<CounterRow>>(bytes).value(), std::back_inserter(rows));
+  for (std::vector<CounterRow>& own : world.gather(mine))
+    std::ranges::move(own, std::back_inserter(rows));
   return rows;
 }
 
@@ -23,7 +22,7 @@ std::vector<NicPort> nics_of_host(const RankContext& context) {
   const std::vector<int>& host_of = context.cluster.host_of_rank;
   std::vector<NicPort> nics;
   for (int rank = 0; rank < context.world.size(); ++rank) {
-    const RankRow& row = context.ranks[rank];
+    const RankRow& row = context.cluster.rank_rows[rank];
     const auto is_same = [&](const NicPort& nic) {
       return nic.name == row.nic && nic.rdma_port == row.rdma_port;
     };
@@ -65,7 +64,7 @@ LaunchCounters find_counters(const RankContext& context, const SwitchRequest& sw
   std::vector<CounterRow> mine;
   for (const auto& set : found.own)
     for (const CounterRow& row : set->rows())
-      mine.emplace_back(row).host = context.ranks[context.world.rank()].host;
+      mine.emplace_back(row).host = context.cluster.rank_rows[context.world.rank()].host;
   const auto counts = context.world.allgather(static_cast<int>(mine.size()));
   for (int rank = 0; rank < context.world.rank(); ++rank) found.first_row += counts[rank];
   found.rows = collect_rows(context.world, mine);

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "probing/nic_family.hpp"
 
 namespace crosstalk {
 namespace {
@@ -190,19 +191,18 @@ class NicCounters::Finder {
                           (is_slow ? 1000 : 0));
     }
     if (probe.source != ethtool && probe.source != dcb) return std::nullopt;
-    if (const std::string driver = driver_of(probe.place);
-        driver != "bnxt_en" && driver != emulated_driver)
-      return std::nullopt;
-    return snapshot_.statistics(probe.place).value().refresh.value_or(milliseconds(1000));
+    const std::string driver = driver_of(probe.place);
+    const auto usual = nic_family(driver).ethtool_refresh;
+    if (!usual && driver != emulated_driver) return std::nullopt;
+    const auto& stated = snapshot_.statistics(probe.place).value().refresh;
+    return stated ? stated : usual;
   }
 
-  /// Many drivers report PFC settings over DCB and leave its counts at zero for ever.
   bool counts_in_dcb(const std::string& name) {
-    constexpr std::array<std::string_view, 3> known{"mlx5_core", "bnxt_en", "ice"};
     const auto& state = snapshot_.pfc(name);
     constexpr std::array<std::uint64_t, priority_count> none{};
     return state && (state->pauses_received != none || state->pauses_sent != none ||
-                     std::ranges::find(known, driver_of(name)) != known.end());
+                     nic_family(driver_of(name)).counts_pauses_in_dcb);
   }
 
   std::string driver_of(const std::string& name) {
@@ -220,7 +220,7 @@ class NicCounters::Finder {
       if (ports_.empty()) return "the RDMA port has no network interface";
       const std::string driver = driver_of(ports_.front());
       return driver.empty() ? "the interface gives no ethtool statistics"
-                            : fmt::format("{}'s ethtool statistics lack it", driver);
+                            : fmt::format("{}'s ethtool statistics do not have it", driver);
     }
     if (source != hw_counters && source != port && (source != ib_port || !is_infiniband_))
       return "";

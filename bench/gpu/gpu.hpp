@@ -3,7 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "bench/memory/arena.hpp"
+#include "bench/memory/host_arena.hpp"
+#include "plan/transport_options.hpp"
 
 namespace crosstalk {
 
@@ -13,7 +14,7 @@ struct Gpu {
   int index = 0;
   std::string name;
   std::string pci;
-  std::string absent_because;  ///< cause and mend, where it can see none
+  std::string absent_because;  ///< the cause and the fix, where it can see none
   bool has_dmabuf = false;
   bool has_peermem = false;
 };
@@ -24,5 +25,12 @@ Gpu find_gpu(int rank_in_host);
 /// A buffer on `gpu`; if it `is_staged`, with a copy in pinned host memory for the NIC to use.
 /// Refuses where there is no GPU.
 std::unique_ptr<Arena> make_gpu_arena(const Gpu& gpu, Bytes size, bool is_staged);
+
+/// In the kind of memory that a job asks for.
+inline std::unique_ptr<Arena> make_arena(const Gpu& gpu, Memory memory, Bytes size,
+                                         bool is_shared = false) {
+  if (memory == Memory::host) return std::make_unique<HostArena>(size, is_shared);
+  return make_gpu_arena(gpu, size, memory == Memory::cuda_staged);
+}
 
 }  // namespace crosstalk

@@ -1,6 +1,7 @@
 #include "bench/host/fabric_ports.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <map>
 
@@ -9,24 +10,6 @@
 
 namespace crosstalk {
 namespace {
-
-struct Summary {
-  std::string name;
-  std::string kind;  ///< link layer and rate; empty unless it is active
-  std::int64_t megabits = 0;
-};
-
-std::vector<Summary> parse_summaries(std::string_view text) {
-  std::vector<Summary> ports;
-  for (const auto line : split(text, '\n')) {
-    const auto fields = split(line, '\t');
-    if (fields.size() == 1 && !line.empty()) ports.push_back({std::string(line)});
-    if (fields.size() == 3)
-      ports.push_back({std::string(fields[0]), fmt::format("{} {}", fields[1], fields[2]),
-                       to_integer(fields[2]).value_or(0)});
-  }
-  return ports;
-}
 
 /// The key with the highest score. Of equals it takes the last.
 template <class Key>
@@ -37,17 +20,17 @@ Key best_of(const std::map<Key, std::int64_t>& scores) {
   return best.first;
 }
 
-std::set<std::string> fabric_names(const std::vector<std::vector<Summary>>& hosts) {
-  std::map<std::string, std::int64_t> bandwidth;
+std::set<std::string> fabric_names(const std::vector<std::vector<PortSummary>>& hosts) {
+  std::map<PortSummary::Kind, std::int64_t> bandwidth;
   for (const auto& host : hosts)
-    for (const Summary& port : host)
-      if (!port.kind.empty()) bandwidth[port.kind] += port.megabits;
-  const std::string fabric_kind = best_of(bandwidth);
+    for (const PortSummary& port : host)
+      if (port.kind) bandwidth[*port.kind] += port.kind->megabits;
+  const PortSummary::Kind fabric_kind = best_of(bandwidth);
 
   std::map<std::string, int> votes;
   for (const auto& host : hosts)
-    for (const Summary& port : host)
-      if (!port.kind.empty()) votes[port.name] += port.kind == fabric_kind ? 1 : -1;
+    for (const PortSummary& port : host)
+      if (port.kind) votes[port.name] += port.kind == fabric_kind ? 1 : -1;
   std::set<std::string> names;
   for (const auto& [name, balance] : votes)
     if (balance >= 0) names.insert(name);
@@ -56,41 +39,44 @@ std::set<std::string> fabric_names(const std::vector<std::vector<Summary>>& host
 
 }  // namespace
 
-std::string summarize_ports(const std::vector<RdmaPort>& ports) {
-  std::string text;
-  for (const RdmaPort& port : ports)
-    text += !port.is_active()
-                ? port.name() + '\n'
-                : fmt::format("{}\t{}\t{:.0f}\n", port.name(), port.is_ethernet ? "eth" : "ib",
-                              port.rate.value_or(Rate{}).bits_per_second / 1e6);
-  return text;
+std::vector<PortSummary> summarize_ports(const std::vector<RdmaPort>& ports) {
+  std::vector<PortSummary> summaries;
+  for (const RdmaPort& port : ports) {
+    summaries.push_back({port.name()});
+    if (port.is_active())
+      summaries.back().kind = {!port.is_ethernet,
+                               std::llround(port.rate.value_or(Rate{}).bits_per_second / 1e6)};
+  }
+  return summaries;
 }
 
-FabricPorts::FabricPorts(const std::vector<std::string>& hosts) {
-  std::vector<std::vector<Summary>> ports(hosts.size());
-  std::ranges::transform(hosts, ports.begin(), parse_summaries);
-  names_ = fabric_names(ports);
-
+FabricPorts::FabricPorts(const std::vector<std::vector<PortSummary>>& hosts)
+    : names_(fabric_names(hosts)) {
   std::map<std::pair<std::size_t, std::set<std::string>>, std::int64_t> hosts_with;
-  for (const auto& host : ports) {
+  for (const auto& host : hosts) {
     std::set<std::string> own;
-    for (const Summary& port : host)
+    for (const PortSummary& port : host)
       if (names_.contains(port.name)) own.insert(port.name);
     if (!own.empty()) ++hosts_with[{own.size(), own}];
   }
   usual_ = best_of(hosts_with).second;
 }
 
-std::vector<RdmaPort> FabricPorts::among(std::vector<RdmaPort> ports) const {
-  std::erase_if(ports, [&](const RdmaPort& port) { return !names_.contains(port.name()); });
+std::vector<Nic> FabricPorts::nics_of(const HostInventory& host) const {
+  std::vector<Nic> nics;
   std::set<std::string> own;
-  for (const RdmaPort& port : ports) own.insert(port.name());
-  // A host that merely names its ports otherwise lacks nothing.
-  if (!std::ranges::includes(usual_, own) || own == usual_) return ports;
+  for (const RdmaPort& port : host.rdma_ports())
+    if (names_.contains(port.name())) {
+      nics.push_back(nic_on(port, host.interfaces()));
+      own.insert(port.name());
+    }
+  // A host that merely names its ports otherwise is missing none.
+  if (!std::ranges::includes(usual_, own) || own == usual_) return nics;
   std::vector<std::string> missing;
   std::ranges::set_difference(usual_, own, std::back_inserter(missing));
   throw InputError(
-      "it lacks {}, which the other hosts have; see whether the NIC and its driver are there, "
+      "{} is missing, and the other hosts have it; check the NIC and its driver with `lspci` and "
+      "`rdma link`, "
       "leave this host out, or name the NICs with --nic",
       join(missing));
 }

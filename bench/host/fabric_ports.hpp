@@ -1,15 +1,30 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "bench/host/rdma_ports.hpp"
+#include "bench/host/inventory.hpp"
 
 namespace crosstalk {
 
-/// One host's ports as a text, for comparison with other hosts'.
-std::string summarize_ports(const std::vector<RdmaPort>& ports);
+/// One port, for comparison with other hosts'.
+struct PortSummary {
+  struct Kind {
+    bool is_infiniband = false;
+    std::int64_t megabits = 0;
+
+    auto operator<=>(const Kind&) const = default;
+  };
+
+  std::string name;
+  std::optional<Kind> kind;  ///< absent unless it is active
+
+  void serialize(auto& archive) { archive(name, kind); }
+};
+
+std::vector<PortSummary> summarize_ports(const std::vector<RdmaPort>& ports);
 
 /// Tells the ports of the compute fabric from storage and unplugged ones, by comparing hosts.
 ///
@@ -17,13 +32,13 @@ std::string summarize_ports(const std::vector<RdmaPort>& ports);
 /// to it by name, so one that is dead or slow on a single host is still that host's fabric port.
 class FabricPorts {
  public:
-  /// `hosts` has each host's `summarize_ports`.
-  explicit FabricPorts(const std::vector<std::string>& hosts);
+  explicit FabricPorts(const std::vector<std::vector<PortSummary>>& hosts);
 
   /// Whether no port is active anywhere.
   [[nodiscard]] bool empty() const { return names_.empty(); }
-  /// Those of one host's ports that belong. Refuses a host that lacks what most others have.
-  [[nodiscard]] std::vector<RdmaPort> among(std::vector<RdmaPort> ports) const;
+
+  /// Those of one host's NICs that belong. Refuses a host without what most others have.
+  [[nodiscard]] std::vector<Nic> nics_of(const HostInventory& host) const;
 
  private:
   std::set<std::string> names_;

@@ -74,8 +74,10 @@ std::optional<RdmaPort> port_under(const std::string& interface, std::vector<Rdm
 void Nic::require_working() const {
   if (!absent_because.empty()) throw InputError("{}", absent_because);
   if (is_up || name.empty()) return;
-  throw InputError("{} is {}; mend it, leave this host out, or name other NICs with --nic", label(),
-                   rdma ? rdma->state : "down");
+  throw InputError(
+      "{} is {}; check its cable and switch port, leave this host out, or name other NICs with "
+      "--nic",
+      label(), state());
 }
 
 std::string Nic::fault_now() const {

@@ -23,6 +23,8 @@ struct Nic {
 
   /// As the user would name it.
   [[nodiscard]] std::string label() const { return rdma ? rdma->name() : name; }
+  /// Such as "up", or "down (polling)".
+  [[nodiscard]] std::string state() const { return rdma ? rdma->state : is_up ? "up" : "down"; }
   /// Refuses a NIC that cannot carry traffic.
   void require_working() const;
   /// What is wrong with its link at this moment, such as "down". Empty if nothing is.

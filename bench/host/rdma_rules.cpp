@@ -34,12 +34,6 @@ TrafficClasses lossless_classes(const DcbState& dcb) {
 
 }  // namespace
 
-bool label_sets_source_port(const RdmaPort& port) {
-  // irdma sits on its Ethernet driver's PCI function.
-  return std::ranges::any_of(std::array{"mlx5", "irdma", "ice", "hns", "rxe", "erdma", "mana"},
-                             [&](const char* family) { return port.driver.starts_with(family); });
-}
-
 int ack_timeout_exponent(Duration timeout) {
   constexpr int least = 14;
   int exponent = 20;
@@ -81,7 +75,8 @@ const RdmaPort& require_rdma_port(std::string_view transport, const std::optiona
   states.reserve(all_ports.size());
   for (const RdmaPort& each : all_ports) states.push_back(each.name() + " is " + each.state);
   throw InputError(
-      "{} needs an active RDMA port, and this rank has none ({}); mend one or name it with --nic, "
+      "{} needs an active RDMA port, and this rank has none ({}); bring one up or name it with "
+      "--nic, "
       "or use --set transport=tcp",
       transport, join(states));
 }

@@ -14,9 +14,6 @@ inline constexpr int roce_udp_port = 4791;
 /// With 7, Soft-RoCE retries for ever.
 inline constexpr int rdma_retries = 6;
 
-/// Whether the port's driver is known to turn a flow label into the UDP source port.
-bool label_sets_source_port(const RdmaPort& port);
-
 /// A sender waits 4.096 µs × 2^this for an acknowledgement. Its retries outlast half of
 /// `timeout`, to ride out a flap, and end within it, so that a cut link is named by its error.
 /// They last 30 s at the most.
@@ -26,6 +23,8 @@ struct TrafficClasses {
   std::optional<int> traffic_class;
   std::optional<int> service_level;
   std::string origin;  ///< in words; empty where there are none
+
+  void serialize(auto& archive) { archive(traffic_class, service_level, origin); }
 };
 
 /// For a job that sets neither: NCCL_IB_TC and NCCL_IB_SL, or else a priority that has PFC.
@@ -43,7 +42,7 @@ const RdmaPort& require_rdma_port(std::string_view transport, const std::optiona
 
 /// Refuses a buffer that the locked-memory limit will not let a NIC use.
 void require_lockable(Bytes size);
-/// "; locked memory is capped at ...", with the mend. Empty where it is not capped.
+/// "; locked memory is capped at ...", with the fix. Empty where it is not capped.
 std::string locked_memory_advice();
 
 }  // namespace crosstalk

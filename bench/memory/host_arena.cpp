@@ -4,7 +4,7 @@
 
 #include "bench/fifo.hpp"
 #include "bench/memory/shared_file.hpp"
-#include "bench/plain_bytes.hpp"
+#include "bench/wire.hpp"
 
 namespace crosstalk {
 namespace {
@@ -63,12 +63,12 @@ std::unique_ptr<CopyQueue> HostArena::make_copy_queue(std::size_t capacity) {
   return std::make_unique<HostCopyQueue>(capacity);
 }
 
-std::string HostArena::handle() const { return packed(handle_of(file_)); }
+std::string HostArena::handle() const { return to_wire(handle_of(file_)); }
 
 std::byte* HostArena::map(const std::string& handle) {
   auto found = mapped_.find(handle);
   if (found == mapped_.end()) {
-    const auto file = unpacked<FileHandle>(handle);
+    const auto file = from_wire<FileHandle>(handle);
     found = mapped_.try_emplace(handle, file.size, open_handle(file).get()).first;
   }
   return found->second.bytes().data();

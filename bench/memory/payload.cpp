@@ -32,7 +32,7 @@ CROSSTALK_VECTORISED void write_block(const BlockMaker& maker, Bytes block,
   }
 }
 
-/// Whether `streams` blocks are sound, which lie `stride` blocks apart.
+/// Whether `streams` blocks are correct, which lie `stride` blocks apart.
 template <class Lane>
 [[gnu::always_inline]] inline bool holds_lanes(const BlockMaker& maker, Bytes block, Bytes stride,
                                                const std::byte* held) {
@@ -59,15 +59,15 @@ template <class Lane>
   return (bits[0] | bits[1] | bits[2] | bits[3]) == 0;
 }
 
-/// Whether `held` has `streams` × `stride` sound blocks, from `first` on.
+/// Whether `held` has `streams` × `stride` correct blocks, from `first` on.
 CROSSTALK_VECTORISED bool holds_blocks(const BlockMaker& maker, Bytes first, Bytes stride,
                                        const std::byte* held) {
-  bool is_sound = true;
+  bool is_correct = true;
   for (Bytes i = 0; i < stride; ++i, held += block_size)
-    is_sound &= maker.words.lane_bits == 8
-                    ? holds_lanes<std::uint8_t>(maker, first + i, stride, held)
-                    : holds_lanes<std::uint32_t>(maker, first + i, stride, held);
-  return is_sound;
+    is_correct &= maker.words.lane_bits == 8
+                      ? holds_lanes<std::uint8_t>(maker, first + i, stride, held)
+                      : holds_lanes<std::uint32_t>(maker, first + i, stride, held);
+  return is_correct;
 }
 
 CROSSTALK_VECTORISED void add_each(std::uint8_t* __restrict sum,
@@ -112,16 +112,17 @@ void Payload::fill(std::span<std::byte> buffer, int rank) const {
 std::optional<Bytes> Payload::first_wrong_byte(std::span<const std::byte> buffer,
                                                const Outcome& outcome) const {
   const BlockMaker maker(words_of(outcome.from));
-  bool seems_sound = true;
+  bool seems_correct = true;
   for (Bytes done = 0, size = 0; done < outcome.range.size; done += size) {
     const Bytes block = (outcome.origin + done) / block_size;
     const Bytes skipped = (outcome.origin + done) % block_size;
     // Once the quick way has seen a fault, the slow way finds where it is.
     const Bytes stride = (outcome.range.size - done) / block_size / streams;
-    if (skipped == 0 && stride > 0 && seems_sound) {
+    if (skipped == 0 && stride > 0 && seems_correct) {
       size = streams * stride * block_size;
-      seems_sound = holds_blocks(maker, block, stride, buffer.data() + outcome.range.offset + done);
-      if (seems_sound) continue;
+      seems_correct =
+          holds_blocks(maker, block, stride, buffer.data() + outcome.range.offset + done);
+      if (seems_correct) continue;
     }
     size = std::min(outcome.range.size - done, block_size - skipped);
     const auto held = buffer.subspan(outcome.range.offset + done, size);

@@ -1,66 +1,45 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
+#include "bench/bootstrap/leader_calls.hpp"
 #include "bench/paths/pair_load.hpp"
 #include "bench/paths/tracer.hpp"
-#include "topology/tracing/switch_aliases.hpp"
 
 namespace crosstalk {
 
-/// What one launch's probes remember from one use to the next.
-struct ProbeMemory {
-  /// Collective.
-  explicit ProbeMemory(const RankContext& context);
-
+/// What one launch's traces remember from one use to the next.
+struct Tracing {
   Tracer tracer;
   HopNames names;
-  std::vector<TraceEnd> ends;  ///< on rank 0, for every rank
-  bool is_infiniband = false;
-  int lmc = 0;                 ///< the least of any port
-  bool can_trace_rdma = true;  ///< every NIC turns a flow label into a UDP port
-
-  /// Whether probes can follow the flows of a job.
-  [[nodiscard]] bool can_trace(const TransportOptions& options) const;
 };
 
-/// Lets rank 0 probe the fabric through the other ranks, which do as it says.
-class Prober {
+/// Probes the real fabric from rank 0, through the other ranks. Every rank makes one.
+class MpiProber final : public Prober {
  public:
-  Prober(const ProbeEndpoint& own, ProbeMemory& memory) : own_(own), memory_(memory) {}
+  /// `own` is read at each call.
+  MpiProber(LeaderCalls& calls, const RankContext& context, const ProbeEndpoint& own,
+            Tracing& tracing);
+  MpiProber(const MpiProber&) = delete;
+  MpiProber& operator=(const MpiProber&) = delete;
 
-  /// Collective. Runs `lead` on rank 0, and only it may make the calls below.
-  void run(const std::function<void()>& lead);
-
-  [[nodiscard]] Duration timeout() const { return own_.timeout; }
-
-  struct Search {
-    FlowKey key;
-    int most_entropy_indices = 1;
-  };
-  /// Tries each flow's draws until no new path turns up. Gives one trace for each that did.
-  std::vector<Trace> trace(std::vector<Search> searches);
-
-  PairReadings load(const LoadPlan& plan, std::vector<RankPair> pairs,
-                    const EntropyIndices& entropy_indices);
+  std::vector<Reading<Duration>> ping(const std::vector<RankPair>& pairs) override;
+  std::vector<Reading<Rate>> stream(const std::vector<RankPair>& pairs,
+                                    const EntropyIndices& entropy_indices,
+                                    StreamTiming timing) override;
+  std::vector<Trace> trace(const std::vector<PathSearch>& searches) override;
+  [[nodiscard]] Seed entropy() const override { return own_.entropy; }
 
  private:
-  enum class Order { stop, trace, load };
+  template <class Value, class Convert>
+  std::vector<Reading<Value>> load(const LoadPlan& plan, Convert convert);
+  std::vector<Trace> trace_own(const std::vector<PathSearch>& searches);
 
-  /// Rank 0 gives its own, and the others hear it.
-  Order agree_on(Order order) const;
-  std::vector<Trace> trace_together(std::vector<Search> searches);
-  PairReadings load_together(LoadPlan plan, std::vector<RankPair> pairs,
-                             const EntropyIndices& entropy_indices) const;
-  [[nodiscard]] std::string search(const Search& search);
-
+  const RankContext& context_;
   const ProbeEndpoint& own_;
-  ProbeMemory& memory_;
+  Tracing& tracing_;
+  std::function<std::vector<Reading<double>>(LoadPlan)> load_together_;
+  std::function<std::vector<std::vector<Trace>>(std::vector<PathSearch>)> trace_together_;
 };
-
-/// Collective. Rank 0's draws: all of them there, and elsewhere those of the rank's own flows.
-EntropyIndices share_entropy_indices(const Communicator& world,
-                                     const EntropyIndices& entropy_indices);
 
 }  // namespace crosstalk

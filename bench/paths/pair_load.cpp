@@ -1,6 +1,7 @@
 #include "bench/paths/pair_load.hpp"
 
-#include "bench/plain_bytes.hpp"
+#include <algorithm>
+
 #include "bench/time.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "bench/transports/pieces.hpp"
@@ -17,7 +18,7 @@ constexpr int pings = 32;
 /// At most a millisecond of the link, so that a window has many.
 Bytes message_size(const RankContext& context) {
   const double bytes = context.cluster.link_rate.value_or(Rate{1e9}).bytes_per_second() * 1e-3;
-  return std::clamp(static_cast<Bytes>(bytes), 16 * kibibyte, load_buffer_size / 2);
+  return std::clamp(static_cast<Bytes>(bytes), 16 * kibibyte, probe_buffer_size / 2);
 }
 
 /// This rank's end of a pair's traffic. A step's number is its channel's.
@@ -33,21 +34,24 @@ struct Line {
   Duration shortest = Duration::max();
 };
 
+/// By the index of the pair.
+using OwnReadings = std::map<std::size_t, Reading<double>>;
+
 class Load {
  public:
-  Load(const ProbeEndpoint& own, const LoadPlan& plan, std::span<const RankPair> pairs,
-       const EntropyIndices& entropy_indices)
+  Load(const RankContext& context, const ProbeEndpoint& own, const LoadPlan& plan)
       : plan_(plan),
         job_(*own.job),
-        size_(is_ping() ? 8 : message_size(own.context)),
-        setup_{own.context, *own.membership->members, job_, *own.membership->arena, {}, own.entropy,
-               own.timeout, &entropy_indices} {
+        size_(is_ping() ? 8 : message_size(context)),
+        setup_{context,     *own.membership->members, job_, *own.membership->arena, {}, own.entropy,
+               own.timeout, &plan.entropy_indices} {
+    const std::vector<RankPair>& pairs = plan.pairs;
     // The slowest of a pair's paths should show.
     if (job_.transport.paths == Paths::spray) job_.transport.paths = Paths::disjoint;
     // Its messages must end in order, which they do when each is shared by all the queue pairs.
     job_.transport.qps = static_cast<int>(std::clamp<Bytes>(
         size_ / job_.transport.flows / Pieces::smallest_share, 1, job_.transport.qps));
-    const int rank = own.context.world.rank();
+    const int rank = context.world.rank();
     for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
       const bool is_source = pairs[pair].source == rank;
       if (!is_source && pairs[pair].destination != rank) continue;
@@ -63,46 +67,48 @@ class Load {
   }
 
   void run() {
-    opens_ = now() + plan_.warmup;
-    closes_ = opens_ + plan_.window;
+    opens_ = now() + plan_.timing.warmup;
+    closes_ = opens_ + plan_.timing.window;
     attempt([&] {
       for (int channel = 0; channel < std::ssize(lines_); ++channel) begin(channel);
     });
-    while (now() < closes_ && !has_failed_ && !has_ended()) serve();
+    while (now() < closes_ && !failure_ && !has_ended()) serve();
   }
 
   void serve() {
-    const Duration poll_timeout = setup_.context.may_spin() ? 0ms : 1ms;
     attempt([&] {
-      for (const StepId channel : connections_->progress(poll_timeout))
+      for (const StepId channel : connections_->progress(poll_timeout_))
         end(static_cast<int>(channel));
     });
   }
 
   /// A library's requests cannot be abandoned, as a connection of our own can.
   void drain() {
-    if (job_.transport.name != "mpi" || is_ping()) return;
-    std::map<int, std::string> counts;
-    for (const bool outgoing : {false, true})
-      for (std::size_t channel = 0; channel < lines_.size(); ++channel)
-        if (setup_.channels[channel].outgoing == outgoing)
-          counts[setup_.channels[channel].peer] += packed(lines_[channel].posted);
-    const auto theirs = setup_.members.exchange(counts);
-    for (int channel = 0; channel < std::ssize(lines_); ++channel) {
-      const std::string& text = theirs.at(setup_.channels[channel].peer);
-      const std::size_t index =
-          setup_.channels[channel].outgoing ? 0 : text.size() / sizeof(std::int64_t) - 1;
-      lines_[channel].limit = std::max(lines_[channel].posted, unpacked<std::int64_t>(text, index));
+    if (!job_.transport.traits.must_drain || is_ping()) return;
+    std::map<int, std::map<bool, std::int64_t>> posted;  // by peer, and whether outgoing
+    for (std::size_t channel = 0; channel < lines_.size(); ++channel)
+      posted[setup_.channels[channel].peer][setup_.channels[channel].outgoing] =
+          lines_[channel].posted;
+    const auto theirs = setup_.members.exchange(posted);
+    for (std::size_t index = 0; index < lines_.size(); ++index) {
+      const Channel& channel = setup_.channels[index];
+      lines_[index].limit =
+          std::max(lines_[index].posted, theirs.at(channel.peer).at(!channel.outgoing));
     }
     while (!has_ended()) serve();
   }
 
-  void read(PairReadings& readings) const {
+  /// The pairs that this rank has measured, or else has failed on.
+  [[nodiscard]] OwnReadings read() const {
+    OwnReadings readings;
     for (const Line& line : lines_)
-      if (line.shortest != Duration::max() && !has_failed_)
-        readings[line.pair] = seconds(line.shortest) / 2;
-      else if (line.arrivals > 0 && !has_failed_)
-        readings[line.pair] = rate_of(line);
+      if (failure_)
+        readings[line.pair] = Reading<double>::failed(*failure_);
+      else if (line.shortest != Duration::max())
+        readings[line.pair] = {seconds(line.shortest) / 2};
+      else if (line.arrivals > 0)
+        readings[line.pair] = {rate_of(line)};
+    return readings;
   }
 
  private:
@@ -113,17 +119,17 @@ class Load {
 
   /// From the first arrival to the last, unless the stream stalled at either edge of the window.
   [[nodiscard]] double rate_of(const Line& line) const {
-    const bool is_steady = 2 * (line.last - line.began) > plan_.window;
+    const bool is_steady = 2 * (line.last - line.began) > plan_.timing.window;
     return static_cast<double>(size_ * (line.arrivals - (is_steady ? 1 : 0))) /
-           seconds(is_steady ? line.last - line.began : plan_.window);
+           seconds(is_steady ? line.last - line.began : plan_.timing.window);
   }
 
   template <class Step>
   void attempt(Step step) {
     try {
-      if (!has_failed_) step();
-    } catch (const Error&) {
-      has_failed_ = true;
+      if (!failure_) step();
+    } catch (const Error& error) {
+      failure_ = error.what();
     }
   }
 
@@ -166,25 +172,41 @@ class Load {
   Job job_;
   Bytes size_;
   ConnectionSetup setup_;
+  Duration poll_timeout_ = setup_.context.devices.may_spin() ? 0ms : 1ms;
   std::vector<Line> lines_;
   std::unique_ptr<Connections> connections_;
   Time opens_;
   Time closes_;
-  bool has_failed_ = false;
+  std::optional<std::string> failure_;
 };
+
+/// A measurement outweighs a failure at the other end, and the sender's failure the receiver's,
+/// which is usually only its echo.
+std::vector<Reading<double>> merge_readings(const LoadPlan& plan,
+                                            const std::vector<OwnReadings>& by_rank) {
+  const auto silence = Reading<double>::failed(fmt::format(
+      "{} in {}", plan.kind == LoadPlan::Kind::ping ? "no reply came" : "no data arrived",
+      format_seconds(seconds(plan.timing.window))));
+  std::vector<Reading<double>> readings(plan.pairs.size(), silence);
+  for (std::size_t pair = 0; pair < plan.pairs.size(); ++pair)
+    for (const int rank : {plan.pairs[pair].destination, plan.pairs[pair].source})
+      if (!readings[pair].value && by_rank[rank].contains(pair))
+        readings[pair] = by_rank[rank].at(pair);
+  return readings;
+}
 
 }  // namespace
 
-PairReadings load_pairs(const ProbeEndpoint& own, const LoadPlan& plan,
-                        std::span<const RankPair> pairs, const EntropyIndices& entropy_indices) {
-  const Communicator& world = own.context.world;
+std::vector<Reading<double>> load_pairs(const RankContext& context, const ProbeEndpoint& own,
+                                        const LoadPlan& plan) {
+  const Communicator& world = context.world;
   std::optional<Load> load;
-  if (own.job != nullptr) load.emplace(own, plan, pairs, entropy_indices);
+  if (own.job != nullptr) load.emplace(context, own, plan);
   world.barrier();
-  PairReadings readings(pairs.size());
+  OwnReadings readings;
   if (load) {
     load->run();
-    load->read(readings);
+    readings = load->read();
     // Every stream goes on until all are measured, and none closes while another is still served.
     world.barrier([&] { load->serve(); });
     load->drain();
@@ -193,8 +215,8 @@ PairReadings load_pairs(const ProbeEndpoint& own, const LoadPlan& plan,
   }
   world.barrier();
   load.reset();
-  world.sum(readings);
-  return readings;
+  const std::vector<OwnReadings> by_rank = world.gather(readings);
+  return world.is_first() ? merge_readings(plan, by_rank) : std::vector<Reading<double>>{};
 }
 
 }  // namespace crosstalk

@@ -85,9 +85,9 @@ Tracer::Answer Tracer::ask(const Target& target, int hop_limit) {
   return {};
 }
 
-Tracer::Route Tracer::follow(const Target& target, std::optional<int> switches) {
+TracedRoute Tracer::follow(const Target& target, std::optional<int> switches) {
   constexpr int most_switches = 16;
-  Route route;
+  TracedRoute route;
   while (std::ssize(route.hops) < switches.value_or(most_switches)) {
     Answer answer = ask(target, static_cast<int>(route.hops.size()) + 1);
     if (answer.kind == Answer::Kind::none) ++unanswered_traces_;
@@ -99,7 +99,7 @@ Tracer::Route Tracer::follow(const Target& target, std::optional<int> switches) 
   return route;
 }
 
-Tracer::Route Tracer::trace(const Target& target) {
+TracedRoute Tracer::trace(const Target& target) {
   constexpr int traceroute_port = 33434;
   if (unanswered_traces_ > (has_traced_ ? 8 : 0)) return {};
   std::optional<int> switches;
@@ -112,7 +112,7 @@ Tracer::Route Tracer::trace(const Target& target) {
     if (!known->second.is_whole) return known->second;
     switches = known->second.hops.size();
   }
-  Route route = follow(target, switches);
+  TracedRoute route = follow(target, switches);
   has_traced_ = has_traced_ || route.is_whole;
   return route;
 }

@@ -7,6 +7,7 @@
 
 #include "bench/host/socket_address.hpp"
 #include "core/units.hpp"
+#include "probing/path_search.hpp"
 
 namespace crosstalk {
 
@@ -24,13 +25,8 @@ class Tracer {
     bool is_tcp = true;
     int traffic_class = 0;
   };
-  struct Route {
-    std::vector<std::string> hops;
-    bool is_whole = false;
-  };
-
   /// Nothing may be listening on a TCP target's port.
-  Route trace(const Target& target);
+  TracedRoute trace(const Target& target);
 
  private:
   struct Answer {
@@ -39,12 +35,12 @@ class Tracer {
     std::string address;
   };
 
-  Route follow(const Target& target, std::optional<int> switches);
+  TracedRoute follow(const Target& target, std::optional<int> switches);
   Answer ask(const Target& target, int hop_limit);
   [[nodiscard]] Answer probe(const Target& target, int hop_limit, Duration probe_timeout) const;
 
   std::string interface_;
-  std::map<std::string, Route> plain_routes_;  ///< to a closed UDP port, by address
+  std::map<std::string, TracedRoute> plain_routes_;  ///< to a closed UDP port, by address
   Duration gap_{0};
   int unanswered_traces_ = 0;
   bool has_traced_ = false;

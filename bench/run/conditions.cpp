@@ -25,9 +25,9 @@ std::optional<int> mtu_of(const std::string& interface) {
 
 void find_packet_sizes(Conditions& conditions, const RankContext& context) {
   constexpr int roce_headers = 96;
-  conditions.has_rdma = context.nic.rdma.has_value();
-  conditions.ip_mtu = mtu_of(context.nic.name).value_or(conditions.ip_mtu);
-  if (!conditions.has_rdma || !context.nic.rdma->is_ethernet) return;
+  conditions.has_rdma = context.devices.nic.rdma.has_value();
+  conditions.ip_mtu = mtu_of(context.devices.nic.name).value_or(conditions.ip_mtu);
+  if (!conditions.has_rdma || !context.devices.nic.rdma->is_ethernet) return;
   const auto room = static_cast<unsigned>(std::max(conditions.ip_mtu - roce_headers, 256));
   conditions.rdma_mtu = std::min(conditions.rdma_mtu, static_cast<int>(std::bit_floor(room)));
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/chrono.h>
 
+#include "analysis/stats/recorded_fabric.hpp"
+#include "analysis/stats/recorded_jobs.hpp"
 #include "bench/host/machine.hpp"
 #include "core/csv.hpp"
 #include "core/files.hpp"
@@ -32,18 +34,18 @@ std::vector<AboutRow> facts_of(const RankContext& context, const Plan& plan,
   std::vector<AboutRow> facts{
       {"crosstalk_version", CROSSTALK_VERSION},
       {"mpi_version", mpi_version()},
-      {"kernel_version", kernel_version()},
+      {"kernel_version", context.inventory.kernel()},
       {"compiler_version", __VERSION__},
       {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
       {"command", command},
-      {"fabric", context.fabric},
+      {"fabric", context.cluster.fabric_description},
       {"seed", std::to_string(plan.seed)},
       {"trials", std::to_string(plan.trials)}};
   facts.push_back({"ip_mtu", std::to_string(conditions.ip_mtu)});
   if (conditions.has_rdma) facts.push_back({"rdma_mtu", std::to_string(conditions.rdma_mtu)});
   if (const auto rate = context.cluster.link_rate)
     facts.push_back({"link_rate_bps", fmt::format("{:.0f}", rate->bits_per_second)});
-  facts.insert(facts.end(), context.facts.begin(), context.facts.end());
+
   for (const char* name : recorded_variables)
     if (const auto value = environment_value(name))
       facts.push_back({fmt::format("env.{}", name), *value});
@@ -60,7 +62,7 @@ JobRow row_of(const Job& job, int arm) {
              .jitter_ns = job.jitter.count(),
              .background = job.background,
              .reduce = job.reduce,
-             .transport = job.transport.name,
+             .transport = job.transport.traits.name,
              .paths = std::string(name_of(job.transport.paths)),
              .memory = std::string(name_of(job.transport.memory)),
              .flows = job.transport.flows,
@@ -71,7 +73,8 @@ JobRow row_of(const Job& job, int arm) {
              .routing = job.rails ? "rail" : "direct",
              .gpus = job.gpus,
              .qps = job.transport.qps,
-             .in_host = job.skips_in_host() ? "skip" : "copy"};
+             .in_host = job.skips_in_host() ? "skip" : "copy",
+             .protocol = std::string(name_of(job.transport.traits.protocol))};
   if (job.pattern->bus_factor != nullptr)
     row.bus_factor = job.pattern->bus_factor(job.workload.ranks);
   return row;
@@ -80,7 +83,7 @@ JobRow row_of(const Job& job, int arm) {
 std::string link_loads_csv(const LinkLoads& links, const Fabric& fabric) {
   std::map<int, std::array<double, 2>> bytes_by_link;
   for (const LinkLoad& load : links.loads)
-    bytes_by_link[load.direction / 2].at(load.direction % 2) = load.bytes;
+    bytes_by_link[load.direction.link()].at(load.direction.is_up() ? 0 : 1) = load.bytes;
   std::string text = "link,name,up_bytes,down_bytes\n";
   for (const auto& [link, bytes] : bytes_by_link)
     text += fmt::format("{},{},{:.0f},{:.0f}\n", link, csv_text_cell(fabric.link_name(link)),
@@ -124,30 +127,25 @@ ArmRow row_of(const Arm& arm) {
 
 }  // namespace
 
-std::vector<Finding> notes_on(const RankContext& context, const Plan& plan) {
-  std::vector<Finding> notes = plan.notes;
-  notes.insert(notes.end(), context.notes.begin(), context.notes.end());
-  return notes;
-}
-
 RecordHeader describe_run(const RankContext& context, const Plan& plan,
                           const Conditions& conditions, const Forecast& forecast,
-                          const Inputs& inputs, const LaunchCounters& counters,
-                          const std::string& command) {
+                          const Inputs& inputs, const std::string& command) {
   RecordHeader header{.planned_phases = std::ssize(plan.phases),
-                      .emulated = context.emulated,
+                      .emulated = context.cluster.emulated,
                       .about = facts_of(context, plan, conditions, command),
-                      .ranks = context.ranks,
-                      .counters = counters.rows};
+                      .ranks = context.cluster.rank_rows};
+  if (context.cluster.fabric) record_fabric(header, *context.cluster.fabric);
   for (const auto& [name, contents] : inputs.files()) header.inputs.push_back({name, contents});
   for (int arm = 0; arm < std::ssize(plan.arms); ++arm) {
     header.arms.push_back(row_of(plan.arms[arm]));
     for (std::size_t job = 0; job < plan.arms[arm].jobs.size(); ++job) {
+      record_dimensions(header, static_cast<int>(header.jobs.size()),
+                        plan.arms[arm].jobs[job].workload);
       JobRow& row = header.jobs.emplace_back(row_of(plan.arms[arm].jobs[job], arm));
       add_forecast(row, forecast.arms[arm].jobs[job], context.cluster.fabric.get());
     }
   }
-  for (const Finding& note : notes_on(context, plan)) header.notes.push_back(note_of(note));
+  for (const Finding& note : plan.notes) header.notes.push_back(note_of(note));
   return header;
 }
 

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "bench/bootstrap/rank_context.hpp"
-#include "bench/counters/launch_counters.hpp"
 #include "plan/forecast.hpp"
 #include "plan/inputs.hpp"
 #include "plan/plan.hpp"
@@ -11,12 +10,9 @@
 
 namespace crosstalk {
 
-/// What the user should know about the choices made for this run, the planner's included.
-std::vector<Finding> notes_on(const RankContext& context, const Plan& plan);
-
+/// All of the header but its counters.
 RecordHeader describe_run(const RankContext& context, const Plan& plan,
                           const Conditions& conditions, const Forecast& forecast,
-                          const Inputs& inputs, const LaunchCounters& counters,
-                          const std::string& command);
+                          const Inputs& inputs, const std::string& command);
 
 }  // namespace crosstalk

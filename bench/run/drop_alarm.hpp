@@ -16,7 +16,7 @@ class DropAlarm {
     constexpr std::size_t least_known = 3;
     constexpr std::size_t most_known = 64;
     constexpr double tolerance = 0.8;
-    // A low quantile, so that unlucky hash draws are part of what is usual.
+    // A low quantile, so that unlucky ECMP hashes are part of what is usual.
     if (usual_.size() < least_known || bandwidth >= tolerance * usual_[usual_.size() / 8]) {
       low_phases_ = 0;
       if (usual_.size() < most_known)

@@ -13,7 +13,7 @@ namespace {
 const Arm& arm_of(const Plan& plan, int phase) { return plan.arms[plan.phases[phase].arm]; }
 
 bool polls(const RankContext& context, const Timing& timing) {
-  return timing.waiting == Waiting::automatic ? context.may_spin()
+  return timing.waiting == Waiting::automatic ? context.devices.may_spin()
                                               : timing.waiting == Waiting::poll;
 }
 
@@ -89,8 +89,8 @@ void JobPhase::check_payload() const {
   for (const Outcome& outcome : schedule_.outcomes)
     if (const auto wrong = setup_.arena.first_wrong_byte(payload_, outcome))
       throw RunError(
-          "job {}: the payload is corrupt: byte {} of {} is wrong at {}; suspect the "
-          "NICs, cables or memory on the way",
+          "job {}: the payload is corrupt: byte {} of {} is wrong at {}; check the NICs, cables "
+          "and memory on its path with `crosstalk accept`",
           job().name, *wrong - outcome.range.offset,
           outcome.from == Outcome::all_ranks ? "the sum over all ranks"
                                              : "the data from " + setup_.describe(outcome.from),

@@ -72,7 +72,7 @@ class JobPhase {
   std::int64_t end_counted_ = 0;
 };
 
-/// Collective over the seat's members. Runs `job` alone for a moment, outside any record, and gives
+/// Collective over the job's ranks. Runs `job` alone for a moment, outside any record, and gives
 /// this rank's median iteration time. Nothing if no iteration counted.
 std::optional<Duration> time_briefly(const RankContext& context, Job job, Timing timing,
                                      const JobMembership& membership, const ClockReading& clock);

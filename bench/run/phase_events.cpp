@@ -37,17 +37,17 @@ std::vector<EventRow> gather_nic_events(const RunContext& run, int phase, const 
   const std::vector<RankEvent> own = own_events(run, clock);
   std::vector<EventRow> rows;
   const auto add = [&](const RankEvent& event) {
-    const RankRow& rank = run.context.ranks[event.rank];
-    const std::string nic = rank.host + '/' + rank.nic_label();
+    const std::string nic = run.context.cluster.nic_of(event.rank).name;
     if (!event.length) {
-      rows.push_back({phase, event.time_ns, std::nullopt, codes::nic_event, nic,
+      rows.push_back({phase, event.time_ns, std::nullopt, std::string(codes::nic_event.name()), nic,
                       fmt::format("The NIC of {} reported '{}' in trial {}.",
                                   names.rank(event.rank), event.raised.name.data(), trial)});
       return;
     }
     const std::string link = names.link(event.rank);
     rows.push_back(
-        {phase, event.time_ns, event.length->count(), codes::link_flap, link.empty() ? nic : link,
+        {phase, event.time_ns, event.length->count(), std::string(codes::link_flap.name()),
+         link.empty() ? nic : link,
          fmt::format("The link of {} was down for {} in trial {}.", names.rank(event.rank),
                      format_seconds(seconds(*event.length)), trial)});
   };

@@ -38,7 +38,7 @@ class PhaseRunner {
                                                  : timing.timeout + std::chrono::seconds(2));
     rank_status.enter("finding paths");
     routing_ = &run_.steering.routing_of(phase_);
-    row_.steering = routing_->verdict;
+    if (routing_->check) row_.steering = name_of(*routing_->check);
     row_.steering_note = routing_->note;
     connect_and_check();
     const ClockReading before = run_.clock.read();

@@ -38,7 +38,7 @@ std::vector<EventRow> Progress::find_drops(std::int64_t time_ns) {
     if (!usual) continue;
     const std::string& name = plan_.arms[phase.arm].jobs[job].name;
     events.push_back(
-        {phase_, time_ns, std::nullopt, codes::bandwidth_drop, name,
+        {phase_, time_ns, std::nullopt, std::string(codes::bandwidth_drop.name()), name,
          fmt::format(
              "The bandwidth of {} fell from {} to {} by trial {}, and had been down for {} trials.",
              name, format_bandwidth(*usual), format_bandwidth(bandwidths_[job]), phase.trial + 1,

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <functional>
-
-#include "bench/bootstrap/rank_context.hpp"
-#include "plan/inputs.hpp"
+#include "bench/setup/rank_report.hpp"
+#include "topology/fabric.hpp"
 
 namespace crosstalk {
 
-/// Collective. Runs `step` on rank 0, hands the files that it read to the others, which may not see
-/// its disk, and then runs it on those.
-void on_first_then_others(const Communicator& world, Inputs& inputs,
-                          const std::function<void()>& step);
-
-/// Collective. Tells the planner which NIC each rank is on, and in which fabric if one was given.
-/// Gives what the user should know about the match.
-std::vector<Finding> find_ranks_in_fabric(RankContext& context, Inputs& inputs);
+/// `view` with each rank on its NIC of `fabric`, and with notes on the match.
+ClusterView placed_in_fabric(ClusterView view, const std::vector<RankReport>& reports,
+                             Fabric fabric);
 
 }  // namespace crosstalk

@@ -3,69 +3,66 @@
 #include "bench/bootstrap/launch.hpp"
 #include "bench/host/affinity.hpp"
 #include "bench/host/fabric_ports.hpp"
-#include "bench/host/machine.hpp"
-#include "core/lists.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
 
 /// Collective over the host, whose first rank alone pays for reading its topology.
-const Nic& nearest_nic(const RankContext& context) {
-  const auto cpus = context.host.allgather_text(format_rank_list(allowed_cpus()));
-  const auto gpus = context.host.allgather_text(context.gpu.pci);
-  std::string choices;
-  if (context.host.is_first()) {
-    std::vector<RankAffinity> ranks(cpus.size());
-    for (std::size_t rank = 0; rank < ranks.size(); ++rank)
-      ranks[rank] = {parse_rank_list(cpus[rank]), gpus[rank]};
-    std::vector<std::string> addresses;
-    addresses.reserve(context.host_nics.size());
-    for (const Nic& nic : context.host_nics) addresses.push_back(nic.rdma ? nic.rdma->pci : "");
-    choices = format_rank_list(nearest_nics(ranks, addresses));
-  }
-  context.host.broadcast(choices);
-  return context.host_nics.at(parse_rank_list(choices)[context.host.rank()]);
+const Nic& nearest_nic(const Communicator& host, const HostInventory& inventory,
+                       const RankDevices& devices) {
+  const auto ranks = host.gather(RankAffinity{allowed_cpus(), devices.gpu.pci});
+  std::vector<int> choices;
+  if (host.is_first()) choices = nearest_nics(inventory, ranks, devices.host_nics);
+  host.broadcast(choices);
+  return devices.host_nics.at(choices[host.rank()]);
+}
+
+Nic plain_interface(const HostInventory& inventory, const NicRequest& request) {
+  const Nic outward = choose_interface(inventory.interfaces(), false);
+  const bool takes_loopback =
+      request.is_single_host && (!request.avoids_loopback || outward.name.empty());
+  return takes_loopback ? choose_interface(inventory.interfaces(), true) : outward;
 }
 
 /// Collective. There is always one, if only to say why there is none.
-std::vector<Nic> find_candidates(const RankContext& context, const std::vector<Nic>& interfaces) {
-  const FabricPorts fabric(context.world.allgather_text(
-      context.host.is_first() ? summarize_ports(context.rdma_ports) : ""));
-  if (fabric.empty()) return {choose_interface(interfaces, context.cluster.hosts.size() == 1)};
+std::vector<Nic> find_candidates(const Communicator& world, const Communicator& host,
+                                 const HostInventory& inventory, const NicRequest& request) {
+  const FabricPorts fabric(world.allgather(host.is_first() ? summarize_ports(inventory.rdma_ports())
+                                                           : std::vector<PortSummary>{}));
+  if (fabric.empty()) return {plain_interface(inventory, request)};
   std::vector<Nic> nics;
   Nic absent{.absent_because = "its ranks see different RDMA ports; name the NICs with --nic"};
   try {
-    for (const RdmaPort& port : fabric.among(context.rdma_ports))
-      nics.push_back(nic_on(port, interfaces));
-  } catch (const InputError& lack) {
-    absent.absent_because = lack.what();
+    nics = fabric.nics_of(inventory);
+  } catch (const InputError& missing) {
+    absent.absent_because = missing.what();
   }
-  if (context.host.min(std::ssize(nics)) != context.host.max(std::ssize(nics)) || nics.empty())
-    return {absent};
+  if (host.min(std::ssize(nics)) != host.max(std::ssize(nics)) || nics.empty()) return {absent};
   return nics;
 }
 
 }  // namespace
 
-void assign_nic(RankContext& context, const std::string& list) {
-  const std::vector<Nic> interfaces = list_interfaces();
-  context.rdma_ports = list_rdma_ports();
-  context.nic_was_chosen = context.world.min(list.empty() ? 1 : 0) != 0;
-  if (context.nic_was_chosen) {
-    context.host_nics = find_candidates(context, interfaces);
-    context.nic = nearest_nic(context);
+RankDevices choose_devices(const Communicator& world, const Communicator& host,
+                           const HostInventory& inventory, const NicRequest& request) {
+  RankDevices devices{.gpu = find_gpu(host.rank()),
+                      .nic_was_chosen = world.min(request.list.empty() ? 1 : 0) != 0};
+  if (devices.nic_was_chosen) {
+    devices.host_nics = find_candidates(world, host, inventory, request);
+    devices.nic = nearest_nic(host, inventory, devices);
   }
-  all_or_none(context.world, [&] {
-    if (context.nic_was_chosen) return;
-    for (const auto name : split(list, ','))
-      context.host_nics.push_back(located("--nic, on " + host_name(), [&] {
-        return find_nic(name, interfaces, context.rdma_ports);
+  all_or_none(world, [&] {
+    if (devices.nic_was_chosen) return;
+    for (const auto name : split(request.list, ','))
+      devices.host_nics.push_back(located("--nic, on " + inventory.name(), [&] {
+        return find_nic(name, inventory.interfaces(), inventory.rdma_ports());
       }));
-    context.nic = context.host_nics[context.host.rank() % context.host_nics.size()];
+    devices.nic = devices.host_nics[host.rank() % devices.host_nics.size()];
   });
-  if (!context.nic.address && context.cluster.hosts.size() == 1)
-    context.nic.address = choose_interface(interfaces, true).address;
+  if (!devices.nic.address && request.is_single_host)
+    devices.nic.address = choose_interface(inventory.interfaces(), true).address;
+  return devices;
 }
 
 }  // namespace crosstalk

@@ -6,9 +6,16 @@
 
 namespace crosstalk {
 
-/// Collective. Gives this rank the NIC at its place in `list`, or else the nearest port of the
-/// compute fabric, or else the fastest interface. A dead port is given too, never passed over: it
-/// is refused when a job needs it.
-void assign_nic(RankContext& context, const std::string& list);
+struct NicRequest {
+  std::string list;  ///< as --nic gives it, or empty
+  bool is_single_host = false;
+  bool avoids_loopback = false;  ///< which a single host's run would use
+};
+
+/// Collective. Gives this rank its GPU, and the NIC at its place in the list, or else the nearest
+/// port of the compute fabric, or else the fastest interface. A dead port is given too, never
+/// passed over: it is refused when a job needs it.
+RankDevices choose_devices(const Communicator& world, const Communicator& host,
+                           const HostInventory& inventory, const NicRequest& request);
 
 }  // namespace crosstalk

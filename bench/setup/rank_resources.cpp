@@ -3,11 +3,8 @@
 #include <set>
 
 #include "bench/bootstrap/launch.hpp"
-#include "bench/checks/launch_notes.hpp"
 #include "bench/engine/sample_log.hpp"
 #include "bench/host/machine.hpp"
-#include "bench/memory/host_arena.hpp"
-#include "bench/paths/pair_load.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/text.hpp"
@@ -42,7 +39,7 @@ std::vector<std::optional<JobMembership>> join_jobs(const Communicator& world, c
   return memberships;
 }
 
-/// A seat with the job's work on it.
+/// A rank's place in a job, with the job's work on it.
 struct Duty {
   JobMembership& membership;
   const Job& job;
@@ -78,7 +75,7 @@ MemoryNeed find_need(const RankContext& context, const std::vector<Duty>& duties
     if (buffer.largest == nullptr || schedule.buffer_size > buffer.size) buffer.largest = &job;
     buffer.size = std::max(buffer.size, schedule.buffer_size);
     if (probes && job.transport.paths != Paths::native)
-      buffer.size = std::max(buffer.size, load_buffer_size);
+      buffer.size = std::max(buffer.size, probe_buffer_size);
     const auto is_here = [&](int rank) { return context.shares_host_with(rank); };
     buffer.is_shared |=
         shares_memory(context, job) && std::ranges::count_if(job.ranks, is_here) > 1;
@@ -104,43 +101,43 @@ void check_host_memory(const RankContext& context, const MemoryNeed& all) {
           "{}: job {} needs {} on rank {}, and the ranks on {} need {} in all, but "
           "only {} of memory is available; use a smaller size or fewer ranks a host",
           need.largest->size_origin, need.largest->name, format_size(need.size),
-          context.world.rank(), context.emulated ? "this machine" : host_name(),
+          context.world.rank(), context.cluster.emulated ? "this machine" : host_name(),
           format_size(static_cast<Bytes>(total[0])), format_size(*available));
   });
 }
 
 std::unique_ptr<Arena> arena_for(const RankContext& context, Memory memory,
                                  const BufferNeed& need) {
-  return located(memory == Memory::host
-                     ? need.largest->size_origin
-                     : fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name),
-                 [&] { return make_arena(context, memory, need.size, need.is_shared); });
+  return located(
+      memory == Memory::host
+          ? need.largest->size_origin
+          : fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name),
+      [&] { return make_arena(context.devices.gpu, memory, need.size, need.is_shared); });
 }
 
 void equip(const RankContext& context, RankResources& resources, const Duty& duty) {
   const TransportOptions& options = duty.job.transport;
   duty.membership.arena = resources.arenas.at(options.memory).get();
   if (!needs_transport(context, duty.job)) return;
-  auto& transport = resources.transports[options.name];
-  if (!transport) transport = make_transport(options.name, context);
+  auto& transport = resources.transports[options.traits.name];
+  if (!transport) transport = make_transport(options.traits, context);
   transport->prepare(duty.job, *duty.membership.arena);
   duty.membership.transport = transport.get();
 }
 
 /// Collective.
-void note_huge_pages(RankContext& context, const RankResources& resources) {
+void note_huge_pages(const RankContext& context, RankResources& resources) {
   std::array<double, 2> counts{};
   for (const auto& [memory, arena] : resources.arenas)
     if (const auto is_huge = arena->shares_huge_pages()) counts = {*is_huge ? 1.0 : 0.0, 1};
   context.world.sum(counts);
   if (counts[1] > 0)
-    context.facts.push_back(
+    resources.notes.facts.push_back(
         {"shared_buffers_in_huge_pages", fmt::format("{:.0f} of {:.0f}", counts[0], counts[1])});
 }
 
-/// Gives what the libraries chose, a "transport choice" to a line.
-std::string introduce_members(const RankContext& context, const std::vector<Duty>& duties) {
-  std::set<std::string> lines;
+LibraryChoices introduce_members(const RankContext& context, const std::vector<Duty>& duties) {
+  LibraryChoices choices;
   for (const auto& [membership, job, timing] : duties) {
     if (membership.transport == nullptr) continue;
     const ConnectionSetup setup{context,
@@ -151,18 +148,12 @@ std::string introduce_members(const RankContext& context, const std::vector<Duty
                                 Seed(),
                                 timing.timeout};
     for (const std::string& choice : membership.transport->introduce(off_host_part(setup)))
-      lines.insert(job.transport.name + ' ' + choice);
+      choices[job.transport.traits.name].insert(choice);
   }
-  return join({lines.begin(), lines.end()}, "\n");
+  return choices;
 }
 
 }  // namespace
-
-std::unique_ptr<Arena> make_arena(const RankContext& context, Memory memory, Bytes size,
-                                  bool is_shared) {
-  if (memory == Memory::host) return std::make_unique<HostArena>(size, is_shared);
-  return make_gpu_arena(context.gpu, size, memory == Memory::cuda_staged);
-}
 
 std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule) {
   constexpr double fastest_bytes_per_second = 400e9;
@@ -173,7 +164,7 @@ std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule
   return std::min(static_cast<std::int64_t>(samples) + timing.min_iterations, timing.max_samples);
 }
 
-RankResources allocate_resources(RankContext& context, const Plan& plan) {
+RankResources allocate_resources(const RankContext& context, const Plan& plan) {
   RankResources resources{join_jobs(context.world, plan)};
   const std::vector<Duty> duties = duties_of(resources, plan);
   MemoryNeed need;
@@ -186,8 +177,8 @@ RankResources allocate_resources(RankContext& context, const Plan& plan) {
       resources.arenas[memory] = arena_for(context, memory, buffer);
     for (const Duty& duty : duties) located(host_name(), [&] { equip(context, resources, duty); });
   });
+  resources.notes = note_launch(context, plan, introduce_members(context, duties));
   note_huge_pages(context, resources);
-  note_launch(context, plan, introduce_members(context, duties));
   return resources;
 }
 

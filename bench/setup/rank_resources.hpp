@@ -5,10 +5,14 @@
 #include <optional>
 #include <vector>
 
+#include "bench/checks/launch_notes.hpp"
 #include "bench/memory/buffer.hpp"
 #include "bench/transports/transport.hpp"
 
 namespace crosstalk {
+
+/// The least buffer that a rank needs for probes.
+inline constexpr Bytes probe_buffer_size = mebibyte;
 
 /// This rank's place in one arm.
 struct JobMembership {
@@ -25,14 +29,12 @@ struct RankResources {
 
   std::map<Memory, std::unique_ptr<Arena>> arenas;
   std::map<std::string, std::unique_ptr<Transport>> transports;  ///< released before their memory
+  LaunchNotes notes;
 };
 
 /// Collective. Refuses, before any traffic, a NIC that a transport cannot use and buffers that
 /// cannot fit in memory.
-RankResources allocate_resources(RankContext& context, const Plan& plan);
-
-std::unique_ptr<Arena> make_arena(const RankContext& context, Memory memory, Bytes size,
-                                  bool is_shared = false);
+RankResources allocate_resources(const RankContext& context, const Plan& plan);
 
 /// A generous guess at the iterations that a rank with this schedule runs in a phase.
 std::int64_t likely_samples(const Job& job, const Timing& timing, const Schedule& schedule);

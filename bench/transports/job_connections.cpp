@@ -79,10 +79,9 @@ class SplitConnections final : public Connections {
 }  // namespace
 
 bool shares_memory(const RankContext& context, const Job& job) {
-  const std::string& transport = job.transport.name;
-  // MPI and NCCL have shared memory of their own.
-  return transport == "shm" ||
-         (context.cluster.hosts.size() > 1 && transport != "mpi" && transport != "nccl");
+  const Protocol protocol = job.transport.traits.protocol;
+  return protocol == Protocol::memory ||
+         (context.cluster.hosts.size() > 1 && protocol != Protocol::library);
 }
 
 bool needs_transport(const RankContext& context, const Job& job) {

@@ -15,7 +15,7 @@ bool needs_transport(const RankContext& context, const Job& job);
 std::unique_ptr<Connections> open_job_connections(const ConnectionSetup& setup,
                                                   Transport* transport);
 
-/// `setup` with only the channels that are the carrier's.
+/// `setup` with only the channels that are the transport's.
 ConnectionSetup off_host_part(const ConnectionSetup& setup);
 
 }  // namespace crosstalk

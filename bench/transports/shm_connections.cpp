@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include "bench/memory/shared_file.hpp"
-#include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
 #include "core/error.hpp"
 
@@ -13,11 +12,14 @@ namespace {
 
 constexpr Bytes cache_line = 128;
 
-/// What a rank tells each peer, ahead of its buffer's handle.
+/// What a rank tells each peer that sends to it.
 struct Invitation {
   FileHandle board;
   FileHandle doorbell;
   std::size_t count = 0;  ///< the one that this peer raises
+  std::string buffer;
+
+  void serialize(auto& archive) { archive(board, doorbell, count, buffer); }
 };
 
 /// A pipe, since another process cannot open an eventfd. It is open at both ends.
@@ -46,7 +48,7 @@ ShmConnections::ShmConnections(const ConnectionSetup& setup)
       copies_(setup.arena.make_copy_queue(links_.size() * depth)),
       sends_(links_.size() * depth) {
   ended_.reserve(links_.size() * depth);
-  std::map<int, std::string> invitations;
+  std::map<int, Invitation> invitations;
   for (std::size_t i = 0; i < links_.size(); ++i) {
     const Channel& channel = setup.channels[i];
     if (channel.outgoing) {
@@ -54,18 +56,16 @@ ShmConnections::ShmConnections(const ConnectionSetup& setup)
       continue;
     }
     links_[i].arrived = count_on(board_, i + 1);
-    invitations[channel.peer] =
-        packed(Invitation{handle_of(board_file_), handle_of(doorbell_), i + 1}) +
-        setup.arena.handle();
+    invitations[channel.peer] = {handle_of(board_file_), handle_of(doorbell_), i + 1,
+                                 setup.arena.handle()};
   }
   const auto answers = setup.members.exchange(invitations);
   for (std::size_t i = 0; i < links_.size(); ++i) {
     if (!setup.channels[i].outgoing) continue;
-    const std::string& answer = answers.at(setup.channels[i].peer);
-    const auto invitation = unpacked<Invitation>(answer);
+    const Invitation& invitation = answers.at(setup.channels[i].peer);
     Peer& peer = peers_[setup.channels[i].peer];
     peer = {Buffer(invitation.board.size, open_handle(invitation.board).get()),
-            open_handle(invitation.doorbell), setup.arena.map(answer.substr(sizeof invitation))};
+            open_handle(invitation.doorbell), setup.arena.map(invitation.buffer)};
     links_[i].receiver = &peer;
     links_[i].arrived = count_on(peer.board, invitation.count);
   }

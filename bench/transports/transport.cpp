@@ -9,29 +9,8 @@ bool ConnectionSetup::is_on_this_host(int peer) const {
   return context.shares_host_with(job.ranks[peer]);
 }
 
-std::string ConnectionSetup::describe(int peer) const { return context.describe(job.ranks[peer]); }
-
-std::map<int, std::string> ConnectionSetup::trade(
-    const std::function<std::map<int, std::string>()>& make_offers) const {
-  constexpr char sound = '+';
-  constexpr char failed = '-';
-  std::map<int, std::string> offers;
-  try {
-    offers = make_offers();
-  } catch (const Error& error) {
-    for (const Channel& channel : channels)
-      offers[channel.peer] = std::string(error.what()) + failed;
-    std::ignore = members.exchange(offers);
-    throw;
-  }
-  for (auto& offer : offers) offer.second += sound;
-  std::map<int, std::string> answers = members.exchange(offers);
-  for (auto& [peer, answer] : answers) {
-    const bool has_failed = answer.back() == failed;
-    answer.pop_back();
-    if (has_failed) throw RunError("{} could not connect: {}", describe(peer), answer);
-  }
-  return answers;
+std::string ConnectionSetup::describe(int peer) const {
+  return context.cluster.describe(job.ranks[peer]);
 }
 
 int ConnectionSetup::entropy_index_of(int peer, int flow) const {

@@ -8,12 +8,14 @@
 #include "bench/transports/connections.hpp"
 #include "bench/transports/nic_event.hpp"
 #include "bench/transports/transfer.hpp"
+#include "core/error.hpp"
 #include "plan/plan.hpp"
 #include "probing/flow_entropy.hpp"
+#include "probing/reading.hpp"
 
 namespace crosstalk {
 
-/// All that a transport is made from. It outlives the transport.
+/// All that a job's connections are made from. It outlives them.
 struct ConnectionSetup {
   const RankContext& context;
   const Communicator& members;  ///< the job's ranks, in its order
@@ -30,8 +32,25 @@ struct ConnectionSetup {
   [[nodiscard]] std::string describe(int peer) const;
   /// Swaps addresses with every channel's peer. A rank that fails to make its own tells them, so
   /// that they fail too and do not wait.
-  [[nodiscard]] std::map<int, std::string> trade(
-      const std::function<std::map<int, std::string>()>& make_offers) const;
+  template <class Offer, class MakeOffers>
+  [[nodiscard]] std::map<int, Offer> trade(MakeOffers make_offers) const {
+    std::map<int, Reading<Offer>> offers;
+    try {
+      for (auto& [peer, offer] : make_offers()) offers[peer] = {std::move(offer)};
+    } catch (const Error& error) {
+      for (const Channel& channel : channels)
+        offers[channel.peer] = Reading<Offer>::failed(error.what());
+      std::ignore = members.exchange(offers);
+      throw;
+    }
+    std::map<int, Offer> answers;
+    for (auto& [peer, answer] : members.exchange(offers)) {
+      if (!answer.value) throw RunError("{} could not connect: {}", describe(peer), answer.error);
+      answers[peer] = std::move(*answer.value);
+    }
+    return answers;
+  }
+
   /// One of the `flows` that an outgoing channel is cut over.
   [[nodiscard]] FlowRow flow_row(const Channel& channel, int flow = 0, int flows = 1) const;
   /// One for each outgoing channel.
@@ -57,7 +76,7 @@ class Transport {
   /// gives the names of what a library chose for them.
   virtual std::vector<std::string> introduce(const ConnectionSetup& /*setup*/) { return {}; }
 
-  // Collective over the job, for each phase. A carrier has whichever its jobs need.
+  // Collective over the job, for each phase. A transport has whichever its jobs need.
   virtual std::unique_ptr<Connections> open(const ConnectionSetup& /*setup*/) { return nullptr; }
   virtual std::unique_ptr<Transfer> open_collective(const ConnectionSetup& /*setup*/) {
     return nullptr;

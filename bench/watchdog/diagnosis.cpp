@@ -34,7 +34,7 @@ std::vector<std::string> dead_links(States states, const RankNames& names, doubl
     const RankState& state = states[rank];
     if (state.nic_fault.empty() || !state.uses_nic || state.nic_fault_s < least_s) continue;
     const std::string link = names.link(rank);
-    causes.push_back(fmt::format("the link {}of {} is {}; see to its cable and its switch port",
+    causes.push_back(fmt::format("the link {}of {} is {}; check its cable and its switch port",
                                  link.empty() ? "" : link + ' ', names.rank(rank),
                                  state.nic_fault));
   }
@@ -58,8 +58,8 @@ std::vector<std::string> lost_messages(States states, const RankNames& names) {
   }
   if (causes.empty()) return causes;
   return {some_of(causes) +
-          "; both ends are alive and have their links, so suspect one between switches, which "
-          "`crosstalk accept` can name"};
+          "; both ends are alive and their links are up, so a link between switches may be down: "
+          "run `crosstalk accept` to find it"};
 }
 
 /// A rank that others wait for, and that is itself waiting for nobody.

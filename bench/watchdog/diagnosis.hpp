@@ -12,7 +12,7 @@ namespace crosstalk {
 
 struct RankNames {
   std::function<std::string(int)> rank;  ///< "rank 3 on node02 (mlx5_0:1)"
-  std::function<std::string(int)> link;  ///< the blueprint's name for its cable, or empty
+  std::function<std::string(int)> link;  ///< the fabric file's name for its cable, or empty
 };
 
 /// Follows every rank's waits to their root, and says what is there. Nothing where the run may yet

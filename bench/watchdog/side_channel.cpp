@@ -45,7 +45,11 @@ class Call {
     const ssize_t got = ::recv(socket_.get(), block.data(), block.size(), 0);
     if (got <= 0) return fail();
     heard_.append(block.data(), got);
-    if (auto whole = from_wire<RankState>(heard_)) {
+    // A dead rank's port may have a new owner, whose words are not to be decoded.
+    const std::string token = to_wire(greeting_.token);
+    if (heard_.size() < token.size()) return;
+    if (!heard_.starts_with(token)) return fail();
+    if (auto whole = whole_from_wire<RankState>(heard_.substr(token.size()))) {
       state = std::move(*whole);
       socket_ = Descriptor();
     }
@@ -86,7 +90,7 @@ SideChannel::SideChannel(const RankContext& context, std::function<RankState(Req
     own = SocketAddress::local_end(listener_.get());
   std::random_device device;
   token_ = std::uniform_int_distribution<std::uint64_t>()(device);
-  context.world.broadcast_value(token_);
+  context.world.broadcast(token_);
   addresses_ = context.world.allgather(own);
   server_ = std::jthread([this] { serve(); });
 }
@@ -109,7 +113,7 @@ void SideChannel::serve() const {
     if (::recv(caller.get(), &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
         greeting.token != token_)
       continue;
-    const std::string text = to_wire(answer_(greeting.request));
+    const std::string text = to_wire(token_) + to_wire(answer_(greeting.request));
     ::send(caller.get(), text.data(), text.size(), MSG_NOSIGNAL);
   }
 }

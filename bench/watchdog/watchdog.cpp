@@ -18,7 +18,7 @@ constexpr Duration call_timeout = 800ms;
 [[noreturn]] void leave() { ::_exit(static_cast<int>(ExitStatus::run_failed)); }
 
 RankNames names_in(const RankContext& context) {
-  return {[&context](int rank) { return context.describe(rank); },
+  return {[&context](int rank) { return context.cluster.describe(rank); },
           [&context](int rank) {
             const Fabric* fabric = context.cluster.fabric.get();
             if (fabric == nullptr) return std::string();
@@ -30,7 +30,7 @@ RankNames names_in(const RankContext& context) {
 
 }  // namespace
 
-Watchdog::Watchdog(RankContext& context, std::filesystem::path states_file)
+Watchdog::Watchdog(const RankContext& context, std::filesystem::path states_file)
     : context_(context),
       states_file_(std::move(states_file)),
       names_(names_in(context)),
@@ -41,20 +41,22 @@ Watchdog::Watchdog(RankContext& context, std::filesystem::path states_file)
   const auto answers = channel_.call(others, Request::state, 5s);
   is_connected_ = context.world.min(std::ranges::count(answers, RankState::Answer::given,
                                                        &RankState::answer)) == std::ssize(others);
-  if (!is_connected_)
-    context.notes.push_back(
-        {.code = codes::watchdog_alone,
-         .severity = Severity::warning,
-         .summary = "The ranks cannot reach each other over TCP, so a hang will end the run "
-                    "without its cause being named.",
-         .advice =
-             "Name the management interface with --control-nic, and open it between the hosts."});
   if (!is_connected_) rank_status.longest_wait = 1h;
   rank_status.is_watched = true;
   ticker_.emplace(look_interval, [this] {
     look();
     return look_interval;
   });
+}
+
+std::vector<Finding> Watchdog::notes() const {
+  if (is_connected_) return {};
+  return {{.code = codes::watchdog_alone,
+           .severity = Severity::warning,
+           .summary = "The ranks cannot reach each other over TCP, so a hang will end the run "
+                      "without naming its cause.",
+           .advice = "Name the management interface with --control-nic, and allow TCP between the "
+                     "hosts on it."}};
 }
 
 void Watchdog::guard(const std::function<void()>& body) {
@@ -83,7 +85,7 @@ RankState Watchdog::answer(Request request) {
 }
 
 void Watchdog::watch_nic() {
-  std::string fault = context_.nic.fault_now();
+  std::string fault = context_.devices.nic.fault_now();
   const std::scoped_lock lock(mutex_);
   if (nic_fault_.empty()) {
     nic_fault_began_ = now();

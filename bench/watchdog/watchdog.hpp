@@ -28,7 +28,10 @@ struct Flap {
 class Watchdog {
  public:
   /// Collective. The ranks' states go to `states_file` if it ends the launch.
-  Watchdog(RankContext& context, std::filesystem::path states_file);
+  Watchdog(const RankContext& context, std::filesystem::path states_file);
+
+  /// What the user should know of its limits in this launch.
+  [[nodiscard]] std::vector<Finding> notes() const;
 
   /// Runs `body`. If that fails on this rank alone, the launch ends with the failure's root.
   void guard(const std::function<void()>& body);

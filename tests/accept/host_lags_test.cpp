@@ -9,14 +9,14 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Key;
 
-Paces copying(const std::vector<double>& rates) {
+HostSpeeds copying(const std::vector<double>& rates) {
   return {rates, std::vector<double>(rates.size(), 1)};
 }
 
 /// Every retest gives `later`, and nothing of the hosts that it was not asked to time.
-std::map<int, Lag> lags_of(const Paces& first, const Paces& later) {
+std::map<int, Lag> lags_of(const HostSpeeds& first, const HostSpeeds& later) {
   return hosts_that_lag(first, 0.7, [&](const auto& suspects, const auto& witnesses) {
-    Paces timed = later;
+    HostSpeeds timed = later;
     for (int host = 0; host < std::ssize(timed.running); ++host)
       if (!suspects.contains(host) && !witnesses.contains(host))
         timed.bytes_per_s[host] = timed.running[host] = 0;
@@ -36,13 +36,13 @@ TEST(HostLags, ASlowHostIsNamedThoughAllSpeedUp) {
 }
 
 TEST(HostLags, AHostThatIsKeptFromRunningIsNamedWhateverItsRate) {
-  const Paces paces{{8, 8, 8}, {1, 0.5, 1}};
-  EXPECT_THAT(lags_of(paces, paces), ElementsAre(Key(1)));
+  const HostSpeeds speeds{{8, 8, 8}, {1, 0.5, 1}};
+  EXPECT_THAT(lags_of(speeds, speeds), ElementsAre(Key(1)));
 }
 
 TEST(HostLags, HostsThatBarelyPassedClearNobody) {
-  const Paces paces = copying({7.1, 7.1, 7.1, 6, 10, 10, 10, 10, 10});
-  EXPECT_THAT(lags_of(paces, paces), ElementsAre(Key(3)));
+  const HostSpeeds speeds = copying({7.1, 7.1, 7.1, 6, 10, 10, 10, 10, 10});
+  EXPECT_THAT(lags_of(speeds, speeds), ElementsAre(Key(3)));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class PaperFabric {
         for (const auto& [from, to] : {std::pair{one, other}, {other, one}}) {
           const auto back = routes.paths(to, from, 64);
           for (auto& path : routes.paths(from, to, 64)) {
-            ways_back_.push_back(back[Seed(1).with(tests_.size()).below(back.size())]);
+            return_paths_.push_back(back[Seed(1).with(tests_.size()).below(back.size())]);
             tests_.push_back({std::move(path)});
           }
         }
@@ -34,18 +34,19 @@ class PaperFabric {
     int readings = 0;
     rounds = 0;
     Localiser localiser(tests_, {}, [&](const std::vector<int>& round, bool) {
-      std::set<int> used;
+      std::set<LinkDirection> used;
       std::vector<double> shares;
       for (const int test : round) {
         shares.push_back(++readings % noisy == 0 ? 0.6 : 0.99);
-        for (const int part : tests_[test].parts) {
+        for (const LinkDirection part : tests_[test].parts) {
           EXPECT_TRUE(used.insert(part).second) << "two tests of a round share a link";
-          if (slow.contains(part / 2)) shares.back() = std::min(shares.back(), 0.8);
+          if (slow.contains(part.link())) shares.back() = std::min(shares.back(), 0.8);
         }
       }
       for (std::size_t i = 0; delays_acknowledgements && i < round.size(); ++i)
-        for (const int part : ways_back_[round[i]])
-          if (slow.contains(part / 2) && used.contains(part)) shares[i] = std::min(shares[i], 0.85);
+        for (const LinkDirection part : return_paths_[round[i]])
+          if (slow.contains(part.link()) && used.contains(part))
+            shares[i] = std::min(shares[i], 0.85);
       ++rounds;
       return shares;
     });
@@ -69,7 +70,7 @@ class PaperFabric {
 
  private:
   std::vector<PathTest> tests_;
-  std::vector<std::vector<int>> ways_back_;
+  std::vector<Path> return_paths_;
 };
 
 TEST(Localiser, NamesEverySlowLinkAndPairOfThemDespiteNoise) {
@@ -111,15 +112,17 @@ std::vector<Localiser::Fault> faults_on_hidden_paths(int nics, int slow_nic, int
   std::vector<PathTest> tests;
   for (int nic = 0; nic < nics; ++nic)
     for (int step = 1; step <= 8; ++step)
-      tests.push_back({.parts = {2 * nic, 2 * ((nic + step) % nics) + 1}, .may_collide = true});
+      tests.push_back({.parts = {LinkDirection::up(nic), LinkDirection::down((nic + step) % nics)},
+                       .may_collide = true});
   const auto uplink_of = [&](int test) { return static_cast<int>(Seed(test).below(nics)); };
   Localiser localiser(tests, {}, [&](const std::vector<int>& round, bool) {
     std::map<int, int> streams;
     for (const int test : round) ++streams[uplink_of(test)];
     std::vector<double> shares;
     for (const int test : round) {
-      const bool is_slow = uplink_of(test) == slow_uplink || tests[test].parts[0] / 2 == slow_nic ||
-                           tests[test].parts[1] / 2 == slow_nic;
+      const bool is_slow = uplink_of(test) == slow_uplink ||
+                           tests[test].parts[0].link() == slow_nic ||
+                           tests[test].parts[1].link() == slow_nic;
       shares.push_back(std::min(1.0 / streams[uplink_of(test)], is_slow ? 0.7 : 1));
     }
     return shares;

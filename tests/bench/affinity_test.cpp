@@ -1,5 +1,6 @@
 #include "bench/host/affinity.hpp"
 
+#include "bench/host/system_inventory.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -41,12 +42,16 @@ TEST(Affinity, ARankGetsTheNicNearestItsGpuOrElseItsCores) {
   const ScopedVariable topology("HWLOC_XMLFILE", folder / "host.xml");
   const std::vector<std::string> nics{"0000:11:00.1", "0000:12:00.1", "0000:21:00.1",
                                       "0000:22:00.1"};
-  EXPECT_THAT(nearest_nics({{{0}, "0000:22:00.0"}, {{1}, "0000:12:00.0"}}, nics),
+  const SystemInventory host;
+  std::vector<Nic> ports;
+  ports.reserve(nics.size());
+  for (const std::string& pci : nics) ports.push_back({.rdma = RdmaPort{.pci = pci}});
+  EXPECT_THAT(nearest_nics(host, {{{0}, "0000:22:00.0"}, {{1}, "0000:12:00.0"}}, ports),
               ElementsAre(3, 1));
-  EXPECT_THAT(nearest_nics({{{1}}, {{1}}, {{1}}, {{0}}}, nics), ElementsAre(2, 3, 2, 0));
-  EXPECT_EQ(pci_crossing("0000:11:00.0", nics[0]), across_pcie_switch);
-  EXPECT_EQ(pci_crossing("0000:11:00.0", nics[1]), "the CPU");
-  EXPECT_EQ(pci_crossing("0000:11:00.0", nics[2]), "the link between NUMA nodes");
+  EXPECT_THAT(nearest_nics(host, {{{1}}, {{1}}, {{1}}, {{0}}}, ports), ElementsAre(2, 3, 2, 0));
+  EXPECT_EQ(host.pci_path("0000:11:00.0", nics[0]), PciPath::pcie_switch);
+  EXPECT_EQ(host.pci_path("0000:11:00.0", nics[1]), PciPath::cpu);
+  EXPECT_EQ(host.pci_path("0000:11:00.0", nics[2]), PciPath::numa_link);
 }
 
 }  // namespace

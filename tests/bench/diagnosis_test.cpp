@@ -21,7 +21,7 @@ class StuckRing : public testing::Test {
 
   std::string cause() {
     for (RankState& state : states)
-      if (state.answer == Answer::given) state = from_wire<RankState>(to_wire(state)).value();
+      if (state.answer == Answer::given) state = from_wire<RankState>(to_wire(state));
     const RankNames names{[](int rank) { return fmt::format("rank {}", rank); },
                           [](int) { return ""; }};
     return diagnose(states, names, std::chrono::seconds(30)).value_or("(goes on)");

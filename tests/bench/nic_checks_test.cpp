@@ -1,21 +1,21 @@
 #include "bench/checks/nic_checks.hpp"
 
+#include "bench/host/system_inventory.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
 namespace {
 
-std::vector<std::string> codes_of(const Checkup& checkup) {
-  std::vector<std::string> codes;
-  codes.reserve(checkup.findings.size());
-  for (const Finding& finding : checkup.findings) codes.push_back(finding.code);
-  return codes;
+std::vector<FindingCode> codes_of(const Checkup& checkup) {
+  std::vector<FindingCode> found(checkup.findings.size());
+  std::ranges::transform(checkup.findings, found.begin(), &Finding::code);
+  return found;
 }
 
 const Nic roce{.name = "eth2",
                .rate = Rate{400e9},
                .is_up = true,
-               .rdma = RdmaPort{.device = "mlx5_0",
+               .rdma = RdmaPort{.device = "written_0",
                                 .driver = "mlx5_core",
                                 .is_ethernet = true,
                                 .gids = {{.bytes = {0x20, 1}, .is_roce_v2 = true}}}};
@@ -23,9 +23,10 @@ const Nic roce{.name = "eth2",
 TEST(NicChecks, PayloadOnAPriorityWithoutPfcIsFoundOnlyWhereAnotherHasIt) {
   const auto found_with = [](std::uint8_t pfc, int traffic_class) {
     Checkup checkup;
-    check_transport_options(Subject(checkup, "n1"), roce,
-                            {.dcb = DcbState{.pfc_enabled = pfc, .priority_of_dscp = {{26, 3}}}},
-                            {.name = "verbs", .traffic_class = traffic_class});
+    check_transport_options(
+        {checkup, Subject::of_host("n1")}, roce,
+        {.dcb = DcbState{.pfc_enabled = pfc, .priority_of_dscp = {{26, 3}}}},
+        {.traits = {.protocol = Protocol::rdma}, .traffic_class = traffic_class});
     return codes_of(checkup);
   };
   EXPECT_THAT(found_with(1 << 3, 0), ElementsAre(codes::priority_without_pfc));
@@ -40,20 +41,22 @@ TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
   const auto found = [&] {
     Checkup checkup;
     const ScopedVariable root("CROSSTALK_SYSFS", sysfs.path());
-    check_nic(Subject(checkup, "n1"), nic, {});
+    check_nic({checkup, Subject::of_host("n1")}, nic, SystemInventory().details_of(nic));
     return codes_of(checkup);
   };
   for (const std::string which : {"current", "max"}) {
-    sysfs.write("class/infiniband/mlx5_0/device/" + which + "_link_speed", "32.0 GT/s PCIe");
-    sysfs.write("class/infiniband/mlx5_0/device/" + which + "_link_width", "16");
+    sysfs.write("class/infiniband/written_0/device/" + which + "_link_speed", "32.0 GT/s PCIe");
+    sysfs.write("class/infiniband/written_0/device/" + which + "_link_width", "16");
   }
   sysfs.write("class/net/eth2/lower_p0", "");
   sysfs.write("class/net/eth2/lower_p1", "");
   EXPECT_THAT(found(), ElementsAre());
-  sysfs.write("class/infiniband/mlx5_0/device/current_link_width", "8");
+
+  sysfs.write("class/infiniband/written_0/device/current_link_width", "8");
   sysfs.write("class/net/p1/operstate", "down");
   EXPECT_THAT(found(), ElementsAre(codes::pcie_slow, codes::link_down));
 }
 
 }  // namespace
+
 }  // namespace crosstalk

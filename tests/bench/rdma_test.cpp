@@ -3,6 +3,7 @@
 #include "bench/host/fabric_ports.hpp"
 #include "bench/host/nics.hpp"
 #include "bench/host/rdma_rules.hpp"
+#include "stand_in_host.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -15,23 +16,23 @@ RdmaPort port(const std::string& device, double gigabits, const std::string& sta
 }
 
 std::vector<std::string> fabric_ports_of(const std::vector<std::vector<RdmaPort>>& hosts) {
-  std::vector<std::string> summaries(hosts.size());
+  std::vector<std::vector<PortSummary>> summaries(hosts.size());
   std::ranges::transform(hosts, summaries.begin(), summarize_ports);
   std::vector<std::string> names;
-  for (const RdmaPort& each : FabricPorts(summaries).among(hosts.back()))
-    names.push_back(each.device);
+  for (const Nic& each : FabricPorts(summaries).nics_of(StandInHost(hosts.back())))
+    names.push_back(each.rdma->device);
   return names;
 }
 
 TEST(FabricPorts, ADeadOrSlowPortIsKeptAndNoStorageNicIsBorrowed) {
-  const std::vector sound{port("a", 400), port("b", 400), port("storage", 200),
-                          port("spare", 10, "down")};
-  const std::vector faulty{port("a", 10, "down"), port("b", 100), sound[2], sound[3]};
-  EXPECT_THAT(fabric_ports_of({sound, sound, faulty}), ElementsAre("a", "b"));
+  const std::vector healthy{port("a", 400), port("b", 400), port("storage", 200),
+                            port("spare", 10, "down")};
+  const std::vector faulty{port("a", 10, "down"), port("b", 100), healthy[2], healthy[3]};
+  EXPECT_THAT(fabric_ports_of({healthy, healthy, faulty}), ElementsAre("a", "b"));
   EXPECT_THAT(refusal([&] {
-                fabric_ports_of({sound, sound, {sound[0], sound[2]}});
+                fabric_ports_of({healthy, healthy, {healthy[0], healthy[2]}});
               }),
-              HasSubstr("lacks b:1"));
+              HasSubstr("b:1 is missing"));
 }
 
 TEST(Gids, TheRoutableRoceV2OneIsChosenFromAnMlx5Table) {

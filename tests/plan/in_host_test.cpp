@@ -1,8 +1,8 @@
 #include "plan/in_host.hpp"
 
 #include "plan/planner.hpp"
-#include "plan/sample_transports.hpp"
 #include "support/helpers.hpp"
+#include "support/sample_transports.hpp"
 #include "topology/formats/fabric_source.hpp"
 
 namespace crosstalk {

@@ -4,8 +4,8 @@
 
 #include "core/lists.hpp"
 #include "plan/priority.hpp"
-#include "plan/sample_transports.hpp"
 #include "support/helpers.hpp"
+#include "support/sample_transports.hpp"
 
 namespace crosstalk {
 namespace {

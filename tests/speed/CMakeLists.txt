@@ -1,7 +1,7 @@
 # What scripts/benchmark runs beside the program. None of it is a test.
 find_package(benchmark REQUIRED)
 add_executable(hot_paths bench_benchmark.cpp offline_benchmark.cpp)
-target_link_libraries(hot_paths PRIVATE test_support benchmark::benchmark benchmark::benchmark_main)
+target_link_libraries(hot_paths PRIVATE runtime_support benchmark::benchmark benchmark::benchmark_main)
 
 add_executable(simulate_record simulate_record.cpp)
 target_link_libraries(simulate_record PRIVATE test_support)

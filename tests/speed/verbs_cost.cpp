@@ -3,8 +3,11 @@
 #include <benchmark/benchmark.h>
 
 #include "bench/engine/schedule_transfer.hpp"
+#include "bench/host/system_inventory.hpp"
 #include "bench/memory/host_arena.hpp"
-#include "bench/transports/verbs/verbs_transport.hpp"
+#include "bench/transports/all_transports.hpp"
+#include "bench/transports/registry.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -12,18 +15,23 @@ namespace {
 void verbs_ring(benchmark::State& state) {
   constexpr int ranks = 8;
   const Communicator world = Communicator::world();
-  RankContext context{.world = world, .host = world.split_by_host(), .ranks = {{}}};
-  context.cluster.host_of_rank = {0};
-  context.nic.rdma = {.device = "instant", .is_ethernet = true, .gids = {{.is_roce_v2 = true}}};
-  const Job job{
-      .ranks = {0},
-      .transport = {
-          .name = "verbs", .paths = Paths::hash, .qps = static_cast<int>(state.range(1))}};
+  const SystemInventory inventory;
+  const std::vector<TransportTraits> transports = all_transports();
+  ClusterView cluster{.rank_rows = {{}}};
+  cluster.host_of_rank = {0};
+  const RdmaPort port{
+      .device = "instant", .state = "active", .is_ethernet = true, .gids = {{.is_roce_v2 = true}}};
+  const RankContext context{
+      world, world.split_by_host(), inventory, {.nic = nic_on(port, {})}, cluster};
+  const Job job{.ranks = {0},
+                .transport = {.traits = find_named(transports, "transport", "verbs"),
+                              .paths = Paths::hash,
+                              .qps = static_cast<int>(state.range(1))}};
   Schedule schedule = find_pattern("ring-allreduce")
                           .schedule({ranks, ranks * static_cast<Bytes>(state.range(0))}, 0);
   for (Step& step : schedule.steps) step.peer = 0;
   HostArena arena(schedule.buffer_size, false);
-  const auto transport = make_verbs_transport(context);
+  const auto transport = make_transport(job.transport.traits, context);
   transport->prepare(job, arena);
   const ConnectionSetup setup{context, world,           job, arena, channels_of(schedule),
                               Seed(),  Timing{}.timeout};

@@ -10,6 +10,7 @@ struct Hop {
   std::string name;  ///< its reverse name in DNS, if it has one
 
   auto operator<=>(const Hop&) const = default;
+  void serialize(auto& archive) { archive(address, name); }
 };
 
 /// The switches that answered probes with one flow's addresses and ports.
@@ -20,6 +21,10 @@ struct Trace {
   int entropy_index = 0;  ///< of the flow's entropy
   std::vector<Hop> hops;
   bool is_whole = false;  ///< every switch answered, and the destination is after the last
+
+  void serialize(auto& archive) {
+    archive(source, destination, flow, entropy_index, hops, is_whole);
+  }
 };
 
 }  // namespace crosstalk

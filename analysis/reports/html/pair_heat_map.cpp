@@ -13,11 +13,11 @@ std::string pair_heat_map(const std::string& title, const std::vector<std::strin
   std::map<std::pair<std::size_t, std::size_t>, const PairRow*> slowest;
   double fastest = 1;
   for (const PairRow& pair : pairs) {
-    if (!pair.rate_bps) continue;
+    if (!pair.is_stream()) continue;
     const PairRow*& kept =
         slowest[{pair.source * side / nics.size(), pair.destination * side / nics.size()}];
     if (kept == nullptr || pair.rate_bps < kept->rate_bps) kept = &pair;
-    fastest = std::max(fastest, *pair.rate_bps);
+    fastest = std::max(fastest, pair.rate_bps.value_or(0));
   }
   const Axis scale = fastest < 1e9 ? Axis::linear("slowest test (Mb/s)", 0, fastest, 1e6)
                                    : Axis::linear("slowest test (Gb/s)", 0, fastest, 1e9);
@@ -28,9 +28,9 @@ std::string pair_heat_map(const std::string& title, const std::vector<std::strin
   for (const auto& [cell, pair] : slowest)
     svg.rectangle({heat_area.left + width * static_cast<double>(cell.second),
                    heat_area.top + height * static_cast<double>(cell.first), width, height},
-                  heat_colour(scale.place(*pair->rate_bps)),
+                  heat_colour(scale.place(pair->rate_bps.value_or(0))),
                   fmt::format("{} to {}: {}", nics[pair->source], nics[pair->destination],
-                              format_rate({*pair->rate_bps})));
+                              pair->rate_bps ? format_rate({*pair->rate_bps}) : "failed"));
   for (std::size_t row = 0; row < side; row += (side + most_labels - 1) / most_labels)
     svg.text({heat_area.left - 6, heat_area.top + (static_cast<double>(row) + 0.5) * height + 4},
              nics[(row * nics.size() + side - 1) / side], "end");

@@ -72,9 +72,9 @@ std::string verdict_prometheus(const Verdict& verdict) {
                              name_of(finding.severity), label(subject))];
   std::map<std::string, double> rates;
   for (const PairRow& pair : verdict.pairs)
-    if (pair.rate_bps) {
+    if (pair.is_stream()) {
       double& best = rates[fmt::format(R"({{nic="{}"}})", label(verdict.nics[pair.source]))];
-      best = std::max(best, *pair.rate_bps);
+      best = std::max(best, pair.rate_bps.value_or(0));
     }
   return gauge("passed", "1 if no error was found.", {{"", verdict.passed() ? 1 : 0}}) +
          gauge("emulated", "1 if the fabric was the lab's.", {{"", verdict.emulated ? 1 : 0}}) +

@@ -22,7 +22,7 @@ std::string explain_absence(cudaError_t status) {
         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
   const auto visible = environment_value("CUDA_VISIBLE_DEVICES");
   return fmt::format("{}; ask the scheduler for GPUs{}", cudaGetErrorString(status),
-                     visible ? ", or mend CUDA_VISIBLE_DEVICES=" + *visible : "");
+                     visible ? ", or fix CUDA_VISIBLE_DEVICES=" + *visible : "");
 }
 
 bool exports_dmabuf(int device) {

@@ -6,7 +6,7 @@
 #include "bench/gpu/cuda/kernels.hpp"
 #include "bench/gpu/cuda/runtime.hpp"
 #include "bench/gpu/gpu.hpp"
-#include "bench/plain_bytes.hpp"
+#include "bench/wire.hpp"
 
 namespace crosstalk {
 namespace {
@@ -113,19 +113,19 @@ class GpuArena final : public Arena {
   [[nodiscard]] std::string handle() const override {
     cudaIpcMemHandle_t handle{};
     check_cuda(cudaIpcGetMemHandle(&handle, memory_.get()), "share its memory");
-    return packed(handle);
+    return to_wire(handle);
   }
 
   std::byte* map(const std::string& handle) override {
     MappedMemory& mapped = mapped_[handle];
     if (!mapped) {
       void* memory = nullptr;
-      const cudaError_t status = cudaIpcOpenMemHandle(&memory, unpacked<cudaIpcMemHandle_t>(handle),
-                                                      cudaIpcMemLazyEnablePeerAccess);
+      const cudaError_t status = cudaIpcOpenMemHandle(
+          &memory, from_wire<cudaIpcMemHandle_t>(handle), cudaIpcMemLazyEnablePeerAccess);
       if (status != cudaSuccess)
         throw InputError(
             "CUDA cannot map another rank's GPU: {}; let every rank see all of its host's GPUs, "
-            "and see whether `nvidia-smi topo -p2p w` allows it",
+            "and check P2P access with `nvidia-smi topo -p2p w`",
             cudaGetErrorString(status));
       mapped.reset(memory);
     }
@@ -152,8 +152,9 @@ class GpuArena final : public Arena {
 std::unique_ptr<Arena> make_gpu_arena(const Gpu& gpu, Bytes size, bool is_staged) {
   if (gpu.visible == 0) throw InputError("{}", gpu.absent_because);
   if (const cudaError_t status = cudaSetDevice(gpu.index); status != cudaSuccess)
-    throw InputError("GPU {} cannot be used: {}; see whether another process holds it", gpu.index,
-                     cudaGetErrorString(status));
+    throw InputError(
+        "GPU {} cannot be used: {}; check with `nvidia-smi` whether another process holds it",
+        gpu.index, cudaGetErrorString(status));
   return std::make_unique<GpuArena>(gpu, size, is_staged);
 }
 

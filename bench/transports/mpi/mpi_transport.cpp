@@ -1,5 +1,3 @@
-#include "bench/transports/mpi/mpi_transport.hpp"
-
 #include <dlfcn.h>
 #include <link.h>
 
@@ -9,6 +7,7 @@
 #include "bench/time.hpp"
 #include "bench/transports/mpi/block_type.hpp"
 #include "bench/transports/mpi/library_transfer.hpp"
+#include "bench/transports/transport.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -137,6 +136,8 @@ class MpiTransport final : public Transport {
 
 }  // namespace
 
+/// Non-blocking sends and receives, and the library's own collectives, over whichever network it
+/// chooses.
 std::unique_ptr<Transport> make_mpi_transport(const RankContext& /*context*/) {
   return std::make_unique<MpiTransport>();
 }

@@ -1,15 +1,22 @@
-#include "bench/transports/nccl/nccl_transport.hpp"
-
 #include <map>
 #include <set>
 
 #include "bench/gpu/cuda/runtime.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/nccl/library.hpp"
+#include "bench/transports/transport.hpp"
 #include "patterns/library.hpp"
 
 namespace crosstalk {
 namespace {
+
+/// Such as "2.28.9".
+std::string nccl_version() {
+  int code = 0;
+  load_nccl().get_version(&code);
+  const int major = code < 10000 ? 1000 : 10000;  // the code grew a digit at 2.9
+  return fmt::format("{}.{}.{}", code / major, code % major / 100, code % 100);
+}
 
 class NcclTransfer final : public Transfer {
  public:
@@ -96,7 +103,7 @@ class NcclTransport final : public Transport {
                        job.pattern->name, unit, (job.workload.size / unit + 1) * unit);
     std::set<std::pair<std::string, std::string>> gpus;
     for (const int rank : job.ranks)
-      if (const RankRow& row = context_.ranks[rank];
+      if (const RankRow& row = context_.cluster.rank_rows[rank];
           row.gpu && !gpus.emplace(row.host, *row.gpu).second)
         throw InputError(
             "NCCL needs a GPU for each rank, and on {} two share {}; launch no more "
@@ -109,7 +116,7 @@ class NcclTransport final : public Transport {
     if (!comm) {
       ncclUniqueId id{};
       if (setup.members.is_first()) nccl_.check(nccl_.get_unique_id(&id), "start");
-      setup.members.broadcast_value(id);
+      setup.members.broadcast(id);
       ncclComm_t made = nullptr;
       nccl_.check(nccl_.init_rank(&made, setup.members.size(), id, setup.members.rank()),
                   "connect");
@@ -130,15 +137,9 @@ class NcclTransport final : public Transport {
 
 }  // namespace
 
+/// NCCL's own collectives, each timed by CUDA events. NCCL chooses its NICs and algorithms.
 std::unique_ptr<Transport> make_nccl_transport(const RankContext& context) {
   return std::make_unique<NcclTransport>(context);
-}
-
-std::string nccl_version() {
-  int code = 0;
-  load_nccl().get_version(&code);
-  const int major = code < 10000 ? 1000 : 10000;  // the code grew a digit at 2.9
-  return fmt::format("{}.{}.{}", code / major, code % major / 100, code % 100);
 }
 
 }  // namespace crosstalk

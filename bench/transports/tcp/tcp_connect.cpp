@@ -8,7 +8,6 @@
 #include <random>
 
 #include "bench/bootstrap/communicator.hpp"
-#include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
 #include "core/error.hpp"
 
@@ -70,7 +69,7 @@ class TcpConnector {
 
   /// Accepted sockets inherit these options, so acknowledgements travel in the job's class too.
   [[nodiscard]] Descriptor open_socket() const {
-    const int family = setup_.context.nic.address->family();
+    const int family = setup_.context.devices.nic.address->family();
     Descriptor socket(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket) fail_to_open();
     socket_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
@@ -86,13 +85,14 @@ class TcpConnector {
     return socket;
   }
 
-  /// Draws ports until one can be bound and `use` succeeds with it.
+  /// Tries ports until one can be bound and `use` succeeds with it.
   template <class Use>
   Descriptor open_on_drawn_port(PortRange ports, Seed seed, Use use) const {
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
       const int drawn = ports.pick(seed, attempt);
       const bool kernel_chooses = setup_.job.transport.paths == Paths::native;
-      const SocketAddress local = setup_.context.nic.address->with_port(kernel_chooses ? 0 : drawn);
+      const SocketAddress local =
+          setup_.context.devices.nic.address->with_port(kernel_chooses ? 0 : drawn);
       Descriptor socket = open_socket();
       if (::bind(socket.get(), local.get(), local.size()) == 0 && use(socket)) return socket;
       if (errno != EADDRINUSE && errno != EADDRNOTAVAIL) break;
@@ -105,21 +105,21 @@ class TcpConnector {
         listening_ports, listener_seed(setup_.entropy, setup_.job.ranks[own_]),
         [](const Descriptor& socket) { return ::listen(socket.get(), SOMAXCONN) == 0; });
     if (!listener_)
-      throw RunError("cannot listen on {} ({}): {}", setup_.context.nic.name,
-                     setup_.context.nic.address->text(), errno_text());
+      throw RunError("cannot listen on {} ({}): {}", setup_.context.devices.nic.name,
+                     setup_.context.devices.nic.address->text(), errno_text());
   }
 
   void exchange_listings() {
-    const auto answers = setup_.trade([&] {
+    const auto answers = setup_.trade<Listing>([&] {
       listen();
       std::random_device device;
       listings_[own_] = {SocketAddress::local_end(listener_.get()),
                          std::uniform_int_distribution<std::uint64_t>()(device)};
-      std::map<int, std::string> offers;
-      for (const Channel& channel : setup_.channels) offers[channel.peer] = packed(listings_[own_]);
+      std::map<int, Listing> offers;
+      for (const Channel& channel : setup_.channels) offers[channel.peer] = listings_[own_];
       return offers;
     });
-    for (const auto& [peer, answer] : answers) listings_[peer] = unpacked<Listing>(answer);
+    listings_.insert(answers.begin(), answers.end());
   }
 
   void dial(std::size_t slot) {
@@ -127,7 +127,7 @@ class TcpConnector {
     const SocketAddress& remote = listings_[channel.peer].address;
     const bool leaves_host = !setup_.is_on_this_host(channel.peer);
     const auto call = [&](const Descriptor& socket) {
-      if (leaves_host) bind_to_interface(socket.get(), setup_.context.nic.name);
+      if (leaves_host) bind_to_interface(socket.get(), setup_.context.devices.nic.name);
       return ::connect(socket.get(), remote.get(), remote.size()) == 0 || errno == EINPROGRESS;
     };
     const Seed entropy = setup_.flow_entropy(channel.peer, static_cast<int>(slot % flows_));
@@ -199,8 +199,8 @@ class TcpConnector {
     throw RunError(
         "no connection between {} ({}) and {} at {}: {}; choose interfaces that reach "
         "each other with --nic, and open TCP ports {} to {}",
-        setup_.context.nic.name, setup_.context.nic.address->text(), setup_.describe(peer),
-        listings_.at(peer).address.text(), cause, listening_ports.first,
+        setup_.context.devices.nic.name, setup_.context.devices.nic.address->text(),
+        setup_.describe(peer), listings_.at(peer).address.text(), cause, listening_ports.first,
         listening_ports.first + listening_ports.count - 1);
   }
 
@@ -242,8 +242,9 @@ std::vector<FlowRow> flows_on(const ConnectionSetup& setup,
 
 std::size_t require_connected(ssize_t moved, const ConnectionSetup& setup, const Channel& channel) {
   if (moved == 0 || (moved < 0 && errno != EAGAIN))
-    throw RunError("the connection with {} broke: {}; see whether that rank or its link is down",
-                   setup.describe(channel.peer), moved == 0 ? "it was closed" : errno_text());
+    throw RunError(
+        "the connection with {} broke: {}; check whether that rank has died or its link is down",
+        setup.describe(channel.peer), moved == 0 ? "it was closed" : errno_text());
   return std::max<ssize_t>(moved, 0);
 }
 

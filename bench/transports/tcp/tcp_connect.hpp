@@ -8,7 +8,7 @@
 namespace crosstalk {
 
 /// Collective over the job. Each direction between two ranks has connections of its own, opened by
-/// the sender, so that each has its own path. Under `hash` the trial's seed draws their ports.
+/// the sender, so that each has its own path. Under `hash` the trial's seed picks their ports.
 ///
 /// The sockets are non-blocking, and flow f of channel c is at c × flows + f.
 std::vector<Descriptor> connect_job(const ConnectionSetup& setup);

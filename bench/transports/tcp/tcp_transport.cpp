@@ -1,5 +1,3 @@
-#include "bench/transports/tcp/tcp_transport.hpp"
-
 #include <sys/epoll.h>
 
 #include <array>
@@ -9,6 +7,7 @@
 #include "bench/transports/pieces.hpp"
 #include "bench/transports/tcp/tcp_connect.hpp"
 #include "bench/transports/tcp/tcp_spray.hpp"
+#include "bench/transports/transport.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -144,8 +143,10 @@ class TcpTransport final : public Transport {
 
 }  // namespace
 
+/// Plain sockets. Both ends know every message's size, so the stream carries no headers; a signal
+/// is one byte. With several flows, each message is cut evenly over them.
 std::unique_ptr<Transport> make_tcp_transport(const RankContext& context) {
-  return std::make_unique<TcpTransport>(context.nic);
+  return std::make_unique<TcpTransport>(context.devices.nic);
 }
 
 }  // namespace crosstalk

@@ -1,8 +1,7 @@
-#include "bench/transports/ucx/ucx_transport.hpp"
-
 #include "bench/host/rdma_rules.hpp"
 #include "bench/time.hpp"
 #include "bench/transports/pieces.hpp"
+#include "bench/transports/transport.hpp"
 #include "bench/transports/ucx/worker.hpp"
 
 namespace crosstalk {
@@ -40,7 +39,7 @@ class UcxConnections final : public Connections {
 
   [[nodiscard]] std::vector<FlowRow> flows() const override {
     std::vector<FlowRow> rows = setup_.single_flows();
-    if (setup_.context.nic.rdma)
+    if (setup_.context.devices.nic.rdma)
       for (FlowRow& row : rows) row.through_nic = setup_.context.is_across_cable(row.destination);
     return rows;
   }
@@ -102,7 +101,7 @@ class UcxTransport final : public Transport {
 
   void prepare(const Job& job, Arena& arena) override {
     const bool is_on_gpu = job.transport.memory == Memory::cuda;
-    if (context_.nic.rdma) require_lockable(is_on_gpu ? 0 : arena.exposed().size());
+    if (context_.devices.nic.rdma) require_lockable(is_on_gpu ? 0 : arena.exposed().size());
     worker_for(job).register_arena(arena, is_on_gpu);
   }
 
@@ -127,6 +126,7 @@ class UcxTransport final : public Transport {
 
 }  // namespace
 
+/// Tagged messages through UCP, held to the rank's NIC. UCX chooses the protocol and the paths.
 std::unique_ptr<Transport> make_ucx_transport(const RankContext& context) {
   return std::make_unique<UcxTransport>(context);
 }

@@ -63,20 +63,22 @@ void add_rdma_settings(UcxSettings& settings, const RdmaPort& port,
   if (options.traffic_class) settings["IB_TRAFFIC_CLASS"] = std::to_string(*options.traffic_class);
   if (options.service_level) settings["IB_SL"] = std::to_string(*options.service_level);
   if (options.mtu) settings["IB_PATH_MTU"] = std::to_string(*options.mtu);
-  if (port.driver != "rxe") return;
-  settings["UD_ETH_DGID_CHECK"] = "n";  // Soft-RoCE's IPv4 headers fail it
-  settings["RC_RETRY_COUNT"] = std::to_string(rdma_retries);
+  const NicFamily& family = nic_family(port.driver);
+  if (family.fails_ucx_dgid_check) settings["UD_ETH_DGID_CHECK"] = "n";
+  if (family.retries_forever_at_seven) settings["RC_RETRY_COUNT"] = std::to_string(rdma_retries);
 }
 
 }  // namespace
 
 UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions& options) {
-  UcxSettings settings{{"NET_DEVICES", context.nic.name}};
+  UcxSettings settings{{"NET_DEVICES", context.devices.nic.name}};
   if (options.traffic_class || options.service_level || options.gid_index || options.mtu)
-    require_rdma_port("ucx, to set a class, GID or MTU,", context.nic.rdma, context.rdma_ports);
-  if (context.nic.rdma) add_rdma_settings(settings, *context.nic.rdma, options);
+    require_rdma_port("ucx, to set a class, GID or MTU,", context.devices.nic.rdma,
+                      context.inventory.rdma_ports());
+  if (context.devices.nic.rdma) add_rdma_settings(settings, *context.devices.nic.rdma, options);
   // Shared memory would carry the bytes past the NIC.
-  if (!environment_value("UCX_TLS") && (context.nic.rdma || context.cluster.hosts.size() > 1))
+  if (!environment_value("UCX_TLS") &&
+      (context.devices.nic.rdma || context.cluster.hosts.size() > 1))
     settings["TLS"] = "^sm,cuda_ipc";
   return settings;
 }
@@ -84,13 +86,13 @@ UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions&
 UcxWorker::UcxWorker(const RankContext& context, const UcxSettings& settings)
     : context_(context),
       // UCX's shared memory cannot detect a failed peer, and would be ruled out.
-      detects_failures_(context.nic.rdma || context.cluster.hosts.size() > 1) {
+      detects_failures_(context.devices.nic.rdma || context.cluster.hosts.size() > 1) {
   const ScopedSettings scope(settings);
   const auto check = [&](ucs_status_t status) {
     if (status != UCS_OK)
-      throw InputError("UCX cannot start on {}: {}; see whether `ucx_info -d` lists it{}",
-                       context.nic.label(), ucs_status_string(status),
-                       context.nic.rdma ? locked_memory_advice() : "");
+      throw InputError("UCX cannot start on {}: {}; check that `ucx_info -d` lists it{}",
+                       context.devices.nic.label(), ucs_status_string(status),
+                       context.devices.nic.rdma ? locked_memory_advice() : "");
   };
   const ucp_params_t features{.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_TAG};
   ucp_context_h ucp = nullptr;
@@ -184,11 +186,11 @@ bool UcxWorker::progress() {
 
 void UcxWorker::fail(ucs_status_t status, const std::string& peer) {
   if (!failure_.empty()) return;
-  failure_ = fmt::format("UCX's connection between {} and {} failed: {}; see whether {}",
-                         context_.nic.label(), peer, ucs_status_string(status),
+  failure_ = fmt::format("UCX's connection between {} and {} failed: {}; check whether {}",
+                         context_.devices.nic.label(), peer, ucs_status_string(status),
                          status == UCS_ERR_UNREACHABLE
                              ? "`ucx_info -d` lists both NICs, and a route joins them"
-                             : "that rank, its link or one on the way is down");
+                             : "that rank, its link or a link on the path is down");
 }
 
 }  // namespace crosstalk

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "bench/host/rdma_rules.hpp"
-#include "bench/plain_bytes.hpp"
 #include "bench/time.hpp"
+#include "bench/transports/verbs/address_vector.hpp"
 #include "bench/transports/verbs/ece.hpp"
 #include "core/error.hpp"
 
@@ -14,15 +14,13 @@ namespace {
 
 /// All that the other end needs to connect to a queue pair and write through it.
 struct Endpoint {
-  Gid::Address gid;
+  PortAddress port;
   std::uint64_t address;
   std::uint32_t key;
   std::uint32_t number;
   std::uint32_t largest_write;
   ibv_mtu mtu;
-  std::uint16_t lid;
-  std::uint8_t lmc;
-  bool is_ethernet;
+
   std::optional<ibv_ece> ece;
 };
 
@@ -53,30 +51,27 @@ class VerbsConnector {
 
   /// Of two ranks, the later connects first and answers the other's ECE offer.
   QueuePairs connect() && {
-    std::map<int, std::string> endpoints;
-    std::map<int, std::string> answers;
+    std::map<int, std::vector<Endpoint>> endpoints;
+    std::map<int, std::vector<std::optional<ibv_ece>>> answers;
+    // Every peer awaits an answer, even from a rank that has failed.
+    for (const auto& entry : peers_) answers[entry.first].resize(pairs_per_peer_);
     std::exception_ptr failure;
     try {
-      endpoints = setup_.trade([&] { return create_pairs(); });
+      endpoints = setup_.trade<std::vector<Endpoint>>([&] { return create_pairs(); });
       deadline_ = now() + setup_.timeout / 2;
       for (const auto& [position, peer] : peers_)
         for (int index = 0; index < pairs_per_peer_ && is_earlier(position); ++index) {
-          const auto remote = unpacked<Endpoint>(endpoints.at(position), index);
-          answers[position] += packed(connect_pair(peer, index, remote, remote.ece));
+          const Endpoint& remote = endpoints.at(position).at(index);
+          answers[position][index] = connect_pair(peer, index, remote, remote.ece);
         }
     } catch (const Error&) {
       failure = std::current_exception();
     }
-    // Every peer awaits an answer, even from a rank that has failed.
-    for (const auto& entry : peers_)
-      while (answers[entry.first].size() < pairs_per_peer_ * sizeof(std::optional<ibv_ece>))
-        answers[entry.first] += packed(std::optional<ibv_ece>());
     answers = setup_.members.exchange(answers);
     if (failure) std::rethrow_exception(failure);
     for (const auto& [position, peer] : peers_)
       for (int index = 0; index < pairs_per_peer_ && !is_earlier(position); ++index)
-        connect_pair(peer, index, unpacked<Endpoint>(endpoints.at(position), index),
-                     unpacked<std::optional<ibv_ece>>(answers.at(position), index));
+        connect_pair(peer, index, endpoints.at(position).at(index), answers.at(position).at(index));
     for (const Channel& channel : setup_.channels)
       made_.first_pair.push_back(peers_[channel.peer].first_pair);
     return std::move(made_);
@@ -85,13 +80,13 @@ class VerbsConnector {
  private:
   [[nodiscard]] bool is_earlier(int position) const { return position < setup_.members.rank(); }
 
-  std::map<int, std::string> create_pairs() {
+  std::map<int, std::vector<Endpoint>> create_pairs() {
     create_completion_queue();
-    std::map<int, std::string> endpoints;
+    std::map<int, std::vector<Endpoint>> endpoints;
     for (auto& [position, peer] : peers_) {
       peer.first_pair = static_cast<int>(made_.pairs.size());
       for (int index = 0; index < pairs_per_peer_; ++index)
-        endpoints[position] += packed(endpoint_of(create_pair(position, peer)));
+        endpoints[position].push_back(endpoint_of(create_pair(position, peer)));
     }
     return endpoints;
   }
@@ -146,9 +141,17 @@ class VerbsConnector {
     return pair;
   }
 
+  [[nodiscard]] LocalPort local_port() const {
+    const ibv_port_attr& attributes = device_.attributes();
+    return {{gid_.bytes, attributes.lid, attributes.lmc, port_.is_ethernet},
+            port_.number,
+            gid_.index,
+            (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0};
+  }
+
   [[nodiscard]] Endpoint endpoint_of(const QueuePair& pair) const {
     const ibv_port_attr& attributes = device_.attributes();
-    return {.gid = gid_.bytes,
+    return {.port = local_port().address,
             .address = reinterpret_cast<std::uintptr_t>(setup_.arena.exposed().data()),
             .key = device_.region_of(setup_.arena).rkey,
             .number = pair.handle->qp_num,
@@ -156,9 +159,7 @@ class VerbsConnector {
             .mtu = options_.mtu
                        ? static_cast<ibv_mtu>(std::countr_zero<unsigned>(*options_.mtu / 128))
                        : attributes.active_mtu,
-            .lid = attributes.lid,
-            .lmc = attributes.lmc,
-            .is_ethernet = port_.is_ethernet,
+
             .ece = query_ece(pair.handle.get())};
   }
 
@@ -168,11 +169,13 @@ class VerbsConnector {
     QueuePair& pair = made_.pairs[peer.first_pair + index];
     const int flow = index % options_.flows;
     const Endpoint own = endpoint_of(pair);
-    check_reach(pair.peer, remote);
+    check_reach(pair.peer, remote.port);
+    const FlowEntropy entropy{setup_.entropy, setup_.key_of(pair.peer, flow),
+                              setup_.entropy_index_of(pair.peer, flow)};
     ibv_qp_attr receiving{.qp_state = IBV_QPS_RTR,
                           .path_mtu = std::min(own.mtu, remote.mtu),
                           .dest_qp_num = remote.number,
-                          .ah_attr = path_to(pair.peer, flow, remote),
+                          .ah_attr = address_vector(local_port(), remote.port, options_, entropy),
                           .max_dest_rd_atomic = 1,
                           .min_rnr_timer = 1};
     pair.remote_address = remote.address;
@@ -199,7 +202,7 @@ class VerbsConnector {
     return agreed;
   }
 
-  void check_reach(int peer, const Endpoint& remote) const {
+  void check_reach(int peer, const PortAddress& remote) const {
     const Gid other{.bytes = remote.gid};
     if (remote.is_ethernet != port_.is_ethernet)
       throw InputError(
@@ -213,31 +216,6 @@ class VerbsConnector {
           setup_.describe(setup_.members.rank()), gid_.text(), setup_.describe(peer), other.text());
   }
 
-  [[nodiscard]] ibv_ah_attr path_to(int peer, int flow, const Endpoint& remote) const {
-    const ibv_port_attr& attributes = device_.attributes();
-    const bool sets_entropy = options_.paths != Paths::native;
-    ibv_ah_attr path{.sl = static_cast<std::uint8_t>(options_.service_level.value_or(0)),
-                     .port_num = static_cast<std::uint8_t>(port_.number)};
-    if (!port_.is_ethernet) {
-      if (sets_entropy)
-        path.src_path_bits = static_cast<std::uint8_t>(path_bits_of(
-            setup_.entropy, setup_.key_of(peer, flow), setup_.entropy_index_of(peer, flow),
-            std::min(attributes.lmc, remote.lmc)));
-      path.dlid = static_cast<std::uint16_t>(remote.lid + path.src_path_bits);
-    }
-    const bool same_subnet =
-        std::equal(remote.gid.begin(), remote.gid.begin() + 8, gid_.bytes.begin());
-    if (!port_.is_ethernet && same_subnet && (attributes.flags & IBV_QPF_GRH_REQUIRED) == 0)
-      return path;
-    path.is_global = 1;
-    std::memcpy(path.grh.dgid.raw, remote.gid.data(), remote.gid.size());
-    path.grh.sgid_index = static_cast<std::uint8_t>(gid_.index);
-    path.grh.hop_limit = 255;
-    path.grh.traffic_class = static_cast<std::uint8_t>(options_.traffic_class.value_or(0));
-    if (sets_entropy) path.grh.flow_label = flow_label_of(setup_.flow_entropy(peer, flow));
-    return path;
-  }
-
   [[nodiscard]] FlowRow describe_flow(const Channel& channel, int flow,
                                       const ibv_qp_attr& settings) const {
     const ibv_ah_attr& path = settings.ah_attr;
@@ -248,7 +226,7 @@ class VerbsConnector {
     if (path.is_global != 0) row.gid_index = gid_.index;
     if (path.grh.flow_label != 0) row.flow_label = path.grh.flow_label;
     if (gid_.is_roce_v2) row.destination_port = roce_udp_port;
-    if (gid_.is_roce_v2 && row.flow_label && label_sets_source_port(port_))
+    if (gid_.is_roce_v2 && row.flow_label && nic_family(port_.driver).label_sets_source_port)
       row.source_port = ibv_flow_label_to_udp_sport(path.grh.flow_label);
     return row;
   }

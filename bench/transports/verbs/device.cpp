@@ -3,28 +3,10 @@
 #include <bit>
 
 #include "bench/host/rdma_rules.hpp"
+#include "bench/host/verbs/open_device.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
-namespace {
-
-ibv_context* open_device(const RdmaPort& port) {
-  int count = 0;
-  const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> devices(
-      ibv_get_device_list(&count), ibv_free_device_list);
-  for (int i = 0; i < count; ++i) {
-    if (port.device != ibv_get_device_name(devices.get()[i])) continue;
-    if (ibv_context* context = ibv_open_device(devices.get()[i])) return context;
-    throw InputError("cannot open {}: {}; see whether you may use the files in /dev/infiniband",
-                     port.device, errno_text());
-  }
-  throw InputError(
-      "the kernel has {}, but libibverbs does not list it; install its provider "
-      "(ibverbs-providers), load ib_uverbs, and in a container pass in /dev/infiniband",
-      port.device);
-}
-
-}  // namespace
 
 void fail_to_make(const RdmaPort& port, std::string_view what) {
   const int error = errno;

@@ -1,5 +1,3 @@
-#include "bench/transports/verbs/verbs_transport.hpp"
-
 #include <poll.h>
 
 #include "bench/fifo.hpp"
@@ -7,6 +5,7 @@
 #include "bench/time.hpp"
 #include "bench/transports/chunks.hpp"
 #include "bench/transports/pieces.hpp"
+#include "bench/transports/transport.hpp"
 #include "bench/transports/verbs/completion_error.hpp"
 #include "bench/transports/verbs/connect.hpp"
 #include "core/error.hpp"
@@ -183,7 +182,7 @@ class RcConnections final : public Connections {
   int poll() {
     const int count = ibv_poll_cq(queue_pairs_.completions.get(),
                                   static_cast<int>(completions_.size()), completions_.data());
-    if (count < 0) throw RunError("{} cannot be polled", setup_.context.nic.label());
+    if (count < 0) throw RunError("{} cannot be polled", setup_.context.devices.nic.label());
     for (int i = 0; i < count; ++i) complete(completions_[i]);
     return count;
   }
@@ -296,16 +295,15 @@ class VerbsTransport final : public Transport {
 
 }  // namespace
 
+/// RDMA writes over RC queue pairs. Each piece of a message is followed by an empty write with an
+/// immediate value, which tells the receiver, so the data itself may arrive in any order.
 std::unique_ptr<Transport> make_verbs_transport(const RankContext& context) {
-  const RdmaPort& port = require_rdma_port("verbs", context.nic.rdma, context.rdma_ports);
+  const RdmaPort& port =
+      require_rdma_port("verbs", context.devices.nic.rdma, context.inventory.rdma_ports());
   if (!port.has_rc)
     throw InputError("{} has no InfiniBand-style RC connections; use --set transport=mpi",
                      port.name());
-  return std::make_unique<VerbsTransport>(port, context.gpu);
-}
-
-int active_mtu_of(const RdmaPort& port) {
-  return bytes_of(VerbsDevice(port).attributes().active_mtu);
+  return std::make_unique<VerbsTransport>(port, context.devices.gpu);
 }
 
 }  // namespace crosstalk

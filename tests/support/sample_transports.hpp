@@ -6,10 +6,14 @@
 
 namespace crosstalk {
 
-/// What the planner reads of the real transports' traits, for tests that link no MPI.
+/// What the planner and `accept` read of the real transports' traits, for tests that link no MPI.
 inline std::vector<TransportTraits> sample_transports() {
   return {
-      {.name = "verbs", .protocol = Protocol::rdma, .owns_flows = true, .sets_traffic_class = true},
+      {.name = "verbs",
+       .protocol = Protocol::rdma,
+       .owns_flows = true,
+       .sets_traffic_class = true,
+       .survives_dead_peer = true},
       {.name = "mpi", .protocol = Protocol::library},
       {.name = "tcp", .protocol = Protocol::tcp, .owns_flows = true, .sets_traffic_class = true},
       {.name = "shm", .protocol = Protocol::memory},

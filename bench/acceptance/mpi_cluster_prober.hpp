@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "accept/cluster_prober.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
+#include "bench/acceptance/host_timer.hpp"
+#include "bench/acceptance/probe_job.hpp"
+#include "bench/run/plan_run.hpp"
+
+namespace crosstalk {
+
+/// Does to the real cluster what `accept`'s stages on rank 0 ask. Every rank makes one.
+class MpiClusterProber final : public ClusterProber {
+ public:
+  /// Collective. The error counters are watched from now on.
+  MpiClusterProber(LeaderCalls& calls, const Launch& launch, Arm sample);
+
+  [[nodiscard]] Duration elapsed() const override { return now() - began_.taken; }
+  HostChecks check_hosts() override { return check_hosts_({}); }
+  HostSpeeds time_hosts(const std::set<int>& hosts, const std::set<int>& in_new_memory,
+                        Duration length) override {
+    return time_hosts_({hosts, in_new_memory, length});
+  }
+  std::map<int, std::string> open_nics(const std::vector<int>& ranks, Memory memory) override {
+    return open_nics_({ranks, memory});
+  }
+  Prober& fabric() override { return fabric_; }
+  Reading<Duration> time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) override {
+    return time_nccl_({ranks, size});
+  }
+  std::vector<Finding> run_collectives(const ScenarioRequest& request) override {
+    return run_collectives_(request);
+  }
+  ErrorCounters read_error_counters() override { return read_error_counters_({}); }
+
+  /// On rank 0. Should the collectives hang, the record has this much.
+  void keep_progress(Verdict so_far) { so_far_ = std::move(so_far); }
+  /// Collective. Only rank 0's verdict is read.
+  void finish_record(const Verdict& verdict);
+
+ private:
+  struct Nothing {};
+  using RanksAndMemory = std::pair<std::vector<int>, Memory>;
+  using RanksAndSize = std::pair<std::vector<int>, Bytes>;
+
+  // Every rank's part in each:
+  [[nodiscard]] HostChecks check_own_host() const;
+  std::map<int, std::string> open_own_nic(const RanksAndMemory& request);
+  void close_own_nic();
+  Reading<Duration> join_nccl(const RanksAndSize& request);
+  std::vector<Finding> join_collectives(const ScenarioRequest& request);
+  void begin_record(Plan plan);
+  ErrorCounters stop_own_counters();
+
+  const Launch& launch_;
+  const RankContext& context_;
+  Arm sample_;
+  ClockReading began_{now()};
+  LaunchCounters counters_;
+  PhaseCounters samplers_{counters_};
+  HostTimer timer_{context_};
+  std::optional<ProbeJob> probe_job_;
+  ProbeEndpoint endpoint_;
+  Tracing tracing_;
+  MpiProber fabric_;
+  Verdict so_far_;
+  std::optional<PlanRun> run_;
+
+  std::function<HostChecks(Nothing)> check_hosts_;
+  std::function<HostSpeeds(HostTimer::Request)> time_hosts_;
+  std::function<std::map<int, std::string>(RanksAndMemory)> open_nics_;
+  std::function<Reading<Duration>(RanksAndSize)> time_nccl_;
+  std::function<std::vector<Finding>(ScenarioRequest)> run_collectives_;
+  std::function<ErrorCounters(Nothing)> read_error_counters_;
+};
+
+}  // namespace crosstalk

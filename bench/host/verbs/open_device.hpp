@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "bench/host/rdma_ports.hpp"
+
+struct ibv_context;
+
+namespace crosstalk {
+
+/// For the caller to close. Refuses, with the cause and the fix, a device that cannot be opened.
+ibv_context* open_device(const RdmaPort& port);
+
+/// The largest packet that the port sends. Nothing where the device cannot be opened.
+std::optional<int> active_mtu_of(const RdmaPort& port);
+
+}  // namespace crosstalk

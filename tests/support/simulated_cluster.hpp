@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "accept/cluster_prober.hpp"
+#include "analysis/reports/verdict/verdict.hpp"
+#include "probing/cluster_view.hpp"
+#include "support/simulated_fabric.hpp"
+
+namespace crosstalk {
+
+/// Hosts with a GPU and an mlx5 RoCE port for each rank, on a simulated fabric.
+class SimulatedCluster final : public ClusterProber {
+ public:
+  /// `fabric` is a generator's description.
+  explicit SimulatedCluster(const std::string& fabric, SimulationOptions options = {});
+
+  /// As if no fabric file had been given.
+  void hide_fabric_file() { view.fabric.reset(); }
+  /// All of `accept`.
+  Verdict accept(const std::vector<std::string>& sets = {}, std::optional<Duration> budget = {});
+
+  [[nodiscard]] Duration elapsed() const override { return network.elapsed; }
+  HostChecks check_hosts() override;
+  HostSpeeds time_hosts(const std::set<int>& hosts, const std::set<int>& in_new_memory,
+                        Duration length) override;
+  std::map<int, std::string> open_nics(const std::vector<int>& ranks, Memory memory) override;
+  Prober& fabric() override { return network; }
+  Reading<Duration> time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) override;
+  /// It plans them as a launch would, and sends nothing.
+  std::vector<Finding> run_collectives(const ScenarioRequest& request) override;
+  ErrorCounters read_error_counters() override;
+
+  ClusterView view;
+  SimulatedFabric network;
+  // More faults, by rank:
+  std::map<int, double> slow_gpus;  ///< the share of its NIC's rate that each reaches
+  std::map<int, std::string> gpu_refusals;
+  std::map<int, std::int64_t> crc_errors;
+
+  std::vector<int> nccl_ranks;
+  std::optional<Plan> collectives;
+};
+
+}  // namespace crosstalk
