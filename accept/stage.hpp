@@ -15,6 +15,7 @@ namespace crosstalk {
 
 /// Which NICs reach each other.
 struct Reachability {
+  std::vector<int> opened_ranks;    ///< all that could open their NICs, also where they share one
   std::vector<int> ranks;           ///< one for each NIC that is fit to test, in the fabric's order
   std::vector<Location> locations;  ///< by rank; on a single host, each RDMA port stands for a host
   std::vector<RankPair> pairs;      ///< in each direction

@@ -184,6 +184,9 @@ class RoutingPlanner {
       return std::accumulate(rates.begin(), rates.end(), 1.0);
     };
     const double measured = total_of(apart) / total_of(together);
+    if (failed_streams_ > 0)
+      return conclude(SteeringCheck::unchecked,
+                      "the rates apart and together could not be compared");
     conclude(measured >= std::min(1 + (expected - 1) / 4, 1.5) ? SteeringCheck::held
                                                                : SteeringCheck::failed,
              fmt::format("flows steered apart went {:.2f} times as fast as flows steered together, "

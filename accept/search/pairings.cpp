@@ -73,15 +73,14 @@ std::vector<Pairing> pairings_across_rails(std::span<const int> ranks,
 }
 
 std::vector<Pairing> all_pairings(std::span<const int> ranks, std::span<const Location> locations) {
-  const int memberships = static_cast<int>(ranks.size() + ranks.size() % 2);
+  const int places = static_cast<int>(ranks.size() + ranks.size() % 2);
   std::vector<Pairing> all;
-  // A round-robin tournament: one seat stays, and the others turn.
-  for (int round = 0; round < memberships - 1; ++round) {
+  // A round-robin tournament: one place stays, and the others turn.
+  for (int round = 0; round < places - 1; ++round) {
     Pairing pairs;
-    for (int i = 0; i < memberships / 2; ++i) {
-      const int one = (round + i) % (memberships - 1);
-      const int other =
-          i == 0 ? memberships - 1 : (round + memberships - 1 - i) % (memberships - 1);
+    for (int i = 0; i < places / 2; ++i) {
+      const int one = (round + i) % (places - 1);
+      const int other = i == 0 ? places - 1 : (round + places - 1 - i) % (places - 1);
       if (other < std::ssize(ranks) && locations[ranks[one]].host != locations[ranks[other]].host)
         pairs.push_back({ranks[one], ranks[other]});
     }

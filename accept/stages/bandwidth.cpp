@@ -114,11 +114,13 @@ class BandwidthTest {
     Finding finding{.code = codes::fabric_wide,
                     .severity = Severity::error,
                     .evidence = {{"usual_rate_bps", rate}}};
-    if (share == 0) {
+    if (std::ranges::any_of(found_.usual_shares,
+                            [](const auto& kind) { return kind.second == 0; })) {
       const auto failed = std::ranges::find_if(
           result_.pairs, [](const PairRow& row) { return row.error.has_value(); });
-      finding.summary = fmt::format("Most pairs answer pings, but no stream gets through{}.",
-                                    failed != result_.pairs.end() ? ": " + *failed->error : "");
+      finding.summary =
+          fmt::format("Many pairs answer pings, but no stream gets through between them{}.",
+                      failed != result_.pairs.end() ? ": " + *failed->error : "");
       finding.advice = "Check that no switch has a smaller MTU than the NICs.";
     } else if (limits.usual_rate_bps && rate < limits.min_bandwidth * *limits.usual_rate_bps) {
       finding.summary = fmt::format("Most pairs reach {}, and reached {} in the baseline.",

@@ -67,23 +67,25 @@ class GpuMemoryTest {
     localiser.cover();
     const std::map<int, double> usual = localiser.usual_shares();
     if (usual.empty()) return;
-    judge_majority(pool, usual.begin()->first, usual.begin()->second, how);
+    for (const auto& [kind, share] : usual)
+      if (is_majority_slow(pool, kind, share, how)) break;
     std::map<int, double> limits = usual;
     for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
     for (const Localiser::Fault& fault : localiser.find_faults(limits)) {
       const int kind = pool.tests[fault.best_test].kind;
       const double share = usual.contains(kind) ? usual.at(kind) : usual.begin()->second;
-      report(fault, share,
+      report(fault, pool.legs[fault.best_test].front(), share,
              fmt::format("from GPU memory, {}, {}", how, runner.describe(fault, share, "GPUs")));
     }
     runner.require_settled(localiser);
   }
 
-  void judge_majority(const TestPool& pool, int kind, double share, const std::string& how) {
+  /// If so, it says so.
+  bool is_majority_slow(const TestPool& pool, int kind, double share, const std::string& how) {
     const auto& host_shares = from_host_.usual_shares;
     const double expected =
         host_shares.contains(kind) ? host_shares.at(kind) : host_shares.begin()->second;
-    if (share >= context_.limits().min_bandwidth * expected) return;
+    if (share >= context_.limits().min_bandwidth * expected) return false;
     const double line_rate = pool.line_rate_bps(0);
     result_.findings.push_back(
         {codes::fabric_wide,
@@ -93,9 +95,11 @@ class GpuMemoryTest {
                      format_rate({share * line_rate}), format_rate({expected * line_rate})),
          "Check GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given: `crosstalk doctor --set "
          "memory=cuda`."});
+    return true;
   }
 
-  void report(const Localiser::Fault& fault, double usual, const std::string& measured) {
+  void report(const Localiser::Fault& fault, const Leg& leg, double usual,
+              const std::string& measured) {
     Finding finding{
         .code = codes::slow_gpu_path,
         .severity = fault.is_confirmed ? Severity::error : Severity::warning,
@@ -109,7 +113,10 @@ class GpuMemoryTest {
     finding.summary = fmt::format("{}: {}.", join(ports, " or "), measured);
     // Both GPUs passed with other peers, so the fault is in the fabric between them.
     if (fault.lies_beyond) {
-      if (std::ranges::count(input_.earlier.findings, codes::slow_link, &Finding::code) > 0) return;
+      // An unknown path may cross a slow link that has been reported already.
+      if (!leg.is_known &&
+          std::ranges::count(input_.earlier.findings, codes::slow_link, &Finding::code) > 0)
+        return;
       finding = {codes::slow_link,
                  finding.severity,
                  {Subject::of_path("a path through " + join(names_of(finding.subjects), " and "))},
@@ -141,7 +148,8 @@ StageResult test_gpu_memory(const StageInput& input) {
     return result;
   }
   std::vector<Finding> refused;
-  for (const auto& [rank, cause] : input.prober.open_nics(input.earlier.reach->ranks, Memory::cuda))
+  for (const auto& [rank, cause] :
+       input.prober.open_nics(input.earlier.reach->opened_ranks, Memory::cuda))
     refused.push_back(
         {codes::cannot_run,
          Severity::error,

@@ -57,6 +57,7 @@ class ReachTest {
             fmt::format("{}, because {}", context_.describe_port(rank), refusals.at(rank)));
         continue;
       }
+      reach_.opened_ranks.push_back(rank);
       Location& at = reach_.locations[rank];
       if (nics.insert(at.nic).second) reach_.ranks.push_back(rank);
       if (by_port) at = {.host = at.nic, .nic = at.nic};

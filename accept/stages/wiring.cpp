@@ -25,13 +25,14 @@ int entropy_indices_to_try(const AcceptContext& context, const Reachability& rea
   constexpr double most = 64;
   constexpr double cheap_traces = 1 << 16;
   constexpr double hits_wanted = 48;  // on the least likely direction of any link
+  const auto is_searched = [&](RankPair pair) { return !reach.added_pairs.contains(pair); };
   const double cheap =
-      cheap_traces / static_cast<double>(reach.pairs.size() - reach.added_pairs.size());
+      cheap_traces / static_cast<double>(std::ranges::count_if(reach.pairs, is_searched));
   if (context.blueprint() == nullptr || cheap >= most) return most;
   Routes routes(*context.blueprint());
   std::vector<double> hits(2 * context.blueprint()->links.size());
   for (const RankPair& pair : reach.pairs)
-    if (!reach.added_pairs.contains(pair))
+    if (is_searched(pair))
       visit_shares(context, routes, pair, [&](LinkDirection direction, double share) {
         hits[direction.index()] += share;
       });

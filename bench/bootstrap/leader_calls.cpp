@@ -18,6 +18,7 @@ void LeaderCalls::run(const std::function<void()>& lead) const {
     try {
       lead();
     } catch (const InputError&) {
+      if (is_in_step_) throw;  // the others are inside that step, and would not hear of it
       failure = std::current_exception();
     }
   }

@@ -25,7 +25,10 @@ class LeaderCalls {
     followers_.emplace_back([join] { join(Request{}); });
     return [this, join, number](Request request) {
       announce(number);
-      return join(std::move(request));
+      is_in_step_ = true;
+      auto result = join(std::move(request));
+      is_in_step_ = false;
+      return result;
     };
   }
 
@@ -38,6 +41,7 @@ class LeaderCalls {
 
   const Communicator& world_;
   std::vector<std::function<void()>> followers_;
+  bool is_in_step_ = false;
 };
 
 }  // namespace crosstalk

@@ -11,7 +11,10 @@ namespace crosstalk {
 Descriptor create_memory_file(Bytes size) {
   Descriptor file(::memfd_create("crosstalk", MFD_CLOEXEC));
   if (!file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0)
-    throw InputError("cannot make {} of shared memory: {}", format_size(size), errno_text());
+    throw InputError(
+        "cannot make {} of shared memory: {}; check `ulimit -f` and `ulimit -n`, or use a smaller "
+        "size",
+        format_size(size), errno_text());
   return file;
 }
 

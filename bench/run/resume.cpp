@@ -11,8 +11,8 @@ void check_resumable(const RecordReader& record, const RecordHeader& planned) {
   const auto require = [&](bool is_same, std::string_view what) {
     if (!is_same)
       throw InputError(
-          "{} was begun with other {}; launch it as before, with --resume added to `{}`", path,
-          what, begun.fact("command"));
+          "{} was started with different {}; launch it as before, with --resume added to `{}`",
+          path, what, begun.fact("command"));
   };
   const auto require_same = [&](auto RecordHeader::*table, std::string_view what, auto key) {
     require(std::ranges::equal(begun.*table, planned.*table, {}, key, key), what);

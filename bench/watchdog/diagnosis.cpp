@@ -14,10 +14,14 @@ using Answer = RankState::Answer;
 using States = std::span<const RankState>;
 
 std::string_view meaning_of(Answer answer) {
-  if (answer == Answer::refused) return "is dead: its host answers, and has no such process";
+  if (answer == Answer::refused)
+    return "is dead: its host answers, and has no such process; check `dmesg` there for the OOM "
+           "killer";
   if (answer == Answer::withheld)
-    return "is stopped or frozen: its host answers, and the process does not";
-  return "is out of reach: its host is down, or cut off from the management network";
+    return "is stopped or frozen: its host answers, and the process does not; check its state "
+           "there with `ps`";
+  return "is unreachable: its host is down, or cut off from the management network; check it with "
+         "`ping`";
 }
 
 std::vector<std::string> silent_ranks(States states, const RankNames& names) {
@@ -71,8 +75,9 @@ std::vector<std::string> laggards(States states, const RankNames& names) {
       if (each.is_awaited && each.peer < std::ssize(states)) is_awaited[each.peer] = true;
   for (int rank = 0; rank < std::ssize(states); ++rank)
     if (is_awaited[rank] && states[rank].waited_s == 0 && states[rank].failure.empty())
-      causes.push_back(fmt::format("others wait for {}, which is {} and waits for nobody",
-                                   names.rank(rank), states[rank].stage));
+      causes.push_back(
+          fmt::format("others wait for {}, which is {} and is not waiting for any peer",
+                      names.rank(rank), states[rank].stage));
   return causes;
 }
 

@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass
 from typing import Iterator
 
-from benchmarks.figure import Figure
-from benchmarks.launch import CROSSTALK, lab
+from benchmarks.figure import Figure, median_figure
+from benchmarks.launch import BUILD, CROSSTALK, lab, cost_of
 
 FAT_TREE = "fat-tree:hosts=16,leaves=4,spines=4,rate=100Mbps"
 RAILS = "rail-optimized:hosts=4,nics=4,spines=4,rate=100Mbps"
@@ -95,4 +95,13 @@ def accept_healthy() -> Iterator[Figure]:
     yield Figure("the longest healthy accept, seconds", max(times), most=45)
 
 
-CASES = (accept_faults, accept_healthy)
+def accept_simulated() -> Iterator[Figure]:
+    """All of accept's decisions for 512 hosts with 8 NICs, and the simulated fabric under them."""
+    runs = [cost_of([str(BUILD / "tests/decision_tests"),
+                             "--gtest_filter=AcceptAtFullSize.*"]) for _ in range(3)]
+    yield median_figure("accept on 4,096 simulated NICs, seconds", [run[0] for run in runs],
+                        most=20)
+    yield Figure("its peak memory, GiB", max(run[1] for run in runs), most=1)
+
+
+CASES = (accept_faults, accept_healthy, accept_simulated)

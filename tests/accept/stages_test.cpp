@@ -130,6 +130,22 @@ TEST(Accept, PingsAloneNeverPass) {
   EXPECT_THAT(errors_in(cluster.accept()), ElementsAre("fabric-wide "));
 }
 
+TEST(Accept, SpinesThatPassOnlyPingsFailWithoutAFabricFileToo) {
+  SimulatedCluster cluster("fat-tree:hosts=8,leaves=2,spines=1,rate=400Gbps",
+                           {.faults = {"mtu:leaf0-spine0=1500"}});
+  cluster.hide_fabric_file();
+  cluster.view.all_ranks_have_gpus = false;
+  EXPECT_THAT(errors_in(cluster.accept()), ElementsAre("fabric-wide "));
+}
+
+TEST(Accept, EveryGpuIsTriedWhereTwoShareANic) {
+  SimulatedCluster cluster("rail-optimized:hosts=4,nics=2,spines=2,rate=400Gbps");
+  for (int rank = 1; rank < cluster.view.ranks(); rank += 2)
+    cluster.view.nic_of_rank[rank] = rank - 1;
+  cluster.gpu_refusals[3] = "Bad address";
+  EXPECT_THAT(cluster.accept().hosts_to_drain(), ElementsAre("h1"));
+}
+
 TEST(Accept, GpusThatAreAllSlowOrCannotBeRegisteredAreFound) {
   SimulatedCluster slow(small_rails);
   for (int rank = 0; rank < slow.view.ranks(); ++rank) slow.slow_gpus[rank] = 0.5;

@@ -35,7 +35,7 @@ TEST_F(StuckRing, MayOnlyBeStarved) { EXPECT_EQ(cause(), "(goes on)"); }
 TEST_F(StuckRing, TellsStoppedDeadAndCutOffApart) {
   for (const auto& [answer, words] : {std::pair{Answer::withheld, "rank 2 is stopped"},
                                       {Answer::refused, "rank 2 is dead"},
-                                      {Answer::unreachable, "rank 2 is out of reach"}}) {
+                                      {Answer::unreachable, "rank 2 is unreachable"}}) {
     states[2] = {answer};
     EXPECT_THAT(cause(), testing::StartsWith(words));
   }

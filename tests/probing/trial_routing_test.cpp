@@ -66,8 +66,9 @@ TEST_F(TrialRoutingTest, SteeringFailsWhereTheLabelDoesNotChooseThePath) {
 }
 
 TEST_F(TrialRoutingTest, AProbeThatFailsIsInTheNoteWithItsCause) {
-  EXPECT_THAT(route("disjoint", {.faults = {"mtu:leaf0-spine3=1500"}}).note.value_or(""),
-              HasSubstr("retry counter exceeded"));
+  const TrialRouting routing = route("disjoint", {.faults = {"mtu:leaf0-spine3=1500"}});
+  EXPECT_EQ(routing.check, SteeringCheck::unchecked);
+  EXPECT_THAT(routing.note.value_or(""), HasSubstr("retry counter exceeded"));
 }
 
 }  // namespace

@@ -58,10 +58,13 @@ HostSpeeds SimulatedCluster::time_hosts(const std::set<int>& hosts,
   return speeds;
 }
 
-std::map<int, std::string> SimulatedCluster::open_nics(const std::vector<int>& /*ranks*/,
+std::map<int, std::string> SimulatedCluster::open_nics(const std::vector<int>& ranks,
                                                        Memory memory) {
   network.memory_limits = memory == Memory::cuda ? slow_gpus : std::map<int, double>{};
-  return memory == Memory::cuda ? gpu_refusals : std::map<int, std::string>{};
+  std::map<int, std::string> refusals;
+  for (const int rank : ranks)
+    if (memory == Memory::cuda && gpu_refusals.contains(rank)) refusals[rank] = gpu_refusals[rank];
+  return refusals;
 }
 
 Reading<Duration> SimulatedCluster::time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) {

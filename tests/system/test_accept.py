@@ -92,6 +92,7 @@ def test_corruption_and_a_flap_are_named():
     assert {("link-flap", "h7-leaf2"), ("link-down", "h7-leaf2")} & set(errors)
 
 
+@pytest.mark.quick
 def test_every_output_names_the_host_of_a_slow_link_even_with_silent_switches():
     verdict = accept(lab(FAT_TREE, "--silent-switches", faults=["slow:h3-leaf1=60%"]), "--html",
                      "page", "--junit", "junit", "--prometheus", "prom", "--drain", "drain")
@@ -103,6 +104,11 @@ def test_every_output_names_the_host_of_a_slow_link_even_with_silent_switches():
     assert '{code="slow-link",severity="error",subject="h3-leaf1"} 1' in Path("prom").read_text()
     assert Path("page").read_text().count("<svg") == 2
     assert "retest" in table("pairs")["test"]
+
+    recorded = report()
+    assert recorded["answer"][0] == verdict.pop("answer")[0]
+    assert all(finding in recorded["findings"] for finding in verdict.pop("findings"))
+    assert {key: recorded[key] for key in verdict} == verdict
 
 
 def test_without_a_blueprint_the_traced_fabric_is_written_and_can_be_compared():

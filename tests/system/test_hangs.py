@@ -73,6 +73,12 @@ def test_a_soak_alerts_when_bandwidth_stays_down():
     assert result["phases"] == 20 and "bandwidth-drop" in codes_of(result)
 
 
+def test_a_jobs_name_does_not_put_mpi_on_the_fabric():
+    on_fabric = ["env", "OMPI_MCA_btl_tcp_if_include=fab0"]
+    result = measure(lab(FABRIC) + on_fabric, jobs=["ring-allreduce,name=mpi-train,size=256KiB"])
+    assert "mpi-on-fabric" not in codes_of(result)
+
+
 def test_mpi_on_the_fabric_is_noted():
     result = measure(lab(FABRIC) + ["env", "-u", "CROSSTALK_CONTROL_NIC"], jobs=RING)
     assert "mpi-on-fabric" in codes_of(result)

@@ -20,6 +20,8 @@ STAND_INS = {
     r"\bmpirun( -np \d+)?": "crosstalk lab cluster.toml --",
     r"(crosstalk run .*?-o \S+)": r"\1 --set trials=1 --set duration=50ms --set warmup=0s"
                                   " --set min_iterations=1",
+    # A fit to one iteration without a warm-up, which queues have begun, beats the link rate.
+    r"(crosstalk run calibration .*)": r"\1 --set warmup=100ms --set duration=250ms",
     "--set trials=20": "", "--soak 8h": "--soak 100ms", "eth0": "mgmt0", "--set memory=cuda": "",
     "gpt.size=16MiB": "gpt.size=1MiB", "size=1M,4M,16M": "size=64k,1M",
     "--max-error 10%": "--max-error 100%", "dp=16": "dp=1", "wiring:hosts=128": "wiring:hosts=8",

@@ -165,12 +165,23 @@ def test_a_failure_carries_the_nics_own_event():
     ([], ["slow:leaf1-spine0=60%", "down:h0-leaf0"],
      [("link-down", "h0-leaf0"), ("slow-link", "leaf1-spine0")])])
 def test_accept_names_the_faulty_parts_and_no_other(options, faults, errors):
-    command = roce("fat-tree:hosts=9,leaves=3,spines=2,rate=50Mbps", *options, faults=faults)
+    command = roce("fat-tree:hosts=9,leaves=3,spines=2,rate=20Mbps", *options, faults=faults)
     verdict = json.loads(call(command + [CROSSTALK, "accept", "-o", "run.h5", "--json",
                                          "--set=min_host_speed=0%"], len(errors) and 1).stdout)
     assert sorted((each["code"], *each["subjects"]) for each in verdict["findings"]
                   if each["severity"] == "error") == errors
     assert report()["transport"] == "verbs"
+
+
+def test_accept_gives_the_nics_own_diagnosis_of_a_pair_that_fails():
+    lossy = roce(PAIR, faults=["loss:leaf0-spine0=99.9%"])
+    done = call(lossy + [CROSSTALK, "accept", "-o", "run.h5", "--json", "--verbose",
+                         "--set=timeout=15s"], status=1)
+    cause = findings_of(json.loads(done.stdout), "unreachable")[0]["summary"]
+    assert "mlx5_0" in cause and "retry counter exceeded" in cause
+    pairs = table("pairs")
+    assert pairs["error_valid"].all() and not pairs["latency_ns_valid"].any()
+    assert "verbose: from rank 0 on h0 (mlx5_0:1) to rank 1" in done.stderr
 
 
 def test_only_rdma_nics_can_ignore_a_label():

@@ -80,7 +80,9 @@ class TcpConnector {
       const bool is_set = family == AF_INET
                               ? socket_option(socket.get(), IPPROTO_IP, IP_TOS, *wanted)
                               : socket_option(socket.get(), IPPROTO_IPV6, IPV6_TCLASS, *wanted);
-      if (!is_set) throw RunError("cannot set traffic class {}: {}", *wanted, errno_text());
+      if (!is_set)
+        throw RunError("cannot set traffic class {}: {}; leave traffic_class unset", *wanted,
+                       errno_text());
     }
     return socket;
   }
@@ -105,8 +107,11 @@ class TcpConnector {
         listening_ports, listener_seed(setup_.entropy, setup_.job.ranks[own_]),
         [](const Descriptor& socket) { return ::listen(socket.get(), SOMAXCONN) == 0; });
     if (!listener_)
-      throw RunError("cannot listen on {} ({}): {}", setup_.context.devices.nic.name,
-                     setup_.context.devices.nic.address->text(), errno_text());
+      throw RunError(
+          "cannot listen on {} ({}): {}; check the address with `ip addr`, and the ports in use "
+          "with `ss -ltn`",
+          setup_.context.devices.nic.name, setup_.context.devices.nic.address->text(),
+          errno_text());
   }
 
   void exchange_listings() {

@@ -73,7 +73,8 @@ class TcpConnections final : public Connections {
  private:
   void watch(int descriptor, epoll_event event) const {
     if (::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, descriptor, &event) != 0)
-      throw RunError("cannot watch a socket: {}", errno_text());
+      throw RunError("cannot watch a socket: {}; check `ulimit -n` and fs.epoll.max_user_watches",
+                     errno_text());
   }
 
   void find_ready(Duration poll_timeout) {

@@ -206,8 +206,8 @@ class VerbsConnector {
     const Gid other{.bytes = remote.gid};
     if (remote.is_ethernet != port_.is_ethernet)
       throw InputError(
-          "{} and {} are one on Ethernet and one on InfiniBand; name NICs of one "
-          "fabric with --nic",
+          "{} and {} have different link layers, Ethernet and InfiniBand; name NICs of one fabric "
+          "with --nic",
           setup_.describe(setup_.members.rank()), setup_.describe(peer));
     if (port_.is_ethernet && other.is_ipv4() != gid_.is_ipv4())
       throw InputError(
@@ -273,7 +273,8 @@ void post_receives(const QueuePair& pair, std::uint64_t index, int count) {
       requests[i] = {.wr_id = index << 32, .next = i + 1 < batch ? &requests[i + 1] : nullptr};
     ibv_recv_wr* refused = nullptr;
     if (const int error = ibv_post_recv(pair.handle.get(), requests.data(), &refused))
-      throw RunError("cannot post a receive: {}", errno_text(error));
+      throw RunError("cannot post a receive to a QP: {}; check `dmesg` for NIC errors",
+                     errno_text(error));
     count -= batch;
   }
 }

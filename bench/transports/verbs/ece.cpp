@@ -18,7 +18,8 @@ bool apply_ece(ibv_qp* pair, std::optional<ibv_ece> remote) {
   // mlx5 answers the query even where its firmware has no ECE.
   if (error == 0 || error == EOPNOTSUPP) return error == 0;
   throw RunError(
-      "the NIC refuses its peer's ECE options {:#x}: {}; NCCL_IB_ECE_ENABLE=0 does without",
+      "the NIC refuses its peer's ECE options {:#x}: {}; set NCCL_IB_ECE_ENABLE=0 to connect "
+      "without ECE",
       remote->options, errno_text(error));
 }
 
