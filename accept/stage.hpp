@@ -14,7 +14,7 @@
 namespace crosstalk {
 
 /// Which NICs reach each other.
-struct Reachability {
+struct NicReach {
   std::vector<int> opened_ranks;    ///< all that could open their NICs, also where they share one
   std::vector<int> ranks;           ///< one for each NIC that is fit to test, in the fabric's order
   std::vector<Location> locations;  ///< by rank; on a single host, each RDMA port stands for a host
@@ -44,7 +44,7 @@ struct StageResult {
   // What later stages build on. Each is set by one stage, unless that had nothing to test.
   std::optional<std::vector<int>> ranks_with_link;
   std::optional<std::set<int>> slow_hosts;
-  std::optional<Reachability> reach;
+  std::optional<NicReach> reach;
   std::optional<FoundPaths> paths;
   std::optional<LinkBandwidth> bandwidth;
 

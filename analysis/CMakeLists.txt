@@ -6,6 +6,7 @@ if(NOT CROSSTALK_HAS_PROTOBUF)
 endif()
 
 crosstalk_folder(analysis USES core patterns topology placement model plan record WITHOUT ${left_out}
+                 PRECOMPILE <nlohmann/json.hpp> <plan/forecast.hpp> <record/reader.hpp>
                  LAYERS stats render import fabric reports compare simulation
                  PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(simulation/astra_sim.cpp PROPERTIES

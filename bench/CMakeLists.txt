@@ -16,7 +16,7 @@ endif()
 
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 crosstalk_folder(bench USES core patterns topology placement model plan record probing analysis accept
-                 WITHOUT ${left_out} PRECOMPILE <cereal/archives/binary.hpp>
+                 WITHOUT ${left_out} PRECOMPILE wire.hpp <plan/forecast.hpp> <record/writer.hpp>
                  LAYERS . host memory gpu bootstrap transports engine counters watchdog checks setup
                         paths run acceptance
                  PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::hwloc ${CMAKE_DL_LIBS})

@@ -10,7 +10,6 @@
 #include <optional>
 #include <sstream>
 #include <string>
-#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -52,7 +51,7 @@ void serialize(Archive& archive, Value& value) {
 
 template <class Archive, crosstalk::wire_detail::row_with_text Row>
 void serialize(Archive& archive, Row& row) {
-  std::apply([&](const auto&... column) { archive(row.*column.field...); }, Row::columns());
+  Row::columns()([&](const auto& column) { archive(row.*column.field); });
 }
 
 }  // namespace cereal

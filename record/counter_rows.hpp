@@ -28,7 +28,7 @@ struct CounterRow {
 
   static constexpr std::string_view table = "counters";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("host", &CounterRow::host), column("nic", &CounterRow::nic),
         column("meaning", &CounterRow::meaning), column("source", &CounterRow::source),
         column("units", &CounterRow::units), column("absent_because", &CounterRow::absent_because),
@@ -51,7 +51,7 @@ struct CounterSampleRow {
 
   static constexpr std::string_view table = "counter_samples";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("phase", &CounterSampleRow::phase, "row of /phases"),
         column("counter", &CounterSampleRow::counter, "row of /counters"),
         column("time_ns", &CounterSampleRow::time_ns, "ns"),

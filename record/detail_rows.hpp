@@ -26,14 +26,14 @@ struct PathRow {
   static constexpr std::string_view table = "paths";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("phase", &PathRow::phase, "row of /phases"),
-                      column("job", &PathRow::job, "row of /jobs"),
-                      column("source", &PathRow::source, "row of /ranks"),
-                      column("destination", &PathRow::destination, "row of /ranks"),
-                      column("flow", &PathRow::flow), column("bytes", &PathRow::bytes, "bytes"),
-                      column("learnt", &PathRow::learnt), column("links", &PathRow::links),
-                      column("hops", &PathRow::hops),
-                      column("free_path", &PathRow::free_path, "flag"));
+    return column_list(column("phase", &PathRow::phase, "row of /phases"),
+                       column("job", &PathRow::job, "row of /jobs"),
+                       column("source", &PathRow::source, "row of /ranks"),
+                       column("destination", &PathRow::destination, "row of /ranks"),
+                       column("flow", &PathRow::flow), column("bytes", &PathRow::bytes, "bytes"),
+                       column("learnt", &PathRow::learnt), column("links", &PathRow::links),
+                       column("hops", &PathRow::hops),
+                       column("free_path", &PathRow::free_path, "flag"));
   }
 };
 
@@ -49,11 +49,11 @@ struct EventRow {
   static constexpr std::string_view table = "events";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("phase", &EventRow::phase, "row of /phases"),
-                      column("time_ns", &EventRow::time_ns, "ns"),
-                      column("length_ns", &EventRow::length_ns, "ns"),
-                      column("code", &EventRow::code), column("subject", &EventRow::subject),
-                      column("summary", &EventRow::summary));
+    return column_list(column("phase", &EventRow::phase, "row of /phases"),
+                       column("time_ns", &EventRow::time_ns, "ns"),
+                       column("length_ns", &EventRow::length_ns, "ns"),
+                       column("code", &EventRow::code), column("subject", &EventRow::subject),
+                       column("summary", &EventRow::summary));
   }
 };
 
@@ -67,10 +67,10 @@ struct SendingRow {
   static constexpr std::string_view table = "sending";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("phase", &SendingRow::phase, "row of /phases"),
-                      column("job", &SendingRow::job, "row of /jobs"),
-                      column("rank", &SendingRow::rank, "row of /ranks"),
-                      column("share", &SendingRow::share, "share"));
+    return column_list(column("phase", &SendingRow::phase, "row of /phases"),
+                       column("job", &SendingRow::job, "row of /jobs"),
+                       column("rank", &SendingRow::rank, "row of /ranks"),
+                       column("share", &SendingRow::share, "share"));
   }
 };
 
@@ -89,15 +89,15 @@ struct MessageRow {
   static constexpr std::string_view table = "messages";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("phase", &MessageRow::phase, "row of /phases"),
-                      column("job", &MessageRow::job, "row of /jobs"),
-                      column("source", &MessageRow::source, "row of /ranks"),
-                      column("destination", &MessageRow::destination, "row of /ranks"),
-                      column("iteration", &MessageRow::iteration),
-                      column("number", &MessageRow::number),
-                      column("arrived", &MessageRow::arrived, "flag"),
-                      column("bytes", &MessageRow::bytes, "bytes"),
-                      column("time_ns", &MessageRow::time_ns, "ns"));
+    return column_list(column("phase", &MessageRow::phase, "row of /phases"),
+                       column("job", &MessageRow::job, "row of /jobs"),
+                       column("source", &MessageRow::source, "row of /ranks"),
+                       column("destination", &MessageRow::destination, "row of /ranks"),
+                       column("iteration", &MessageRow::iteration),
+                       column("number", &MessageRow::number),
+                       column("arrived", &MessageRow::arrived, "flag"),
+                       column("bytes", &MessageRow::bytes, "bytes"),
+                       column("time_ns", &MessageRow::time_ns, "ns"));
   }
 };
 
@@ -118,7 +118,7 @@ struct PairRow {
   static constexpr std::string_view table = "pairs";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("round", &PairRow::round), column("source", &PairRow::source, "row of /ranks"),
         column("destination", &PairRow::destination, "row of /ranks"),
         column("test", &PairRow::test), column("latency_ns", &PairRow::latency_ns, "ns"),

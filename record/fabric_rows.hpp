@@ -24,7 +24,7 @@ struct FabricRow {
   static constexpr std::string_view table = "fabrics";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("traced", &FabricRow::traced, "flag"), column("format", &FabricRow::format),
         column("forwarding", &FabricRow::forwarding),
         column("routes_by_destination", &FabricRow::routes_by_destination, "flag"),
@@ -42,8 +42,8 @@ struct FabricHostRow {
   static constexpr std::string_view table = "fabric_hosts";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("fabric", &FabricHostRow::fabric, "row of /fabrics"),
-                      column("name", &FabricHostRow::name), column("pod", &FabricHostRow::pod));
+    return column_list(column("fabric", &FabricHostRow::fabric, "row of /fabrics"),
+                       column("name", &FabricHostRow::name), column("pod", &FabricHostRow::pod));
   }
 };
 
@@ -61,12 +61,12 @@ struct FabricNicRow {
   static constexpr std::string_view table = "fabric_nics";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("fabric", &FabricNicRow::fabric, "row of /fabrics"),
-                      column("host", &FabricNicRow::host, "host of the fabric"),
-                      column("leaf", &FabricNicRow::leaf, "switch of the fabric"),
-                      column("device", &FabricNicRow::device), column("port", &FabricNicRow::port),
-                      column("lid", &FabricNicRow::lid), column("guid", &FabricNicRow::guid),
-                      column("port_guid", &FabricNicRow::port_guid));
+    return column_list(column("fabric", &FabricNicRow::fabric, "row of /fabrics"),
+                       column("host", &FabricNicRow::host, "host of the fabric"),
+                       column("leaf", &FabricNicRow::leaf, "switch of the fabric"),
+                       column("device", &FabricNicRow::device), column("port", &FabricNicRow::port),
+                       column("lid", &FabricNicRow::lid), column("guid", &FabricNicRow::guid),
+                       column("port_guid", &FabricNicRow::port_guid));
   }
 };
 
@@ -83,7 +83,7 @@ struct FabricSwitchRow {
   static constexpr std::string_view table = "fabric_switches";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("fabric", &FabricSwitchRow::fabric, "row of /fabrics"),
         column("name", &FabricSwitchRow::name), column("tier", &FabricSwitchRow::tier),
         column("ports", &FabricSwitchRow::ports, "ports"),
@@ -106,14 +106,14 @@ struct FabricLinkRow {
   static constexpr std::string_view table = "fabric_links";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("fabric", &FabricLinkRow::fabric, "row of /fabrics"),
-                      column("lower", &FabricLinkRow::lower, "node of the fabric"),
-                      column("upper", &FabricLinkRow::upper, "node of the fabric"),
-                      column("rate_bps", &FabricLinkRow::rate_bps, "b/s"),
-                      column("parallel", &FabricLinkRow::parallel),
-                      column("notional", &FabricLinkRow::notional, "flag"),
-                      column("lower_port", &FabricLinkRow::lower_port),
-                      column("upper_port", &FabricLinkRow::upper_port));
+    return column_list(column("fabric", &FabricLinkRow::fabric, "row of /fabrics"),
+                       column("lower", &FabricLinkRow::lower, "node of the fabric"),
+                       column("upper", &FabricLinkRow::upper, "node of the fabric"),
+                       column("rate_bps", &FabricLinkRow::rate_bps, "b/s"),
+                       column("parallel", &FabricLinkRow::parallel),
+                       column("notional", &FabricLinkRow::notional, "flag"),
+                       column("lower_port", &FabricLinkRow::lower_port),
+                       column("upper_port", &FabricLinkRow::upper_port));
   }
 };
 
@@ -127,9 +127,9 @@ struct FabricRouteRow {
   static constexpr std::string_view table = "fabric_routes";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("fabric", &FabricRouteRow::fabric, "row of /fabrics"),
-                      column("switch", &FabricRouteRow::switch_index, "switch of the fabric"),
-                      column("lid", &FabricRouteRow::lid), column("port", &FabricRouteRow::port));
+    return column_list(column("fabric", &FabricRouteRow::fabric, "row of /fabrics"),
+                       column("switch", &FabricRouteRow::switch_index, "switch of the fabric"),
+                       column("lid", &FabricRouteRow::lid), column("port", &FabricRouteRow::port));
   }
 };
 
@@ -145,12 +145,12 @@ struct FabricLeftOutRow {
   static constexpr std::string_view table = "fabric_left_out";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("fabric", &FabricLeftOutRow::fabric, "row of /fabrics"),
-                      column("what", &FabricLeftOutRow::what),
-                      column("switches", &FabricLeftOutRow::switches, "switches"),
-                      column("hosts", &FabricLeftOutRow::hosts, "hosts"),
-                      column("nics", &FabricLeftOutRow::nics, "NICs"),
-                      column("links", &FabricLeftOutRow::links, "links"));
+    return column_list(column("fabric", &FabricLeftOutRow::fabric, "row of /fabrics"),
+                       column("what", &FabricLeftOutRow::what),
+                       column("switches", &FabricLeftOutRow::switches, "switches"),
+                       column("hosts", &FabricLeftOutRow::hosts, "hosts"),
+                       column("nics", &FabricLeftOutRow::nics, "NICs"),
+                       column("links", &FabricLeftOutRow::links, "links"));
   }
 };
 

@@ -38,13 +38,11 @@ struct RecordHeader {
   template <class Header, class Visit>
   static void for_each_table(Header& header, Visit visit) {
     auto& verdict = header.verdict;
-    std::apply([&](auto&... tables) { (visit(tables), ...); },
-               std::tuple_cat(std::tie(header.about, header.inputs, header.ranks, header.arms,
-                                       header.jobs, header.counters, header.notes, header.pairs,
-                                       header.dimensions, header.graph.fabrics),
-                              FabricTables::parts_of(header.graph),
-                              std::tie(verdict.totals, verdict.untested, verdict.hosts,
-                                       verdict.nics, verdict.links)));
+    const auto visit_all = [&](auto&... tables) { (visit(tables), ...); };
+    visit_all(header.about, header.inputs, header.ranks, header.arms, header.jobs, header.counters,
+              header.notes, header.pairs, header.dimensions, header.graph.fabrics);
+    std::apply(visit_all, FabricTables::parts_of(header.graph));
+    visit_all(verdict.totals, verdict.untested, verdict.hosts, verdict.nics, verdict.links);
   }
 };
 

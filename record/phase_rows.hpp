@@ -23,7 +23,7 @@ struct PhaseRow {
 
   static constexpr std::string_view table = "phases";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("arm", &PhaseRow::arm, "row of /arms"), column("trial", &PhaseRow::trial),
         column("kind", &PhaseRow::kind), column("job", &PhaseRow::job, "row of /jobs"),
         column("open_ns", &PhaseRow::open_ns, "ns"), column("close_ns", &PhaseRow::close_ns, "ns"),
@@ -46,14 +46,14 @@ struct WindowRow {
 
   static constexpr std::string_view table = "windows";
   static auto columns() {
-    return std::tuple(column("phase", &WindowRow::phase, "row of /phases"),
-                      column("job", &WindowRow::job, "row of /jobs"),
-                      column("start_offset_ns", &WindowRow::start_offset_ns, "ns"),
-                      column("iterations", &WindowRow::iterations, "iterations"),
-                      column("unrecorded", &WindowRow::unrecorded, "iterations"),
-                      column("starved", &WindowRow::starved, "flag"),
-                      column("average_ns", &WindowRow::average_ns, "ns"),
-                      column("resolution_ns", &WindowRow::resolution_ns, "ns"));
+    return column_list(column("phase", &WindowRow::phase, "row of /phases"),
+                       column("job", &WindowRow::job, "row of /jobs"),
+                       column("start_offset_ns", &WindowRow::start_offset_ns, "ns"),
+                       column("iterations", &WindowRow::iterations, "iterations"),
+                       column("unrecorded", &WindowRow::unrecorded, "iterations"),
+                       column("starved", &WindowRow::starved, "flag"),
+                       column("average_ns", &WindowRow::average_ns, "ns"),
+                       column("resolution_ns", &WindowRow::resolution_ns, "ns"));
   }
 };
 
@@ -70,14 +70,14 @@ struct IterationRow {
 
   static constexpr std::string_view table = "iterations";
   static auto columns() {
-    return std::tuple(column("phase", &IterationRow::phase, "row of /phases"),
-                      column("job", &IterationRow::job, "row of /jobs"),
-                      column("rank", &IterationRow::rank, "row of /ranks"),
-                      column("iteration", &IterationRow::iteration),
-                      column("start_ns", &IterationRow::start_ns, "ns"),
-                      column("end_ns", &IterationRow::end_ns, "ns"),
-                      column("compute_ns", &IterationRow::compute_ns, "ns"),
-                      column("counted", &IterationRow::counted, "flag"));
+    return column_list(column("phase", &IterationRow::phase, "row of /phases"),
+                       column("job", &IterationRow::job, "row of /jobs"),
+                       column("rank", &IterationRow::rank, "row of /ranks"),
+                       column("iteration", &IterationRow::iteration),
+                       column("start_ns", &IterationRow::start_ns, "ns"),
+                       column("end_ns", &IterationRow::end_ns, "ns"),
+                       column("compute_ns", &IterationRow::compute_ns, "ns"),
+                       column("counted", &IterationRow::counted, "flag"));
   }
 };
 
@@ -102,7 +102,7 @@ struct FlowRow {
 
   static constexpr std::string_view table = "flows";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("phase", &FlowRow::phase, "row of /phases"),
         column("job", &FlowRow::job, "row of /jobs"),
         column("source", &FlowRow::source, "row of /ranks"),

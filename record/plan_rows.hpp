@@ -16,7 +16,7 @@ struct AboutRow {
 
   static constexpr std::string_view table = "about";
   static auto columns() {
-    return std::tuple(column("key", &AboutRow::key), column("value", &AboutRow::value));
+    return column_list(column("key", &AboutRow::key), column("value", &AboutRow::value));
   }
 };
 
@@ -26,7 +26,7 @@ struct InputRow {
 
   static constexpr std::string_view table = "inputs";
   static auto columns() {
-    return std::tuple(column("name", &InputRow::name), column("contents", &InputRow::contents));
+    return column_list(column("name", &InputRow::name), column("contents", &InputRow::contents));
   }
 };
 
@@ -42,7 +42,7 @@ struct ArmRow {
 
   static constexpr std::string_view table = "arms";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("name", &ArmRow::name), column("duration_ns", &ArmRow::duration_ns, "ns"),
         column("warmup_ns", &ArmRow::warmup_ns, "ns"),
         column("timeout_ns", &ArmRow::timeout_ns, "ns"),
@@ -94,7 +94,7 @@ struct JobRow {
 
   static constexpr std::string_view table = "jobs";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("arm", &JobRow::arm, "row of /arms"), column("name", &JobRow::name),
         column("pattern", &JobRow::pattern), column("size", &JobRow::size, "bytes"),
         column("ranks", &JobRow::ranks), column("compute_ns", &JobRow::compute_ns, "ns"),
@@ -135,7 +135,7 @@ struct DimensionRow {
   static constexpr std::string_view table = "dimensions";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("job", &DimensionRow::job, "row of /jobs"), column("name", &DimensionRow::name),
         column("degree", &DimensionRow::degree, "ranks"),
         column("size", &DimensionRow::size, "bytes"), column("repeats", &DimensionRow::repeats));
@@ -156,11 +156,11 @@ struct NoteRow {
 
   static constexpr std::string_view table = "notes";
   static auto columns() {
-    return std::tuple(column("code", &NoteRow::code), column("severity", &NoteRow::severity),
-                      column("subjects", &NoteRow::subjects), column("summary", &NoteRow::summary),
-                      column("advice", &NoteRow::advice), column("evidence", &NoteRow::evidence),
-                      column("subject_kinds", &NoteRow::subject_kinds),
-                      column("subject_hosts", &NoteRow::subject_hosts));
+    return column_list(column("code", &NoteRow::code), column("severity", &NoteRow::severity),
+                       column("subjects", &NoteRow::subjects), column("summary", &NoteRow::summary),
+                       column("advice", &NoteRow::advice), column("evidence", &NoteRow::evidence),
+                       column("subject_kinds", &NoteRow::subject_kinds),
+                       column("subject_hosts", &NoteRow::subject_hosts));
   }
 };
 

@@ -27,7 +27,7 @@ struct RankRow {
 
   static constexpr std::string_view table = "ranks";
   static auto columns() {
-    return std::tuple(
+    return column_list(
         column("host", &RankRow::host), column("nic", &RankRow::nic),
         column("address", &RankRow::address), column("has_core", &RankRow::has_core, "flag"),
         column("rdma_device", &RankRow::rdma_device), column("rdma_port", &RankRow::rdma_port),

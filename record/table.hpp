@@ -23,6 +23,13 @@ constexpr Column<Row, Field> column(std::string_view name, Field Row::*field,
   return {name, field, units};
 }
 
+/// Gives a function that calls its argument with each column in turn. A tuple of so many would add
+/// seconds to the compilation of every file that includes a row.
+template <class... Columns>
+constexpr auto column_list(Columns... columns) {
+  return [=](const auto& visit) { (visit(columns), ...); };
+}
+
 namespace table_detail {
 
 template <class Field>
@@ -76,8 +83,7 @@ concept may_be_absent = requires {
 template <class Row>
 Block block_of(std::span<const Row> rows = {}) {
   Block block{std::string(Row::table), table_detail::may_be_absent<Row>, {}, rows.size()};
-  std::apply([&](const auto&... each) { (table_detail::add_column(block, each, rows), ...); },
-             Row::columns());
+  Row::columns()([&](const auto& each) { table_detail::add_column(block, each, rows); });
   return block;
 }
 
@@ -87,8 +93,7 @@ void take_rows(Block& block, std::vector<Row>& rows) {
   rows.resize(rows.size() + block.rows);
   const std::span<Row> added = std::span(rows).last(block.rows);
   Block::Column* next = block.columns.data();
-  std::apply([&](const auto&... each) { (table_detail::take_column(next, each, added), ...); },
-             Row::columns());
+  Row::columns()([&](const auto& each) { table_detail::take_column(next, each, added); });
 }
 
 }  // namespace crosstalk

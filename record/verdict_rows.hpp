@@ -24,15 +24,15 @@ struct VerdictRow {
   static constexpr std::string_view table = "verdict";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("passed", &VerdictRow::passed, "flag"),
-                      column("findings", &VerdictRow::findings, "rows of /notes"),
-                      column("emulated", &VerdictRow::emulated, "flag"),
-                      column("links", &VerdictRow::links, "links"),
-                      column("links_covered", &VerdictRow::links_covered, "links"),
-                      column("rounds", &VerdictRow::rounds, "rounds"),
-                      column("seconds", &VerdictRow::seconds, "s"),
-                      column("usual_rate_bps", &VerdictRow::usual_rate_bps, "b/s"),
-                      column("usual_latency_s", &VerdictRow::usual_latency_s, "s"));
+    return column_list(column("passed", &VerdictRow::passed, "flag"),
+                       column("findings", &VerdictRow::findings, "rows of /notes"),
+                       column("emulated", &VerdictRow::emulated, "flag"),
+                       column("links", &VerdictRow::links, "links"),
+                       column("links_covered", &VerdictRow::links_covered, "links"),
+                       column("rounds", &VerdictRow::rounds, "rounds"),
+                       column("seconds", &VerdictRow::seconds, "s"),
+                       column("usual_rate_bps", &VerdictRow::usual_rate_bps, "b/s"),
+                       column("usual_latency_s", &VerdictRow::usual_latency_s, "s"));
   }
 };
 
@@ -41,7 +41,7 @@ struct VerdictUntestedRow {
 
   static constexpr std::string_view table = "verdict_untested";
   static constexpr bool may_be_absent = true;
-  static auto columns() { return std::tuple(column("what", &VerdictUntestedRow::what)); }
+  static auto columns() { return column_list(column("what", &VerdictUntestedRow::what)); }
 };
 
 struct VerdictHostRow {
@@ -49,7 +49,7 @@ struct VerdictHostRow {
 
   static constexpr std::string_view table = "verdict_hosts";
   static constexpr bool may_be_absent = true;
-  static auto columns() { return std::tuple(column("name", &VerdictHostRow::name)); }
+  static auto columns() { return column_list(column("name", &VerdictHostRow::name)); }
 };
 
 /// One for each rank.
@@ -58,7 +58,7 @@ struct VerdictNicRow {
 
   static constexpr std::string_view table = "verdict_nics";
   static constexpr bool may_be_absent = true;
-  static auto columns() { return std::tuple(column("name", &VerdictNicRow::name)); }
+  static auto columns() { return column_list(column("name", &VerdictNicRow::name)); }
 };
 
 struct VerdictLinkRow {
@@ -68,8 +68,8 @@ struct VerdictLinkRow {
   static constexpr std::string_view table = "verdict_links";
   static constexpr bool may_be_absent = true;
   static auto columns() {
-    return std::tuple(column("name", &VerdictLinkRow::name),
-                      column("share", &VerdictLinkRow::share, "share"));
+    return column_list(column("name", &VerdictLinkRow::name),
+                       column("share", &VerdictLinkRow::share, "share"));
   }
 };
 

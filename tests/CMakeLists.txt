@@ -29,7 +29,7 @@ function(add_unit_tests target filter support)
   list(FILTER sources ${filter} REGEX "^(bench|fuzz)/")
   add_executable(${target} ${sources})
   crosstalk_compile_together(${target} ${sources})
-  crosstalk_precompile(${target} <gmock/gmock.h>)
+  crosstalk_precompile(${target} <gmock/gmock.h> <plan/forecast.hpp> <record/writer.hpp>)
   # GoogleTest's macros take far longer to optimise than to run.
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE ${support} GTest::gmock GTest::gtest_main)

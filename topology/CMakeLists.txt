@@ -3,6 +3,7 @@ pkg_check_modules(cgraph IMPORTED_TARGET libcgraph)
 crosstalk_optional(GRAPHVIZ "Graphviz" cgraph_FOUND)
 
 crosstalk_folder(topology USES core LAYERS . tracing generators formats
+                 PRECOMPILE <nlohmann/json.hpp>
                  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 if(CROSSTALK_HAS_GRAPHVIZ)
   target_link_libraries(crosstalk_topology PRIVATE PkgConfig::cgraph)

@@ -129,7 +129,7 @@ class GpuMemoryTest {
 
   const StageInput& input_;
   const AcceptContext& context_;
-  const Reachability& reach_;
+  const NicReach& reach_;
   const LinkBandwidth& from_host_;
   LinkTable links_;
   TestPool all_;

@@ -271,7 +271,7 @@ class ReachTest {
   const AcceptContext& context_;
   std::optional<Routes> routes_;
   std::map<RankPair, Reading<Duration>> latencies_;  ///< the least, or else the last failure
-  Reachability reach_;
+  NicReach reach_;
   StageResult result_;
 };
 

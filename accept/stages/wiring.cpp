@@ -21,7 +21,7 @@ void visit_shares(const AcceptContext& context, Routes& routes, RankPair pair, V
 
 /// Switches answer probes from a slow CPU. In a large fabric many pairs share each link, so each
 /// needs fewer tries before chance can no longer have hidden one.
-int entropy_indices_to_try(const AcceptContext& context, const Reachability& reach) {
+int entropy_indices_to_try(const AcceptContext& context, const NicReach& reach) {
   constexpr double most = 64;
   constexpr double cheap_traces = 1 << 16;
   constexpr double hits_wanted = 48;  // on the least likely direction of any link
@@ -186,7 +186,7 @@ class WiringCheck {
 /// Traces the paths of the pairs that reach each other, and compares them with the fabric file.
 StageResult check_wiring(const StageInput& input) {
   const AcceptContext& context = input.context;
-  const Reachability& reach = *input.earlier.reach;
+  const NicReach& reach = *input.earlier.reach;
   StageResult result;
   if (!input.has_time_for("the wiring and the links", result)) return result;
   if (reach.pairs.empty()) {

@@ -25,7 +25,7 @@ void add_columns(Traits& traits, const std::string& prefix, const Row& row,
     if (value && std::ranges::count(names, column.name) > 0)
       traits[prefix + std::string(column.name)].insert(fmt::to_string(*value));
   };
-  std::apply([&](const auto&... columns) { (add(columns), ...); }, Row::columns());
+  Row::columns()(add);
 }
 
 Traits traits_of(const Measurements& run) {

@@ -56,9 +56,9 @@ TEST(Accept, AHealthyClusterPassesWithEveryLinkCovered) {
 
 TEST(Accept, ASlowUplinkIsNeverBlamedOnGpus) {
   for (int seed = 0; seed < 4; ++seed) {
-    const SimulationOptions options{.faults = {"slow:leaf1-spine2=50%"}, .seed = Seed(seed)};
+    const SimulationOptions options{.faults = {"slow:leaf1-spine2#0=50%"}, .seed = Seed(seed)};
     const Verdict traced = SimulatedCluster(small_rails, options).accept();
-    EXPECT_THAT(errors_in(traced), ElementsAre("slow-link leaf1-spine2"));
+    EXPECT_THAT(errors_in(traced), ElementsAre("slow-link leaf1-spine2#0"));
     EXPECT_THAT(traced.hosts_to_drain(), IsEmpty());
 
     SimulationOptions silent = options;
@@ -72,11 +72,11 @@ TEST(Accept, ASlowUplinkIsNeverBlamedOnGpus) {
 }
 
 TEST(Accept, ASlowGpuIsNamedBesideASlowUplink) {
-  SimulatedCluster cluster(small_rails, {.faults = {"slow:leaf1-spine2=50%"}});
+  SimulatedCluster cluster(small_rails, {.faults = {"slow:leaf1-spine2#0=50%"}});
   cluster.slow_gpus[5 * 4 + 1] = 0.5;
   const Verdict verdict = cluster.accept();
   EXPECT_THAT(errors_in(verdict),
-              testing::Each(testing::AnyOf("slow-link leaf1-spine2", "slow-gpu-path h5/1")));
+              testing::Each(testing::AnyOf("slow-link leaf1-spine2#0", "slow-gpu-path h5/1")));
   EXPECT_THAT(verdict.hosts_to_drain(), ElementsAre("h5"));
   EXPECT_EQ(cluster.nccl_ranks.size(), 60);
 }
@@ -93,13 +93,14 @@ TEST(Accept, ASlowCableIsGivenWithItsPortsItsRatesAndACommand) {
 }
 
 TEST(Accept, SeveralFaultsAtOnceAreEachNamed) {
-  SimulatedCluster cluster(small_rails, {.faults = {"down:h0/0-leaf0", "down:leaf2-spine1",
+  SimulatedCluster cluster(small_rails, {.faults = {"down:h0/0-leaf0", "down:leaf2-spine1#1",
                                                     "slow-host:h9=25%", "swap:h4/0,h4/1"}});
   cluster.crc_errors[12 * 4 + 3] = 40;
   const Verdict verdict = cluster.accept();
-  EXPECT_THAT(errors_in(verdict),
-              UnorderedElementsAre("link-down h0/0-leaf0", "link-down leaf2-spine1", "slow-host h9",
-                                   "miswired h4/0", "miswired h4/1", "link-errors h12/3-leaf7"));
+  EXPECT_THAT(
+      errors_in(verdict),
+      UnorderedElementsAre("link-down h0/0-leaf0", "link-down leaf2-spine1#1", "slow-host h9",
+                           "miswired h4/0", "miswired h4/1", "link-errors h12/3-leaf7"));
   EXPECT_THAT(verdict.hosts_to_drain(), ElementsAre("h0", "h4", "h9", "h12"));
 }
 
@@ -108,9 +109,9 @@ TEST(Accept, AFailedProbeKeepsItsCauseAndIsNoRate) {
   EXPECT_THAT(errors_in(cut), ElementsAre("unreachable h3/2"));
   EXPECT_THAT(first_finding(cut), HasSubstr("transport retry counter exceeded"));
 
-  SimulatedCluster cluster(small_rails, {.faults = {"mtu:leaf1-spine2=1500"}});
+  SimulatedCluster cluster(small_rails, {.faults = {"mtu:leaf1-spine2#0=1500"}});
   const Verdict verdict = cluster.accept();
-  EXPECT_THAT(errors_in(verdict), ElementsAre("slow-link leaf1-spine2"));
+  EXPECT_THAT(errors_in(verdict), ElementsAre("slow-link leaf1-spine2#0"));
   EXPECT_THAT(first_finding(verdict), HasSubstr("transport retry counter exceeded"));
   const auto failed =
       std::ranges::find_if(verdict.pairs, [](const PairRow& row) { return row.error.has_value(); });
