@@ -2,8 +2,8 @@
 #include <set>
 
 #include <unistd.h>
-#include "bench/acceptance/acceptance.hpp"
 #include "analysis/reports/verdict/verdict_report.hpp"
+#include "bench/acceptance/acceptance.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "plan/launch_files.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
 namespace crosstalk {
 namespace {
@@ -15,22 +16,26 @@ Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection,
     : tests_(tests), groups_(std::move(groups)), measure_(std::move(measure)), runs_(tests.size()) {
   for (int test = 0; test < std::ssize(tests); ++test)
     for (const LinkDirection part : tests[test].parts) tests_through_[part].push_back(test);
+  for (const PathTest& test : tests)
+    for (const Path* path : {&test.parts, &test.held_links})
+      for (const LinkDirection direction : *path)
+        directions_ = std::max(directions_, direction.index() + 1);
 }
 
 /// A slow retest must be beyond doubt, so one that may collide has its round to itself.
 std::vector<int> Localiser::pack(const std::vector<int>& candidates, bool is_retest) const {
   std::vector<int> round;
-  std::set<LinkDirection> held_links;
-  std::set<int> held;
+  std::vector<bool> held_links(directions_);
+  std::unordered_set<int> held;
   for (const int test : candidates) {
     const PathTest& each = tests_[test];
-    const auto is_held = [&](LinkDirection part) { return held_links.contains(part); };
+    const auto is_held = [&](LinkDirection part) { return held_links[part.index()]; };
     if (std::ranges::any_of(each.holds, [&](int other) { return held.contains(other); }) ||
         std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.held_links, is_held))
       continue;
     if (is_retest && each.may_collide) return {test};
-    held_links.insert(each.parts.begin(), each.parts.end());
-    held_links.insert(each.held_links.begin(), each.held_links.end());
+    for (const LinkDirection part : each.parts) held_links[part.index()] = true;
+    for (const LinkDirection other : each.held_links) held_links[other.index()] = true;
     held.insert(each.holds.begin(), each.holds.end());
     round.push_back(test);
   }
@@ -47,23 +52,25 @@ bool Localiser::run(const std::vector<int>& round, bool is_retest) {
 }
 
 void Localiser::cover() {
-  std::map<LinkDirection, int> wanted = groups_;
-  for (const auto& entry : tests_through_) wanted.try_emplace(entry.first, 1);
+  std::vector<int> wanted(directions_);
+  for (const auto& [part, tests] : tests_through_)
+    wanted[part.index()] = groups_.contains(part) ? groups_.at(part) : 1;
   std::vector<int> order(tests_.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<std::pair<std::ptrdiff_t, int>> merits(tests_.size());
   for (int round = 0; !order.empty(); ++round) {
     for (const int test : order)
-      merits[test] = {std::ranges::count_if(tests_[test].parts,
-                                            [&](LinkDirection part) { return wanted[part] > 0; }) +
-                          (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
-                      -runs_[test]};
+      merits[test] = {
+          std::ranges::count_if(tests_[test].parts,
+                                [&](LinkDirection part) { return wanted[part.index()] > 0; }) +
+              (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
+          -runs_[test]};
     shuffle(order, Seed(round));
     std::ranges::stable_sort(order, std::greater{}, [&](int test) { return merits[test]; });
     const std::vector<int> packed = pack(order, false);
     if (merits[order.front()].first == 0 || !run(packed, false)) break;
     for (const int test : packed)
-      for (const LinkDirection part : tests_[test].parts) --wanted[part];
+      for (const LinkDirection part : tests_[test].parts) --wanted[part.index()];
   }
   // Where tests may have collided, only those run alone show what is usual.
   std::erase_if(order, [&](int test) { return !tests_[test].may_collide; });

@@ -84,6 +84,7 @@ class Localiser {
   const std::vector<PathTest>& tests_;
   std::map<LinkDirection, int> groups_;
   Measure measure_;
+  int directions_ = 0;  ///< past the highest index of any
   std::map<LinkDirection, std::vector<int>> tests_through_;
   std::vector<int> runs_;  ///< of each test
   std::vector<TestRun> readings_;

@@ -21,8 +21,9 @@ void verbs_ring(benchmark::State& state) {
   cluster.host_of_rank = {0};
   const RdmaPort port{
       .device = "instant", .state = "active", .is_ethernet = true, .gids = {{.is_roce_v2 = true}}};
-  const RankContext context{
-      world, world.split_by_host(), inventory, {.nic = nic_on(port, {})}, cluster};
+  RankDevices devices;
+  devices.nic = nic_on(port, {});
+  const RankContext context{world, world.split_by_host(), inventory, devices, cluster};
   const Job job{.ranks = {0},
                 .transport = {.traits = find_named(transports, "transport", "verbs"),
                               .paths = Paths::hash,

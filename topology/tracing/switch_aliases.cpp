@@ -1,6 +1,7 @@
 #include "topology/tracing/switch_aliases.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/lists.hpp"
 #include "core/text.hpp"
@@ -76,15 +77,18 @@ void SwitchAliases::name_by_blueprint() {
 
 /// A port's own address is never seen in both directions between two NICs.
 void SwitchAliases::find_kind_of_addresses() {
-  std::set<std::tuple<int, int, int>> seen;
-  for (const Trace& trace : traces_)
-    for (const Hop& hop : trace.hops) {
-      const int number = numbers_.at(hop.address);
-      seen.emplace(trace.source, trace.destination, number);
-      if (seen.contains({trace.destination, trace.source, number})) tells_ports_apart_ = false;
-      if (const auto octet = last_octet(hop.address); octet && (*octet % 4 == 0 || *octet % 4 == 3))
-        has_wide_subnets_ = false;
-    }
+  std::map<std::pair<int, int>, std::vector<int>> seen;  // by source and destination
+  for (const Trace& trace : traces_) {
+    std::vector<int>& numbers = seen[{trace.source, trace.destination}];
+    for (const Hop& hop : trace.hops) numbers.push_back(numbers_.at(hop.address));
+  }
+  for (const auto& [pair, numbers] : seen)
+    if (const auto back = seen.find({pair.second, pair.first});
+        back != seen.end() && std::ranges::find_first_of(numbers, back->second) != numbers.end())
+      tells_ports_apart_ = false;
+  for (const auto& entry : numbers_)
+    if (const auto octet = last_octet(entry.first); octet && (*octet % 4 == 0 || *octet % 4 == 3))
+      has_wide_subnets_ = false;
 }
 
 std::string SwitchAliases::mate_of(const std::string& address) const {
@@ -111,10 +115,12 @@ void SwitchAliases::join(int one, int other) {
 /// address.
 void SwitchAliases::join_by_neighbours() {
   std::map<int, int> before;
+  std::unordered_set<std::int64_t> steps_taken;
   for (const Trace& trace : traces_)
     for (std::size_t i = 1; i < trace.hops.size(); ++i) {
       const int previous = numbers_.at(trace.hops[i - 1].address);
       const int here = numbers_.at(trace.hops[i].address);
+      if (!steps_taken.insert(previous * std::ssize(numbers_) + here).second) continue;
       join(before.try_emplace(here, previous).first->second, previous);
       if (const auto mate = numbers_.find(mate_of(trace.hops[i].address));
           mate != numbers_.end() && mate->second != here)
@@ -162,7 +168,7 @@ void SwitchAliases::name_by_place() {
 
 void SwitchAliases::list_switches() {
   switch_of_.resize(numbers_.size());
-  for (const auto& [address, number] : numbers_) {
+  for (const auto& [address, number] : std::map(numbers_.begin(), numbers_.end())) {
     const int planned = planned_[sets_.find(number)];
     switch_of_[number] = planned >= 0 ? -1 - planned : sets_.find(number);
     const Switch first_seen =

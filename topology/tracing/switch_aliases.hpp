@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/disjoint_sets.hpp"
@@ -60,7 +61,7 @@ class SwitchAliases {
   std::span<const Trace> traces_;
   std::span<const TraceEnd> ends_;
   const Fabric* blueprint_;
-  std::map<std::string, int> numbers_;  ///< of addresses
+  std::unordered_map<std::string, int> numbers_;  ///< of addresses
   DisjointSets sets_{0};
   std::vector<int> planned_;  ///< for the address that stands for each set
   std::vector<int> switch_of_;

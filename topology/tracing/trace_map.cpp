@@ -1,6 +1,7 @@
 #include "topology/tracing/trace_map.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/lists.hpp"
@@ -14,21 +15,27 @@ using Switch = SwitchAliases::Switch;
 
 /// A host that routes between its own ports answers too, and is no switch.
 void drop_hops_in_hosts(Trace& trace, std::span<const TraceEnd> ends) {
+  const std::string source = '.' + as_dns_name(ends[trace.source].host);
+  const std::string destination = '.' + as_dns_name(ends[trace.destination].host);
   std::erase_if(trace.hops, [&](const Hop& hop) {
-    return lower(hop.name).ends_with('.' + as_dns_name(ends[trace.source].host)) ||
-           lower(hop.name).ends_with('.' + as_dns_name(ends[trace.destination].host));
+    const std::string name = lower(hop.name);
+    return name.ends_with(source) || name.ends_with(destination);
   });
 }
 
+/// A large fabric's traces cross each cable dozens of times, so each is named only once.
 class Mapper {
  public:
   Mapper(std::span<const Trace> traces, std::span<const TraceEnd> ends, const Fabric* blueprint,
          LinkTable& links)
       : ends_(ends), blueprint_(blueprint), links_(links), aliases_(traces, ends, blueprint) {
     for (const Trace& trace : traces)
-      for (std::size_t i = 1; i < trace.hops.size(); ++i)
-        ports_[{&switch_of(trace.hops[i - 1]), &switch_of(trace.hops[i])}].insert(
-            trace.hops[i].address);
+      for (std::size_t i = 1; i < trace.hops.size(); ++i) {
+        const Switch* from = &switch_of(trace.hops[i - 1]);
+        const Hop& hop = trace.hops[i];
+        if (steps_[hop.address].try_emplace(from).second)
+          ports_[{from, &switch_of(hop)}].insert(hop.address);
+      }
     map.tells_ports_apart = aliases_.tells_ports_apart();
     for (const Trace& trace : traces) map.paths.push_back(path_of(trace));
   }
@@ -43,20 +50,31 @@ class Mapper {
   Path path_of(const Trace& trace) {
     if (!trace.is_whole || trace.hops.empty()) return {};
     Path path{LinkDirection::up(host_link(trace.source, trace.hops.front()))};
-    for (std::size_t i = 1; i < trace.hops.size(); ++i)
-      path.push_back(step(switch_of(trace.hops[i - 1]), trace.hops[i]));
+    for (std::size_t i = 1; i < trace.hops.size(); ++i) {
+      const Switch& from = switch_of(trace.hops[i - 1]);
+      std::optional<LinkDirection>& known = steps_.at(trace.hops[i].address).at(&from);
+      if (!known) known = step(from, trace.hops[i]);
+      path.push_back(*known);
+    }
     path.push_back(LinkDirection::down(host_link(trace.destination, trace.hops.back())));
-    for (const Hop& hop : trace.hops) map.switches.try_emplace(switch_of(hop).name, switch_of(hop));
+
     return path;
   }
 
   int host_link(int rank, const Hop& hop) {
-    const TraceMap::Cable cable{ends_[rank].name, switch_of(hop).name, rank};
-    return map.cables.try_emplace(links_.link(cable.lower + '-' + cable.upper), cable).first->first;
+    const Switch& leaf = switch_of(hop);
+    const auto [known, is_new] = host_links_.try_emplace({rank, &leaf});
+    if (!is_new) return known->second;
+    map.switches.try_emplace(leaf.name, leaf);
+    const TraceMap::Cable cable{ends_[rank].name, leaf.name, rank};
+    known->second = links_.link(cable.lower + '-' + cable.upper);
+    map.cables.try_emplace(known->second, cable);
+    return known->second;
   }
 
   LinkDirection step(const Switch& from, const Hop& hop) {
     const Switch& to = switch_of(hop);
+    map.switches.try_emplace(to.name, to);
     const bool is_up =
         std::tie(from.tier, from.planned, from.name) < std::tie(to.tier, to.planned, to.name);
     const TraceMap::Cable cable{is_up ? from.name : to.name, is_up ? to.name : from.name};
@@ -90,6 +108,9 @@ class Mapper {
   LinkTable& links_;
   SwitchAliases aliases_;
   std::map<std::pair<const Switch*, const Switch*>, std::set<std::string>> ports_;
+  /// By the address that answered, and the switch before it.
+  std::unordered_map<std::string, std::map<const Switch*, std::optional<LinkDirection>>> steps_;
+  std::map<std::pair<int, const Switch*>, int> host_links_;
 };
 
 }  // namespace
