@@ -97,8 +97,8 @@ def accept_healthy() -> Iterator[Figure]:
 
 def accept_simulated() -> Iterator[Figure]:
     """All of accept's decisions for 512 hosts with 8 NICs, and the simulated fabric under them."""
-    runs = [cost_of([str(BUILD / "tests/decision_tests"),
-                             "--gtest_filter=AcceptAtFullSize.*"]) for _ in range(3)]
+    command = [str(BUILD / "tests/decision_tests"), "--gtest_filter=AcceptAtFullSize.*"]
+    runs = [cost_of(command) for _ in range(3)]
     yield median_figure("accept on 4,096 simulated NICs, seconds", [run[0] for run in runs],
                         most=20)
     yield Figure("its peak memory, GiB", max(run[1] for run in runs), most=1)
