@@ -7,6 +7,8 @@ import pytest
 from benchmarks.launch import CROSSTALK
 from harness import call, complaints, measure, mpirun, report, run_words
 
+pytestmark = pytest.mark.quick
+
 JOB = '[[job]]\npattern = "ring-allreduce"\n'
 
 

@@ -11,6 +11,8 @@ from pytest import approx
 from benchmarks.launch import CROSSTALK, ROOT
 from harness import SAMPLES, ask, call, jobs_of, needs_samples, refusal_of
 
+pytestmark = pytest.mark.quick
+
 TOPOLOGIES = SAMPLES / "topology"
 PRICES = "switch-port=694,transceiver=199"
 

@@ -9,6 +9,8 @@ from pytest import approx
 from benchmarks.launch import CROSSTALK
 from harness import SAMPLES, ask, call, codes_of, measure, mpirun, needs_samples, refusal_of, table
 
+pytestmark = pytest.mark.quick
+
 LOGS = SAMPLES / "results"
 NUMBER = r" +([\d.]+(?:e\+\d+)?)"
 # Size, and then time and both bandwidths, out of place and in place.

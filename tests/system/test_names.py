@@ -10,6 +10,8 @@ import pytest
 from benchmarks.launch import CROSSTALK
 from harness import call, measure, mpirun, refusal_of
 
+pytestmark = pytest.mark.quick
+
 NAME = """=x"><b>$(touch${IFS}owned);../../owned'&"""
 
 

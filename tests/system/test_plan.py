@@ -9,6 +9,8 @@ from pytest import approx
 from benchmarks.launch import CROSSTALK
 from harness import ask, call, codes_of, jobs_of, refusal_of
 
+pytestmark = pytest.mark.quick
+
 TWO_LEAVES = "fat-tree:hosts=8,leaves=2,spines=1,rate=400Gbps"
 LLAMA_FABRIC = "fat-tree:hosts=3072,nics=8,leaves=1536,pods=8,oversubscription=7,rate=400Gbps"
 RAIL_ONLY = "rail-only:hosts=4,nics=2,rate=400Gbps"

@@ -13,6 +13,8 @@ import pytest
 from benchmarks.launch import CROSSTALK, ROOT, lab
 from harness import ask, call, mpirun, run_words, started
 
+pytestmark = pytest.mark.quick
+
 GOLDEN = ROOT / "tests/golden"
 FIXTURES = ROOT / "tests/fixtures"
 SEEDS = ROOT / "tests/fuzz/seeds"

@@ -6,6 +6,8 @@ import pytest
 from benchmarks.launch import BUILD, ROOT
 from harness import call
 
+pytestmark = pytest.mark.quick
+
 
 def check_layers(includes, status):
     """A folder of the layers `.`, `low` and `high`, whose files each include one header."""
