@@ -178,17 +178,23 @@ class RoutingPlanner {
     if (expected < least_contrast)
       return conclude(SteeringCheck::unchecked,
                       "no choice of paths would slow these flows enough to tell");
-    const auto total_of = [&](const FlowOptions::Choice& choice) {
-      const std::vector<double> rates =
-          rates_of(pairs_of(tried), entropy_indices_of(tried, choice.paths));
-      return std::accumulate(rates.begin(), rates.end(), 1.0);
+    const auto rates_under = [&](const FlowOptions::Choice& choice) {
+      return rates_of(pairs_of(tried), entropy_indices_of(tried, choice.paths));
     };
-    const double measured = total_of(apart) / total_of(together);
-    if (failed_streams_ > 0)
+    const std::vector<double> rates_apart = rates_under(apart);
+    // Crowding can starve a stream, but so can a dead link, so one that moved nothing never counts
+    // towards the contrast.
+    std::vector<double> rates_together = rates_under(together);
+    std::erase(rates_together, 0);
+    const auto mean = [](const std::vector<double>& rates) {
+      return std::reduce(rates.begin(), rates.end()) / static_cast<double>(rates.size());
+    };
+    const double measured = rates_together.empty() ? 0 : mean(rates_apart) / mean(rates_together);
+    const bool held = measured >= std::min(1 + (expected - 1) / 4, 1.5);
+    if (!held && failed_streams_ > 0)
       return conclude(SteeringCheck::unchecked,
                       "the rates apart and together could not be compared");
-    conclude(measured >= std::min(1 + (expected - 1) / 4, 1.5) ? SteeringCheck::held
-                                                               : SteeringCheck::failed,
+    conclude(held ? SteeringCheck::held : SteeringCheck::failed,
              fmt::format("flows steered apart went {:.2f} times as fast as flows steered together, "
                          "where {:.2f} was expected",
                          measured, expected));

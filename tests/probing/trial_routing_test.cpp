@@ -67,8 +67,19 @@ TEST_F(TrialRoutingTest, SteeringFailsWhereTheLabelDoesNotChooseThePath) {
 
 TEST_F(TrialRoutingTest, AProbeThatFailsIsInTheNoteWithItsCause) {
   const TrialRouting routing = route("disjoint", {.faults = {"mtu:leaf0-spine3=1500"}});
-  EXPECT_EQ(routing.check, SteeringCheck::unchecked);
   EXPECT_THAT(routing.note.value_or(""), HasSubstr("retry counter exceeded"));
+}
+
+TEST_F(TrialRoutingTest, FailedProbesNeitherProveNorDisproveSteering) {
+  std::vector<std::string> every_uplink;
+  for (int spine = 0; spine < 8; ++spine) {
+    const std::string fault = fmt::format("mtu:leaf0-spine{}=1500", spine);
+    EXPECT_EQ(route("disjoint", {.faults = {fault}}).check, SteeringCheck::held);
+    EXPECT_NE(route("disjoint", {.faults = {fault, "ignore-flow-label"}}).check,
+              SteeringCheck::held);
+    every_uplink.push_back(fault);
+  }
+  EXPECT_EQ(route("disjoint", {.faults = every_uplink}).check, SteeringCheck::unchecked);
 }
 
 }  // namespace
