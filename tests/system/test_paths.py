@@ -56,7 +56,7 @@ def test_no_gain_is_given_where_steering_cannot_hold():
     result = measure(lab(FOUR_SPINES), "--fabric", FOUR_SPINES + ",forwarding=adaptive",
                      "--compare", "paths=hash,disjoint", jobs=[RING], size="64KiB")
     assert jobs_of(result, 1)["ring"]["gain"] is None
-    assert "adaptively" in findings_of(result, "steering-failed")[0]["summary"]
+    assert "adaptive routing" in findings_of(result, "steering-failed")[0]["summary"]
 
 
 def test_spray_gives_a_slow_path_less():

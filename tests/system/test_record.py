@@ -173,7 +173,7 @@ def test_an_interrupted_run_is_resumed_only_as_it_was_begun():
         run.communicate(timeout=30)
     before = jobs_of(report())["pingpong"]["alone"]["trial_means_s"]
     assert 3 <= len(before) < 12
-    assert "other jobs" in complaints(call(command("--resume", size="2k"), status=2).stderr)[0]
+    assert "different jobs" in complaints(call(command("--resume", size="2k"), status=2).stderr)[0]
     call(command("--resume"))
     after = jobs_of(report())["pingpong"]["alone"]["trial_means_s"]
     assert len(after) == 12 and after[:len(before)] == before

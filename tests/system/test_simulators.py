@@ -146,7 +146,8 @@ def test_nothing_is_scored_where_compute_was_dropped():
     ("htsim", "fat-tree:hosts=6,leaves=2,spines=2,rate=1Gbps", "1M", "whole number"),
     ("htsim", "rail-optimized:hosts=2,nics=2,spines=1,rate=1Gbps", "1M", "NICs of a host"),
     ("htsim", FABRIC, "2GiB", "under 2 GiB"), ("simgrid", FABRIC, "2GiB", "under 2 GiB"),
-    ("ns3", FABRIC + ",cables=2", "1M", "twin"), ("ns3", FABRIC, "1GiB", "under 4 GiB"),
+    ("ns3", FABRIC + ",cables=2", "1M", "parallel cable"),
+    ("ns3", FABRIC, "1GiB", "under 4 GiB"),
     ("goal", "dual-plane:hosts=2,nics=1,rate=1Gbps", "1M", "one cable")])
 def test_what_a_simulator_would_get_wrong_is_refused(simulator, fabric, size, cause):
     assert cause in refusal_of("export", "--to", simulator, "-o", "sim", "--fabric", fabric,
