@@ -22,7 +22,7 @@ void visit_shares(const AcceptContext& context, Routes& routes, RankPair pair, V
 /// Switches answer probes from a slow CPU. In a large fabric many pairs share each link, so each
 /// needs fewer tries before chance can no longer have hidden one.
 int entropy_indices_to_try(const AcceptContext& context, const NicReach& reach) {
-  constexpr double most = 64;
+  constexpr int most = 64;
   constexpr double cheap_traces = 1 << 16;
   constexpr double hits_wanted = 48;  // on the least likely direction of any link
   const auto is_searched = [&](RankPair pair) { return !reach.added_pairs.contains(pair); };
@@ -37,7 +37,9 @@ int entropy_indices_to_try(const AcceptContext& context, const NicReach& reach) 
         hits[direction.index()] += share;
       });
   std::erase(hits, 0);
-  return static_cast<int>(std::ceil(std::clamp(hits_wanted / std::ranges::min(hits), cheap, most)));
+  if (hits.empty()) return most;
+  return static_cast<int>(
+      std::ceil(std::clamp<double>(hits_wanted / std::ranges::min(hits), cheap, most)));
 }
 
 class WiringCheck {

@@ -10,9 +10,11 @@ namespace crosstalk {
 
 using MakeTransport = std::unique_ptr<Transport>(const RankContext&);
 
-// Each is in its transport's own file.
+// Each is in its transport's own file, which a unity build may put before this one.
+// NOLINTBEGIN(readability-redundant-declaration)
 MakeTransport make_verbs_transport, make_ucx_transport, make_mpi_transport, make_tcp_transport,
     make_nccl_transport;
+// NOLINTEND(readability-redundant-declaration)
 
 namespace {
 

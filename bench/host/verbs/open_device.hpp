@@ -4,7 +4,7 @@
 
 #include "bench/host/rdma_ports.hpp"
 
-struct ibv_context;
+struct ibv_context;  // NOLINT(readability-identifier-naming): libibverbs names it
 
 namespace crosstalk {
 
