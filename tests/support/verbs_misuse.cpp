@@ -114,7 +114,8 @@ void say(const char* what, const std::string& result) {
 void try_objects() {
   const End end;
   say("remote write without local write",
-      outcome(ibv_reg_mr(end.domain, end.region->addr, 8, IBV_ACCESS_REMOTE_WRITE) != nullptr));
+      outcome(ibv_reg_mr(end.domain, end.region->addr, 8, int{IBV_ACCESS_REMOTE_WRITE}) !=
+              nullptr));
   say("unmapped memory",
       outcome(ibv_reg_mr(end.domain, reinterpret_cast<void*>(4096), 8, 0) != nullptr));
   say("domain in use", outcome(ibv_dealloc_pd(end.domain) == 0));
