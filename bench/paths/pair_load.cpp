@@ -73,6 +73,8 @@ class Load {
       for (int channel = 0; channel < std::ssize(lines_); ++channel) begin(channel);
     });
     while (now() < closes_ && !failure_ && !has_ended()) serve();
+    // A NIC's retries take nearly all of a ping's window, and only its error names the cause.
+    while (now() < closes_ + plan_.timing.window && !failure_ && awaits_retries()) serve();
   }
 
   void serve() {
@@ -115,6 +117,13 @@ class Load {
   [[nodiscard]] bool is_ping() const { return plan_.kind == LoadPlan::Kind::ping; }
   [[nodiscard]] bool has_ended() const {
     return std::ranges::all_of(lines_, [](const Line& line) { return line.ended == line.limit; });
+  }
+
+  [[nodiscard]] bool awaits_retries() const {
+    return is_ping() && job_.transport.traits.owns_queue_pairs() &&
+           std::ranges::any_of(lines_, [](const Line& line) {
+             return line.is_source && line.posted > 0 && line.ended == 0;
+           });
   }
 
   /// From the first arrival to the last, unless the stream stalled at either edge of the window.
