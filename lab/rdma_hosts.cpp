@@ -41,6 +41,13 @@ void state_speed(const std::string& host, const std::string& interface, Rate rat
       "set a NIC's speed in sysfs");
 }
 
+void list_verbs_device(const std::string& host, int rail) {
+  const fs::path folder = sysfs_folder(host) / "class/infiniband_verbs" / verbs_device_name(rail);
+  fs::create_directories(folder);
+  require_call(write_system_file(folder / "ibdev", rdma_device_name(rail) + '\n'),
+               "list an RDMA NIC in sysfs");
+}
+
 }  // namespace
 
 fs::path find_verbs_provider(const fs::path& program) {
@@ -63,6 +70,9 @@ std::vector<Rate> port_rates(const Fabric& fabric) {
   return rates;
 }
 
+std::string rdma_device_name(int rail) { return fmt::format("mlx5_{}", rail); }
+std::string verbs_device_name(int rail) { return fmt::format("uverbs{}", rail); }
+
 fs::path rdma_devices_folder(const std::string& host) {
   return sysfs_folder(host) / "class/infiniband";
 }
@@ -71,8 +81,10 @@ void prepare_rdma_sysfs(const Fabric& blueprint, const Layout& layout) {
   const std::vector<Rate> rates = port_rates(blueprint);
   for (const Fabric::Host& host : blueprint.hosts) {
     link_other_classes(host.name);
-    for (int nic = host.first_nic; nic < host.first_nic + host.nic_count; ++nic)
+    for (int nic = host.first_nic; nic < host.first_nic + host.nic_count; ++nic) {
       state_speed(host.name, layout.host_cable(nic).lower.name, rates[nic]);
+      list_verbs_device(host.name, blueprint.rail_of(nic));
+    }
   }
 }
 

@@ -16,6 +16,10 @@ std::filesystem::path find_verbs_provider(const std::filesystem::path& program);
 /// Each NIC's, over all its cables.
 std::vector<Rate> port_rates(const Fabric& fabric);
 
+/// Of a host's Nth NIC, in /sys/class/infiniband and in /sys/class/infiniband_verbs.
+std::string rdma_device_name(int rail);
+std::string verbs_device_name(int rail);
+
 /// What the host will see as /sys/class/infiniband.
 std::filesystem::path rdma_devices_folder(const std::string& host);
 

@@ -1,11 +1,9 @@
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 
 #include "lab/provider/objects.hpp"
 
 #undef ibv_query_port
-#undef ibv_get_device_list
 
 using namespace crosstalk::roce;
 
@@ -29,35 +27,11 @@ namespace {
 
 constexpr std::uint32_t mellanox = 0x02c9;
 
-std::vector<ibv_device> find_devices() {
-  std::vector<ibv_device> devices;
-  while (true) {
-    const std::string name = "mlx5_" + std::to_string(devices.size());
-    const std::string folder = "/sys/class/infiniband/" + name;
-    if (::access(folder.c_str(), F_OK) != 0) return devices;
-    ibv_device& device = devices.emplace_back();
-    device.node_type = IBV_NODE_CA;
-    device.transport_type = IBV_TRANSPORT_IB;
-    name.copy(device.name, sizeof device.name - 1);
-    folder.copy(device.ibdev_path, sizeof device.ibdev_path - 1);
-  }
-}
-
 bool is_about_port(ibv_event_type type) {
   return type == IBV_EVENT_PORT_ACTIVE || type == IBV_EVENT_PORT_ERR;
 }
 
 }  // namespace
-
-ibv_device** ibv_get_device_list(int* num_devices) {
-  static std::vector<ibv_device> devices = find_devices();
-  auto* list = new ibv_device* [devices.size() + 1] {};
-  std::ranges::transform(devices, list, [](ibv_device& device) { return &device; });
-  if (num_devices != nullptr) *num_devices = static_cast<int>(devices.size());
-  return list;
-}
-
-void ibv_free_device_list(ibv_device** list) { delete[] list; }
 
 __be64 ibv_get_device_guid(ibv_device* device) {
   ibv_context* context = ibv_open_device(device);
@@ -73,7 +47,7 @@ int ibv_get_device_index(ibv_device* /*device*/) { return -1; }
 ibv_context* ibv_open_device(ibv_device* device) {
   auto context = std::make_unique<Context>();
   context->socket = crosstalk::Descriptor(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-  const sockaddr_un address = command_socket_of(device->name);
+  const sockaddr_un address = command_socket_of(device->dev_name);
   const int events = context->async_events.reading.get();
   if (events < 0 || !context->socket ||
       ::connect(context->socket.get(), reinterpret_cast<const sockaddr*>(&address),
@@ -129,7 +103,7 @@ int ibv_query_port(ibv_context* context, std::uint8_t port_num, _compat_ibv_port
   const ibv_port_attr attributes{.state = reply.port.is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
                                  .max_mtu = IBV_MTU_4096,
                                  .active_mtu = reply.port.mtu,
-                                 .gid_tbl_len = gid_count,
+                                 .gid_tbl_len = gid_table_length(context),
                                  .max_msg_sz = max_message,
                                  .pkey_tbl_len = 1,
                                  .active_width = 1,
@@ -140,12 +114,6 @@ int ibv_query_port(ibv_context* context, std::uint8_t port_num, _compat_ibv_port
   // The older structure that this entry point fills ends there.
   std::memcpy(port_attr, &attributes, offsetof(ibv_port_attr, port_cap_flags2));
   return reply.error;
-}
-
-int ibv_query_gid(ibv_context* context, std::uint8_t port_num, int index, ibv_gid* gid) {
-  if (port_num != 1 || index < 0 || index >= gid_count) return -1;
-  *gid = gid_of(context_of(context).call(QueryPort{}).port.address, index);
-  return 0;
 }
 
 int ibv_query_pkey(ibv_context* /*context*/, std::uint8_t port_num, int index, __be16* pkey) {

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/descriptor.hpp"
@@ -83,6 +84,10 @@ Object* claim_event(const std::map<std::uint32_t, Object*>& objects, std::uint32
   ++found->second->unacknowledged_events;
   return found->second;
 }
+
+int gid_table_length(const ibv_context* context);
+/// Nothing beyond the table.
+std::optional<ibv_gid_entry> gid_entry(const ibv_context* context, int index);
 
 /// For the verbs that give an error's number.
 inline int refuse(int error) { return errno = error; }

@@ -110,7 +110,13 @@ ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {
 int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
   Context& context = context_of(qp->context);
   const std::scoped_lock held(context.lock);
-  if (const int error = context.call(ModifyQp{qp->qp_num, attr_mask, *attr}).error) return error;
+  ModifyQp command{qp->qp_num, attr_mask, *attr};
+  if ((attr_mask & IBV_QP_AV) != 0 && attr->ah_attr.is_global != 0) {
+    const auto source = gid_entry(qp->context, attr->ah_attr.grh.sgid_index);
+    if (!source) return refuse(EINVAL);
+    command.source = *source;
+  }
+  if (const int error = context.call(command).error) return error;
   if ((attr_mask & IBV_QP_STATE) != 0) qp->state = attr->qp_state;
   if (auto* pair = static_cast<Qp*>(qp); qp->state == IBV_QPS_RESET)
     pair->sends = pair->receives = {};

@@ -75,6 +75,7 @@ struct ModifyQp {
   std::uint32_t qp;
   int mask;
   ibv_qp_attr attributes;
+  ibv_gid_entry source{};  ///< at the path's index of the GID table
 };
 struct QueryQp {
   std::uint32_t qp;
@@ -154,7 +155,8 @@ inline std::uint32_t address_in(const ibv_gid& gid) {
   return address;
 }
 
-/// It is abstract, so each host's network namespace has its own.
+/// `device` is uverbs0, uverbs1... The address is abstract, so each host's network namespace has
+/// its own.
 inline sockaddr_un command_socket_of(const std::string& device) {
   sockaddr_un address{.sun_family = AF_UNIX};
   ("crosstalk/" + device).copy(&address.sun_path[1], sizeof address.sun_path - 1);

@@ -108,8 +108,12 @@ int Nic::modify(Qp& qp, const ModifyQp& command) {
   if (to == IBV_QPS_RTR) {
     // Every peer is behind a router, which RoCE v1 and link-local addresses do not cross.
     const ibv_global_route& route = attributes->ah_attr.grh;
-    const ibv_gid routed = gid_of(address_in(route.dgid), routed_gid);
-    if (route.sgid_index != routed_gid || !std::ranges::equal(route.dgid.raw, routed.raw) ||
+    const auto is_routed = [](const ibv_gid& gid, std::uint32_t address) {
+      return std::ranges::equal(gid.raw, gid_of(address, routed_gid).raw);
+    };
+    if (command.source.gid_type != IBV_GID_TYPE_ROCE_V2 ||
+        !is_routed(command.source.gid, port_.address) ||
+        !is_routed(route.dgid, address_in(route.dgid)) ||
         !wire_.has_route_to(address_in(route.dgid)))
       return ENETUNREACH;
   }

@@ -60,13 +60,13 @@ NicServer::NicServer(const Network& network, const Fabric& blueprint, const LabO
     for (const auto& neighbour : adjacency.all(nic))
       cables.push_back(&counts[direction_from(fabric, neighbour.link, nic).index()]);
     UdpWire wire(port, rates[nic], std::move(cables));
-    const std::string name = fmt::format("mlx5_{}", fabric.rail_of(nic));
+    const std::string name = rdma_device_name(fabric.rail_of(nic));
     DeviceFiles files(rdma_devices_folder(fabric.hosts[fabric.nics[nic].host].name) / name,
                       lab_folder / "drafts" / std::to_string(nic), port.name, stated_rates[nic],
                       wire.state());
     Device& device = devices_.emplace_back(
         std::move(wire), NicSettings{rates[nic], options.ecn, network.built().ignores_flow_label},
-        std::move(files), listen_for(name));
+        std::move(files), listen_for(verbs_device_name(fabric.rail_of(nic))));
     listeners_[device.listener.get()] = wires_[device.wire.descriptor()] = &device;
     watch(device.listener.get());
     watch(device.wire.descriptor());

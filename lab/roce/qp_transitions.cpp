@@ -44,9 +44,8 @@ bool is_possible(const ibv_qp_attr& attributes) {
   const ibv_ah_attr& path = attributes.ah_attr;
   const bool is_connected = attributes.qp_state == IBV_QPS_RTR;
   // RoCE has no addresses but those of the global route header.
-  if (is_connected &&
-      (path.is_global == 0 || path.port_num != 1 || path.grh.sgid_index >= gid_count ||
-       attributes.path_mtu < IBV_MTU_256 || attributes.path_mtu > IBV_MTU_4096))
+  if (is_connected && (path.is_global == 0 || path.port_num != 1 ||
+                       attributes.path_mtu < IBV_MTU_256 || attributes.path_mtu > IBV_MTU_4096))
     return false;
   return (attributes.port_num == 1 || attributes.qp_state == IBV_QPS_RESET) &&
          attributes.pkey_index == 0 && attributes.timeout < 32 && attributes.min_rnr_timer < 32 &&

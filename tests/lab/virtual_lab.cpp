@@ -119,7 +119,10 @@ VirtualLab::End& VirtualLab::connect(int from, int to, Bytes memory_size,
           {IBV_QPS_RTS, IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
                             IBV_QP_MAX_QP_RD_ATOMIC}}) {
       attributes.qp_state = state;
-      end->call(ModifyQp{end->qp_, IBV_QP_STATE | mask, attributes});
+      end->call(ModifyQp{end->qp_,
+                         IBV_QP_STATE | mask,
+                         attributes,
+                         {.gid = gid_of(end->nic_, routed_gid), .gid_type = IBV_GID_TYPE_ROCE_V2}});
     }
   }
   return one;
