@@ -77,6 +77,9 @@ inline constexpr FindingCode nic_shared{"nic-shared"};
 inline constexpr FindingCode gpu_shared{"gpu-shared"};
 inline constexpr FindingCode no_gpudirect{"no-gpudirect"};
 inline constexpr FindingCode gpu_far{"gpu-far"};
+inline constexpr FindingCode gpu_unusable{"gpu-unusable"};
+inline constexpr FindingCode numa_far{"numa-far"};
+inline constexpr FindingCode nic_untested{"nic-untested"};
 
 // Of an acceptance
 inline constexpr FindingCode slow_link{"slow-link"};
@@ -91,6 +94,7 @@ inline constexpr FindingCode fabric_wide{"fabric-wide"};
 inline constexpr FindingCode budget_spent{"budget-spent"};
 inline constexpr FindingCode untested{"untested"};
 inline constexpr FindingCode nccl_allreduce{"nccl-allreduce"};
+inline constexpr FindingCode nccl_failed{"nccl-failed"};
 
 // Of a plan
 inline constexpr FindingCode no_shared_link{"no-shared-link"};
@@ -114,6 +118,8 @@ inline constexpr FindingCode routing_chosen{"routing-chosen"};
 inline constexpr FindingCode priority_chosen{"priority-chosen"};
 inline constexpr FindingCode link_rate_assumed{"link-rate-assumed"};
 inline constexpr FindingCode library_choice{"library-choice"};
+inline constexpr FindingCode size_rounded{"size-rounded"};
+inline constexpr FindingCode memory_by_socket{"memory-by-socket"};
 inline constexpr FindingCode mpi_chooses_nic{"mpi-chooses-nic"};
 inline constexpr FindingCode nccl_chooses_nic{"nccl-chooses-nic"};
 

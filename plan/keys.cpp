@@ -50,6 +50,7 @@ constexpr auto scenario_keys = std::to_array<Key>({
     {"traffic_class", Scope::either},
     {"service_level", Scope::either},
     {"gid_index", Scope::either},
+    {"pkey", Scope::either},
     {"mtu", Scope::either},
     {"name", Scope::job},
     {"pattern", Scope::job},

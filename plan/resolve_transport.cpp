@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 
 #include "core/text.hpp"
 
@@ -41,7 +42,8 @@ constexpr auto protocols = std::to_array<NamedProtocol>({{"rdma", Protocol::rdma
 TransportTraits automatic_transport(const ScenarioSettings& scenario, const JobSettings& job,
                                     const Cluster& cluster) {
   const bool means_nic = std::ranges::any_of(
-      std::array{"paths", "flows", "qps", "traffic_class", "service_level", "gid_index", "mtu"},
+      std::array{"paths", "flows", "qps", "traffic_class", "service_level", "gid_index", "mtu",
+                 "pkey"},
       [&](const char* key) { return scenario.deciding(job, key).find(key) != nullptr; });
   const auto in_memory =
       std::ranges::find(cluster.transports, Protocol::memory, &TransportTraits::protocol);
@@ -80,6 +82,15 @@ int parse_mtu(std::string_view text) {
   if (mtu < 256 || mtu > 4096 || !std::has_single_bit(mtu))
     throw InputError("an RDMA MTU is 256, 512, 1024, 2048 or 4096");
   return static_cast<int>(mtu);
+}
+
+int parse_pkey(std::string_view text) {
+  const std::string digits(trim(text));
+  char* end = nullptr;
+  const long key = std::strtol(digits.c_str(), &end, lower(digits).starts_with("0x") ? 16 : 10);
+  if (*end != '\0' || key < 1 || key > 0xffff || key == 0x8000)
+    throw InputError("a partition key is a 16-bit number other than 0 and 0x8000, such as 0x8012");
+  return static_cast<int>(key);
 }
 
 }  // namespace
@@ -189,6 +200,10 @@ TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSe
     return qps;
   };
   options.qps = get("qps", parse_qps).value_or(1);
+  options.pkey = get("pkey", [&](std::string_view text) {
+    require(transport.has_rdma_settings(), "set it");
+    return parse_pkey(text);
+  });
   if (!options.traffic_class) options.traffic_class = transport.default_traffic_class;
   if (!options.service_level) options.service_level = transport.default_service_level;
   return options;

@@ -76,7 +76,8 @@ struct TransportOptions {
   std::optional<int> service_level;
   std::optional<int> gid_index;
   std::optional<int> mtu;
-  int qps = 1;  ///< queue pairs that share each flow's path
+  int qps = 1;              ///< queue pairs that share each flow's path
+  std::optional<int> pkey;  ///< the key itself, and not its index
 };
 
 }  // namespace crosstalk

@@ -99,6 +99,7 @@ struct FlowRow {
 
   std::optional<std::int32_t> flow;         ///< its number among those between the two ranks
   std::optional<std::int64_t> ece_options;  ///< as the two NICs agreed them, where they did
+  std::optional<std::int32_t> pkey;
 
   static constexpr std::string_view table = "flows";
   static auto columns() {
@@ -112,7 +113,8 @@ struct FlowRow {
         column("through_nic", &FlowRow::through_nic, "flag"),
         column("flow_label", &FlowRow::flow_label), column("path_bits", &FlowRow::path_bits),
         column("gid_index", &FlowRow::gid_index), column("mtu", &FlowRow::mtu, "bytes"),
-        column("flow", &FlowRow::flow), column("ece_options", &FlowRow::ece_options));
+        column("flow", &FlowRow::flow), column("ece_options", &FlowRow::ece_options),
+        column("pkey", &FlowRow::pkey));
   }
 };
 

@@ -19,6 +19,10 @@ struct RankRow {
   std::optional<std::int32_t> numa_node;   ///< of its cores, where they are all in one
   std::optional<std::string> gpu;          ///< its PCI address
   std::optional<std::int32_t> fabric_nic;  ///< its NIC's number in the fabric
+  std::optional<std::string> driver;       ///< of its RDMA port
+  std::optional<std::string> firmware;
+  std::optional<std::string> gpu_model;
+  std::optional<std::int32_t> memory_node;  ///< the NUMA node that its buffers are bound to
 
   /// "mlx5_0:1", or the interface where there is no RDMA port.
   [[nodiscard]] std::string nic_label() const {
@@ -32,7 +36,9 @@ struct RankRow {
         column("address", &RankRow::address), column("has_core", &RankRow::has_core, "flag"),
         column("rdma_device", &RankRow::rdma_device), column("rdma_port", &RankRow::rdma_port),
         column("numa_node", &RankRow::numa_node), column("gpu", &RankRow::gpu),
-        column("fabric_nic", &RankRow::fabric_nic));
+        column("fabric_nic", &RankRow::fabric_nic), column("driver", &RankRow::driver),
+        column("firmware", &RankRow::firmware), column("gpu_model", &RankRow::gpu_model),
+        column("memory_node", &RankRow::memory_node));
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "bench/bootstrap/communicator.hpp"
 #include "bench/gpu/gpu.hpp"
+#include "bench/host/fabric_ports.hpp"
 #include "bench/host/inventory.hpp"
 #include "probing/cluster_view.hpp"
 #include "probing/nic_family.hpp"
@@ -16,8 +17,12 @@ struct RankDevices {
   Gpu gpu;
   std::vector<Nic> host_nics;  ///< those that this host's ranks may take
   Nic nic;
-  bool nic_was_chosen = false;  ///< by Crosstalk rather than the user
-  bool has_core = false;        ///< a whole one to itself
+  bool nic_was_chosen = false;     ///< by Crosstalk rather than the user
+  bool has_core = false;           ///< a whole one to itself
+  int rail = 0;                    ///< the place of `nic` in `host_nics`
+  HostPorts ports;                 ///< why each was taken or left, where they were chosen
+  std::optional<int> memory_node;  ///< the NIC's NUMA node, where buffers can be bound to it
+  std::string unbound_because;
 
   [[nodiscard]] bool may_spin() const {
     return has_core && !(nic.rdma && nic_family(nic.rdma->driver).runs_on_cpu);

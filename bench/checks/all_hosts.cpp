@@ -1,9 +1,10 @@
 #include "bench/checks/all_hosts.hpp"
 
 #include "bench/bootstrap/launch.hpp"
+#include "bench/checks/counter_checks.hpp"
 #include "bench/checks/host_checks.hpp"
+#include "bench/checks/host_comparison.hpp"
 #include "bench/checks/nic_checks.hpp"
-#include "bench/counters/nic_counters.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/text.hpp"
 
@@ -26,16 +27,6 @@ void try_job(const CheckupWriter& host, const RankContext& context, Job job) {
   }
 }
 
-/// Which of its counters a run could record, and why not the others.
-void check_counters_of(const CheckupWriter& subject, const Nic& nic) {
-  NicPort port{nic.name};
-  if (nic.rdma) port = {nic.name, nic.rdma->device, nic.rdma->number};
-  const CounterAvailability counters = check_counters(port);
-  subject.state("readable counters", join(counters.readable));
-  for (const auto& [reason, meanings] : counters.absent)
-    subject.state_absent("counters " + join(meanings), reason);
-}
-
 void check_whole_host(const CheckupWriter& host, const RankContext& context,
                       const TransportOptions& options) {
   const HostInventory& inventory = context.inventory;
@@ -46,7 +37,7 @@ void check_whole_host(const CheckupWriter& host, const RankContext& context,
   check_sharing(host, inventory, context.devices.nic, context.host_rows(),
                 options.memory != Memory::host);
   check_host(host, inventory, context.devices.gpu);
-  check_unused_ports(host, inventory, context.devices, context.cluster.hosts.size() == 1);
+  check_port_choice(host, inventory, context.devices);
   for (const Nic& nic : context.devices.host_nics) {
     if (nic.name.empty() && nic.absent_because.empty()) continue;
     const CheckupWriter subject = nic.name.empty() ? host : host.for_nic(nic.label());
@@ -68,7 +59,9 @@ Checkup check_all_hosts(const RankContext& context, const Job& sample, bool trie
   if (tries_job) try_job(host, context, sample);
   check_gpu_affinity(host, context.inventory, context.devices);
   if (context.host.is_first()) check_whole_host(host, context, sample.transport);
-  return merge_checkups(context.world.gather(own));
+  check_numa(host, context.devices, context.own_row().numa_node);
+  std::vector<Finding> compared = compare_hosts(context);
+  return merge_checkups(context.world.gather(own), std::move(compared));
 }
 
 }  // namespace crosstalk

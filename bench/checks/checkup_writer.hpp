@@ -37,7 +37,8 @@ class CheckupWriter {
   Subject subject_;
 };
 
-/// Every rank's facts, their findings merged, and whatever differs between them.
-Checkup merge_checkups(std::vector<Checkup> own_checkups);
+/// Every rank's facts, their findings merged, and whatever differs between them. `finished`
+/// findings are sentences already.
+Checkup merge_checkups(std::vector<Checkup> own_checkups, std::vector<Finding> finished = {});
 
 }  // namespace crosstalk

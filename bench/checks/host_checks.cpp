@@ -49,19 +49,35 @@ void check_host(const CheckupWriter& host, const HostInventory& inventory, const
   check_gpus(host, inventory, gpu);
 }
 
-void check_unused_ports(const CheckupWriter& host, const HostInventory& inventory,
-                        const RankDevices& devices, bool is_single_host) {
-  const bool all_are_dead = std::ranges::none_of(inventory.rdma_ports(), &RdmaPort::is_active);
+void check_port_choice(const CheckupWriter& host, const HostInventory& inventory,
+                       const RankDevices& devices) {
   for (const RdmaPort& port : inventory.rdma_ports()) {
-    if (std::ranges::count(devices.host_nics, port.name(), &Nic::label) > 0) continue;
     const CheckupWriter subject = host.for_nic(port.name());
-    subject.state("state", port.state + ", unused");
-    // Only other hosts can show that a dead port is one that was never meant to have a cable.
-    if (!port.is_active() && devices.nic_was_chosen && (all_are_dead || is_single_host))
-      subject.find(codes::link_down, all_are_dead ? Severity::error : Severity::warning,
-                   "the port is " + port.state,
+    const bool is_taken = std::ranges::count(devices.host_nics, port.name(), &Nic::label) > 0;
+    const auto use = devices.ports.use_of(port.name());
+    if (!is_taken) subject.state("state", port.state + ", unused");
+    subject.state(is_taken ? "taken because" : "left because",
+                  !use ? (is_taken ? "it is named" : "others are named")
+                  : use == PortUse::fabric && !is_taken ? "the host lacks other ports of the fabric"
+                                                        : std::string(explain(*use)));
+    if (use == PortUse::no_link_anywhere)
+      subject.find(codes::link_down, Severity::error, "the port is " + port.state,
                    "If it should be cabled, check the cable and its switch port: `rdma link`.");
   }
+}
+
+void check_numa(const CheckupWriter& host, const RankDevices& devices,
+                std::optional<int> node_of_cores) {
+  const auto& port = devices.nic.rdma;
+  if (!port || !port->numa_node || devices.memory_node || port->numa_node == node_of_cores) return;
+  host.for_nic(port->name())
+      .find(
+          codes::numa_far, Severity::warning,
+          fmt::format("the rank's cores are not on the NIC's NUMA node, and its buffers cannot be "
+                      "bound there ({}), which can hold it below line rate",
+                      devices.unbound_because),
+          "Bind each rank to cores near its NIC, or give the job that node's memory; a container "
+          "needs CAP_SYS_NICE to bind memory.");
 }
 
 void check_gpu_affinity(const CheckupWriter& host, const HostInventory& inventory,

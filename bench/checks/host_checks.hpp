@@ -8,9 +8,13 @@ namespace crosstalk {
 /// The host's kernel, locked-memory limit and GPUs.
 void check_host(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu);
 
-/// The RDMA ports that no rank would take.
-void check_unused_ports(const CheckupWriter& host, const HostInventory& inventory,
-                        const RankDevices& devices, bool is_single_host);
+/// Why each RDMA port is taken or left.
+void check_port_choice(const CheckupWriter& host, const HostInventory& inventory,
+                       const RankDevices& devices);
+
+/// Whether a rank's buffers will be far from its NIC.
+void check_numa(const CheckupWriter& host, const RankDevices& devices,
+                std::optional<int> node_of_cores);
 
 /// What lies between a rank's GPU and its NIC.
 void check_gpu_affinity(const CheckupWriter& host, const HostInventory& inventory,

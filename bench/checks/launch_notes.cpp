@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/checks/host_checks.hpp"
+#include "bench/checks/host_comparison.hpp"
 #include "bench/checks/nic_checks.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "core/error.hpp"
@@ -50,7 +51,19 @@ void check_own_nic(const CheckupWriter& host, const RankContext& context, const 
   if (std::ranges::find(users, nic.label()) - users.begin() == context.host.rank())
     check_nic(subject, nic, details);
   for (const Job* job : own_jobs) check_transport_options(subject, nic, details, job->transport);
+  check_numa(host, context.devices, context.own_row().numa_node);
   note_choices(subject, context, plan);
+}
+
+/// Collective.
+std::vector<Finding> note_differences(const RankContext& context) {
+  std::vector<HostSummary> hosts = summarize_hosts(context);
+  for (HostSummary& host : hosts)
+    for (HostSummary::Port& port : host.rails)
+      if (!port.has_rank) port.rate.reset();
+  std::vector<Finding> findings = compare_settings(hosts);
+  std::ranges::move(compare_rates(hosts), std::back_inserter(findings));
+  return findings;
 }
 
 void note_reach(std::vector<Finding>& notes, const RankContext& context, const Plan& plan) {
@@ -111,7 +124,9 @@ LaunchNotes note_launch(const RankContext& context, const Plan& plan,
         plan.any_job([](const Job& job) { return job.transport.memory != Memory::host; }));
   LaunchNotes notes;
   note_reach(notes.findings, context, plan);
-  for (Finding& finding : merge_checkups(context.world.gather(own)).findings) {
+  std::vector<Finding> differences = note_differences(context);
+  for (Finding& finding :
+       merge_checkups(context.world.gather(own), std::move(differences)).findings) {
     // What would stop the run has done so by now.
     finding.severity = std::max(finding.severity, Severity::warning);
     notes.findings.push_back(std::move(finding));

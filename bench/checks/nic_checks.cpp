@@ -18,12 +18,12 @@ void check_pcie(const CheckupWriter& subject, const Nic& nic, const NicDetails& 
   subject.state("PCIe link", text_of(link), Severity::warning);
   const bool is_too_slow = nic.rate && link.rate() < *nic.rate;
   if (!is_too_slow && link.rate() >= details.best_pcie.rate()) return;
-  subject.find(
-      codes::pcie_slow, is_too_slow ? Severity::warning : Severity::info,
-      fmt::format("the PCIe link is {} (the NIC can do {}), which carries {}{}", text_of(link),
-                  text_of(details.best_pcie), format_rate(link.rate()),
-                  is_too_slow ? ", less than the port's " + format_rate(*nic.rate) : ""),
-      "Compare LnkSta with LnkCap in `lspci -vv`; reseat the NIC, or check its slot and the BIOS.");
+  subject.find(codes::pcie_slow, is_too_slow ? Severity::warning : Severity::info,
+               fmt::format("the PCIe link is {} (the NIC can do {}), which carries {}{}",
+                           text_of(link), text_of(details.best_pcie), format_rate(link.rate()),
+                           is_too_slow ? ", less than the port's " + format_rate(*nic.rate) : ""),
+               "Compare LnkSta with LnkCap in `lspci -vv`, also for the bridges above it; reseat "
+               "the NIC, or check its slot and the BIOS.");
 }
 
 void check_bond(const CheckupWriter& subject, const NicDetails& details) {
@@ -57,11 +57,22 @@ void check_gid(const CheckupWriter& subject, const RdmaPort& port) {
   }
 }
 
+void check_partition(const CheckupWriter& subject, const RdmaPort& port, std::optional<int> key) {
+  if (port.pkeys.empty()) return;
+  try {
+    const int index = choose_pkey(port, key);
+    if (!key)
+      subject.state("partition key", fmt::format("{:#06x}", port.pkeys[index]), Severity::error);
+  } catch (const InputError& error) {
+    subject.find(codes::cannot_run, Severity::error, error.what(), "");
+  }
+}
+
 void check_rdma(const CheckupWriter& subject, const RdmaPort& port, const NicDetails& details) {
   subject.state("link layer", port.is_ethernet ? "Ethernet" : "InfiniBand", Severity::error);
   if (!port.interface.empty()) subject.state("interface", port.interface);
   if (!port.driver.empty()) subject.state("driver", port.driver, Severity::warning);
-  if (!details.firmware.empty()) subject.state("firmware", details.firmware, Severity::warning);
+  if (!port.firmware.empty()) subject.state("firmware", port.firmware, Severity::warning);
   check_gid(subject, port);
   if (details.rdma_mtu)
     subject.state("RDMA MTU", std::to_string(*details.rdma_mtu), Severity::error);
@@ -80,13 +91,9 @@ void check_nic(const CheckupWriter& subject, const Nic& nic, const NicDetails& d
   if (!nic.absent_because.empty())
     return subject.find(codes::nic_missing, Severity::error, nic.absent_because, "");
   subject.state("state", nic.state());
-  if (!nic.is_up)
-    return subject.find(
-        codes::link_down, Severity::error, "the port is " + nic.state(),
-        "Check its cable, its switch port and, on InfiniBand, the subnet manager: `rdma link`, "
-        "`ip link`.");
+  if (!nic.is_up) return;
   if (nic.rate)
-    subject.state("rate", format_rate(*nic.rate), Severity::error);
+    subject.state("rate", format_rate(*nic.rate));
   else
     subject.state_absent("rate", "the driver reports none");
   if (nic.address && (!nic.rdma || !nic.rdma->interface.empty()))
@@ -101,6 +108,12 @@ void check_nic(const CheckupWriter& subject, const Nic& nic, const NicDetails& d
 void check_transport_options(const CheckupWriter& subject, const Nic& nic,
                              const NicDetails& details, const TransportOptions& options) {
   if (!nic.rdma || !options.traits.has_rdma_settings()) return;
+  check_partition(subject, *nic.rdma, options.pkey);
+  if (nic.rdma->is_ethernet && !nic.rdma->pci.empty() && !details.dcb && !options.traffic_class)
+    subject.find(codes::class_chosen, Severity::info,
+                 "traffic class 0 is used, since the port has no DCB settings to read (a virtual "
+                 "function has none) and NCCL_IB_TC is not set",
+                 "Set traffic_class if the fabric keeps RoCE in another class.");
   if (const auto& dcb = details.dcb; dcb && dcb->pfc_enabled != 0) {
     const int priority =
         priority_of(*dcb, options.traffic_class.value_or(0), options.service_level.value_or(0));

@@ -6,7 +6,8 @@
 
 namespace crosstalk {
 
-/// The NIC's state, rate, addresses, MTU, PFC and PCIe link.
+/// The NIC's state, rate, addresses, MTU, PFC and PCIe link. Its state and rate are judged
+/// beside other ports', in host_comparison.hpp.
 void check_nic(const CheckupWriter& subject, const Nic& nic, const NicDetails& details);
 
 /// Whether the NIC will do with a job's bytes what the job means it to.

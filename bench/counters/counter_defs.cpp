@@ -5,6 +5,8 @@ namespace {
 
 using enum CounterSource;
 
+constexpr bool link_errors = true;
+
 // Names and widths are those of Linux 6.12's drivers; ionic's RDMA names come from its firmware.
 // docs/counters.md has this table by family.
 // clang-format off
@@ -15,27 +17,28 @@ const CounterDef counter_defs[] = {
         {hw_counters, "rx_rdma_ucast_bytes"},      // ionic
         // It counts 4-byte words, in 32 bits only on ports without the extended counters.
         {.source = port, .names = "port_rcv_data", .scale = 4, .sticks_at = 32},
-        {ethtool, "rx_vport_rdma_unicast_bytes"}}},  // mlx5, where a container hides sysfs
+        // mlx5, where a container hides sysfs
+        {.source = ethtool, .names = "rx_vport_rdma_unicast_bytes", .is_of_function = true}}},
     {"rdma_bytes_out", "bytes", {
         {hw_counters, "tx_bytes"},
         {hw_counters, "ip4OutOctets ip6OutOctets"},
         {hw_counters, "tx_rdma_ucast_bytes"},
         {.source = port, .names = "port_xmit_data", .scale = 4, .sticks_at = 32},
-        {ethtool, "tx_vport_rdma_unicast_bytes"}}},
+        {.source = ethtool, .names = "tx_vport_rdma_unicast_bytes", .is_of_function = true}}},
     {"rdma_packets_in", "packets", {
         {hw_counters, "rx_pkts"},
         {hw_counters, "ip4InPkts ip6InPkts"},
         {hw_counters, "rx_rdma_ucast_pkts"},
         {hw_counters, "rcvd_pkts"},  // rxe
         {.source = port, .names = "port_rcv_packets", .sticks_at = 32},
-        {ethtool, "rx_vport_rdma_unicast_packets"}}},
+        {.source = ethtool, .names = "rx_vport_rdma_unicast_packets", .is_of_function = true}}},
     {"rdma_packets_out", "packets", {
         {hw_counters, "tx_pkts"},
         {hw_counters, "ip4OutPkts ip6OutPkts"},
         {hw_counters, "tx_rdma_ucast_pkts"},
         {hw_counters, "sent_pkts"},
         {.source = port, .names = "port_xmit_packets", .sticks_at = 32},
-        {ethtool, "tx_vport_rdma_unicast_packets"}}},
+        {.source = ethtool, .names = "tx_vport_rdma_unicast_packets", .is_of_function = true}}},
     {"wire_bytes_*", "bytes", {
         {ethtool, "*_bytes_phy"},   // mlx5
         {.source = ethtool, .names = "*_bytes", .driver = "bnxt_en"},
@@ -127,20 +130,20 @@ const CounterDef counter_defs[] = {
         {ethtool, "link_down_events"},
         {.source = ib_port, .names = "link_downed", .sticks_at = 8},
         {hw_counters, "link_downed"},
-        {.source = interface, .names = "carrier_down_count", .wraps_at = 32}}},
+        {.source = interface, .names = "carrier_down_count", .wraps_at = 32}}, link_errors},
     {"link_recoveries", "events", {
-        {.source = ib_port, .names = "link_error_recovery", .sticks_at = 8}}},
+        {.source = ib_port, .names = "link_error_recovery", .sticks_at = 8}}, link_errors},
     {"symbol_errors", "events", {
         {ethtool, "rx_pcs_symbol_err_phy"},
         {ethtool, "rx_pcs_symbol_err"},
         {ethtool, "illegal_bytes.nic"},
-        {.source = ib_port, .names = "symbol_error", .sticks_at = 16}}},
+        {.source = ib_port, .names = "symbol_error", .sticks_at = 16}}, link_errors},
     {"errors_in", "packets", {
         {ethtool, "rx_crc_errors_phy"},
         {ethtool, "rx_fcs_err_frames"},
         {ethtool, "rx_crc_errors.nic"},
         {ethtool, "frames_rx_bad_fcs"},
-        {.source = ib_port, .names = "port_rcv_errors", .sticks_at = 16}}},
+        {.source = ib_port, .names = "port_rcv_errors", .sticks_at = 16}}, link_errors},
     {"fec_corrections", "bits", {{ethtool, "rx_corrected_bits_phy"}, {ethtool, "rx_corrected_bits"}}},
 };
 // clang-format on

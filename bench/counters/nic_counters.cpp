@@ -129,6 +129,8 @@ class NicCounters::Finder {
     for (const std::string& name : ports_) {
       if (driver_counter.source == interface) {
         if (is_there(net_ / name / "device")) places.push_back((net_ / name).string());
+      } else if (!driver_counter.is_of_function && cannot_read_port(name)) {
+        continue;
       } else if (driver_counter.source == dcb
                      ? counts_in_dcb(name)
                      : driver_counter.driver.empty() || driver_counter.driver == driver_of(name)) {
@@ -198,6 +200,16 @@ class NicCounters::Finder {
     return stated ? stated : usual;
   }
 
+  /// mlx5 lists the physical port's counters on a virtual function too, and leaves them at 0.
+  bool cannot_read_port(const std::string& name) {
+    const auto& all = snapshot_.statistics(name);
+    if (!all || all->find("rx_bytes_phy") != 0 || all->find("tx_bytes_phy") != 0) return false;
+    return is_there(net_ / name / "device/physfn") ||
+           std::ranges::any_of(words("tx_vport_rdma_unicast_bytes tx_vport_unicast_bytes "
+                                     "tx_vport_multicast_bytes tx_vport_broadcast_bytes"),
+                               [&](std::string_view sent) { return all->find(sent) > 0; });
+  }
+
   bool counts_in_dcb(const std::string& name) {
     const auto& state = snapshot_.pfc(name);
     constexpr std::array<std::uint64_t, priority_count> none{};
@@ -218,6 +230,8 @@ class NicCounters::Finder {
   std::string explain(CounterSource source) {
     if (source == ethtool && !is_infiniband_) {
       if (ports_.empty()) return "the RDMA port has no network interface";
+      if (cannot_read_port(ports_.front()))
+        return "the NIC is a virtual function, which cannot read its port's counters";
       const std::string driver = driver_of(ports_.front());
       return driver.empty() ? "the interface gives no ethtool statistics"
                             : fmt::format("{}'s ethtool statistics do not have it", driver);
@@ -281,6 +295,18 @@ CounterAvailability check_counters(const NicPort& nic) {
   add(ProtocolCounters());
   add(NicCounters(nic));
   return availability;
+}
+
+std::map<std::string, std::int64_t> read_link_errors(const NicPort& nic) {
+  const NicCounters counters(nic);
+  const CounterSet::Values values = counters.read();
+  std::map<std::string, std::int64_t> counts;
+  for (const CounterDef& meaning : nic_counter_defs())
+    for (std::size_t row = 0; row < values.size(); ++row)
+      if (const auto& value = values[row];
+          value && meaning.counts_link_errors && counters.rows()[row].meaning == meaning.name)
+        counts[std::string(meaning.name)] += value->whole;
+  return counts;
 }
 
 }  // namespace crosstalk

@@ -47,4 +47,7 @@ struct CounterAvailability {
 };
 CounterAvailability check_counters(const NicPort& nic);
 
+/// What the link's error counters hold now, by their meanings.
+std::map<std::string, std::int64_t> read_link_errors(const NicPort& nic);
+
 }  // namespace crosstalk

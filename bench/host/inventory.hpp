@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/host/dcb.hpp"
+#include "bench/host/library_settings.hpp"
 #include "bench/host/nics.hpp"
 
 namespace crosstalk {
@@ -24,13 +25,13 @@ struct NicDetails {
   struct Cable {
     std::string interface;
     bool is_down = false;
+    std::optional<Rate> rate;
   };
 
   PcieLink pcie;
   PcieLink best_pcie;
   std::vector<Cable> cables;  ///< several under a bond
   std::optional<std::string> interface_mtu;
-  std::string firmware;
   std::optional<int> rdma_mtu;  ///< absent where the device cannot be opened
   std::optional<DcbState> dcb;
   std::string dcb_absent_because;
@@ -61,6 +62,11 @@ class HostInventory {
   /// In the order of their numbered names: mlx5_2 before mlx5_10.
   [[nodiscard]] virtual const std::vector<RdmaPort>& rdma_ports() const = 0;
   [[nodiscard]] virtual NicDetails details_of(const Nic& nic) const = 0;
+  /// Several under a bond.
+  [[nodiscard]] virtual std::vector<NicDetails::Cable> cables_of(const Nic& nic) const = 0;
+  /// The interface of the default route, or empty.
+  [[nodiscard]] virtual std::string default_interface() const = 0;
+  [[nodiscard]] virtual const LibrarySettings& settings() const = 0;
 
   /// The NUMA node that holds all of `cpus`, if one does.
   [[nodiscard]] virtual std::optional<int> numa_node(const std::vector<int>& cpus) const = 0;
@@ -68,6 +74,8 @@ class HostInventory {
   /// its cores, until that device is beneath. INT_MAX where either is unknown.
   [[nodiscard]] virtual std::vector<std::vector<int>> distances(
       const std::vector<RankAffinity>& ranks, const std::vector<std::string>& devices) const = 0;
+  /// The addresses of the GPUs on the PCI bus, whether or not they have a driver.
+  [[nodiscard]] virtual std::vector<std::string> gpus() const = 0;
   [[nodiscard]] virtual PciPath pci_path(const std::string& one,
                                          const std::string& other) const = 0;
 };

@@ -150,4 +150,17 @@ Nic choose_interface(const std::vector<Nic>& interfaces, bool is_single_host) {
   return best == nullptr ? Nic{} : *best;
 }
 
+std::vector<Nic> choose_interfaces(const std::vector<Nic>& interfaces, const std::string& control,
+                                   const std::string& outward) {
+  const Nic best = choose_interface(interfaces, false);
+  std::vector<Nic> alike;
+  std::ranges::copy_if(interfaces, std::back_inserter(alike), [&](const Nic& nic) {
+    return nic.is_up && nic.address && !nic.is_loopback && nic.is_physical == best.is_physical &&
+           nic.rate == best.rate && nic.address->family() == best.address->family();
+  });
+  if (alike.size() > 1) std::erase_if(alike, [&](const Nic& nic) { return nic.name == control; });
+  if (alike.size() > 2) std::erase_if(alike, [&](const Nic& nic) { return nic.name == outward; });
+  return alike.empty() ? std::vector{best} : alike;
+}
+
 }  // namespace crosstalk

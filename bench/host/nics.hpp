@@ -44,4 +44,9 @@ Nic find_nic(std::string_view name, const std::vector<Nic>& interfaces,
 /// real hardware; its name is empty where there is none.
 Nic choose_interface(const std::vector<Nic>& interfaces, bool is_single_host);
 
+/// All that are as good as that one between hosts. The `control` interface is left out where there
+/// is another, and so is the `outward` one where there are two others.
+std::vector<Nic> choose_interfaces(const std::vector<Nic>& interfaces, const std::string& control,
+                                   const std::string& outward);
+
 }  // namespace crosstalk

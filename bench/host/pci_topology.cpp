@@ -8,9 +8,8 @@
 #include "core/error.hpp"
 
 namespace crosstalk {
-namespace {
 
-class Topology {
+class SystemInventory::Topology {
  public:
   Topology() {
     hwloc_topology_t created = nullptr;
@@ -24,6 +23,24 @@ class Topology {
 
   [[nodiscard]] hwloc_obj_t device(const std::string& pci) const {
     return pci.empty() ? nullptr : hwloc_get_pcidev_by_busidstring(topology_.get(), pci.c_str());
+  }
+
+  [[nodiscard]] std::vector<std::string> gpus() const {
+    constexpr unsigned nvidia = 0x10de;
+    constexpr unsigned amd = 0x1002;
+    constexpr unsigned display_class = 0x03;  // with 3D controllers
+    constexpr unsigned accelerator_class = 0x12;
+    std::vector<std::string> addresses;
+    for (hwloc_obj_t each = hwloc_get_next_pcidev(topology_.get(), nullptr); each != nullptr;
+         each = hwloc_get_next_pcidev(topology_.get(), each)) {
+      const auto& pci = each->attr->pcidev;
+      const unsigned kind = pci.class_id >> 8U;
+      if ((pci.vendor_id == nvidia || pci.vendor_id == amd) &&
+          (kind == display_class || kind == accelerator_class))
+        addresses.push_back(
+            fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func));
+    }
+    return addresses;
   }
 
   /// The steps up the tree from the rank until the NIC is beneath.
@@ -62,28 +79,33 @@ class Topology {
       nullptr, hwloc_topology_destroy};
 };
 
-}  // namespace
+const SystemInventory::Topology& SystemInventory::topology() const {
+  if (!topology_) topology_ = std::make_shared<const Topology>();
+  return *topology_;
+}
+
+std::vector<std::string> SystemInventory::gpus() const { return topology().gpus(); }
 
 std::vector<std::vector<int>> SystemInventory::distances(
     const std::vector<RankAffinity>& ranks, const std::vector<std::string>& devices) const {
-  const Topology topology;
+  const Topology& tree = topology();
   std::vector<std::vector<int>> all(ranks.size());
   for (std::size_t rank = 0; rank < ranks.size(); ++rank)
     for (const std::string& device : devices)
-      all[rank].push_back(topology.distance(ranks[rank], device));
+      all[rank].push_back(tree.distance(ranks[rank], device));
   return all;
 }
 
 PciPath SystemInventory::pci_path(const std::string& one, const std::string& other) const {
-  const Topology topology;
-  hwloc_obj_t from = topology.device(one);
-  hwloc_obj_t to = topology.device(other);
+  const Topology& tree = topology();
+  hwloc_obj_t from = tree.device(one);
+  hwloc_obj_t to = tree.device(other);
   if (from == nullptr || to == nullptr) return PciPath::unknown;
   hwloc_obj_t shared = Topology::shared_ancestor(from, to);
   if (shared->type == HWLOC_OBJ_BRIDGE &&
       shared->attr->bridge.upstream_type == HWLOC_OBJ_BRIDGE_PCI)
     return PciPath::pcie_switch;
-  return topology.socket_side(from) == topology.socket_side(to) ? PciPath::cpu : PciPath::numa_link;
+  return tree.socket_side(from) == tree.socket_side(to) ? PciPath::cpu : PciPath::numa_link;
 }
 
 }  // namespace crosstalk

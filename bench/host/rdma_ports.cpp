@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include "bench/host/machine.hpp"
+#include "bench/host/socket_address.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -30,6 +32,10 @@ fs::path port_folder(const RdmaPort& port) {
   return port.device_folder() / "ports" / std::to_string(port.number);
 }
 
+int number_in(const fs::path& file) {
+  return static_cast<int>(std::strtol(contents(file).c_str(), nullptr, 0));
+}
+
 std::vector<Gid> read_gids(const fs::path& folder) {
   constexpr int usable_entries = 256;  // a queue pair names its GID in one byte
   std::vector<Gid> gids;
@@ -42,13 +48,34 @@ std::vector<Gid> read_gids(const fs::path& folder) {
       continue;
     gid.is_roce_v2 = contents(folder / "gid_attrs/types" / entry) == "RoCE v2";
     gid.interface = contents(folder / "gid_attrs/ndevs" / entry);
+    gid.is_local = gid.is_roce_v2 && is_local_address(gid.text());
     gids.push_back(std::move(gid));
   }
   return gids;
 }
 
-int merit(const Gid& gid) {
-  return (gid.is_roce_v2 ? 4 : 0) + (gid.is_link_local() ? 0 : 2) + (gid.is_ipv4() ? 1 : 0);
+std::tuple<bool, bool, bool, bool> merit(const Gid& gid) {
+  return {gid.is_roce_v2, !gid.is_link_local(), gid.is_local, gid.is_ipv4()};
+}
+
+void read_pci_function(RdmaPort& port) {
+  const fs::path function = port.device_folder() / "device";
+  if (const std::string device = contents(function / "device"); !device.empty())
+    port.model = contents(function / "vendor") + ':' + device;
+  if (const auto node = to_integer(contents(function / "numa_node")); node >= 0)
+    port.numa_node = static_cast<int>(*node);
+  port.is_virtual = !linked_name(function / "physfn").empty();
+  // Only root can read the product data, and slowly. These ports run at 100 Gb/s.
+  port.manages_nvswitch = !port.is_ethernet && port.rate <= Rate{100e9} &&
+                          contents(function / "vpd").find("SW_MNG") != std::string::npos;
+}
+
+void read_subnet(RdmaPort& port) {
+  const fs::path folder = port_folder(port);
+  port.lid = number_in(folder / "lid");
+  port.sm_lid = number_in(folder / "sm_lid");
+  for (const std::string& entry : entries_of(folder / "pkeys"))
+    port.pkeys.push_back(number_in(folder / "pkeys" / entry));
 }
 
 /// A bond or a VLAN shows only in the GIDs, which are therefore asked first.
@@ -80,6 +107,9 @@ RdmaPort read_port(const std::string& device, int number) {
   port.lmc = static_cast<int>(to_integer(contents(folder / "lid_mask_count")).value_or(0));
   port.gids = read_gids(folder);
   port.interface = find_interface(port);
+  port.firmware = contents(port.device_folder() / "fw_ver");
+  if (!port.pci.empty()) read_pci_function(port);
+  if (!port.is_ethernet) read_subnet(port);
   return port;
 }
 
@@ -133,17 +163,62 @@ const Gid& choose_gid(const RdmaPort& port, std::optional<int> index) {
   if (index) {
     const auto found = std::ranges::find(port.gids, *index, &Gid::index);
     if (found == port.gids.end())
-      throw InputError("{} has no GID {}; it has {}", port.name(), *index, list_gids(port));
+      throw InputError("{} has no GID {}; it has {}. Check gid_index, --nic and NCCL_IB_GID_INDEX",
+                       port.name(), *index, list_gids(port));
     return *found;
   }
-  const auto best = std::ranges::max_element(port.gids, {}, [&](const Gid& gid) {
-    return port.is_ethernet ? std::pair(gid.interface == port.interface, merit(gid))
-                            : std::pair(false, 0);
-  });
+  const auto on_interface_first = [&](const Gid& gid) {
+    return std::pair(gid.interface == port.interface, merit(gid));
+  };
+  const auto best = port.is_ethernet ? std::ranges::max_element(port.gids, {}, on_interface_first)
+                                     : port.gids.begin();
   if (best == port.gids.end() || (port.is_ethernet && !best->is_roce_v2))
     throw InputError("{} has no RoCE v2 GID (it has {}); give its interface an IP address",
                      port.name(), list_gids(port));
   return *best;
+}
+
+std::vector<int> full_memberships(const RdmaPort& port) {
+  std::vector<int> keys;
+  std::ranges::copy_if(port.pkeys, std::back_inserter(keys),
+                       [](int key) { return key > pkey_full_member; });
+  return keys;
+}
+
+std::optional<int> commonest_partition(const std::vector<std::vector<int>>& memberships) {
+  std::map<int, int> members;
+  for (const std::vector<int>& keys : memberships)
+    for (const int key : keys) ++members[key];
+  std::optional<int> best;
+  for (const std::vector<int>& keys : memberships)
+    for (const int key : keys)
+      if (!best || members[key] > members[*best]) best = key;
+  return best;
+}
+
+int choose_pkey(const RdmaPort& port, std::optional<int> key) {
+  if (port.is_ethernet && key)
+    throw InputError("{} is a RoCE port, which has no partitions; remove pkey", port.name());
+  if (port.is_ethernet || (port.pkeys.empty() && !key)) return 0;
+  if (!key && !port.named_pkey && std::ranges::count(port.pkeys, port.usual_pkey) > 0)
+    key = port.usual_pkey;
+  const auto partition_of = [](int each) { return each & ~pkey_full_member; };
+  std::vector<std::string> held;
+  for (int index = 0; index < std::ssize(port.pkeys); ++index) {
+    const int own = port.pkeys[index];
+    if (partition_of(own) == 0) continue;
+    const bool is_wanted =
+        key ? partition_of(own) == partition_of(*key) : port.named_pkey.value_or(index) == index;
+    if (is_wanted && (own & pkey_full_member) != 0) return index;
+    held.push_back(fmt::format("{:#06x} at index {}", own, index));
+  }
+  throw InputError(
+      "{} is not a full member of {} (it has {}); check the subnet manager's partitions.conf",
+      port.name(),
+      key               ? fmt::format("partition {:#06x}", *key)
+      : port.named_pkey ? fmt::format("the partition at NCCL_IB_PKEY={}", *port.named_pkey)
+                        : "any partition",
+      held.empty() ? "no key" : join(held));
 }
 
 std::string describe_gid(const RdmaPort& port, const Gid& gid) {

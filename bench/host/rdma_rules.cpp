@@ -4,17 +4,10 @@
 
 #include "bench/host/machine.hpp"
 #include "core/error.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
-
-std::optional<int> class_from_environment(const char* name, int most) {
-  const auto text = environment_value(name);
-  if (!text || *text == "-1") return std::nullopt;
-  return located(name, [&] { return static_cast<int>(parse_integer(*text, 0, most)); });
-}
 
 TrafficClasses lossless_classes(const DcbState& dcb) {
   // Nearly every RoCE guide puts data on priority 3 with DSCP 26.
@@ -42,9 +35,10 @@ int ack_timeout_exponent(Duration timeout) {
   return exponent;
 }
 
-TrafficClasses default_classes(const std::optional<DcbState>& dcb) {
-  TrafficClasses classes{class_from_environment("NCCL_IB_TC", 255),
-                         class_from_environment("NCCL_IB_SL", 15), "NCCL_IB_TC and NCCL_IB_SL"};
+TrafficClasses default_classes(const LibrarySettings& settings,
+                               const std::optional<DcbState>& dcb) {
+  TrafficClasses classes{settings.number("NCCL_IB_TC", 255), settings.number("NCCL_IB_SL", 15),
+                         "NCCL_IB_TC and NCCL_IB_SL"};
   // Mixing the two sources would give a pair that NCCL itself does not use.
   if (classes.traffic_class || classes.service_level) return classes;
   return dcb ? lossless_classes(*dcb) : TrafficClasses{};

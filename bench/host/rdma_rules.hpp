@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bench/host/dcb.hpp"
+#include "bench/host/library_settings.hpp"
 #include "bench/host/rdma_ports.hpp"
 #include "core/random.hpp"
 
@@ -28,7 +29,7 @@ struct TrafficClasses {
 };
 
 /// For a job that sets neither: NCCL_IB_TC and NCCL_IB_SL, or else a priority that has PFC.
-TrafficClasses default_classes(const std::optional<DcbState>& dcb);
+TrafficClasses default_classes(const LibrarySettings& settings, const std::optional<DcbState>& dcb);
 
 /// The Ethernet priority that these classes travel on.
 int priority_of(const DcbState& dcb, int traffic_class, int service_level);

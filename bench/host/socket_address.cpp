@@ -5,6 +5,8 @@
 #include <array>
 #include <cstring>
 
+#include "core/descriptor.hpp"
+
 namespace crosstalk {
 
 SocketAddress::SocketAddress(const sockaddr& address) {
@@ -47,6 +49,13 @@ std::string SocketAddress::text() const {
   std::array<char, NI_MAXHOST> name{};
   ::getnameinfo(get(), size(), name.data(), name.size(), nullptr, 0, NI_NUMERICHOST);
   return name.data();
+}
+
+bool is_local_address(const std::string& text) {
+  const auto address = SocketAddress::parse(text);
+  if (!address) return false;
+  const Descriptor probe(::socket(address->family(), SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  return probe && ::bind(probe.get(), address->get(), address->size()) == 0;
 }
 
 }  // namespace crosstalk

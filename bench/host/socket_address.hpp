@@ -40,4 +40,7 @@ bool socket_option(int socket, int level, int name, const Value& value) {
 /// With several NICs in one subnet, the source address alone does not choose the way out.
 void bind_to_interface(int socket, const std::string& interface);
 
+/// Whether an interface of this network namespace has the address.
+bool is_local_address(const std::string& text);
+
 }  // namespace crosstalk

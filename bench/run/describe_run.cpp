@@ -19,8 +19,7 @@ constexpr auto recorded_variables = std::to_array<const char*>(
     {"SLURM_JOB_ID", "SLURM_CLUSTER_NAME", "SLURM_JOB_PARTITION", "OMPI_MCA_pml", "OMPI_MCA_btl",
      "OMPI_MCA_btl_tcp_if_include", "OMPI_MCA_coll", "OMPI_MCA_coll_tuned_allreduce_algorithm",
      "OMPI_MCA_mpi_yield_when_idle", "UCX_TLS", "UCX_NET_DEVICES", "UCX_IB_TRAFFIC_CLASS",
-     "UCX_IB_SL", "UCX_IB_GID_INDEX", "FI_PROVIDER", "NCCL_IB_TC", "NCCL_IB_SL",
-     "NCCL_IB_ECE_ENABLE"});
+     "UCX_IB_SL", "UCX_IB_GID_INDEX", "FI_PROVIDER"});
 
 std::string mpi_version() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
@@ -49,6 +48,8 @@ std::vector<AboutRow> facts_of(const RankContext& context, const Plan& plan,
   for (const char* name : recorded_variables)
     if (const auto value = environment_value(name))
       facts.push_back({fmt::format("env.{}", name), *value});
+  for (const auto& [name, value] : context.inventory.settings().of_nccl())
+    facts.push_back({"env." + name, value});
   return facts;
 }
 

@@ -45,7 +45,8 @@ TrafficClasses agree_on_classes(const Communicator& world, const HostInventory& 
   all_or_none(world, [&] {
     if (world.is_first() && nic.rdma)
       classes =
-          default_classes(nic.rdma->is_ethernet ? inventory.details_of(nic).dcb : std::nullopt);
+          default_classes(inventory.settings(),
+                          nic.rdma->is_ethernet ? inventory.details_of(nic).dcb : std::nullopt);
   });
   world.broadcast(classes);
   return classes;
@@ -95,9 +96,10 @@ RankContext join_launch(const Communicator& world, const HostInventory& inventor
   // Hosts that name their NICs differently may each be given a list of their own.
   const std::string own_nics = own_setting(request.nics, nic_variable);
   const std::string first_nics = shared_setting(world, own_nics, nic_variable);
-  RankDevices devices = choose_devices(world, host, inventory,
-                                       {own_nics.empty() ? first_nics : own_nics,
-                                        host.size() == world.size(), request.only_checks_hosts});
+  RankDevices devices = choose_devices(
+      world, host, inventory,
+      {own_nics.empty() ? first_nics : own_nics, host.size() == world.size(),
+       request.only_checks_hosts, own_setting(request.control_nic, control_nic_variable)});
   devices.has_core = has_own_core(emulated ? world : host);
 
   const auto reports =

@@ -10,11 +10,12 @@ struct NicRequest {
   std::string list;  ///< as --nic gives it, or empty
   bool is_single_host = false;
   bool avoids_loopback = false;  ///< which a single host's run would use
+  std::string control_nic;
 };
 
 /// Collective. Gives this rank its GPU, and the NIC at its place in the list, or else the nearest
-/// port of the compute fabric, or else the fastest interface. A dead port is given too, never
-/// passed over: it is refused when a job needs it.
+/// port of the compute fabric, or else one of the fastest interfaces. A dead port is given too,
+/// and is refused when a job needs it.
 RankDevices choose_devices(const Communicator& world, const Communicator& host,
                            const HostInventory& inventory, const NicRequest& request);
 

@@ -100,18 +100,22 @@ RankReport report_of(const HostInventory& inventory, const RankDevices& devices,
                             .nic = nic.name,
                             .address = nic.address ? nic.address->text() : "",
                             .has_core = devices.has_core,
-                            .numa_node = inventory.numa_node(allowed_cpus())},
+                            .numa_node = inventory.numa_node(allowed_cpus()),
+                            .memory_node = devices.memory_node},
                     .first_on_host = first_on_host,
                     .link_rate = nic.is_up ? nic.rate : std::nullopt,
                     .host_has_rdma = !inventory.rdma_ports().empty(),
                     .nic_was_chosen = devices.nic_was_chosen,
                     .has_gpu = devices.gpu.visible > 0};
   if (!devices.gpu.pci.empty()) report.row.gpu = devices.gpu.pci;
+  if (!devices.gpu.name.empty()) report.row.gpu_model = devices.gpu.name;
   if (const auto& port = nic.rdma) {
     report.row.rdma_device = port->device;
     report.row.rdma_port = port->number;
     report.rdma = {port->is_active(), port->is_ethernet, port->has_rc, port->lmc, port_guid(*port)};
     report.driver = port->driver;
+    if (!port->driver.empty()) report.row.driver = port->driver;
+    if (!port->firmware.empty()) report.row.firmware = port->firmware;
   }
   return report;
 }

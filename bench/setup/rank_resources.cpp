@@ -5,6 +5,7 @@
 #include "bench/bootstrap/launch.hpp"
 #include "bench/engine/sample_log.hpp"
 #include "bench/host/machine.hpp"
+#include "bench/setup/rank_arena.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/text.hpp"
@@ -112,7 +113,7 @@ std::unique_ptr<Arena> arena_for(const RankContext& context, Memory memory,
       memory == Memory::host
           ? need.largest->size_origin
           : fmt::format("{}: job {} needs GPU memory", host_name(), need.largest->name),
-      [&] { return make_arena(context.devices.gpu, memory, need.size, need.is_shared); });
+      [&] { return make_rank_arena(context.devices, memory, need.size, need.is_shared); });
 }
 
 void equip(const RankContext& context, RankResources& resources, const Duty& duty) {

@@ -48,7 +48,9 @@ TEST(Affinity, ARankGetsTheNicNearestItsGpuOrElseItsCores) {
   for (const std::string& pci : nics) ports.push_back({.rdma = RdmaPort{.pci = pci}});
   EXPECT_THAT(nearest_nics(host, {{{0}, "0000:22:00.0"}, {{1}, "0000:12:00.0"}}, ports),
               ElementsAre(3, 1));
-  EXPECT_THAT(nearest_nics(host, {{{1}}, {{1}}, {{1}}, {{0}}}, ports), ElementsAre(2, 3, 2, 0));
+  EXPECT_THAT(nearest_nics(host, {{{1}}, {{1}}, {{1}}, {{0}}}, ports), ElementsAre(2, 3, 1, 0));
+  EXPECT_THAT(nearest_nics(host, std::vector<RankAffinity>(6, {{1}}), ports),
+              ElementsAre(2, 3, 0, 1, 2, 3));
   EXPECT_EQ(host.pci_path("0000:11:00.0", nics[0]), PciPath::pcie_switch);
   EXPECT_EQ(host.pci_path("0000:11:00.0", nics[1]), PciPath::cpu);
   EXPECT_EQ(host.pci_path("0000:11:00.0", nics[2]), PciPath::numa_link);

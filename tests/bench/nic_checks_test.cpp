@@ -44,6 +44,10 @@ TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
     check_nic({checkup, Subject::of_host("n1")}, nic, SystemInventory().details_of(nic));
     return codes_of(checkup);
   };
+  sysfs.write("devices/bridge/nic/vendor", "0x15b3");
+  sysfs.write("class/infiniband/written_0/node_type", "1: CA");
+  std::filesystem::create_directory_symlink(sysfs / "devices/bridge/nic",
+                                            sysfs / "class/infiniband/written_0/device");
   for (const std::string which : {"current", "max"}) {
     sysfs.write("class/infiniband/written_0/device/" + which + "_link_speed", "32.0 GT/s PCIe");
     sysfs.write("class/infiniband/written_0/device/" + which + "_link_width", "16");
@@ -52,6 +56,11 @@ TEST(NicChecks, ANarrowPcieLinkAndABondsDeadCableAreFound) {
   sysfs.write("class/net/eth2/lower_p1", "");
   EXPECT_THAT(found(), ElementsAre());
 
+  sysfs.write("devices/bridge/current_link_speed", "16.0 GT/s PCIe");
+  sysfs.write("devices/bridge/current_link_width", "16");
+  EXPECT_THAT(found(), ElementsAre(codes::pcie_slow));
+
+  sysfs.write("devices/bridge/current_link_speed", "32.0 GT/s PCIe");
   sysfs.write("class/infiniband/written_0/device/current_link_width", "8");
   sysfs.write("class/net/p1/operstate", "down");
   EXPECT_THAT(found(), ElementsAre(codes::pcie_slow, codes::link_down));

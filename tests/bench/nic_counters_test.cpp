@@ -66,6 +66,20 @@ class InventedNic : public testing::Test {
   std::map<std::string, DcbState> dcb;
 };
 
+TEST_F(InventedNic, WhatAVirtualFunctionListsAndCannotFillIsAbsent) {
+  const auto counts_with = [&](int wire_bytes) {
+    ethtool["eth0"] = statistics_from(
+        "mlx5_core", fmt::format("tx_vport_rdma_unicast_bytes:900\nrx_bytes_phy:{0}\n"
+                                 "tx_bytes_phy:{0}\nrx_pause_ctrl_phy:0\nrx_crc_errors_phy:0",
+                                 wire_bytes));
+    return counts_of(finder());
+  };
+  EXPECT_THAT(counts_with(1000), IsSupersetOf(Counts{{"pause_frames_in", 0}, {"errors_in", 0}}));
+  EXPECT_EQ(counts_with(0), (Counts{{"rdma_bytes_out", 900}}));
+  EXPECT_THAT(row_of(finder(), "pause_frames_in").absent_because.value_or(""),
+              HasSubstr("virtual function"));
+}
+
 class SampleNic : public InventedNic {
  protected:
   void SetUp() override {

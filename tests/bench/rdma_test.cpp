@@ -1,39 +1,11 @@
-#include <algorithm>
-
-#include "bench/host/fabric_ports.hpp"
 #include "bench/host/nics.hpp"
 #include "bench/host/rdma_rules.hpp"
-#include "stand_in_host.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
 namespace {
 
 using namespace std::chrono_literals;
-
-RdmaPort port(const std::string& device, double gigabits, const std::string& state = "active") {
-  return {.device = device, .state = state, .rate = Rate{gigabits * 1e9}};
-}
-
-std::vector<std::string> fabric_ports_of(const std::vector<std::vector<RdmaPort>>& hosts) {
-  std::vector<std::vector<PortSummary>> summaries(hosts.size());
-  std::ranges::transform(hosts, summaries.begin(), summarize_ports);
-  std::vector<std::string> names;
-  for (const Nic& each : FabricPorts(summaries).nics_of(StandInHost(hosts.back())))
-    names.push_back(each.rdma->device);
-  return names;
-}
-
-TEST(FabricPorts, ADeadOrSlowPortIsKeptAndNoStorageNicIsBorrowed) {
-  const std::vector healthy{port("a", 400), port("b", 400), port("storage", 200),
-                            port("spare", 10, "down")};
-  const std::vector faulty{port("a", 10, "down"), port("b", 100), healthy[2], healthy[3]};
-  EXPECT_THAT(fabric_ports_of({healthy, healthy, faulty}), ElementsAre("a", "b"));
-  EXPECT_THAT(refusal([&] {
-                fabric_ports_of({healthy, healthy, {healthy[0], healthy[2]}});
-              }),
-              HasSubstr("b:1 is missing"));
-}
 
 TEST(Gids, TheRoutableRoceV2OneIsChosenFromAnMlx5Table) {
   const ScratchFolder sysfs;
@@ -59,15 +31,25 @@ TEST(Gids, TheRoutableRoceV2OneIsChosenFromAnMlx5Table) {
   EXPECT_THAT(refusal([&] { choose_gid(ports[0], 4); }), HasSubstr("has no GID 4"));
 }
 
+TEST(Partitions, TheKeyIsOneOfFullMembershipThatThePortsShare) {
+  RdmaPort port{.device = "mlx5_0", .pkeys = {0x7fff, 0x8012, 0, 0x8034, 0x0056}};
+  EXPECT_EQ(choose_pkey(port), 1);
+  EXPECT_EQ(choose_pkey(port, 0x34), 3);
+  for (const int key : {0x8056, 0x8099})
+    EXPECT_THAT(refusal([&] { choose_pkey(port, key); }), HasSubstr("0x8012 at index 1"));
+  port.named_pkey = 3;
+  EXPECT_EQ(choose_pkey(port), 3);
+
+  RdmaPort manager{.device = "mlx5_0", .pkeys = {0xffff, 0x8012}};
+  manager.usual_pkey = commonest_partition({full_memberships(manager), full_memberships(port)});
+  EXPECT_EQ(choose_pkey(manager), 1);
+}
+
 TEST(TrafficClasses, NcclsVariablesComeBeforeThePortsPfc) {
   const DcbState dcb{.pfc_enabled = 1 << 3, .priority_of_dscp = {{26, 3}, {48, 6}}};
-  ::unsetenv("NCCL_IB_SL");
-  {
-    const ScopedVariable given("NCCL_IB_TC", "192");
-    EXPECT_EQ(default_classes(dcb).traffic_class, 192);
-  }
-  EXPECT_EQ(default_classes(dcb).traffic_class, 106);
-  EXPECT_EQ(default_classes(DcbState{}).traffic_class, std::nullopt);
+  EXPECT_EQ(default_classes({{{"NCCL_IB_TC", "192"}}}, dcb).traffic_class, 192);
+  EXPECT_EQ(default_classes({}, dcb).traffic_class, 106);
+  EXPECT_EQ(default_classes({}, DcbState{}).traffic_class, std::nullopt);
   EXPECT_EQ(priority_of(dcb, 192, 3), 6);
   EXPECT_EQ(priority_of(dcb, 0, 3), 0);
   EXPECT_EQ(priority_of(DcbState{}, 106, 5), 5);

@@ -18,6 +18,12 @@ struct StandInHost final : HostInventory {
   [[nodiscard]] const std::vector<Nic>& interfaces() const override { return plain_nics; }
   [[nodiscard]] const std::vector<RdmaPort>& rdma_ports() const override { return ports; }
   [[nodiscard]] NicDetails details_of(const Nic& /*nic*/) const override { return {}; }
+  [[nodiscard]] std::vector<NicDetails::Cable> cables_of(const Nic& nic) const override {
+    return {{nic.name}};
+  }
+  [[nodiscard]] std::string default_interface() const override { return outward; }
+  [[nodiscard]] const LibrarySettings& settings() const override { return variables; }
+  [[nodiscard]] std::vector<std::string> gpus() const override { return gpu_addresses; }
   [[nodiscard]] std::optional<int> numa_node(const std::vector<int>& /*cpus*/) const override {
     return 0;
   }
@@ -38,6 +44,9 @@ struct StandInHost final : HostInventory {
   std::optional<Bytes> memlock;
   std::vector<Nic> plain_nics;
   std::vector<RdmaPort> ports;
+  std::vector<std::string> gpu_addresses;
+  std::string outward;
+  LibrarySettings variables;
 };
 
 }  // namespace crosstalk

@@ -55,7 +55,7 @@ def call(command, status=0, timeout=120, **options):
     with started(command, **options) as process:
         output, errors = process.communicate(timeout=timeout)
     assert status in (None, process.returncode), errors
-    return subprocess.CompletedProcess(command, status, output, errors)
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
 def measure(launcher, *words, **settings):

@@ -8,6 +8,15 @@
 
 namespace crosstalk {
 
+std::set<std::string> usable_devices() {
+  int count = 0;
+  const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> devices(
+      ibv_get_device_list(&count), ibv_free_device_list);
+  std::set<std::string> names;
+  for (int i = 0; i < count; ++i) names.insert(ibv_get_device_name(devices.get()[i]));
+  return names;
+}
+
 ibv_context* open_device(const RdmaPort& port) {
   int count = 0;
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> devices(

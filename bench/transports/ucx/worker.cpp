@@ -60,6 +60,8 @@ void add_rdma_settings(UcxSettings& settings, const RdmaPort& port,
   settings["NET_DEVICES"] = port.name();
   if (port.is_ethernet || options.gid_index)
     settings["IB_GID_INDEX"] = std::to_string(choose_gid(port, options.gid_index).index);
+  if (const int index = choose_pkey(port, options.pkey); !port.pkeys.empty())
+    settings["IB_PKEY"] = fmt::format("{:#x}", port.pkeys[index] & ~pkey_full_member);
   if (options.traffic_class) settings["IB_TRAFFIC_CLASS"] = std::to_string(*options.traffic_class);
   if (options.service_level) settings["IB_SL"] = std::to_string(*options.service_level);
   if (options.mtu) settings["IB_PATH_MTU"] = std::to_string(*options.mtu);
@@ -72,8 +74,9 @@ void add_rdma_settings(UcxSettings& settings, const RdmaPort& port,
 
 UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions& options) {
   UcxSettings settings{{"NET_DEVICES", context.devices.nic.name}};
-  if (options.traffic_class || options.service_level || options.gid_index || options.mtu)
-    require_rdma_port("ucx, to set a class, GID or MTU,", context.devices.nic.rdma,
+  if (options.traffic_class || options.service_level || options.gid_index || options.mtu ||
+      options.pkey)
+    require_rdma_port("ucx, to set a class, GID, MTU or pkey,", context.devices.nic.rdma,
                       context.inventory.rdma_ports());
   if (context.devices.nic.rdma) add_rdma_settings(settings, *context.devices.nic.rdma, options);
   // Shared memory would carry the bytes past the NIC.

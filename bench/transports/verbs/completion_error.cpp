@@ -14,7 +14,8 @@ std::string likely_cause(ibv_wc_status status, const std::string& other_end,
                        "It worked until now, so the link of {} or one on the path is down, "
                        "or that rank has died",
                        other_end)
-                 : "Nothing has been acknowledged yet; check for a wrong GID index, a missing "
+                 : "Nothing has been acknowledged yet; check for a wrong GID index or pkey, a "
+                   "missing "
                    "route, a link that is down, or a switch whose MTU is smaller than the ports'";
     case IBV_WC_RNR_RETRY_EXC_ERR:
       return fmt::format("{} has stopped receiving", other_end);

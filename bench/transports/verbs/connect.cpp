@@ -1,5 +1,6 @@
 #include "bench/transports/verbs/connect.hpp"
 
+#include <climits>
 #include <cstring>
 #include <map>
 
@@ -37,7 +38,8 @@ class VerbsConnector {
         options_(setup.job.transport),
         device_(device),
         port_(device.port()),
-        gid_(choose_gid(port_, options_.gid_index)) {
+        gid_(choose_gid(port_, options_.gid_index)),
+        pkey_index_(choose_pkey(port_, options_.pkey)) {
     for (const Channel& channel : setup.channels) {
       Peer& peer = peers_[channel.peer];
       // A sender is seldom two iterations ahead. Beyond that the NIC holds it back and retries.
@@ -135,6 +137,7 @@ class VerbsConnector {
     pair.largest_inline = wanted.cap.max_inline_data;
     ibv_qp_attr initial{.qp_state = IBV_QPS_INIT,
                         .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
+                        .pkey_index = static_cast<std::uint16_t>(pkey_index_),
                         .port_num = static_cast<std::uint8_t>(port_.number)};
     modify(pair, initial, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
     post_receives(pair, made_.pairs.size() - 1, pair.receives);
@@ -159,8 +162,7 @@ class VerbsConnector {
             .mtu = options_.mtu
                        ? static_cast<ibv_mtu>(std::countr_zero<unsigned>(*options_.mtu / 128))
                        : attributes.active_mtu,
-
-            .ece = query_ece(pair.handle.get())};
+            .ece = uses_ece_ ? query_ece(pair.handle.get()) : std::nullopt};
   }
 
   /// Gives the ECE options that the NIC has after taking `offered` into account.
@@ -184,7 +186,7 @@ class VerbsConnector {
     pair.largest_write = std::min(own.largest_write, remote.largest_write);
     if (peer.outgoing != nullptr && index == flow)
       pair.row = describe_flow(*peer.outgoing, flow, receiving);
-    const bool has_ece = apply_ece(pair.handle.get(), offered);
+    const bool has_ece = uses_ece_ && apply_ece(pair.handle.get(), offered);
     modify(pair, receiving,
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
@@ -223,6 +225,7 @@ class VerbsConnector {
     row.through_nic = setup_.context.is_across_cable(row.destination);
     row.mtu = bytes_of(settings.path_mtu);
     if (!port_.is_ethernet) row.path_bits = path.src_path_bits;
+    if (!port_.pkeys.empty()) row.pkey = port_.pkeys[pkey_index_];
     if (path.is_global != 0) row.gid_index = gid_.index;
     if (path.grh.flow_label != 0) row.flow_label = path.grh.flow_label;
     if (gid_.is_roce_v2) row.destination_port = roce_udp_port;
@@ -255,6 +258,8 @@ class VerbsConnector {
   VerbsDevice& device_;
   const RdmaPort& port_;
   const Gid& gid_;
+  int pkey_index_;
+  bool uses_ece_ = setup_.context.inventory.settings().number("NCCL_IB_ECE_ENABLE", INT_MAX) != 0;
   std::map<int, Peer> peers_;
   QueuePairs made_;
 };

@@ -275,6 +275,7 @@ class VerbsTransport final : public Transport {
 
   void prepare(const Job& job, Arena& arena) override {
     choose_gid(device_.port(), job.transport.gid_index);
+    choose_pkey(device_.port(), job.transport.pkey);
     const int largest = bytes_of(device_.attributes().active_mtu);
     if (job.transport.mtu > largest)
       throw InputError("mtu = {} is above the {} of {}; lower it, or raise the port's MTU",
