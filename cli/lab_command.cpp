@@ -23,6 +23,11 @@ Subcommand lab_command() {
                 "A generator, such as rail-only:hosts=4,nics=2,rate=200Mbps, or a file", true},
                {"program", &options->program, "PROGRAM ARG", "After --: what each rank runs", true},
                {"--rdma", &options->lab.rdma, "", "Make each NIC an emulated RoCE v2 port"},
+               {"--infiniband", &options->lab.infiniband, "",
+                "Make each NIC an emulated InfiniBand port"},
+               {"--lmc", &options->lab.lmc, "N", "With --infiniband: give each port 2^N LIDs"},
+               {"--pkeys", &options->lab.pkeys, "[HOST=]KEYS",
+                "With --infiniband: the ports' partition keys, such as 0x7fff,0x8012"},
                {"--lossless", &options->lab.lossless, "",
                 "Emulate PFC: pause hop by hop, for each port and traffic class"},
                {"--ecn", &options->lab.ecn, "",
@@ -34,7 +39,10 @@ Subcommand lab_command() {
                {"--fault", &options->lab.faults, "SPEC",
                 "slow:LINK=RATE, down:LINK[@START[+LENGTH]], swap:NIC,NIC, loss:LINK=1%, "
                 "mtu:LINK=1500, slow-host:HOST[=50%], freeze:HOST@START or ignore-flow-label"}},
-          .run = [options] { return run_lab(options->fabric, options->lab, options->program); }};
+          .run = [options] {
+            options->lab.rdma |= options->lab.infiniband;
+            return run_lab(options->fabric, options->lab, options->program);
+          }};
 }
 
 }  // namespace crosstalk

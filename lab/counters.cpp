@@ -26,17 +26,6 @@ auto total(const Values& values) {
   return std::accumulate(values.begin(), values.end(), typename Values::value_type{});
 }
 
-/// "IN,OUT", for an interface of this process's network namespace.
-std::string byte_counts(std::string_view table, const std::string& interface) {
-  constexpr std::size_t sent_column = 8;
-  for (const auto line : split(table, '\n'))
-    if (line.starts_with(interface + ':')) {
-      const auto columns = words(line.substr(interface.size() + 1));
-      return fmt::format("{},{}", columns.at(0), columns.at(sent_column));
-    }
-  return ",";
-}
-
 std::string switch_csv(const Network& network, const Fabric& blueprint, const LabOptions& options,
                        std::span<const LaneCounts> counts) {
   const Adjacency adjacency(blueprint);
@@ -51,9 +40,10 @@ std::string switch_csv(const Network& network, const Fabric& blueprint, const La
       const LaneCounts& sent = counts[out.index()];
       const LaneCounts& received = counts[out.reversed().index()];
       const Layout::Cable& cable = network.layout().cables()[neighbour.link];
-      text += fmt::format("{},{},{},{}", csv_text_cell(blueprint.node_name(node)),
-                          csv_text_cell(blueprint.link_name(neighbour.link)),
-                          byte_counts(table, (out.is_up() ? cable.lower : cable.upper).name),
+      const auto [bytes_in, bytes_out] =
+          byte_counts(table, (out.is_up() ? cable.lower : cable.upper).name);
+      text += fmt::format("{},{},{},{},{}", csv_text_cell(blueprint.node_name(node)),
+                          csv_text_cell(blueprint.link_name(neighbour.link)), bytes_in, bytes_out,
                           received.corrupted);
       if (options.lossless)
         text += fmt::format(",{},{}", total(received.pauses), microseconds(total(sent.paused)));
@@ -77,32 +67,44 @@ std::span<LaneCounts> share_lane_counts(const Fabric& fabric) {
 
 fs::path nic_counters_folder(const std::string& host) { return lab_folder / "counters" / host; }
 
-NicPublisher::NicPublisher(const FaultyFabric& built, const LabOptions& options,
+NicPublisher::NicPublisher(const Network& network, const LabOptions& options,
                            std::span<const LaneCounts> counts)
     : has_pauses_(options.lossless), counts_(counts) {
-  const Fabric& fabric = built.fabric;
+  const Fabric& fabric = network.built().fabric;
   const Adjacency adjacency(fabric);
   for (int nic = 0; nic < fabric.nic_count(); ++nic) {
     const fs::path folder = nic_counters_folder(fabric.hosts[fabric.nics[nic].host].name);
     fs::create_directories(folder);
-    nics_.push_back({folder / (lab_nic_stem + std::to_string(fabric.rail_of(nic)))});
+    nics_.push_back({folder / network.layout().host_cable(nic).lower.name});
     for (const auto& neighbour : adjacency.all(nic))
       nics_.back().sending.push_back(direction_from(fabric, neighbour.link, nic));
   }
   publish();
 }
 
-std::string NicPublisher::statistics_of(const Nic& nic) const {
+std::pair<std::string_view, std::string_view> byte_counts(std::string_view table,
+                                                          const std::string& interface) {
+  constexpr std::size_t sent_column = 8;
+  for (const auto line : split(table, '\n'))
+    if (line.starts_with(interface + ':')) {
+      const auto columns = words(line.substr(interface.size() + 1));
+      return {columns.at(0), columns.at(sent_column)};
+    }
+  return {};
+}
+
+std::string relay_statistics(std::span<const LaneCounts> counts,
+                             const std::vector<LinkDirection>& sending, bool has_pauses) {
   LaneCounts sum;
-  for (const LinkDirection direction : nic.sending) {
-    sum.corrupted += counts_[direction.reversed().index()].corrupted;
+  for (const LinkDirection direction : sending) {
+    sum.corrupted += counts[direction.reversed().index()].corrupted;
     for (int each = 0; each < lab_classes; ++each) {
-      sum.pauses.at(each) += counts_[direction.index()].pauses.at(each);
-      sum.paused.at(each) += counts_[direction.index()].paused.at(each);
+      sum.pauses.at(each) += counts[direction.index()].pauses.at(each);
+      sum.paused.at(each) += counts[direction.index()].paused.at(each);
     }
   }
   std::string text = fmt::format("rx_crc_errors_phy: {}\n", sum.corrupted);
-  for (int each = 0; each < lab_classes && has_pauses_; ++each)
+  for (int each = 0; each < lab_classes && has_pauses; ++each)
     text += fmt::format("rx_prio{0}_pause: {1}\nrx_prio{0}_pause_duration: {2}\n", each,
                         sum.pauses.at(each), microseconds(sum.paused.at(each)));
   return text;
@@ -111,7 +113,7 @@ std::string NicPublisher::statistics_of(const Nic& nic) const {
 void NicPublisher::publish() {
   const fs::path draft = lab_folder / "counters" / ".draft";
   for (Nic& nic : nics_) {
-    std::string text = statistics_of(nic);
+    std::string text = relay_statistics(counts_, nic.sending, has_pauses_);
     if (text == nic.published) continue;
     require_call(write_system_file(draft, text), "write a NIC's counters");
     fs::rename(draft, nic.file);

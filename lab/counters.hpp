@@ -14,10 +14,18 @@ std::span<LaneCounts> share_lane_counts(const Fabric& fabric);
 
 std::filesystem::path nic_counters_folder(const std::string& host);
 
-/// Writes what the relay has counted at each NIC as `ethtool -S` prints a real one's.
+/// In and out, for an interface in the `table` of /proc/net/dev. Empty if it is not there.
+std::pair<std::string_view, std::string_view> byte_counts(std::string_view table,
+                                                          const std::string& interface);
+
+/// What the relay has counted at a port that is `sending` on these, as `ethtool -S` prints it.
+std::string relay_statistics(std::span<const LaneCounts> counts,
+                             const std::vector<LinkDirection>& sending, bool has_pauses);
+
+/// Writes what the relay has counted at each NIC.
 class NicPublisher {
  public:
-  NicPublisher(const FaultyFabric& built, const LabOptions& options,
+  NicPublisher(const Network& network, const LabOptions& options,
                std::span<const LaneCounts> counts);
 
   void publish();
@@ -28,8 +36,6 @@ class NicPublisher {
     std::vector<LinkDirection> sending;
     std::string published;
   };
-
-  [[nodiscard]] std::string statistics_of(const Nic& nic) const;
 
   bool has_pauses_;
   std::span<const LaneCounts> counts_;

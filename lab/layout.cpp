@@ -1,6 +1,9 @@
 #include "lab/layout.hpp"
 
 #include <fmt/format.h>
+
+#include <algorithm>
+
 #include "core/lists.hpp"
 
 namespace crosstalk {
@@ -12,15 +15,22 @@ std::string address(int network, int index) {
 
 }  // namespace
 
-Layout::Layout(const Fabric& fabric)
+Layout::Layout(const Fabric& fabric, const LabOptions& options)
     : space_count_(fabric.host_count()),
       spaces_(fabric.node_count()),
-      host_cables_(fabric.nic_count()) {
+      host_cables_(fabric.nic_count()),
+      bonded_links_(fabric.nic_count()) {
   const Adjacency adjacency(fabric);
   const auto in_host = [&](int node) {
     return fabric.is_nic(node) && adjacency.all(node).size() == 1;
   };
-  const auto nic_name = [&](int nic) { return lab_nic_stem + std::to_string(fabric.rail_of(nic)); };
+  for (int nic = 0; nic < fabric.nic_count(); ++nic)
+    for (const auto& cable : adjacency.all(nic))
+      if (!in_host(nic)) bonded_links_[nic].push_back(cable.link);
+  const bool all_are_bonds =
+      std::ranges::none_of(bonded_links_, [](const auto& links) { return links.empty(); });
+  nic_stem_ = options.rdma && all_are_bonds ? "bond" : "fab";
+  const auto nic_name = [&](int nic) { return nic_stem_ + std::to_string(fabric.rail_of(nic)); };
   // Each cable is a /31.
   const auto next_address = [&](int end) {
     return address(18, 2 * (static_cast<int>(cables_.size()) + 1) + end);

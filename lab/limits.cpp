@@ -66,6 +66,20 @@ void check_buildable(const Fabric& fabric) {
   check_connected(fabric);
 }
 
+void check_link_layer(const LabOptions& options, const FaultyFabric& built) {
+  if (built.ignores_flow_label && !options.rdma)
+    throw InputError("--fault ignore-flow-label: only RDMA NICs take a flow label; add --rdma");
+  if (!options.infiniband) {
+    if (!options.lmc.empty() || !options.pkeys.empty())
+      throw InputError("--lmc and --pkeys are for InfiniBand ports; add --infiniband");
+    return;
+  }
+  if (built.ignores_flow_label)
+    throw InputError("--fault ignore-flow-label: InfiniBand switches route by LID; use --rdma");
+  if (options.ecn)
+    throw InputError("--ecn: the lab has no InfiniBand congestion control; use --rdma");
+}
+
 std::vector<std::string> lab_warnings(const Fabric& fabric, const LabOptions& options, int cores) {
   // One process runs all the RDMA NICs, however many cores there are, and one relays every packet.
   const Rate most{!options.rdma ? 1.5e9 * cores : options.lossless || options.ecn ? 400e6 : 800e6};
@@ -80,7 +94,8 @@ std::vector<std::string> lab_warnings(const Fabric& fabric, const LabOptions& op
                     "the lab measures the CPU. Lower rate=, or add scale=0.1% to a fabric file.",
                     format_rate(total), options.rdma ? "the RDMA NICs" : counted(cores, "core"),
                     format_rate(most)));
-  if (fabric.forwarding == Forwarding::static_routes && !fabric.has_exact_routes())
+  if (fabric.forwarding == Forwarding::static_routes && !fabric.has_exact_routes() &&
+      !options.infiniband)
     warnings.emplace_back(
         "the fabric's routes are static, but no forwarding tables were given, so the lab hashes "
         "flows over the shortest paths.");

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "lab/lid_routes.hpp"
 #include "lab/process.hpp"
 #include "lab/relay.hpp"
 #include "lab/sandbox.hpp"
@@ -28,8 +29,9 @@ void enter_network(const Descriptor& space) {
   require_call(::setns(space.get(), CLONE_NEWNET) == 0, "enter a network namespace");
 }
 
-Network::Network(const FaultyFabric& built, const LabOptions& options)
-    : built_(built), options_(options), layout_(built.fabric) {
+Network::Network(const FaultyFabric& built, const LabOptions& options,
+                 std::optional<LabSubnet> subnet)
+    : built_(built), options_(options), layout_(built.fabric, options), subnet_(std::move(subnet)) {
   std::vector<std::string> paths;
   for (int space = 0; space <= layout_.space_count(); ++space) {
     require_call(::unshare(CLONE_NEWNET) == 0, "make a network namespace");
@@ -44,6 +46,7 @@ Network::Network(const FaultyFabric& built, const LabOptions& options)
       enter(space);
       apply(setups[space]);
     }
+    route_lids();
   } catch (const RunError& failure) {
     throw RunError(
         "{}\nThe lab needs the kernel's veth, bridge and sch_tbf modules, and policy routing for "
@@ -75,6 +78,15 @@ void Network::apply(const NamespaceSetup& setup) {
   }
 }
 
+void Network::route_lids() {
+  if (!subnet_) return;
+  for (const auto& [space, commands] :
+       lid_forwarding_commands(built_.fabric, layout_, *subnet_, down_)) {
+    enter(space);
+    run_ip(commands);
+  }
+}
+
 void Network::set_links_down(const std::set<int>& down) {
   for (int link = 0; link < std::ssize(built_.fabric.links); ++link) {
     if (down.contains(link) == down_.contains(link)) continue;
@@ -96,6 +108,7 @@ void Network::set_links_down(const std::set<int>& down) {
     enter(space);
     run_ip(commands);
   }
+  route_lids();
   leave();
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/descriptor.hpp"
+#include "lab/subnet.hpp"
 #include "lab/wiring.hpp"
 
 namespace crosstalk {
@@ -15,10 +16,12 @@ void enter_network(const Descriptor& space);
 class Network {
  public:
   /// `built` and `options` must outlive it.
-  Network(const FaultyFabric& built, const LabOptions& options);
+  Network(const FaultyFabric& built, const LabOptions& options, std::optional<LabSubnet> subnet);
 
   [[nodiscard]] const FaultyFabric& built() const { return built_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  /// Nothing unless it is InfiniBand.
+  [[nodiscard]] const std::optional<LabSubnet>& subnet() const { return subnet_; }
   /// False where the kernel has no strict-priority qdisc.
   [[nodiscard]] bool has_classes() const { return has_classes_; }
   /// By which any process of the lab can reach a namespace.
@@ -32,10 +35,12 @@ class Network {
 
  private:
   void apply(const NamespaceSetup& setup);
+  void route_lids();
 
   const FaultyFabric& built_;
   const LabOptions& options_;
   Layout layout_;
+  std::optional<LabSubnet> subnet_;
   Descriptor launcher_ = open_network();
   std::vector<Descriptor> spaces_;
   std::set<int> down_;

@@ -30,22 +30,39 @@ void link_other_classes(const std::string& host) {
       fs::create_directory_symlink(folder / "real/class" / name, folder / "class" / name);
 }
 
-/// A veth reports 10 Gb/s. The file holds whole megabits, or -1 for a speed that it cannot give.
-void state_speed(const std::string& host, const std::string& interface, Rate rate) {
-  const double megabits = rate.bits_per_second / 1e6;
-  const fs::path folder = sysfs_folder(host) / "speeds";
-  fs::create_directories(folder);
-  require_call(
-      write_system_file(folder / interface,
-                        fmt::format("{:.0f}\n", std::floor(megabits) == megabits ? megabits : -1)),
-      "set a NIC's speed in sysfs");
+/// Likewise for /sys/class/net, where a bond needs entries for its members.
+void link_interfaces(const Fabric::Host& host, const Layout& layout) {
+  const fs::path own = interfaces_folder(host.name);
+  const fs::path real = sysfs_folder(host.name) / "real/class/net";
+  fs::remove(own);
+  fs::create_directory(own);
+  for (const char* name : {"lo", lab_management_nic})
+    fs::create_directory_symlink(real / name, own / name);
+  for (int nic = host.first_nic; nic < host.first_nic + host.nic_count; ++nic) {
+    const std::string& name = layout.host_cable(nic).lower.name;
+    if (layout.bonded_links(nic).empty()) {
+      fs::create_directory_symlink(real / name, own / name);
+      continue;
+    }
+    fs::create_directory(own / name);
+    for (const char* file :
+         {"address", "carrier", "flags", "ifindex", "mtu", "operstate", "statistics", "type"})
+      fs::create_symlink(real / name / file, own / name / file);
+  }
 }
 
-void list_verbs_device(const std::string& host, int rail) {
+/// A veth reports 10 Gb/s.
+void state_speed(const std::string& host, const std::string& interface, Rate rate) {
+  const fs::path folder = sysfs_folder(host) / "speeds";
+  fs::create_directories(folder);
+  require_call(write_system_file(folder / interface, speed_text(rate) + '\n'),
+               "set a NIC's speed in sysfs");
+}
+
+void list_verbs_device(const std::string& host, int rail, const std::string& device) {
   const fs::path folder = sysfs_folder(host) / "class/infiniband_verbs" / verbs_device_name(rail);
   fs::create_directories(folder);
-  require_call(write_system_file(folder / "ibdev", rdma_device_name(rail) + '\n'),
-               "list an RDMA NIC in sysfs");
+  require_call(write_system_file(folder / "ibdev", device + '\n'), "list an RDMA NIC in sysfs");
 }
 
 }  // namespace
@@ -70,8 +87,23 @@ std::vector<Rate> port_rates(const Fabric& fabric) {
   return rates;
 }
 
-std::string rdma_device_name(int rail) { return fmt::format("mlx5_{}", rail); }
+std::string rdma_device_name(const Fabric& fabric, const Layout& layout, int nic) {
+  return fmt::format("mlx5_{}{}", layout.bonded_links(nic).empty() ? "" : "bond_",
+                     fabric.rail_of(nic));
+}
+
 std::string verbs_device_name(int rail) { return fmt::format("uverbs{}", rail); }
+
+std::string bond_member_name(int rail, int member) {
+  return fmt::format("ens{}f{}", rail + 1, member);
+}
+
+std::string speed_text(Rate rate) {
+  const double megabits = rate.bits_per_second / 1e6;
+  return fmt::format("{:.0f}", std::floor(megabits) == megabits ? megabits : -1);
+}
+
+fs::path interfaces_folder(const std::string& host) { return sysfs_folder(host) / "class/net"; }
 
 fs::path rdma_devices_folder(const std::string& host) {
   return sysfs_folder(host) / "class/infiniband";
@@ -81,10 +113,14 @@ void prepare_rdma_sysfs(const Fabric& blueprint, const Layout& layout) {
   const std::vector<Rate> rates = port_rates(blueprint);
   for (const Fabric::Host& host : blueprint.hosts) {
     link_other_classes(host.name);
+    bool has_bond = false;
     for (int nic = host.first_nic; nic < host.first_nic + host.nic_count; ++nic) {
       state_speed(host.name, layout.host_cable(nic).lower.name, rates[nic]);
-      list_verbs_device(host.name, blueprint.rail_of(nic));
+      list_verbs_device(host.name, blueprint.rail_of(nic),
+                        rdma_device_name(blueprint, layout, nic));
+      has_bond |= !layout.bonded_links(nic).empty();
     }
+    if (has_bond) link_interfaces(host, layout);
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include "lab/layout.hpp"
 
-// What makes the lab's hosts look like hosts with RoCE NICs.
+// What makes the lab's hosts look like hosts with RDMA NICs.
 namespace crosstalk {
 
 /// The library that stands in for libibverbs' provider. It is refused where it is not beside
@@ -16,9 +16,17 @@ std::filesystem::path find_verbs_provider(const std::filesystem::path& program);
 /// Each NIC's, over all its cables.
 std::vector<Rate> port_rates(const Fabric& fabric);
 
-/// Of a host's Nth NIC, in /sys/class/infiniband and in /sys/class/infiniband_verbs.
-std::string rdma_device_name(int rail);
+/// In /sys/class/infiniband.
+std::string rdma_device_name(const Fabric& fabric, const Layout& layout, int nic);
+/// Of a host's Nth NIC, in /sys/class/infiniband_verbs.
 std::string verbs_device_name(int rail);
+std::string bond_member_name(int rail, int member);
+
+/// As an interface's `speed` gives it: whole megabits, or -1.
+std::string speed_text(Rate rate);
+
+/// What a host that has a bond will see as /sys/class/net.
+std::filesystem::path interfaces_folder(const std::string& host);
 
 /// What the host will see as /sys/class/infiniband.
 std::filesystem::path rdma_devices_folder(const std::string& host);

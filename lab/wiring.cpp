@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "lab/lid_routes.hpp"
 #include "lab/relay.hpp"
 #include "topology/fabric_routes.hpp"
 
@@ -129,7 +131,53 @@ class HostRouter {
   Routes routes_{fabric_};
 };
 
+/// Each member has a table of its own. Where that has no route, the bond's hash picks another.
+std::string member_routes(const WorkingLinks& working, const std::vector<int>& members, int nic,
+                          std::span<const Adjacency::Neighbour> hops, const std::string& to) {
+  std::string commands;
+  for (int member = 0; member < std::ssize(members); ++member) {
+    const auto hop = std::ranges::find(
+        hops, members[member], [&](const auto& each) { return working.numbers[each.link]; });
+    commands += fmt::format(
+        "route replace {} table {}\n",
+        hop == hops.end() ? "throw " + to : to + ' ' + working.next_hop_from(nic, hop->link),
+        mark_of_member(member));
+  }
+  return commands;
+}
+
+void add_nic(std::vector<NamespaceSetup>& setups, const Fabric& fabric, const Layout& layout,
+             const LabOptions& options, int nic) {
+  const auto members = options.rdma ? std::ssize(layout.bonded_links(nic)) : 0;
+  for (int member = 0; member < members; ++member)
+    setups[layout.space_of(nic)].ip_commands +=
+        fmt::format("rule add fwmark {0} table {0}\n", mark_of_member(member));
+  const Layout::Cable& cable = layout.host_cable(nic);
+  NamespaceSetup& host = setups[cable.lower.space];
+  // Their packets to another port of the host cross the fabric.
+  if (options.infiniband || members > 0)
+    host.settings.emplace_back(fmt::format("ipv4/conf/{}/accept_local", cable.lower.name), "1");
+  if (options.infiniband) host.ip_commands += lid_port_commands(cable, fabric.rail_of(nic));
+}
+
 }  // namespace
+
+WorkingLinks::WorkingLinks(Fabric whole, const Layout& layout, const std::set<int>& down)
+    : fabric(std::move(whole)), cables(layout.cables()), numbers(fabric.links.size()) {
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (auto link = down.rbegin(); link != down.rend(); ++link) {
+    fabric.links.erase(fabric.links.begin() + *link);
+    cables.erase(cables.begin() + *link);
+    numbers.erase(numbers.begin() + *link);
+    if (!fabric.ports.empty()) fabric.ports.erase(fabric.ports.begin() + *link);
+  }
+}
+
+std::string WorkingLinks::next_hop_from(int node, int link) const {
+  const Layout::Cable& cable = cables[link];
+  return node == fabric.links[link].lower ? next_hop(cable.lower, cable.upper)
+                                          : next_hop(cable.upper, cable.lower);
+}
 
 std::string cabling_commands(const FaultyFabric& built, const LabOptions& options,
                              const Layout& layout, const std::vector<std::string>& namespaces) {
@@ -186,6 +234,7 @@ std::vector<NamespaceSetup> namespace_setups(const FaultyFabric& built, const La
   HostRouter router(fabric, layout);
   for (int host = 0; host < fabric.host_count(); ++host)
     setups[host].ip_commands += router.sending(fabric.hosts[host]);
+  for (int nic = 0; nic < fabric.nic_count(); ++nic) add_nic(setups, fabric, layout, options, nic);
   for (const auto& [space, commands] : forwarding_commands(fabric, layout, {}))
     setups[space].ip_commands += commands;
   return setups;
@@ -193,29 +242,22 @@ std::vector<NamespaceSetup> namespace_setups(const FaultyFabric& built, const La
 
 std::map<int, std::string> forwarding_commands(const Fabric& fabric, const Layout& layout,
                                                const std::set<int>& down) {
-  Fabric working = fabric;
-  std::vector<Layout::Cable> cables = layout.cables();
-  for (auto link = down.rbegin(); link != down.rend(); ++link) {
-    working.links.erase(working.links.begin() + *link);
-    cables.erase(cables.begin() + *link);
-    if (!working.ports.empty()) working.ports.erase(working.ports.begin() + *link);
-  }
-  Routes routes(working);
+  const WorkingLinks working(fabric, layout, down);
+  Routes routes(working.fabric);
   std::map<int, std::string> commands;
   for (int node = 0; node < fabric.node_count(); ++node) {
     if (layout.space_of(node) < fabric.host_count()) continue;
     for (int nic = 0; nic < fabric.nic_count(); ++nic) {
       if (nic == node) continue;
+      const auto hops = routes.next_hops(node, nic);
+      const std::string& to = layout.host_cable(nic).lower.address;
       std::string next_hops;
-      for (const auto& hop : routes.next_hops(node, nic)) {
-        const Layout::Cable& cable = cables[hop.link];
-        next_hops += " nexthop " + (hop.node == working.links[hop.link].upper
-                                        ? next_hop(cable.lower, cable.upper)
-                                        : next_hop(cable.upper, cable.lower));
-      }
-      commands[layout.space_of(node)] +=
-          fmt::format("route replace {}{}{}\n", next_hops.empty() ? "unreachable " : "",
-                      layout.host_cable(nic).lower.address, next_hops);
+      for (const auto& hop : hops) next_hops += " nexthop " + working.next_hop_from(node, hop.link);
+      std::string& own = commands[layout.space_of(node)];
+      own +=
+          fmt::format("route replace {}{}{}\n", hops.empty() ? "unreachable " : "", to, next_hops);
+      if (fabric.is_nic(node))
+        own += member_routes(working, layout.bonded_links(node), node, hops, to);
     }
   }
   return commands;

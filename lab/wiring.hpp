@@ -36,6 +36,21 @@ std::string cabling_commands(const FaultyFabric& built, const LabOptions& option
 std::vector<NamespaceSetup> namespace_setups(const FaultyFabric& built, const LabOptions& options,
                                              const Layout& layout);
 
+/// The fabric without the links that are down, and the cables of the rest.
+struct WorkingLinks {
+  WorkingLinks(Fabric whole, const Layout& layout, const std::set<int>& down);
+
+  /// As `ip route` takes it.
+  [[nodiscard]] std::string next_hop_from(int node, int link) const;
+
+  Fabric fabric;
+  std::vector<Layout::Cable> cables;
+  std::vector<int> numbers;  ///< that the links have in the whole fabric
+};
+
+/// A packet that has this mark in a bonded NIC's namespace leaves by that member, if it can.
+constexpr int mark_of_member(int member) { return 1 + member; }
+
 /// For each namespace that forwards, all its routes when these links are `down`.
 std::map<int, std::string> forwarding_commands(const Fabric& fabric, const Layout& layout,
                                                const std::set<int>& down);

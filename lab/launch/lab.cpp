@@ -48,7 +48,8 @@ void forget_batch_system() {
     ::unsetenv(name);
 }
 
-Command mpirun_command(const Fabric& fabric, const LabOptions& options, const Command& program) {
+Command mpirun_command(const Fabric& fabric, const Layout& layout, const LabOptions& options,
+                       const Command& program) {
   std::vector<std::string> hosts;
   hosts.reserve(fabric.hosts.size());
   for (const Fabric::Host& host : fabric.hosts)
@@ -90,15 +91,19 @@ Command mpirun_command(const Fabric& fabric, const LabOptions& options, const Co
       command.end(),
       {"/bin/sh", "-c",
        fmt::format(R"(OMPI_MCA_btl_tcp_if_include={}$OMPI_COMM_WORLD_LOCAL_RANK {} exec "$0" "$@")",
-                   lab_nic_stem, preload),
+                   layout.nic_stem(), preload),
        find_program(program.front())});
   command.insert(command.end(), program.begin() + 1, program.end());
   return command;
 }
 
-std::string nic_list(const Fabric::Host& host) {
-  std::vector<std::string> names(host.nic_count, lab_nic_stem);
-  for (int rail = 0; rail < host.nic_count; ++rail) names[rail] += std::to_string(rail);
+/// An InfiniBand port has no interface to name it by.
+std::string nic_list(const Network& network, const Fabric::Host& host) {
+  std::vector<std::string> names;
+  for (int nic = host.first_nic; nic < host.first_nic + host.nic_count; ++nic)
+    names.push_back(network.subnet()
+                        ? rdma_device_name(network.built().fabric, network.layout(), nic)
+                        : network.layout().host_cable(nic).lower.name);
   return join(names, ",");
 }
 
@@ -120,7 +125,7 @@ void start_helpers(Network& network, const Fabric& blueprint, const LabOptions& 
   offer_switch_counters();
   start_helper([&] { serve_switch_counters(network, blueprint, options, counts); });
   if (options.lossless || options.ecn || !built.losses.empty()) {
-    NicPublisher nics(built, options, counts);
+    NicPublisher nics(network, options, counts);
     network.enter(network.layout().space_count());
     Relay relay(built, options, counts);
     network.leave();
@@ -137,7 +142,10 @@ void start_helpers(Network& network, const Fabric& blueprint, const LabOptions& 
 }
 
 void offer_classes(const Network& network) {
-  if (network.has_classes()) return set_variable(classes_variable, "224,192,160,128,96,64,32,0");
+  if (network.has_classes())
+    return set_variable(classes_variable, network.subnet()
+                                              ? "224:7,192:6,160:5,128:4,96:3,64:2,32:1,0:0"
+                                              : "224,192,160,128,96,64,32,0");
   ::unsetenv(classes_variable);
   fmt::print(stderr,
              "crosstalk: warning: sch_htb or cls_u32 is missing from this kernel, so the lab's "
@@ -145,7 +153,8 @@ void offer_classes(const Network& network) {
 }
 
 int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions& options,
-               const fs::path& self, const Command& program) {
+               const std::optional<LabSubnet>& subnet, const fs::path& self,
+               const Command& program) {
   if (!take_identity(lab_launcher_name) && options.rdma)
     throw RunError(
         "--rdma needs a /sys for each host, and this machine refuses to mount one ({}); in Docker, "
@@ -157,19 +166,20 @@ int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions
   log_verbose("lab: building the network: hosts {}, switches {}, links {}, faults {}",
               fabric.hosts.size(), fabric.switches.size(), fabric.links.size(),
               options.faults.size());
-  Network network(built, options);
+  Network network(built, options, subnet);
   cover_file("/etc/hosts", hosts_file(built.fabric, network.layout(), lab_launcher_name));
   for (int host = 0; host < fabric.host_count(); ++host) {
     const fs::path folder = host_folder(fabric.hosts[host].name);
     fs::create_directories(folder / "tmp");
     fs::create_symlink(network.path_of(host), folder / "net");
-    require_call(write_system_file(folder / "nics", nic_list(fabric.hosts[host])), "list the NICs");
+    require_call(write_system_file(folder / "nics", nic_list(network, fabric.hosts[host])),
+                 "list the NICs");
   }
   offer_classes(network);
   start_helpers(network, fabric, options);
   set_variable("TMPDIR", lab_folder);
   forget_batch_system();
-  const Command mpirun = mpirun_command(fabric, options, program);
+  const Command mpirun = mpirun_command(fabric, network.layout(), options, program);
   log_verbose("lab: starting {}", join(mpirun, " "));
   const pid_t launcher = ::fork();
   require_call(launcher >= 0, "start mpirun");
@@ -193,8 +203,9 @@ int run_lab(const std::string& fabric_text, const LabOptions& options, const Com
   const Fabric fabric = load_fabric(fabric_text, read_text_file);
   check_buildable(fabric);
   const FaultyFabric built = apply_faults(fabric, options.faults);
-  if (built.ignores_flow_label && !options.rdma)
-    throw InputError("--fault ignore-flow-label: only RDMA NICs take a flow label; add --rdma");
+  check_link_layer(options, built);
+  const auto subnet =
+      options.infiniband ? std::optional(configure_subnet(fabric, options)) : std::nullopt;
   check_programs(program);
   const int cores = std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
   for (const std::string& warning : lab_warnings(fabric, options, cores))
@@ -203,7 +214,7 @@ int run_lab(const std::string& fabric_text, const LabOptions& options, const Com
   set_variable(lab_variable, "1");
   set_variable(control_nic_variable, lab_management_nic);
   const fs::path self = fs::read_symlink("/proc/self/exe");
-  return run_sandboxed([&] { return run_inside(fabric, built, options, self, program); });
+  return run_sandboxed([&] { return run_inside(fabric, built, options, subnet, self, program); });
 }
 
 void enter_lab_host(const std::string& host, const Command& words) {

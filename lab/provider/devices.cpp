@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 
@@ -75,7 +76,7 @@ int ibv_close_device(ibv_context* context) {
 int ibv_query_device(ibv_context* context, ibv_device_attr* device_attr) {
   constexpr int plenty = 1 << 17;
   const Reply reply = context_of(context).call(QueryPort{});
-  const __be64 guid = gid_of(reply.port.address, 0).global.interface_id;
+  const __be64 guid = reply.port.first_gid().global.interface_id;
   *device_attr = {.fw_ver = "emulated",
                   .node_guid = guid,
                   .sys_image_guid = guid,
@@ -90,35 +91,47 @@ int ibv_query_device(ibv_context* context, ibv_device_attr* device_attr) {
                   .max_pd = plenty,
                   .max_qp_rd_atom = max_reads,
                   .max_qp_init_rd_atom = max_reads,
-                  .max_pkeys = 1,
+                  .max_pkeys = reply.port.pkey_count(),
                   .phys_port_cnt = 1};
   return reply.error;
 }
 
 int ibv_query_port(ibv_context* context, std::uint8_t port_num, _compat_ibv_port_attr* port_attr) {
   constexpr std::uint8_t link_up = 5;
+  constexpr std::uint8_t polling = 2;
   constexpr std::uint8_t disabled = 3;
   if (port_num != 1) return refuse(EINVAL);
   const Reply reply = context_of(context).call(QueryPort{});
-  const ibv_port_attr attributes{.state = reply.port.is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
-                                 .max_mtu = IBV_MTU_4096,
-                                 .active_mtu = reply.port.mtu,
-                                 .gid_tbl_len = gid_table_length(context),
-                                 .max_msg_sz = max_message,
-                                 .pkey_tbl_len = 1,
-                                 .active_width = 1,
-                                 .active_speed = 1,
-                                 .phys_state = reply.port.is_up ? link_up : disabled,
-                                 .link_layer = IBV_LINK_LAYER_ETHERNET,
-                                 .flags = IBV_QPF_GRH_REQUIRED};
+  ibv_port_attr attributes{.state = reply.port.is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
+                           .max_mtu = IBV_MTU_4096,
+                           .active_mtu = reply.port.mtu,
+                           .gid_tbl_len = gid_table_length(context),
+                           .max_msg_sz = max_message,
+                           .pkey_tbl_len = reply.port.pkey_count(),
+                           .active_width = 1,
+                           .active_speed = 1,
+                           .phys_state = reply.port.is_up ? link_up : disabled,
+                           .link_layer = IBV_LINK_LAYER_ETHERNET,
+                           .flags = IBV_QPF_GRH_REQUIRED};
+  if (const auto& port = reply.port.infiniband) {
+    attributes.link_layer = IBV_LINK_LAYER_INFINIBAND;
+    attributes.flags = 0;
+    attributes.lid = port->lid;
+    attributes.sm_lid = port->sm_lid;
+    attributes.lmc = port->lmc;
+    attributes.bad_pkey_cntr =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(reply.pkey_violations, UINT16_MAX));
+    if (!reply.port.is_up) attributes.phys_state = polling;
+  }
   // The older structure that this entry point fills ends there.
   std::memcpy(port_attr, &attributes, offsetof(ibv_port_attr, port_cap_flags2));
   return reply.error;
 }
 
-int ibv_query_pkey(ibv_context* /*context*/, std::uint8_t port_num, int index, __be16* pkey) {
-  if (port_num != 1 || index != 0) return -1;
-  *pkey = 0xffff;
+int ibv_query_pkey(ibv_context* context, std::uint8_t port_num, int index, __be16* pkey) {
+  const PortState port = context_of(context).call(QueryPort{}).port;
+  if (port_num != 1 || index < 0 || index >= port.pkey_count()) return -1;
+  *pkey = htobe16(port.pkey(index));
   return 0;
 }
 

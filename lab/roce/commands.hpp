@@ -1,5 +1,6 @@
 #pragma once
 
+#include <endian.h>
 #include <infiniband/verbs.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -7,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -122,19 +124,6 @@ using NicCommand =
                  CreateQp, ModifyQp, QueryQp, DestroyQp, ArmCq, PostReceive, PostSend>;
 static_assert(std::is_trivially_copyable_v<NicCommand>);
 
-struct PortState {
-  bool is_up = true;
-  ibv_mtu mtu = IBV_MTU_4096;
-  std::uint32_t address = 0;  ///< IPv4, in network order
-};
-
-struct Reply {
-  int error = 0;
-  std::uint32_t handle = 0;  ///< of what was made
-  PortState port;
-  ibv_qp_attr attributes{};
-};
-
 constexpr std::uint32_t bytes_in(ibv_mtu mtu) { return 128U << mtu; }
 
 /// The GID at an index under `gid_count`.
@@ -154,6 +143,51 @@ inline std::uint32_t address_in(const ibv_gid& gid) {
   std::memcpy(&address, &gid.raw[12], sizeof address);
   return address;
 }
+
+/// What the subnet manager has given a port.
+struct InfinibandPort {
+  std::uint16_t lid = 0;
+  std::uint16_t sm_lid = 0;
+  std::uint8_t lmc = 0;
+  std::uint64_t guid = 0;
+  std::array<std::uint16_t, 128> pkeys{};
+
+  [[nodiscard]] bool has_lid(unsigned other) const { return other >> lmc == unsigned{lid} >> lmc; }
+  /// With the default subnet prefix.
+  [[nodiscard]] ibv_gid gid() const {
+    return {.global = {htobe64(0xfe80ULL << 48), htobe64(guid)}};
+  }
+};
+
+/// The virtual lane, as OpenSM maps service levels to eight of them.
+constexpr unsigned lane_of(const ibv_ah_attr& path) { return path.sl % 8U; }
+
+struct PortState {
+  bool is_up = true;
+  ibv_mtu mtu = IBV_MTU_4096;
+  std::uint32_t address = 0;  ///< IPv4, in network order
+  std::optional<InfinibandPort> infiniband;
+
+  [[nodiscard]] ibv_gid first_gid() const {
+    return infiniband ? infiniband->gid() : gid_of(address, 0);
+  }
+  [[nodiscard]] std::uint16_t pkey_count() const {
+    return static_cast<std::uint16_t>(infiniband ? infiniband->pkeys.size() : 1);
+  }
+  /// `index` is under `pkey_count`.
+  [[nodiscard]] std::uint16_t pkey(int index) const {
+    return infiniband ? infiniband->pkeys.at(index) : 0xffff;
+  }
+};
+
+struct Reply {
+  int error = 0;
+  std::uint32_t handle = 0;  ///< of what was made
+  PortState port;
+  std::uint64_t pkey_violations = 0;
+  ibv_qp_attr attributes{};
+};
+static_assert(std::is_trivially_copyable_v<Reply>);
 
 /// `device` is uverbs0, uverbs1... The address is abstract, so each host's network namespace has
 /// its own.

@@ -44,6 +44,9 @@ class DeviceContext {
   /// False if the queue has overrun, which ends it for good.
   [[nodiscard]] bool complete(std::uint32_t cq, Cqe entry);
 
+  /// Counts its QPs, to take a bond's members in turn.
+  int affinity = 0;
+
  private:
   struct CompletionQueue {
     CreateCq layout;

@@ -7,29 +7,28 @@
 #include "core/units.hpp"
 #include "lab/roce/commands.hpp"
 #include "lab/roce/counters.hpp"
+#include "lab/roce/live_file.hpp"
 
 namespace crosstalk::roce {
 
 /// One device's folder of /sys/class/infiniband, laid out as mlx5's.
 class DeviceFiles {
  public:
-  /// `drafts` is a new folder on the same file system, which nobody reads.
-  DeviceFiles(const std::filesystem::path& folder, const std::filesystem::path& drafts,
-              const std::string& interface, Rate rate, const PortState& port);
+  struct Interfaces {
+    std::string addressed;  ///< the one that has the GIDs' addresses
+    std::string own;        ///< of its PCI function, which under a bond is the first member
+  };
+
+  /// An InfiniBand port shows no interface.
+  DeviceFiles(const std::filesystem::path& folder, const Interfaces& interfaces, Rate rate,
+              const PortState& port);
 
   void publish(const PortState& port, const PortCounters& counters);
 
  private:
-  /// Two files that change places, so that no reader sees half a value.
-  struct LiveFile {
-    std::filesystem::path shown;
-    std::filesystem::path spare;
-    std::string text;
-
-    void show(const std::string& value);
-  };
-
-  std::vector<LiveFile> files_;  ///< those of `counter_files`, and then the port's two states
+  std::vector<std::pair<CounterFile, LiveFile>> counters_;
+  LiveFile physical_state_;
+  LiveFile state_;
 };
 
 }  // namespace crosstalk::roce

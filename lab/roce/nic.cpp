@@ -22,7 +22,10 @@ std::uint32_t label_from_numbers(std::uint32_t own, std::uint32_t other) {
 }  // namespace
 
 Nic::Nic(const NicSettings& settings, PortState port, Wire& wire)
-    : settings_(settings), dcqcn_(dcqcn_parameters(settings.rate)), port_(port), wire_(wire) {}
+    : settings_(settings),
+      dcqcn_(dcqcn_parameters({settings.rate.bits_per_second / settings.cables})),
+      port_(port),
+      wire_(wire) {}
 
 void Nic::Qp::flush_if_failed() {
   if (!context.has_failed()) return;
@@ -30,8 +33,29 @@ void Nic::Qp::flush_if_failed() {
   responder.flush();
 }
 
+void Nic::set_link(bool is_up) {
+  if (port_.is_up && !is_up) ++counters_.link_downed;
+  port_.is_up = is_up;
+}
+
+/// Each virtual lane is one of the lab's classes.
+std::uint8_t Nic::tos_of(const Qp& qp) const {
+  const ibv_ah_attr& path = qp.context.attributes.ah_attr;
+  return port_.infiniband ? static_cast<std::uint8_t>(lane_of(path) << 5) : path.grh.traffic_class;
+}
+
+std::size_t Nic::counted_size(const Datagram& datagram) const {
+  constexpr std::size_t variant_crc = 2;
+  return port_.infiniband ? datagram.bytes.size() + variant_crc : datagram.frame_size();
+}
+
 Datagram Nic::datagram_from(const Qp& qp, std::vector<std::uint8_t> bytes) const {
   const ibv_qp_attr& attributes = qp.context.attributes;
+  if (port_.infiniband) {
+    set_pkey(bytes, port_.pkey(attributes.pkey_index));
+    return {attributes.ah_attr.dlid, udp_port, tos_of(qp), IPDEFTTL,
+            add_route_headers(*port_.infiniband, attributes.ah_attr, bytes)};
+  }
   const ibv_global_route& route = attributes.ah_attr.grh;
   const std::uint32_t label = route.flow_label != 0 && !settings_.ignores_flow_label
                                   ? route.flow_label
@@ -39,8 +63,12 @@ Datagram Nic::datagram_from(const Qp& qp, std::vector<std::uint8_t> bytes) const
   // With congestion control on, the NIC sets the ECN bits whatever the traffic class says.
   const int tos = settings_.has_dcqcn ? (route.traffic_class & ~IPTOS_ECN_MASK) | IPTOS_ECN_ECT0
                                       : route.traffic_class;
-  return {address_in(route.dgid), ibv_flow_label_to_udp_sport(label),
-          static_cast<std::uint8_t>(tos), route.hop_limit, std::move(bytes)};
+  return {address_in(route.dgid),
+          ibv_flow_label_to_udp_sport(label),
+          static_cast<std::uint8_t>(tos),
+          route.hop_limit,
+          std::move(bytes),
+          qp.member};
 }
 
 void Nic::notify_of_congestion(Qp& qp, Duration now) {
@@ -53,18 +81,34 @@ void Nic::notify_of_congestion(Qp& qp, Duration now) {
   answers_.emplace_back(now, datagram_from(qp, encode(cnp))).second.tos = cnp_tos;
 }
 
+Nic::Qp* Nic::receiver_of(const RocePacket& packet, const Datagram& datagram,
+                          const std::optional<RouteHeaders>& headers) {
+  const auto found = pairs_.find(packet.qp);
+  if (found == pairs_.end()) return nullptr;
+  const ibv_qp_attr& attributes = found->second.context.attributes;
+  if (attributes.qp_state != IBV_QPS_RTR && attributes.qp_state != IBV_QPS_RTS) return nullptr;
+  if (!pkeys_match(packet.pkey, port_.pkey(attributes.pkey_index))) {
+    ++counters_.pkey_violations;
+    return nullptr;
+  }
+  const bool is_expected = headers ? is_from_peer(*port_.infiniband, attributes.ah_attr, *headers)
+                                   : datagram.peer == address_in(attributes.ah_attr.grh.dgid);
+  return is_expected ? &found->second : nullptr;
+}
+
 void Nic::receive(const Datagram& datagram, Duration now) {
-  const auto packet = decode(datagram.bytes);
+  std::optional<RouteHeaders> headers;
+  if (port_.infiniband) {
+    headers = read_route_headers(*port_.infiniband, datagram.bytes);
+    if (!headers) return;
+  }
+  const auto packet = decode(headers ? headers->transport : datagram.bytes);
   if (!packet) return;
-  counters_.rcv_bytes += datagram.frame_size();
+  counters_.rcv_bytes += counted_size(datagram);
   ++counters_.rcv_packets;
-  const auto found = pairs_.find(packet->qp);
-  if (found == pairs_.end()) return;
-  Qp& qp = found->second;
-  const ibv_qp_attr& attributes = qp.context.attributes;
-  if ((attributes.qp_state != IBV_QPS_RTR && attributes.qp_state != IBV_QPS_RTS) ||
-      datagram.peer != address_in(attributes.ah_attr.grh.dgid))
-    return;
+  Qp* const receiver = receiver_of(*packet, datagram, headers);
+  if (receiver == nullptr) return;
+  Qp& qp = *receiver;
   if (packet->kind == RocePacket::Kind::cnp) {
     ++(settings_.has_dcqcn ? counters_.rp_cnp_handled : counters_.rp_cnp_ignored);
     if (settings_.has_dcqcn) qp.limiter.on_cnp(now);
@@ -101,8 +145,7 @@ std::pair<Nic::Qp*, Duration> Nic::arbitrate(Duration earliest, Duration now) {
     const auto ready = qp.requester.ready_at();
     if (!ready) continue;
     Duration start = std::max({*ready, qp.limited_until, earliest});
-    if (wire_.is_paused(qp.context.attributes.ah_attr.grh.traffic_class))
-      start = std::max(start, now + pause_poll);
+    if (wire_.is_paused(tos_of(qp))) start = std::max(start, now + pause_poll);
     if (start < chosen.second) chosen = {&qp, start};
   }
   return chosen;
@@ -143,7 +186,7 @@ std::optional<Duration> Nic::transmit(Duration now) {
   std::optional<Duration> due = leaving_ ? free_at_ : now;
   while (due && *due <= now + (leaving_ ? too_soon_to_wait : 0ns)) {
     if (leaving_) {
-      counters_.xmit_bytes += leaving_->frame_size();
+      counters_.xmit_bytes += counted_size(*leaving_);
       ++counters_.xmit_packets;
       wire_.send(*std::exchange(leaving_, std::nullopt));
     }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lab/roce/dcqcn.hpp"
+#include "lab/roce/infiniband_link.hpp"
 #include "lab/roce/requester.hpp"
 #include "lab/roce/responder.hpp"
 
@@ -21,12 +22,13 @@ class Wire {
 };
 
 struct NicSettings {
-  Rate rate;
+  Rate rate;  ///< over all its cables
   bool has_dcqcn = false;
   bool ignores_flow_label = false;
+  int cables = 1;  ///< several under a bond
 };
 
-/// A RoCE v2 NIC with one port. It makes no system call and reads no clock.
+/// A NIC with one RoCE v2 or InfiniBand port. It makes no system call and reads no clock.
 class Nic {
  public:
   Nic(const NicSettings& settings, PortState port, Wire& wire);
@@ -39,7 +41,7 @@ class Nic {
   /// Sends what is due, and gives when more will be.
   std::optional<Duration> transmit(Duration now);
 
-  void set_link(bool is_up) { port_.is_up = is_up; }
+  void set_link(bool is_up);
   [[nodiscard]] const PortState& port() const { return port_; }
   [[nodiscard]] const PortCounters& counters() const { return counters_; }
 
@@ -56,13 +58,19 @@ class Nic {
     Responder responder{context};
     ReactionPoint limiter;
     Duration limited_until{0};
-    Duration next_cnp{0};  ///< the earliest time for one
+    Duration next_cnp{0};       ///< the earliest time for one
+    std::optional<int> member;  ///< of a bond, unless its hash chooses
   };
 
   struct Execution;
 
   int modify(Qp& qp, const ModifyQp& command);
   [[nodiscard]] Datagram datagram_from(const Qp& qp, std::vector<std::uint8_t> bytes) const;
+  /// Null where no connected queue pair expects the packet. `headers` are InfiniBand's.
+  Qp* receiver_of(const RocePacket& packet, const Datagram& datagram,
+                  const std::optional<RouteHeaders>& headers);
+  [[nodiscard]] std::uint8_t tos_of(const Qp& qp) const;
+  [[nodiscard]] std::size_t counted_size(const Datagram& datagram) const;
   void notify_of_congestion(Qp& qp, Duration now);
   std::optional<Duration> expire_timers(Duration now);
   /// The next queue pair in turn among those that can send soonest, but not before `earliest`.
@@ -75,6 +83,7 @@ class Nic {
   PortState port_;
   Wire& wire_;
   PortCounters counters_;
+  int openings_ = 0;
   std::uint32_t last_handle_ = 0x100;
   std::map<std::uint32_t, Qp> pairs_;  ///< by number
   std::uint32_t last_served_ = 0;

@@ -29,9 +29,12 @@ struct Nic::Execution {
 
   Result operator()(const OpenDevice& command) const {
     device.open(command);
+    if (command.async_pipe >= 0) device.affinity = ++nic.openings_;
     return Reply{};
   }
-  Result operator()(const QueryPort& /*command*/) const { return Reply{.port = nic.port_}; }
+  Result operator()(const QueryPort& /*command*/) const {
+    return Reply{.port = nic.port_, .pkey_violations = nic.counters_.pkey_violations};
+  }
 
   Result operator()(const RegisterMemory& command) const {
     const std::uint32_t key = new_handle();
@@ -101,11 +104,16 @@ void Nic::close(const DeviceContext& device) {
 }
 
 int Nic::modify(Qp& qp, const ModifyQp& command) {
-  const auto attributes = modified(qp.context.attributes, command);
+  const auto attributes = modified(qp.context.attributes, command, port_);
   if (!attributes) return EINVAL;
   const ibv_qp_state from = qp.context.attributes.qp_state;
   const ibv_qp_state to = attributes->qp_state;
-  if (to == IBV_QPS_RTR) {
+  if (to == IBV_QPS_RTR && port_.infiniband) {
+    // No packet is sent yet, so a wrong LID or key shows only as silence.
+    if (attributes->ah_attr.is_global != 0 &&
+        !std::ranges::equal(command.source.gid.raw, port_.first_gid().raw))
+      return EINVAL;
+  } else if (to == IBV_QPS_RTR) {
     // Every peer is behind a router, which RoCE v1 and link-local addresses do not cross.
     const ibv_global_route& route = attributes->ah_attr.grh;
     const auto is_routed = [](const ibv_gid& gid, std::uint32_t address) {
@@ -118,6 +126,10 @@ int Nic::modify(Qp& qp, const ModifyQp& command) {
       return ENETUNREACH;
   }
   qp.context.attributes = *attributes;
+  // As in mlx5's get_tx_affinity: a flow label, and only that, makes the kernel ask the bond.
+  if (settings_.cables > 1 && from == IBV_QPS_RESET && to == IBV_QPS_INIT)
+    qp.member = ++qp.context.device.affinity % settings_.cables;
+  if (to == IBV_QPS_RTR && attributes->ah_attr.grh.flow_label != 0) qp.member.reset();
   if (to == IBV_QPS_RESET) {
     qp.requester = Requester(qp.context);
     qp.responder = Responder(qp.context);

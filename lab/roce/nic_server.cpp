@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.hpp"
 #include "lab/rdma_hosts.hpp"
@@ -48,30 +49,49 @@ NicServer::Device::Device(UdpWire port, const NicSettings& settings, DeviceFiles
 
 NicServer::NicServer(const Network& network, const Fabric& blueprint, const LabOptions& options,
                      std::span<const LaneCounts> counts)
-    : poller_(::epoll_create1(EPOLL_CLOEXEC)) {
-  const Fabric& fabric = network.built().fabric;
-  const Adjacency adjacency(fabric);
-  const std::vector<Rate> rates = port_rates(fabric);
-  const std::vector<Rate> stated_rates = port_rates(blueprint);
-  for (int nic = 0; nic < fabric.nic_count(); ++nic) {
-    const Layout::Port& port = network.layout().host_cable(nic).lower;
-    network.enter(port.space);
-    std::vector<const LaneCounts*> cables;
-    for (const auto& neighbour : adjacency.all(nic))
-      cables.push_back(&counts[direction_from(fabric, neighbour.link, nic).index()]);
-    UdpWire wire(port, rates[nic], std::move(cables));
-    const std::string name = rdma_device_name(fabric.rail_of(nic));
-    DeviceFiles files(rdma_devices_folder(fabric.hosts[fabric.nics[nic].host].name) / name,
-                      lab_folder / "drafts" / std::to_string(nic), port.name, stated_rates[nic],
-                      wire.state());
-    Device& device = devices_.emplace_back(
-        std::move(wire), NicSettings{rates[nic], options.ecn, network.built().ignores_flow_label},
-        std::move(files), listen_for(verbs_device_name(fabric.rail_of(nic))));
-    listeners_[device.listener.get()] = wires_[device.wire.descriptor()] = &device;
-    watch(device.listener.get());
-    watch(device.wire.descriptor());
-  }
+    : counts_(counts), poller_(::epoll_create1(EPOLL_CLOEXEC)) {
+  const Adjacency adjacency(network.built().fabric);
+  for (int nic = 0; nic < blueprint.nic_count(); ++nic)
+    add_device(network, blueprint, options, adjacency, nic);
   network.leave();
+}
+
+void NicServer::add_device(const Network& network, const Fabric& blueprint,
+                           const LabOptions& options, const Adjacency& adjacency, int nic) {
+  const Fabric& fabric = network.built().fabric;
+  const Layout& layout = network.layout();
+  const Layout::Port& port = layout.host_cable(nic).lower;
+  const auto links = adjacency.all(nic);
+  const int count = static_cast<int>(links.size());
+  std::vector<const LaneCounts*> cables;
+  Rate fastest;
+  for (const auto& neighbour : links) {
+    cables.push_back(&counts_[direction_from(fabric, neighbour.link, nic).index()]);
+    fastest = std::max(fastest, *fabric.links[neighbour.link].rate);
+  }
+  network.enter(port.space);
+  UdpWire wire(
+      port, fastest, std::move(cables),
+      network.subnet() ? std::optional(infiniband_port(*network.subnet(), nic)) : std::nullopt);
+  const int rail = fabric.rail_of(nic);
+  // A bond's RDMA device states the rate of one cable.
+  DeviceFiles files(rdma_devices_folder(fabric.hosts[fabric.nics[nic].host].name) /
+                        rdma_device_name(fabric, layout, nic),
+                    {port.name, count > 1 ? bond_member_name(rail, 0) : port.name},
+                    {port_rates(blueprint)[nic].bits_per_second / count}, wire.state());
+  const NicSettings settings{
+      {fastest.bits_per_second * count}, options.ecn, network.built().ignores_flow_label, count};
+  Device& device = devices_.emplace_back(std::move(wire), settings, std::move(files),
+                                         listen_for(verbs_device_name(rail)));
+  device.sending = direction_from(fabric, links.front().link, nic);
+  if (count > 1) {
+    network.enter(layout.space_of(nic));
+    device.wire.open_members();
+    device.bond.emplace(network, blueprint, nic, options, counts_);
+  }
+  listeners_[device.listener.get()] = wires_[device.wire.descriptor()] = &device;
+  watch(device.listener.get());
+  watch(device.wire.descriptor());
 }
 
 void NicServer::watch(int descriptor) {
@@ -131,10 +151,15 @@ void NicServer::serve_ready(Duration wait) {
 
 void NicServer::update_ports() {
   for (Device& device : devices_) {
-    const bool is_up = device.wire.state().is_up;
+    const bool is_up = device.bond ? device.bond->publish() : device.wire.state().is_up;
     const bool has_changed = is_up != device.nic.port().is_up;
     device.nic.set_link(is_up);
-    device.files.publish(device.nic.port(), device.nic.counters());
+    // The relay corrupts packets, and withholds credits.
+    PortCounters counters = device.nic.counters();
+    const auto& waits = counts_[device.sending.index()].paused;
+    counters.xmit_wait = std::reduce(waits.begin(), waits.end()) / 1us;
+    counters.rcv_errors = counts_[device.sending.reversed().index()].corrupted;
+    device.files.publish(device.nic.port(), counters);
     if (!has_changed) continue;
     for (const auto& [descriptor, client] : clients_)
       if (&client.device == &device)

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lab/network.hpp"
+#include "lab/roce/bond.hpp"
 #include "lab/roce/device_files.hpp"
 #include "lab/roce/process_memory.hpp"
 #include "lab/roce/udp_wire.hpp"
@@ -28,6 +29,8 @@ class NicServer {
     Nic nic;
     DeviceFiles files;
     Descriptor listener;
+    std::optional<Bond> bond;
+    LinkDirection sending;  ///< on its first cable
     std::optional<Duration> due;
   };
 
@@ -42,12 +45,15 @@ class NicServer {
     DeviceContext context{memory};
   };
 
+  void add_device(const Network& network, const Fabric& blueprint, const LabOptions& options,
+                  const Adjacency& adjacency, int nic);
   void watch(int descriptor);
   void accept_client(Device& device);
   void serve_commands(int descriptor, Duration now);
   void serve_ready(Duration wait);
   void update_ports();
 
+  std::span<const LaneCounts> counts_;
   Descriptor poller_;
   std::list<Device> devices_;
   // By descriptor:

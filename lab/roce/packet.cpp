@@ -25,7 +25,6 @@ constexpr auto positions = std::to_array<Position>({{true, false, false},
                                                     {true, true, true}});
 constexpr std::uint8_t acknowledge_opcode = 0x11;
 constexpr std::uint8_t cnp_opcode = 0x81;
-constexpr std::uint16_t default_pkey = 0xffff;
 constexpr std::size_t cnp_padding = 16;
 constexpr std::size_t crc_size = 4;
 
@@ -62,7 +61,7 @@ std::vector<std::uint8_t> encode(const RocePacket& packet) {
   const std::size_t padding = -packet.payload.size() % 4;
   put(opcode_of(packet), 1);
   put(padding << 4, 1);
-  put(default_pkey, 2);
+  put(packet.pkey, 2);
   put(packet.kind == Kind::cnp ? 0x40 : 0, 1);  // BECN
   put(packet.qp, 3);
   put(packet.wants_ack ? 0x80 : 0, 1);
@@ -79,12 +78,17 @@ std::vector<std::uint8_t> encode(const RocePacket& packet) {
   return bytes;
 }
 
+void set_pkey(std::span<std::uint8_t> bytes, std::uint16_t pkey) {
+  bytes[2] = static_cast<std::uint8_t>(pkey >> 8);
+  bytes[3] = static_cast<std::uint8_t>(pkey);
+}
+
 std::optional<RocePacket> decode(std::span<const std::uint8_t> bytes) {
   FieldReader fields{bytes};
   RocePacket packet;
   const std::uint32_t opcode = fields.take(1);
   const std::size_t trailer = (fields.take(1) >> 4 & 3) + crc_size;
-  if (fields.take(2) != default_pkey) return std::nullopt;
+  packet.pkey = fields.take<std::uint16_t>(2);
   packet.qp = fields.take(4) & psn_mask;
   packet.wants_ack = (fields.take(1) & 0x80) != 0;
   packet.psn = fields.take(3);

@@ -30,6 +30,7 @@ struct RocePacket {
   enum class Kind { send, write, acknowledge, cnp };
 
   Kind kind = Kind::send;
+  std::uint16_t pkey = 0xffff;
   std::uint32_t qp = 0;  ///< the receiver's
   std::uint32_t psn = 0;
   bool is_first = false;
@@ -48,16 +49,19 @@ struct RocePacket {
 /// The UDP payload. Its invariant CRC is left at zero, since the lab corrupts no packet that it
 /// delivers.
 std::vector<std::uint8_t> encode(const RocePacket& packet);
+/// Replaces the key in what `encode` gave.
+void set_pkey(std::span<std::uint8_t> bytes, std::uint16_t pkey);
 /// Nothing for what is no such packet. The payload points into `bytes`.
 std::optional<RocePacket> decode(std::span<const std::uint8_t> bytes);
 
-/// A UDP datagram to or from port 4791.
+/// A UDP datagram to or from port 4791. The lab carries InfiniBand packets in those too.
 struct Datagram {
-  std::uint32_t peer = 0;  ///< IPv4, in network order
+  std::uint32_t peer = 0;  ///< IPv4, in network order; the DLID of an InfiniBand packet to send
   std::uint16_t source_port = 0;
   std::uint8_t tos = 0;
   std::uint8_t ttl = 0;
   std::vector<std::uint8_t> bytes;
+  std::optional<int> member;  ///< of a bond; without one, the bond's hash chooses
 
   /// With the UDP, IPv4 and Ethernet headers and the frame's checksum.
   [[nodiscard]] std::size_t frame_size() const { return bytes.size() + 46; }

@@ -40,22 +40,23 @@ bool is_allowed(ibv_qp_state from, ibv_qp_state to, int mask) {
   });
 }
 
-bool is_possible(const ibv_qp_attr& attributes) {
+bool is_possible(const ibv_qp_attr& attributes, const PortState& port) {
   const ibv_ah_attr& path = attributes.ah_attr;
   const bool is_connected = attributes.qp_state == IBV_QPS_RTR;
   // RoCE has no addresses but those of the global route header.
-  if (is_connected && (path.is_global == 0 || path.port_num != 1 ||
+  if (is_connected && ((path.is_global == 0 && !port.infiniband) || path.port_num != 1 ||
                        attributes.path_mtu < IBV_MTU_256 || attributes.path_mtu > IBV_MTU_4096))
     return false;
   return (attributes.port_num == 1 || attributes.qp_state == IBV_QPS_RESET) &&
-         attributes.pkey_index == 0 && attributes.timeout < 32 && attributes.min_rnr_timer < 32 &&
-         attributes.retry_cnt < 8 && attributes.rnr_retry < 8 &&
+         attributes.pkey_index < port.pkey_count() && attributes.timeout < 32 &&
+         attributes.min_rnr_timer < 32 && attributes.retry_cnt < 8 && attributes.rnr_retry < 8 &&
          attributes.max_rd_atomic <= max_reads && attributes.max_dest_rd_atomic <= max_reads;
 }
 
 }  // namespace
 
-std::optional<ibv_qp_attr> modified(ibv_qp_attr attributes, const ModifyQp& command) {
+std::optional<ibv_qp_attr> modified(ibv_qp_attr attributes, const ModifyQp& command,
+                                    const PortState& port) {
   const ibv_qp_state from = attributes.qp_state;
   const auto copy = [&](ibv_qp_attr_mask bit, auto ibv_qp_attr::*field) {
     if ((command.mask & bit) != 0) attributes.*field = command.attributes.*field;
@@ -77,7 +78,7 @@ std::optional<ibv_qp_attr> modified(ibv_qp_attr attributes, const ModifyQp& comm
   copy(IBV_QP_RNR_RETRY, &ibv_qp_attr::rnr_retry);
   attributes.rq_psn &= psn_mask;
   attributes.sq_psn &= psn_mask;
-  if (!is_allowed(from, attributes.qp_state, command.mask) || !is_possible(attributes))
+  if (!is_allowed(from, attributes.qp_state, command.mask) || !is_possible(attributes, port))
     return std::nullopt;
   return attributes.qp_state == IBV_QPS_RESET ? ibv_qp_attr{} : attributes;
 }
