@@ -14,20 +14,25 @@ StageResult check_hosts(const StageInput& input) {
                      .ranks_with_link = std::vector<int>()};
   std::vector<Finding> dead;
   std::set<Subject> dead_nics;
-  std::set<std::string> on_dead_rails;
+  std::set<std::string> on_faulty_rails;
   for (Finding& finding : checks.findings) {
     // A PASS says that everything was tested.
     if (finding.code == codes::nic_untested) {
       finding.severity = Severity::error;
       result.leave_untested(some_of(finding.subjects) + ", because no rank has them");
     }
-    if (finding.code == codes::link_down && finding.evidence.contains("rail"))
-      for (const Subject& nic : finding.subjects) on_dead_rails.insert(nic.name);
+    // Testing a faulty rail would blame each of its cables, and drain every host.
+    if (finding.evidence.contains("rail")) {
+      for (const Subject& nic : finding.subjects) on_faulty_rails.insert(nic.name);
+      result.leave_untested(
+          fmt::format("rail {:.0f}, because of its fault", finding.evidence.at("rail")));
+    }
   }
   for (int rank = 0; rank < context.cluster.ranks(); ++rank) {
+    if (on_faulty_rails.contains(context.cluster.nic_of(rank).name)) continue;
     const PortStatus& port = checks.ports[rank];
     if (port.is_up) result.ranks_with_link->push_back(rank);
-    if (port.fault.empty() || on_dead_rails.contains(context.cluster.nic_of(rank).name)) continue;
+    if (port.fault.empty()) continue;
     dead_nics.insert(context.cluster.nic_of(rank));
     dead.push_back({codes::link_down,
                     Severity::error,
