@@ -56,9 +56,17 @@ KnownPaths PathFinder::read_fabric(const PathQuery& query, Routes& routes) const
     known.paths.push_back(std::move(path));
     known.entropy_indices.push_back(entropy_index);
   };
-  if (!has_tables || !cluster_.is_infiniband || !query.transport->traits.owns_queue_pairs() ||
-      query.transport->paths == Paths::native) {
-    add(routes.only_path(from, to), 0);
+  const bool sets_path_bits = cluster_.is_infiniband &&
+                              query.transport->traits.owns_queue_pairs() &&
+                              query.transport->paths != Paths::native;
+  if (!has_tables || !sets_path_bits) {
+    constexpr std::size_t under_one_switch = 2;
+    Path path = routes.only_path(from, to);
+    // Routes by destination are those of a port's first LID, and say nothing of its others.
+    if (sets_path_bits && cluster_.least_lmc > 0 && cluster_.fabric->has_exact_routes() &&
+        path.size() > under_one_switch)
+      path.clear();
+    add(std::move(path), 0);
     return known;
   }
   const int lmc = cluster_.least_lmc;

@@ -155,5 +155,92 @@ TEST(RoceNic, TheFlowLabelGivesTheSourcePortUnlessItIsIgnored) {
               AllOf(testing::SizeIs(3), testing::Not(testing::Contains(58177))));
 }
 
+/// One write from h0, whose LIDs are 4 to 7, to h1, whose are 8 to 11. Each end's path is adjusted.
+struct InfinibandWrite {
+  using Adjust = std::function<void(ibv_qp_attr& attributes, bool is_sender)>;
+
+  explicit InfinibandWrite(const Adjust& adjust, std::vector<std::string> pkeys = {})
+      : lab(two_hosts, {.infiniband = true, .lmc = "2", .pkeys = std::move(pkeys)}) {
+    End& end = with_noise(lab.connect(0, 1, 10'000, [&](ibv_qp_attr& attributes) {
+      attributes.timeout = 12;
+      adjust(attributes, attributes.ah_attr.dlid == 8);
+    }));
+    lab.tap = [this](int nic, const Datagram& datagram) {
+      if (nic == 0 && first_packet.empty()) first_packet = datagram.bytes;
+      return true;
+    };
+    end.post_write(10'000);
+    lab.run(500ms);
+    arrived = end.memory == end.peer->memory;
+    EXPECT_THAT(statuses_of(end), ElementsAre(arrived ? IBV_WC_SUCCESS : IBV_WC_RETRY_EXC_ERR));
+  }
+
+  VirtualLab lab;
+  std::vector<std::uint8_t> first_packet;
+  bool arrived = false;
+};
+
+TEST(InfinibandNic, SendsALocalRouteHeaderAndItsKey) {
+  const InfinibandWrite write(
+      [](ibv_qp_attr& attributes, bool is_sender) {
+        attributes.ah_attr.dlid += is_sender ? 3 : 1;
+        attributes.ah_attr.src_path_bits = is_sender ? 1 : 3;
+        attributes.ah_attr.sl = 9;
+        attributes.pkey_index = 1;
+      },
+      {"0x7fff,0x8012"});
+  EXPECT_TRUE(write.arrived);
+  // VL 1, SL 9, DLID 11, 1,034 words, SLID 5; and the BTH of a write's first packet.
+  EXPECT_THAT(std::vector(write.first_packet.begin(), write.first_packet.begin() + 12),
+              ElementsAre(0x10, 0x92, 0, 11, 0x04, 0x0a, 0, 5, 0x06, 0, 0x80, 0x12));
+}
+
+TEST(InfinibandNic, DropsWhatHasTheWrongLids) {
+  const InfinibandWrite nobodys([](ibv_qp_attr& attributes, bool is_sender) {
+    if (is_sender) attributes.ah_attr.dlid = 12;
+  });
+  EXPECT_FALSE(nobodys.arrived);
+  EXPECT_EQ(nobodys.lab.counters(1).rcv_packets, 0);
+  const InfinibandWrite other_destination([](ibv_qp_attr& attributes, bool is_sender) {
+    if (is_sender) attributes.ah_attr.dlid = 9;
+  });
+  EXPECT_FALSE(other_destination.arrived);
+  EXPECT_GT(other_destination.lab.counters(1).rcv_packets, 0);
+  EXPECT_FALSE(InfinibandWrite([](ibv_qp_attr& attributes, bool is_sender) {
+                 attributes.ah_attr.src_path_bits = is_sender ? 1 : 0;
+               }).arrived);
+}
+
+TEST(InfinibandNic, TakesAGlobalRouteHeaderOnlyWhereBothEndsAgree) {
+  const auto arrives = [](bool from_sender, bool from_receiver, std::uint8_t wrong_bits) {
+    return InfinibandWrite([&](ibv_qp_attr& attributes, bool is_sender) {
+             attributes.ah_attr.is_global = (is_sender ? from_sender : from_receiver) ? 1 : 0;
+             if (is_sender) attributes.ah_attr.grh.dgid.raw[9] ^= wrong_bits;
+           })
+        .arrived;
+  };
+  EXPECT_TRUE(arrives(true, true, 0));
+  EXPECT_FALSE(arrives(true, true, 1));
+  EXPECT_FALSE(arrives(true, false, 0));
+  EXPECT_FALSE(arrives(false, true, 0));
+}
+
+TEST(InfinibandNic, NeedsOnePartitionWithAFullMemberAndCountsViolations) {
+  for (const auto& [sender, receiver, arrives] : {std::tuple{"0x8012", "0x8012", true},
+                                                  {"0x8012", "0x0012", true},
+                                                  {"0x0012", "0x8012", true},
+                                                  {"0x7fff", "0x7fff", false},
+                                                  {"0x8012", "0x8013", false},
+                                                  {"0x8000", "0x8000", false}}) {
+    const InfinibandWrite write([](ibv_qp_attr&, bool) {},
+                                {std::string("h0=") + sender, std::string("h1=") + receiver});
+    EXPECT_EQ(write.arrived, arrives) << sender << " to " << receiver;
+    EXPECT_EQ(write.lab.counters(1).pkey_violations > 0, !arrives);
+    EXPECT_EQ(write.lab.counters(1).xmit_packets > 0, arrives);
+  }
+  EXPECT_ANY_THROW(InfinibandWrite(
+      [](ibv_qp_attr& attributes, bool) { attributes.pkey_index = pkey_table_size; }));
+}
+
 }  // namespace
 }  // namespace crosstalk::roce

@@ -65,7 +65,7 @@ VirtualLab::Port::Port(VirtualLab& owner, int index, const NicSettings& settings
       number(index),
       uplink(direction_from(lab.built_.fabric, lab.routes_.adjacency().all(index)[0].link, index)),
       rate(settings.rate),
-      nic(settings, {.address = static_cast<std::uint32_t>(index)}, *this) {}
+      nic(settings, lab.state_of(index), *this) {}
 
 void VirtualLab::Port::send(const Datagram& datagram) {
   if (!lab.tap(number, datagram)) return;
@@ -74,7 +74,7 @@ void VirtualLab::Port::send(const Datagram& datagram) {
                 class_of(datagram.tos)};
   std::memcpy(packet.bytes.data(), &++lab.sent_, sizeof lab.sent_);
   lab.journeys_[lab.sent_] = {datagram, number,
-                              lab.routes_.path(number, static_cast<int>(datagram.peer), flow)};
+                              lab.routes_.path(number, lab.receiver_of(datagram), flow)};
   lab.arriving_.emplace_back(uplink, std::move(packet));
 }
 
@@ -86,10 +86,22 @@ VirtualLab::VirtualLab(const std::string& fabric, const LabOptions& options)
     : built_(apply_faults(load_fabric(fabric, nullptr), options.faults)),
       counts_(2 * built_.fabric.links.size()),
       lanes_(built_, options, counts_) {
+  if (options.infiniband) subnet_ = configure_subnet(built_.fabric, options);
   for (int nic = 0; nic < built_.fabric.nic_count(); ++nic)
     ports_.emplace_back(
         *this, nic,
         NicSettings{*built_.fabric.slowest_host_link(), options.ecn, built_.ignores_flow_label});
+}
+
+PortState VirtualLab::state_of(int nic) const {
+  PortState state{.address = static_cast<std::uint32_t>(nic)};
+  if (subnet_) state.infiniband = infiniband_port(*subnet_, nic);
+  return state;
+}
+
+int VirtualLab::receiver_of(const Datagram& datagram) const {
+  const int peer = static_cast<int>(datagram.peer);
+  return subnet_ ? std::clamp((peer >> subnet_->lmc) - 1, 0, built_.fabric.nic_count() - 1) : peer;
 }
 
 VirtualLab::End& VirtualLab::connect(int from, int to, Bytes memory_size,
@@ -111,6 +123,12 @@ VirtualLab::End& VirtualLab::connect(int from, int to, Bytes memory_size,
         .timeout = 18,
         .retry_cnt = 7,
         .rnr_retry = 7};
+    ibv_gid_entry source{.gid = gid_of(end->nic_, routed_gid), .gid_type = IBV_GID_TYPE_ROCE_V2};
+    if (subnet_) {
+      const InfinibandPort peer = infiniband_port(*subnet_, end->peer->nic_);
+      attributes.ah_attr = {.grh = {.dgid = peer.gid()}, .dlid = peer.lid, .port_num = 1};
+      source = {.gid = state_of(end->nic_).first_gid()};
+    }
     adjust(attributes);
     for (const auto& [state, mask] :
          {std::pair{IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS},
@@ -119,10 +137,7 @@ VirtualLab::End& VirtualLab::connect(int from, int to, Bytes memory_size,
           {IBV_QPS_RTS, IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
                             IBV_QP_MAX_QP_RD_ATOMIC}}) {
       attributes.qp_state = state;
-      end->call(ModifyQp{end->qp_,
-                         IBV_QP_STATE | mask,
-                         attributes,
-                         {.gid = gid_of(end->nic_, routed_gid), .gid_type = IBV_GID_TYPE_ROCE_V2}});
+      end->call(ModifyQp{end->qp_, IBV_QP_STATE | mask, attributes, source});
     }
   }
   return one;
@@ -140,7 +155,9 @@ void VirtualLab::forward(LinkDirection direction, Packet& packet) {
                            Packet{packet.bytes, packet.flow, packet.traffic_class});
     return;
   }
-  ports_[std::exchange(datagram.peer, journey.from)].nic.receive(datagram, now_);
+  const int receiver = receiver_of(datagram);
+  datagram.peer = journey.from;
+  ports_[receiver].nic.receive(datagram, now_);
   journeys_.erase(number);
 }
 

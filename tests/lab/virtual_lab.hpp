@@ -6,6 +6,7 @@
 
 #include "lab/lanes.hpp"
 #include "lab/roce/nic.hpp"
+#include "lab/subnet.hpp"
 #include "topology/fabric_routes.hpp"
 
 namespace crosstalk::roce {
@@ -49,6 +50,7 @@ class VirtualLab {
 
   VirtualLab(const std::string& fabric, const LabOptions& options);
 
+  /// On InfiniBand it addresses first LIDs, with no GRH.
   /// Gives the end on NIC `from`. `adjust` may change the attributes of both.
   End& connect(
       int from, int to, Bytes memory_size,
@@ -86,9 +88,13 @@ class VirtualLab {
     Path path;
   };
 
+  [[nodiscard]] PortState state_of(int nic) const;
+  /// On InfiniBand the nearest NIC gets a LID that is nobody's, as by a faulty forwarding table.
+  [[nodiscard]] int receiver_of(const Datagram& datagram) const;
   void forward(LinkDirection direction, Packet& packet);
 
   FaultyFabric built_;
+  std::optional<LabSubnet> subnet_;
   Routes routes_{built_.fabric};
   std::vector<LaneCounts> counts_;
   Lanes lanes_;
