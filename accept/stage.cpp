@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/stats/statistics.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 
@@ -22,6 +23,7 @@ void StageResult::add(StageResult later) {
   take(&StageResult::ranks_with_link);
   take(&StageResult::slow_hosts);
   take(&StageResult::reach);
+  take(&StageResult::bond_rates);
   take(&StageResult::paths);
   take(&StageResult::bandwidth);
 }
@@ -56,6 +58,15 @@ bool StageInput::has_time_for(const std::string& what, StageResult& result) cons
                                          format_seconds(seconds(*budget))),
                              "Run again with a larger --budget, or none."});
   return false;
+}
+
+std::optional<Rate> StageInput::stream_rate() const {
+  const auto whole = context.host_rate();
+  if (!whole || !earlier.bond_rates) return whole;
+  std::vector<double> rates(context.cluster.ranks(), whole->bits_per_second);
+  for (const auto& [rank, rate] : *earlier.bond_rates)
+    rates[rank] = std::min(rates[rank], rate.bits_per_second);
+  return Rate{lower_median(rates)};
 }
 
 std::vector<int> StageInput::healthy_hosts() const {

@@ -13,6 +13,10 @@
 
 namespace crosstalk {
 
+/// Long enough for a connection to be warm, and for a stall of a few milliseconds not to count.
+inline constexpr StreamTiming link_test_timing{.warmup = std::chrono::milliseconds(100),
+                                               .window = std::chrono::milliseconds(200)};
+
 /// Which NICs reach each other.
 struct NicReach {
   std::vector<int> opened_ranks;    ///< all that could open their NICs, also where they share one
@@ -44,7 +48,8 @@ struct StageResult {
   // What later stages build on. Each is set by one stage, unless that had nothing to test.
   std::optional<std::vector<int>> ranks_with_link;
   std::optional<std::set<int>> slow_hosts;
-  std::optional<NicReach> reach;
+  std::optional<NicReach> reach;  ///< the test of bonds then takes out those that are faulty
+  std::optional<std::map<int, Rate>> bond_rates;  ///< by rank: of one cable, which a flow keeps to
   std::optional<FoundPaths> paths;
   std::optional<LinkBandwidth> bandwidth;
 
@@ -60,6 +65,8 @@ struct StageInput {
 
   /// Once it is false, `result` says that `what` went untested.
   bool has_time_for(const std::string& what, StageResult& result) const;
+  /// What one stream can reach through a typical NIC.
+  [[nodiscard]] std::optional<Rate> stream_rate() const;
   /// The hosts that no error names. None where a job could hang on a fault that is no host's.
   [[nodiscard]] std::vector<int> healthy_hosts() const;
 };

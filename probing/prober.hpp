@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/units.hpp"
+#include "probing/bond_member.hpp"
 #include "probing/flow_entropy.hpp"
 #include "probing/path_search.hpp"
 #include "probing/rank_pair.hpp"
@@ -29,6 +30,8 @@ class Prober {
                                             StreamTiming timing) = 0;
   /// One trace for each different path that each search finds.
   virtual std::vector<Trace> trace(const std::vector<PathSearch>& searches) = 0;
+  /// By rank, and empty where its NIC is no bond. The counters include all earlier rounds.
+  virtual std::vector<std::vector<BondMember>> read_bonds() = 0;
   /// What its flows' ports, labels and path bits come from.
   [[nodiscard]] virtual Seed entropy() const = 0;
 };

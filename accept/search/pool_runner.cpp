@@ -20,9 +20,6 @@ Localiser PoolRunner::localiser() {
 }
 
 std::vector<double> PoolRunner::run(const std::vector<int>& tests, const char* name) {
-  using namespace std::chrono_literals;
-  // Long enough for a connection to be warm, and for a stall of a few milliseconds not to count.
-  constexpr StreamTiming timing{.warmup = 100ms, .window = 200ms};
   std::vector<RankPair> pairs;
   EntropyIndices entropy_indices;
   for (const int test : tests)
@@ -32,7 +29,7 @@ std::vector<double> PoolRunner::run(const std::vector<int>& tests, const char* n
       entropy_indices.try_emplace({leg.pair.destination, leg.pair.source, 0}, leg.entropy_index);
     }
   const std::vector<Reading<Rate>> readings =
-      input_.prober.fabric().stream(pairs, entropy_indices, timing);
+      input_.prober.fabric().stream(pairs, entropy_indices, link_test_timing);
 
   auto reading = readings.begin();
   std::vector<double> shares;

@@ -6,13 +6,24 @@
 namespace crosstalk {
 namespace {
 
-/// A NIC sends one stream and takes one.
-std::vector<int> nics_of(RankPair pair) { return {2 * pair.source, 2 * pair.destination + 1}; }
+/// Both directions of a pair have the same path bits, so they cannot take any two paths at once.
+bool ties_directions(const ClusterView& cluster) {
+  return cluster.is_infiniband && cluster.most_lmc > 0;
+}
+
+/// A NIC sends one stream and takes one, or does only one of those where directions are tied.
+std::vector<int> nics_of(const ClusterView& cluster, RankPair pair) {
+  std::vector<int> held{2 * pair.source, 2 * pair.destination + 1};
+  if (ties_directions(cluster))
+    held.insert(held.end(), {2 * pair.destination, 2 * pair.source + 1});
+  return held;
+}
 
 class PoolBuilder {
  public:
-  PoolBuilder(const AcceptContext& context, LinkTable& links) : context_(context), links_(links) {
-    if (context.blueprint() != nullptr) routes_.emplace(*context.blueprint());
+  PoolBuilder(const StageInput& input, LinkTable& links)
+      : context_(input.context), bond_rates_(input.earlier.bond_rates), links_(links) {
+    if (context_.blueprint() != nullptr) routes_.emplace(*context_.blueprint());
   }
 
   void add(RankPair pair, const KnownPaths& known) {
@@ -52,28 +63,29 @@ class PoolBuilder {
     for (const LinkDirection direction : is_as_planned ? leg.path : planned)
       if (const auto rate = links_.rate(direction.link()))
         leg.line_rate = std::min(leg.line_rate.value_or(*rate), *rate);
+    for (const int rank : {leg.pair.source, leg.pair.destination})
+      if (leg.line_rate && bond_rates_ && bond_rates_->contains(rank))
+        leg.line_rate = std::min(*leg.line_rate, bond_rates_->at(rank));
     constexpr std::size_t two_tiers = 4;
     pool.tests.push_back({.parts = leg.path,
-                          .holds = nics_of(leg.pair),
+                          .holds = nics_of(context_.cluster, leg.pair),
                           // Without a fabric file, uplinks may be slower than host links by design.
                           .kind = routes_ ? 0 : static_cast<int>(leg.path.size()),
                           .may_collide = !leg.is_known && (!routes_ || planned.size() > two_tiers),
                           .must_run = context_.settings.all_pairs && is_first});
-    // On InfiniBand two ranks share their path bits, so they take turns.
-    if (context_.cluster.is_infiniband && context_.cluster.most_lmc > 0)
-      for (const int nic : nics_of({leg.pair.destination, leg.pair.source}))
-        pool.tests.back().holds.push_back(nic);
     pool.legs.push_back({std::move(leg)});
   }
 
   const AcceptContext& context_;
+  const std::optional<std::map<int, Rate>>& bond_rates_;
   LinkTable& links_;
   std::optional<Routes> routes_;
 };
 
 /// Streams through one direction, as many as it has room for and none sharing a smaller link.
-std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> candidates,
-                                Seed seed, std::map<LinkDirection, double>& room) {
+std::vector<Leg> bundle_through(const ClusterView& cluster, const LinkTable& links,
+                                std::vector<const Leg*> candidates, Seed seed,
+                                std::map<LinkDirection, double>& room) {
   shuffle(candidates, seed);
   std::vector<Leg> bundle;
   for (const Leg* leg : candidates) {
@@ -85,7 +97,9 @@ std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> 
     };
     const auto shares_a_nic = [&](const Leg& other) {
       return other.pair.source == leg->pair.source ||
-             other.pair.destination == leg->pair.destination;
+             other.pair.destination == leg->pair.destination ||
+             (ties_directions(cluster) &&
+              other.pair == RankPair{leg->pair.destination, leg->pair.source});
     };
     if (std::ranges::any_of(bundle, shares_a_nic) ||
         std::ranges::any_of(
@@ -98,16 +112,17 @@ std::vector<Leg> bundle_through(const LinkTable& links, std::vector<const Leg*> 
 }
 
 /// A bundle tests only the wide links that it fills.
-PathTest test_of(const AcceptContext& context, const LinkTable& links,
-                 const std::vector<Leg>& bundle, const std::map<LinkDirection, double>& room) {
+PathTest test_of(const AcceptContext& context, std::optional<Rate> stream_rate,
+                 const LinkTable& links, const std::vector<Leg>& bundle,
+                 const std::map<LinkDirection, double>& room) {
   std::set<LinkDirection> used;
   PathTest test;
   for (const Leg& leg : bundle) {
     used.insert(leg.path.begin(), leg.path.end());
-    for (const int nic : nics_of(leg.pair)) test.holds.push_back(nic);
+    for (const int nic : nics_of(context.cluster, leg.pair)) test.holds.push_back(nic);
   }
   for (const LinkDirection each : used) {
-    const bool is_filled = outruns_hosts(context, links, each.link()) &&
+    const bool is_filled = outruns_hosts(context, stream_rate, links, each.link()) &&
                            room.at(each) < 0.1 * links.rate(each.link())->bits_per_second;
     (is_filled ? test.parts : test.held_links).push_back(each);
   }
@@ -118,33 +133,37 @@ PathTest test_of(const AcceptContext& context, const LinkTable& links,
 
 TestPool single_streams(const StageInput& input, LinkTable& links) {
   const Discovery& found = input.earlier.paths->found;
-  PoolBuilder builder(input.context, links);
+  PoolBuilder builder(input, links);
   for (const RankPair& pair : input.earlier.reach->pairs)
     builder.add(pair, found.flows.at({pair.source, pair.destination, 0}));
   return std::move(builder.pool);
 }
 
-bool outruns_hosts(const AcceptContext& context, const LinkTable& links, int link) {
+bool outruns_hosts(const AcceptContext& context, std::optional<Rate> stream_rate,
+                   const LinkTable& links, int link) {
   const auto rate = links.rate(link);
-  return rate && context.host_rate() &&
+  return rate && stream_rate &&
          !context.blueprint()->is_nic(context.blueprint()->links[link].lower) &&
-         rate->bits_per_second > 1.1 * context.host_rate()->bits_per_second;
+         rate->bits_per_second > 1.1 * stream_rate->bits_per_second;
 }
 
-TestPool bundled_streams(const AcceptContext& context, const LinkTable& links,
+TestPool bundled_streams(const StageInput& input, const LinkTable& links,
                          const std::vector<const Leg*>& healthy) {
   constexpr int variants = 4;
+  const AcceptContext& context = input.context;
+  const auto stream_rate = input.stream_rate();
   std::map<LinkDirection, std::vector<const Leg*>> through;
   for (const Leg* leg : healthy)
     for (const LinkDirection direction : leg->path)
-      if (outruns_hosts(context, links, direction.link())) through[direction].push_back(leg);
+      if (outruns_hosts(context, stream_rate, links, direction.link()))
+        through[direction].push_back(leg);
   TestPool pool;
   for (const auto& [direction, candidates] : through)
     for (int variant = 0; variant < variants; ++variant) {
       std::map<LinkDirection, double> room;
-      std::vector<Leg> bundle =
-          bundle_through(links, candidates, Seed(direction.index()).with(variant), room);
-      PathTest test = test_of(context, links, bundle, room);
+      std::vector<Leg> bundle = bundle_through(context.cluster, links, candidates,
+                                               Seed(direction.index()).with(variant), room);
+      PathTest test = test_of(context, stream_rate, links, bundle, room);
       if (test.parts.empty()) continue;
       pool.tests.push_back(std::move(test));
       pool.legs.push_back(std::move(bundle));

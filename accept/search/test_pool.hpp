@@ -29,10 +29,11 @@ struct TestPool {
 TestPool single_streams(const StageInput& input, LinkTable& links);
 
 /// For each link that is faster than a host's, tests of enough `healthy` streams to fill it.
-TestPool bundled_streams(const AcceptContext& context, const LinkTable& links,
+TestPool bundled_streams(const StageInput& input, const LinkTable& links,
                          const std::vector<const Leg*>& healthy);
 
-/// Whether one stream at a host's rate leaves much of the link unused.
-bool outruns_hosts(const AcceptContext& context, const LinkTable& links, int link);
+/// Whether one stream at `stream_rate` leaves much of the link unused.
+bool outruns_hosts(const AcceptContext& context, std::optional<Rate> stream_rate,
+                   const LinkTable& links, int link);
 
 }  // namespace crosstalk

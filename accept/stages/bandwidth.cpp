@@ -37,15 +37,16 @@ class BandwidthTest {
           legs.front().path, [&](LinkDirection part) { return localiser.is_cleared(part); }));
       if (found_.is_healthy.back() && legs.front().is_known) healthy.push_back(&legs.front());
     }
-    const TestPool bundles = bundled_streams(context_, named_.links, healthy);
+    const TestPool bundles = bundled_streams(input_, named_.links, healthy);
     PoolRunner wide_runner(input_, named_.links, bundles, bandwidth_names, result_);
     Localiser wide = wide_runner.localiser();
     wide.cover();
     find_slow_links(wide_runner, bundles, wide);
 
     std::map<LinkDirection, double> best = localiser.best_shares();
+    const auto stream_rate = input_.stream_rate();
     std::erase_if(best, [&](const auto& entry) {
-      return outruns_hosts(context_, named_.links, entry.first.link()) &&
+      return outruns_hosts(context_, stream_rate, named_.links, entry.first.link()) &&
              localiser.is_cleared(entry.first);
     });
     best.merge(wide.best_shares());

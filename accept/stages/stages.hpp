@@ -9,8 +9,8 @@
 namespace crosstalk {
 
 // Each is in a file of its own.
-Stage check_hosts, find_slow_hosts, test_reach, check_wiring, test_bandwidth, test_gpu_memory,
-    test_nccl, run_collectives, check_error_counters;
+Stage check_hosts, find_slow_hosts, test_reach, test_bonds, check_wiring, test_bandwidth,
+    test_gpu_memory, test_nccl, run_collectives, check_error_counters;
 
 struct NamedStage {
   std::string_view activity;
@@ -21,6 +21,7 @@ inline constexpr auto accept_stages = std::to_array<NamedStage>({
     {"checking the hosts", check_hosts},
     {"timing the hosts' memory", find_slow_hosts},
     {"pinging every NIC", test_reach},
+    {"loading each cable of a bond, where there are bonds", test_bonds},
     {"tracing paths", check_wiring},
     {"loading every link", test_bandwidth},
     {"testing GPU memory, where there are GPUs", test_gpu_memory},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/host/rdma_rules.hpp"
+#include "bench/paths/bond_reader.hpp"
 #include "core/log.hpp"
 
 namespace crosstalk {
@@ -17,7 +18,13 @@ MpiProber::MpiProber(LeaderCalls& calls, const RankContext& context, const Probe
       trace_together_(
           calls.add<std::vector<PathSearch>>([this](const std::vector<PathSearch>& searches) {
             return context_.world.gather(trace_own(searches));
-          })) {}
+          })),
+      read_bonds_together_(calls.add<Nothing>([this](Nothing) {
+        return context_.world.gather(
+            own_.job == nullptr
+                ? std::vector<BondMember>{}
+                : read_bond_members(context_.devices.nic, !own_.job->transport.traits.is_tcp()));
+      })) {}
 
 template <class Value, class Convert>
 std::vector<Reading<Value>> MpiProber::load(const LoadPlan& plan, Convert convert) {

@@ -28,9 +28,12 @@ class MpiProber final : public Prober {
                                     const EntropyIndices& entropy_indices,
                                     StreamTiming timing) override;
   std::vector<Trace> trace(const std::vector<PathSearch>& searches) override;
+  std::vector<std::vector<BondMember>> read_bonds() override { return read_bonds_together_({}); }
   [[nodiscard]] Seed entropy() const override { return own_.entropy; }
 
  private:
+  struct Nothing {};
+
   template <class Value, class Convert>
   std::vector<Reading<Value>> load(const LoadPlan& plan, Convert convert);
   std::vector<Trace> trace_own(const std::vector<PathSearch>& searches);
@@ -40,6 +43,7 @@ class MpiProber final : public Prober {
   Tracing& tracing_;
   std::function<std::vector<Reading<double>>(LoadPlan)> load_together_;
   std::function<std::vector<std::vector<Trace>>(std::vector<PathSearch>)> trace_together_;
+  std::function<std::vector<std::vector<BondMember>>(Nothing)> read_bonds_together_;
 };
 
 }  // namespace crosstalk

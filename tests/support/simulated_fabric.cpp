@@ -73,9 +73,11 @@ std::vector<double> share_max_min(const std::vector<Path>& flows, std::vector<do
 
 SimulatedFabric::SimulatedFabric(const Fabric& planned, SimulationOptions options)
     : options_(std::move(options)),
+      stated_links_(planned.links),
       faults_(apply_faults(planned, options_.faults)),
       planned_links_(links_that_are_up(faults_)),
-      live_(with_only(faults_.fabric, planned_links_)) {
+      live_(with_only(faults_.fabric, planned_links_)),
+      carried_(2 * planned.links.size()) {
   for (const int link : planned_links_)
     is_black_hole_.push_back(options_.black_holes.contains(planned.link_name(link)));
 }
@@ -85,7 +87,12 @@ double SimulatedFabric::noise() {
 }
 
 Path SimulatedFabric::hashed_path(FlowKey key, int entropy_index) {
-  return routes_.path(key.source, key.destination, flow_seed(options_.seed, key, entropy_index));
+  const Seed hash = flow_seed(options_.seed, key, entropy_index);
+  if (options_.bonds_hash_ports) return routes_.path(key.source, key.destination, hash);
+  const Adjacency::Neighbour first = routes_.adjacency().all(key.source).front();
+  Path path = routes_.path(first.node, key.destination, hash);
+  path.insert(path.begin(), direction_from(live_, first.link, key.source));
+  return path;
 }
 
 /// A NIC that ignores the flow label takes a source port from each new QP's number.
@@ -166,12 +173,35 @@ std::vector<Reading<Rate>> SimulatedFabric::stream(const std::vector<RankPair>& 
     std::ranges::move(paths, std::back_inserter(flows));
   }
   const std::vector<double> rates = share_max_min(flows, capacities());
-  for (std::size_t flow = 0; flow < flows.size(); ++flow)
+  for (std::size_t flow = 0; flow < flows.size(); ++flow) {
     readings[pair_of_flow[flow]].value->bits_per_second += rates[flow] * (1 - noise());
+    for (const LinkDirection direction : flows[flow])
+      carried_[LinkDirection(planned_links_[direction.link()], direction.is_up()).index()] +=
+          rates[flow] / 8 * seconds(timing.warmup + timing.window);
+  }
   ++rounds;
   probes += std::ssize(pairs);
   elapsed += connection_time + timing.warmup + timing.window;
   return readings;
+}
+
+std::vector<std::vector<BondMember>> SimulatedFabric::read_bonds() {
+  const Fabric& whole = faults_.fabric;
+  const Adjacency adjacency(whole);
+  std::vector<std::vector<BondMember>> bonds(whole.nic_count());
+  for (int nic = 0; nic < whole.nic_count(); ++nic) {
+    if (adjacency.all(nic).size() < 2) continue;
+    for (const auto& cable : adjacency.all(nic)) {
+      const LinkDirection out = direction_from(whole, cable.link, nic);
+      bonds[nic].push_back({.interface = fmt::format("eth{}", bonds[nic].size()),
+                            .is_down = !std::ranges::binary_search(planned_links_, cable.link) &&
+                                       !options_.idle_members.contains(whole.link_name(cable.link)),
+                            .rate = stated_links_[cable.link].rate,
+                            .bytes_in = static_cast<std::int64_t>(carried_[out.reversed().index()]),
+                            .bytes_out = static_cast<std::int64_t>(carried_[out.index()])});
+    }
+  }
+  return bonds;
 }
 
 TracedRoute SimulatedFabric::trace_one(FlowKey key, int entropy_index) {

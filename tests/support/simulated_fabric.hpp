@@ -16,6 +16,9 @@ struct SimulationOptions {
   /// lossy one, or one with a small MTU, passes pings and traces but no stream.
   std::vector<std::string> faults;
   std::set<std::string> black_holes;  ///< links that stay in the routes and pass nothing
+  /// Of the links that are down, those whose bond shows them as up, as when LACP has left them out.
+  std::set<std::string> idle_members;
+  bool bonds_hash_ports = true;  ///< otherwise all of a bond's flows leave by its first cable
   bool answers_traces = true;
   double noise = 0.02;  ///< the most that a reading is worse by
   Seed seed;
@@ -39,6 +42,8 @@ class SimulatedFabric final : public Prober {
                                     const EntropyIndices& entropy_indices,
                                     StreamTiming timing) override;
   std::vector<Trace> trace(const std::vector<PathSearch>& searches) override;
+  /// A NIC that has several cables is a bond of eth0, eth1...
+  std::vector<std::vector<BondMember>> read_bonds() override;
   [[nodiscard]] Seed entropy() const override { return options_.seed; }
 
   [[nodiscard]] const FaultyFabric& faults() const { return faults_; }
@@ -63,11 +68,13 @@ class SimulatedFabric final : public Prober {
   double noise();
 
   SimulationOptions options_;
+  std::vector<Fabric::Link> stated_links_;
   FaultyFabric faults_;
   std::vector<int> planned_links_;  ///< the number that each link that is up has in `faults_`
   Fabric live_;
   Routes routes_{live_};
   std::vector<bool> is_black_hole_;
+  std::vector<double> carried_;  ///< bytes, by the index of a direction in `faults_`
   std::uint64_t random_draws_ = 0;
 };
 

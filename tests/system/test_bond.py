@@ -1,0 +1,66 @@
+"""mlx5 bonds of two cables, on the lab's emulated RoCE NICs."""
+import json
+from pathlib import Path
+
+import pytest
+
+from benchmarks.launch import CROSSTALK, lab
+from harness import SWITCHES, call, codes_of, measure, table
+
+pytestmark = pytest.mark.usefixtures("namespaces")
+
+TWO_LEAVES = "dual-plane:hosts=4,nics=1,rate=20Mbps"
+# As on a real cluster, where only the ports tell their rates.
+NO_FABRIC_FILE = ["env", "-u", "CROSSTALK_FABRIC", "-u", "CROSSTALK_LAB"]
+
+
+def one_leaf():
+    """No trace tells a host's two cables apart, and the switch hashes the way down by itself."""
+    Path("bonds.toml").write_text('[[switch]]\nname = "leaf0"\n' + "".join(
+        f'[[host]]\nname = "h{host}"\n' +
+        2 * f'[[link]]\nfrom = "h{host}"\nto = "leaf0"\nrate = "20Mbps"\n' for host in range(4)))
+    return "bonds.toml"
+
+
+def check(command, launcher, status):
+    words = ["-o", "run.h5", "--set=min_host_speed=0%"] if command == "accept" else []
+    return json.loads(call(launcher + [CROSSTALK, command, "--json", *words], status).stdout)
+
+
+def errors_of(verdict):
+    return sorted((finding["code"], *finding["subjects"]) for finding in verdict["findings"]
+                  if finding["severity"] == "error")
+
+
+def test_queue_pairs_without_a_flow_label_take_the_members_in_turn():
+    measure(lab("dual-plane:hosts=2,nics=1,rate=20Mbps", "--rdma"), *SWITCHES, paths="native",
+            qps=2, trials=4, min_iterations=1, jobs=["pipeline,size=128KiB"])
+    assert set(table("ranks")["rdma_device"]) == {"mlx5_bond_0"}
+    counters, samples = table("counters"), table("counter_samples")
+    for cable in ("h0-leaf0", "h0-leaf1"):
+        [row] = ((counters["nic"] == cable) & (counters["meaning"] == "switch_bytes_in")).nonzero()[0]
+        for phase in range(4):
+            values = samples["value"][(samples["counter"] == row) & (samples["phase"] == phase)]
+            assert values[-1] - values[0] > 50_000
+
+
+def test_a_healthy_bond_passes():
+    launcher = lab(one_leaf(), "--rdma") + NO_FABRIC_FILE
+    check("doctor", launcher, status=0)
+    verdict = check("accept", launcher, status=0)
+    assert "bond-underused" not in codes_of(verdict)
+    assert not any("bond" in what for what in verdict["untested"])
+    pairs = table("pairs")
+    assert set(pairs["line_rate_bps"][pairs["rate_bps"] > 0]) == {20e6}
+    assert list(pairs["test"]).count("bond") >= 8
+
+
+def test_a_slow_member_is_named_with_no_fabric_file():
+    launcher = lab(one_leaf(), "--rdma", faults=["slow:h2-leaf0#1=50%"]) + NO_FABRIC_FILE
+    verdict = check("accept", launcher, status=1)
+    assert errors_of(verdict) == [("slow-link", "h2/ens1f1")] and verdict["drain"] == ["h2"]
+
+
+def test_a_dead_member_is_named():
+    verdict = check("accept", lab(TWO_LEAVES, "--rdma", faults=["down:h1-leaf0"]), status=1)
+    assert errors_of(verdict) == [("link-down", "h1/ens1f0")] and verdict["drain"] == ["h1"]
