@@ -1,5 +1,6 @@
 #include "bench/host/bonds.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace crosstalk {
@@ -18,6 +19,18 @@ std::vector<std::string> cabled_interfaces(const std::string& interface,
     if (open.size() == before) found.push_back(name);
   }
   return found.empty() ? std::vector{interface} : found;
+}
+
+std::optional<Rate> best_cable_rate(const std::vector<NicDetails::Cable>& cables) {
+  std::optional<Rate> best;
+  for (const NicDetails::Cable& cable : cables) best = std::max(best, cable.rate);
+  return best;
+}
+
+bool has_weak_member(const std::vector<NicDetails::Cable>& cables) {
+  return cables.size() > 1 && std::ranges::any_of(cables, [&](const NicDetails::Cable& cable) {
+           return cable.is_down || (cable.rate && cable.rate < best_cable_rate(cables));
+         });
 }
 
 std::optional<DcbState> read_port_dcb(const std::string& interface) {

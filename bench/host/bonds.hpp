@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/host/dcb.hpp"
+#include "bench/host/inventory.hpp"
 #include "bench/host/machine.hpp"
 
 namespace crosstalk {
@@ -13,6 +14,13 @@ namespace crosstalk {
 std::vector<std::string> cabled_interfaces(const std::string& interface,
                                            const std::filesystem::path& folder = sysfs_root() /
                                                                                  sysfs_interfaces);
+
+/// The highest rate that any of them states.
+std::optional<Rate> best_cable_rate(const std::vector<NicDetails::Cable>& cables);
+
+/// Whether they are a bond with a member that is down or slower. The bond's own rate is then low,
+/// and the member is the part to name.
+bool has_weak_member(const std::vector<NicDetails::Cable>& cables);
 
 /// The PFC state of the first of those.
 std::optional<DcbState> read_port_dcb(const std::string& interface);

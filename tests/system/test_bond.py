@@ -14,11 +14,14 @@ TWO_LEAVES = "dual-plane:hosts=4,nics=1,rate=20Mbps"
 NO_FABRIC_FILE = ["env", "-u", "CROSSTALK_FABRIC", "-u", "CROSSTALK_LAB"]
 
 
-def one_leaf():
+def one_leaf(last_rate="20Mbps"):
     """No trace tells a host's two cables apart, and the switch hashes the way down by itself."""
-    Path("bonds.toml").write_text('[[switch]]\nname = "leaf0"\n' + "".join(
-        f'[[host]]\nname = "h{host}"\n' +
-        2 * f'[[link]]\nfrom = "h{host}"\nto = "leaf0"\nrate = "20Mbps"\n' for host in range(4)))
+    rates = ["20Mbps"] * 7 + [last_rate]
+    Path("bonds.toml").write_text(
+        '[[switch]]\nname = "leaf0"\n' +
+        "".join(f'[[host]]\nname = "h{host}"\n' for host in range(4)) +
+        "".join(f'[[link]]\nfrom = "h{cable // 2}"\nto = "leaf0"\nrate = "{rate}"\n'
+                for cable, rate in enumerate(rates)))
     return "bonds.toml"
 
 
@@ -34,11 +37,12 @@ def errors_of(verdict):
 
 def test_queue_pairs_without_a_flow_label_take_the_members_in_turn():
     measure(lab("dual-plane:hosts=2,nics=1,rate=20Mbps", "--rdma"), *SWITCHES, paths="native",
-            qps=2, trials=4, min_iterations=1, jobs=["pipeline,size=128KiB"])
+            flows=2, trials=4, min_iterations=1, jobs=["pipeline,size=128KiB"])
     assert set(table("ranks")["rdma_device"]) == {"mlx5_bond_0"}
     counters, samples = table("counters"), table("counter_samples")
     for cable in ("h0-leaf0", "h0-leaf1"):
-        [row] = ((counters["nic"] == cable) & (counters["meaning"] == "switch_bytes_in")).nonzero()[0]
+        is_its = (counters["nic"] == cable) & (counters["meaning"] == "switch_bytes_in")
+        [row] = is_its.nonzero()[0]
         for phase in range(4):
             values = samples["value"][(samples["counter"] == row) & (samples["phase"] == phase)]
             assert values[-1] - values[0] > 50_000
@@ -64,3 +68,8 @@ def test_a_slow_member_is_named_with_no_fabric_file():
 def test_a_dead_member_is_named():
     verdict = check("accept", lab(TWO_LEAVES, "--rdma", faults=["down:h1-leaf0"]), status=1)
     assert errors_of(verdict) == [("link-down", "h1/ens1f0")] and verdict["drain"] == ["h1"]
+
+
+def test_doctor_names_a_member_that_negotiated_a_lower_speed():
+    checkup = check("doctor", lab(one_leaf("10Mbps"), "--rdma") + NO_FABRIC_FILE, status=1)
+    assert errors_of(checkup) == [("config-mismatch", "h3/ens1f1")]

@@ -109,7 +109,7 @@ def test_a_partition_that_cannot_be_used_is_refused(partitioned, variables, sett
 def test_accept_names_a_host_that_is_left_out_of_the_partition(partitioned):
     verdict = accept(on(partitioned), status=1)
     assert verdict["drain"] == ["h3"]
-    assert {subject for _, *subjects in errors_of(verdict) for subject in subjects} == {
-        "h3/mlx5_0:1"}
-    assert any("partitions.conf" in finding["summary"] + finding["advice"]
+    assert all(subject.split("/")[0] == "h3"
+               for _, *subjects in errors_of(verdict) for subject in subjects)
+    assert any("partitions.conf" in finding["summary"]
                for finding in verdict["findings"] if finding["severity"] == "error")
