@@ -23,7 +23,7 @@ void StageResult::add(StageResult later) {
   take(&StageResult::ranks_with_link);
   take(&StageResult::slow_hosts);
   take(&StageResult::reach);
-  take(&StageResult::bond_rates);
+  take(&StageResult::bonds);
   take(&StageResult::paths);
   take(&StageResult::bandwidth);
 }
@@ -62,9 +62,9 @@ bool StageInput::has_time_for(const std::string& what, StageResult& result) cons
 
 std::optional<Rate> StageInput::stream_rate() const {
   const auto whole = context.host_rate();
-  if (!whole || !earlier.bond_rates) return whole;
+  if (!whole || !earlier.bonds) return whole;
   std::vector<double> rates(context.cluster.ranks(), whole->bits_per_second);
-  for (const auto& [rank, rate] : *earlier.bond_rates)
+  for (const auto& [rank, rate] : earlier.bonds->cable_rates)
     rates[rank] = std::min(rates[rank], rate.bits_per_second);
   return Rate{lower_median(rates)};
 }

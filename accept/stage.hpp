@@ -28,6 +28,16 @@ struct NicReach {
   std::optional<double> usual_latency_s;
 };
 
+/// By rank.
+struct TestedBonds {
+  std::map<int, Rate> cable_rates;    ///< a flow keeps to one cable
+  std::map<int, int> passed_members;  ///< of the bonds whose members all passed in both directions
+
+  [[nodiscard]] bool has_passed(std::optional<int> rank) const {
+    return rank && passed_members.contains(*rank);
+  }
+};
+
 /// What the links reached from host memory.
 struct LinkBandwidth {
   double usual_rate_bps = 0;
@@ -49,7 +59,7 @@ struct StageResult {
   std::optional<std::vector<int>> ranks_with_link;
   std::optional<std::set<int>> slow_hosts;
   std::optional<NicReach> reach;  ///< the test of bonds then takes out those that are faulty
-  std::optional<std::map<int, Rate>> bond_rates;  ///< by rank: of one cable, which a flow keeps to
+  std::optional<TestedBonds> bonds;
   std::optional<FoundPaths> paths;
   std::optional<LinkBandwidth> bandwidth;
 

@@ -115,4 +115,20 @@ std::vector<int> match_ranks(const Fabric& fabric, std::span<const LaunchedRank>
   return nics;
 }
 
+bool drop_stale_tables(Fabric& fabric, std::span<const LaunchedRank> ranks,
+                       std::span<const int> nics) {
+  if (!fabric.has_exact_routes() || fabric.routes_by_destination) return false;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    const int dumped = fabric.nics[nics[rank]].lid;
+    if (ranks[rank].lid == 0 || ranks[rank].lid == dumped) continue;
+    for (Fabric::Switch& each : fabric.switches) each.port_by_lid.clear();
+    fabric.notes.push_back(fmt::format(
+        "The forwarding tables are not used, because {} has LID {} now and {} in the fabric's "
+        "files. Dump the topology and the tables again.",
+        fabric.node_name(nics[rank]), ranks[rank].lid, dumped));
+    return true;
+  }
+  return false;
+}
+
 }  // namespace crosstalk

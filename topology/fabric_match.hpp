@@ -14,6 +14,7 @@ struct LaunchedRank {
   std::string host;
   std::string device;      ///< "mlx5_0", "mlx5_0:2" or "eth2"; may be empty
   std::uint64_t guid = 0;  ///< of its adapter or its port; 0 if it has none
+  int lid = 0;             ///< 0 unless its port is InfiniBand, and active
 };
 
 /// The fabric's NIC for each rank. A GUID decides; failing that the host's short or full name, and
@@ -21,5 +22,10 @@ struct LaunchedRank {
 /// in the order of its ranks, and ranks with no device are spread evenly over its NICs.
 /// Throws InputError for a host that is missing from the fabric, or is in it twice.
 std::vector<int> match_ranks(const Fabric& fabric, std::span<const LaunchedRank> ranks);
+
+/// Forwarding tables from before the subnet manager gave out new LIDs would name the wrong links.
+/// Where a rank's LID is not that of its NIC in `nics`, this removes them and adds a note.
+bool drop_stale_tables(Fabric& fabric, std::span<const LaunchedRank> ranks,
+                       std::span<const int> nics);
 
 }  // namespace crosstalk

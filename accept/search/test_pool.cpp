@@ -22,7 +22,7 @@ std::vector<int> nics_of(const ClusterView& cluster, RankPair pair) {
 class PoolBuilder {
  public:
   PoolBuilder(const StageInput& input, LinkTable& links)
-      : context_(input.context), bond_rates_(input.earlier.bond_rates), links_(links) {
+      : context_(input.context), bonds_(input.earlier.bonds), links_(links) {
     if (context_.blueprint() != nullptr) routes_.emplace(*context_.blueprint());
   }
 
@@ -64,8 +64,8 @@ class PoolBuilder {
       if (const auto rate = links_.rate(direction.link()))
         leg.line_rate = std::min(leg.line_rate.value_or(*rate), *rate);
     for (const int rank : {leg.pair.source, leg.pair.destination})
-      if (leg.line_rate && bond_rates_ && bond_rates_->contains(rank))
-        leg.line_rate = std::min(*leg.line_rate, bond_rates_->at(rank));
+      if (leg.line_rate && bonds_ && bonds_->cable_rates.contains(rank))
+        leg.line_rate = std::min(*leg.line_rate, bonds_->cable_rates.at(rank));
     constexpr std::size_t two_tiers = 4;
     pool.tests.push_back({.parts = leg.path,
                           .holds = nics_of(context_.cluster, leg.pair),
@@ -77,7 +77,7 @@ class PoolBuilder {
   }
 
   const AcceptContext& context_;
-  const std::optional<std::map<int, Rate>>& bond_rates_;
+  const std::optional<TestedBonds>& bonds_;
   LinkTable& links_;
   std::optional<Routes> routes_;
 };

@@ -143,11 +143,33 @@ class BandwidthTest {
     result_.findings.push_back(std::move(finding));
   }
 
+  /// Traces may not tell a bond's cables apart, so the test of bonds counts them.
+  [[nodiscard]] bool is_passed_member(int link) const {
+    return bonds_.has_passed(named_.rank_on(context_, link));
+  }
+
+  /// A fabric file may give a bond as one cable.
+  [[nodiscard]] int count_passed_members() const {
+    std::optional<Adjacency> planned;
+    if (context_.blueprint() != nullptr) planned.emplace(*context_.blueprint());
+    std::ptrdiff_t count = 0;
+    for (const auto& [rank, members] : bonds_.passed_members)
+      count += planned ? std::min<std::ptrdiff_t>(members,
+                                                  std::ssize(planned->all(context_.ends[rank].nic)))
+                       : members;
+    return static_cast<int>(count);
+  }
+
   /// The fabric file's links that traffic between the launched NICs could take, or else those seen.
   [[nodiscard]] int count_links() const {
-    if (context_.blueprint() == nullptr)
-      return static_cast<int>(
-          std::max(named_.found.map.cables.size(), input_.earlier.reach->ranks.size()));
+    if (context_.blueprint() == nullptr) {
+      const auto seen = std::ranges::count_if(named_.found.map.cables, [&](const auto& cable) {
+        return !is_passed_member(cable.first);
+      });
+      const auto others =
+          std::ssize(input_.earlier.reach->ranks) - std::ssize(bonds_.passed_members);
+      return static_cast<int>(std::max(seen, others)) + count_passed_members();
+    }
     Routes routes(*context_.blueprint());
     std::set<int> leaves;
     std::set<int> links;
@@ -167,9 +189,10 @@ class BandwidthTest {
   }
 
   void note_coverage(const std::map<LinkDirection, double>& best) {
+    found_.links_covered = count_passed_members();
     for (const auto& [part, share] : best)
       if (part.is_up() && best.contains(part.reversed()) && !singles_.groups.contains(part)) {
-        ++found_.links_covered;
+        if (!is_passed_member(part.link())) ++found_.links_covered;
         if (named_.links.is_planned(part.link()))
           found_.link_shares[named_.links.name(part.link())] =
               std::min(share, best.at(part.reversed()));
@@ -188,6 +211,7 @@ class BandwidthTest {
 
   const StageInput& input_;
   const AcceptContext& context_;
+  TestedBonds bonds_ = input_.earlier.bonds.value_or(TestedBonds{});
   FoundPaths named_;
   TestPool singles_;
   LinkBandwidth found_;

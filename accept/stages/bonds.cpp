@@ -29,9 +29,7 @@ class BondTest {
     for (const auto& [why, names] : untested_)
       result_.leave_untested(fmt::format("{}, because {}", some_of(names), why));
     leave_out_faulty();
-    auto& rates = result_.bond_rates.emplace();
-    for (int rank = 0; rank < std::ssize(bonds_); ++rank)
-      if (const auto rate = fastest_member(bonds_[rank])) rates[rank] = *rate;
+    describe_bonds(search, ranks);
     return std::move(result_);
   }
 
@@ -153,6 +151,19 @@ class BondTest {
             : "no stream gets through: " + best.reading.error);
     faults_.push_back(std::move(finding));
     return true;
+  }
+
+  void describe_bonds(const BondSearch& search, const std::vector<int>& ranks) {
+    TestedBonds& tested = result_.bonds.emplace();
+    for (int rank = 0; rank < std::ssize(bonds_); ++rank)
+      if (const auto rate = fastest_member(bonds_[rank])) tested.cable_rates[rank] = *rate;
+    for (const int rank : ranks) {
+      const auto passed = std::ranges::count_if(search.ends_of(rank, true), [&](CableEnd out) {
+        return search.is_cleared(out) && search.is_cleared(CableEnd{rank, out.member, false});
+      });
+      if (passed > 0 && passed == std::ssize(bonds_[rank]))
+        tested.passed_members[rank] = static_cast<int>(passed);
+    }
   }
 
   /// Half of their streams would be slow, and later stages would blame the paths.

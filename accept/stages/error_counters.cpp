@@ -26,12 +26,14 @@ std::optional<FindingCode> code_of(const CounterRow& counter) {
 /// Nothing for a counter that stayed as it was. `rank` is the one on its port, if any is.
 std::optional<Finding> judge_counter(const AcceptContext& context, const CounterRow& counter,
                                      const CounterSeries& series, FindingCode code,
-                                     std::optional<int> rank) {
+                                     std::optional<int> rank, bool is_of_bond) {
   const std::string place = place_of(counter).name();
   const Subject cable =
       rank ? context.cables[*rank]
            : Subject::of_link(place, counter.on_switch.value_or(false) ? "" : counter.host);
-  const std::string port = rank ? context.describe_port(*rank) : place;
+  // Each member of a bond has counters of its own.
+  const std::string port = (rank ? context.describe_port(*rank) : place) +
+                           (is_of_bond ? fmt::format(" ({})", counter.source) : "");
   if (series.fault() != CounterSeries::Fault::none)
     return Finding{
         code,
@@ -91,7 +93,10 @@ StageResult check_error_counters(const StageInput& input) {
     if (!code || series.fault() == CounterSeries::Fault::unread) continue;
     if (code == codes::link_errors && series.fault() == CounterSeries::Fault::none)
       (counter.on_switch.value_or(false) ? reads_switches : reads_nics) = true;
-    if (auto finding = judge_counter(context, counter, series, *code, rank_at[place_of(counter)]))
+    const auto rank = rank_at[place_of(counter)];
+    const auto& bonds = input.earlier.bonds;
+    const bool is_of_bond = rank && bonds && bonds->cable_rates.contains(*rank);
+    if (auto finding = judge_counter(context, counter, series, *code, rank, is_of_bond))
       findings.push_back(std::move(*finding));
   }
   StageResult result;

@@ -60,7 +60,8 @@ class WiringCheck {
                           "cables differ from the fabric file");
     const std::vector<int> missing = missing_links(queries);
     const bool knows_names = std::ranges::all_of(map_.cables, [&](const auto& entry) {
-      return paths_.links.is_planned(entry.first) || misplaced_.contains(entry.first);
+      return paths_.links.is_planned(entry.first) || misplaced_.contains(entry.first) ||
+             bundled_.contains(entry.first);
     });
     add_unless_widespread(result_.findings, knows_names ? name_missing(missing) : count_missing(),
                           static_cast<int>(map_.cables.size() + missing.size()),
@@ -81,7 +82,13 @@ class WiringCheck {
     const int upper = node_of(cable.upper);
     if (lower < 0 || upper < 0) return;
     const auto neighbours = routes_.adjacency().switches(lower);
-    if (std::ranges::count(neighbours, upper, &Adjacency::Neighbour::node) > 0) return;
+    if (std::ranges::count(neighbours, upper, &Adjacency::Neighbour::node) > 0) {
+      if (cable.rank < 0) return;
+      bundled_.insert(link);
+      for (const auto& neighbour : neighbours)
+        if (neighbour.node == upper) bundled_.insert(neighbour.link);
+      return;
+    }
     misplaced_.insert(link);
     if (cable.rank < 0) {
       findings.push_back(
@@ -125,7 +132,7 @@ class WiringCheck {
     for (int link = 0; link < std::ssize(hits); ++link) {
       if (hits[link] < sure_hits) continue;
       expected_links_.push_back(link);
-      if (!map_.cables.contains(link)) missing.push_back(link);
+      if (!map_.cables.contains(link) && !bundled_.contains(link)) missing.push_back(link);
     }
     return missing;
   }
@@ -179,6 +186,8 @@ class WiringCheck {
   Routes routes_;
   StageResult& result_;
   std::set<int> misplaced_;
+  /// A bond's cables to one switch, and the one link that traces see in their place.
+  std::set<int> bundled_;
   std::set<int> miswired_ranks_;
   std::vector<int> expected_links_;  ///< that some trace must have crossed
 };

@@ -23,6 +23,13 @@ sockaddr_in socket_address(std::uint32_t address, std::uint16_t port) {
   return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {address}};
 }
 
+void prepare_to_send(const Descriptor& socket) {
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &socket_room, sizeof socket_room);
+  // A NIC learns no path MTU, so one small link does not stop its packets on other paths.
+  constexpr int ignore_path_mtu = IP_PMTUDISC_PROBE;
+  ::setsockopt(socket.get(), IPPROTO_IP, IP_MTU_DISCOVER, &ignore_path_mtu, sizeof ignore_path_mtu);
+}
+
 /// The largest that fits beside the headers, as the kernel works it out for RoCE.
 ibv_mtu rdma_mtu_within(int interface_mtu) {
   constexpr int headers = 96;
@@ -56,7 +63,7 @@ UdpWire::UdpWire(const Layout::Port& port, Rate rate, std::vector<const LaneCoun
   constexpr int on = 1;
   ::setsockopt(in_.get(), IPPROTO_IP, IP_RECVTOS, &on, sizeof on);
   ::setsockopt(in_.get(), SOL_SOCKET, SO_RCVBUF, &socket_room, sizeof socket_room);
-  ::setsockopt(out_.get(), SOL_SOCKET, SO_SNDBUF, &socket_room, sizeof socket_room);
+  prepare_to_send(out_);
 }
 
 Descriptor UdpWire::bound_socket(int type, int protocol, std::uint16_t port) const {
@@ -80,7 +87,7 @@ void UdpWire::open_members() {
     const int mark = mark_of_member(member);
     require_call(socket && ::setsockopt(socket.get(), SOL_SOCKET, SO_MARK, &mark, sizeof mark) == 0,
                  "open the sockets of a bond");
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &socket_room, sizeof socket_room);
+    prepare_to_send(socket);
   }
 }
 

@@ -41,6 +41,16 @@ TEST(Bonds, HealthyOnesPassAtTheRateOfOneCable) {
   }
 }
 
+TEST(Bonds, EachMemberCountsAsOneCoveredLink) {
+  for (const bool has_file : {true, false}) {
+    SimulatedCluster cluster("dual-plane:hosts=4,nics=1,rate=200Gbps");
+    if (!has_file) cluster.hide_fabric_file();
+    const Verdict verdict = cluster.accept();
+    EXPECT_EQ(verdict.links, 8) << has_file;
+    EXPECT_EQ(verdict.links_covered, 8) << has_file;
+  }
+}
+
 TEST(Bonds, ASlowMemberIsNamedWhereverItIs) {
   for (int nic = 0; nic < 24; nic += 5) {
     const int member = nic / 2 % 2;

@@ -53,6 +53,7 @@ def test_a_healthy_bond_passes():
     check("doctor", launcher, status=0)
     verdict = check("accept", launcher, status=0)
     assert "bond-underused" not in codes_of(verdict)
+    assert verdict["links_covered"] == verdict["links"] == 8
     assert not any("bond" in what for what in verdict["untested"])
     pairs = table("pairs")
     assert set(pairs["line_rate_bps"][pairs["rate_bps"] > 0]) == {20e6}

@@ -76,6 +76,14 @@ def test_path_bits_steer_flows(four_spines, paths, uplinks):
     assert result["arms"][0]["steering"] == "held"
 
 
+def test_tables_from_before_the_lids_changed_are_not_used(partitioned):
+    result = measure(lab("fat-tree:hosts=4,leaves=2,spines=1,rate=20Mbps", "--infiniband",
+                         "--lmc=3"), "--fabric", partitioned.fabric,
+                     jobs=["pipeline,size=16KiB,ranks=0,2"], min_iterations=1)
+    assert any("has LID 8 now" in finding["summary"] for finding in result["findings"])
+    assert "tables" not in set(table("paths")["learnt"])
+
+
 def test_accept_names_a_slow_uplink_by_the_forwarding_tables(tmp_path):
     subnet = Subnet(tmp_path, fat_tree(6, 3, 2), lmc=1)
     verdict = accept(on(subnet, faults=["slow:leaf1-spine0=50%"]), status=1)
