@@ -37,15 +37,16 @@ class BandwidthTest {
           legs.front().path, [&](LinkDirection part) { return localiser.is_cleared(part); }));
       if (found_.is_healthy.back() && legs.front().is_known) healthy.push_back(&legs.front());
     }
-    const TestPool bundles = bundled_streams(context_, named_.links, healthy);
+    const TestPool bundles = bundled_streams(input_, named_.links, healthy);
     PoolRunner wide_runner(input_, named_.links, bundles, bandwidth_names, result_);
     Localiser wide = wide_runner.localiser();
     wide.cover();
     find_slow_links(wide_runner, bundles, wide);
 
     std::map<LinkDirection, double> best = localiser.best_shares();
+    const auto stream_rate = input_.stream_rate();
     std::erase_if(best, [&](const auto& entry) {
-      return outruns_hosts(context_, named_.links, entry.first.link()) &&
+      return outruns_hosts(context_, stream_rate, named_.links, entry.first.link()) &&
              localiser.is_cleared(entry.first);
     });
     best.merge(wide.best_shares());
@@ -142,11 +143,33 @@ class BandwidthTest {
     result_.findings.push_back(std::move(finding));
   }
 
+  /// Traces may not tell a bond's cables apart, so the test of bonds counts them.
+  [[nodiscard]] bool is_passed_member(int link) const {
+    return bonds_.has_passed(named_.rank_on(context_, link));
+  }
+
+  /// A fabric file may give a bond as one cable.
+  [[nodiscard]] int count_passed_members() const {
+    std::optional<Adjacency> planned;
+    if (context_.blueprint() != nullptr) planned.emplace(*context_.blueprint());
+    std::ptrdiff_t count = 0;
+    for (const auto& [rank, members] : bonds_.passed_members)
+      count += planned ? std::min<std::ptrdiff_t>(members,
+                                                  std::ssize(planned->all(context_.ends[rank].nic)))
+                       : members;
+    return static_cast<int>(count);
+  }
+
   /// The fabric file's links that traffic between the launched NICs could take, or else those seen.
   [[nodiscard]] int count_links() const {
-    if (context_.blueprint() == nullptr)
-      return static_cast<int>(
-          std::max(named_.found.map.cables.size(), input_.earlier.reach->ranks.size()));
+    if (context_.blueprint() == nullptr) {
+      const auto seen = std::ranges::count_if(named_.found.map.cables, [&](const auto& cable) {
+        return !is_passed_member(cable.first);
+      });
+      const auto others =
+          std::ssize(input_.earlier.reach->ranks) - std::ssize(bonds_.passed_members);
+      return static_cast<int>(std::max(seen, others)) + count_passed_members();
+    }
     Routes routes(*context_.blueprint());
     std::set<int> leaves;
     std::set<int> links;
@@ -166,9 +189,10 @@ class BandwidthTest {
   }
 
   void note_coverage(const std::map<LinkDirection, double>& best) {
+    found_.links_covered = count_passed_members();
     for (const auto& [part, share] : best)
       if (part.is_up() && best.contains(part.reversed()) && !singles_.groups.contains(part)) {
-        ++found_.links_covered;
+        if (!is_passed_member(part.link())) ++found_.links_covered;
         if (named_.links.is_planned(part.link()))
           found_.link_shares[named_.links.name(part.link())] =
               std::min(share, best.at(part.reversed()));
@@ -187,6 +211,7 @@ class BandwidthTest {
 
   const StageInput& input_;
   const AcceptContext& context_;
+  TestedBonds bonds_ = input_.earlier.bonds.value_or(TestedBonds{});
   FoundPaths named_;
   TestPool singles_;
   LinkBandwidth found_;
