@@ -47,6 +47,9 @@ StageResult check_hosts(const StageInput& input) {
            std::ranges::all_of(finding.subjects,
                                [&](const Subject& nic) { return dead_nics.contains(nic); });
   });
+  // A later stage holds a stream to each member.
+  std::erase_if(checks.findings,
+                [](const Finding& finding) { return finding.code == codes::bond_underused; });
   add_by_code(result.findings, checks.findings, static_cast<int>(context.cluster.hosts.size()));
   add_unless_widespread(result.findings, merge_findings(dead), context.cluster.ranks(),
                         "NICs have no link");

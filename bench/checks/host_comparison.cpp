@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "bench/host/bonds.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -97,7 +98,9 @@ std::vector<HostSummary> summarize_hosts(const RankContext& context) {
     for (const Nic& nic : context.devices.host_nics)
       if (!nic.name.empty())
         own->rails.push_back({nic.label(), nic.is_up ? "" : nic.state(),
-                              nic.is_up ? nic.rate : std::nullopt,
+                              nic.is_up && !has_weak_member(context.inventory.cables_of(nic))
+                                  ? nic.rate
+                                  : std::nullopt,
                               std::ranges::count(ranks, nic.label(), &RankRow::nic_label) > 0});
   }
   std::vector<HostSummary> hosts;

@@ -1,5 +1,6 @@
 #include "bench/checks/nic_checks.hpp"
 
+#include "bench/host/bonds.hpp"
 #include "bench/host/rdma_rules.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -32,9 +33,16 @@ void check_bond(const CheckupWriter& subject, const NicDetails& details) {
   for (const NicDetails::Cable& cable : details.cables) {
     members.push_back(cable.interface);
     if (cable.is_down)
-      subject.find(
-          codes::link_down, Severity::error, fmt::format("bond member {} is down", cable.interface),
-          fmt::format("Check its cable and its switch port: `ethtool {}`.", cable.interface));
+      subject.for_nic(cable.interface)
+          .find(codes::link_down, Severity::error, "this member of a bond is down",
+                fmt::format("Check its cable and its switch port: `ethtool {}`.", cable.interface));
+    else if (const auto best = best_cable_rate(details.cables); cable.rate && cable.rate < best)
+      subject.for_nic(cable.interface)
+          .find(
+              codes::config_mismatch, Severity::error,
+              fmt::format("this member of a bond runs at {}, and another at {}",
+                          format_rate(*cable.rate), format_rate(*best)),
+              fmt::format("Check its cable and negotiated speed: `ethtool {}`.", cable.interface));
   }
   subject.state("bond", join(members));
 }

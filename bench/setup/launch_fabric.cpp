@@ -35,7 +35,8 @@ ClusterView placed_in_fabric(ClusterView view, const std::vector<RankReport>& re
   ranks.reserve(reports.size());
   for (int rank = 0; rank < view.ranks(); ++rank)
     ranks.push_back({view.rank_rows[rank].host, view.rank_rows[rank].nic_label(),
-                     reports[rank].rdma ? reports[rank].rdma->guid : 0});
+                     reports[rank].rdma ? reports[rank].rdma->guid : 0,
+                     reports[rank].rdma ? reports[rank].rdma->lid : 0});
   view.fabric_notes = doubts_about(fabric);
   if (const auto rate = fabric.slowest_host_link()) view.link_rate = rate;
   try {
@@ -63,6 +64,7 @@ ClusterView placed_in_fabric(ClusterView view, const std::vector<RankReport>& re
                     "leaves in launch order.",
          .advice = "Add names=HOSTLIST to it, leaf by leaf."});
   }
+  if (drop_stale_tables(fabric, ranks, view.nic_of_rank)) view.fabric_notes = doubts_about(fabric);
   for (int rank = 0; rank < view.ranks(); ++rank)
     view.rank_rows[rank].fabric_nic = view.nic_of_rank[rank];
   view.fabric = std::make_shared<const Fabric>(std::move(fabric));

@@ -112,7 +112,8 @@ RankReport report_of(const HostInventory& inventory, const RankDevices& devices,
   if (const auto& port = nic.rdma) {
     report.row.rdma_device = port->device;
     report.row.rdma_port = port->number;
-    report.rdma = {port->is_active(), port->is_ethernet, port->has_rc, port->lmc, port_guid(*port)};
+    report.rdma = {port->is_active(), port->is_ethernet, port->has_rc,
+                   port->lmc,         port_guid(*port),  port->is_active() ? port->lid : 0};
     report.driver = port->driver;
     if (!port->driver.empty()) report.row.driver = port->driver;
     if (!port->firmware.empty()) report.row.firmware = port->firmware;

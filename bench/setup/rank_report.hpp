@@ -17,6 +17,7 @@ struct RankReport {
     bool has_rc = false;
     int lmc = 0;
     std::uint64_t guid = 0;  ///< on InfiniBand
+    int lid = 0;             ///< likewise, where it is active
   };
 
   RankRow row;
