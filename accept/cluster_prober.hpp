@@ -30,6 +30,36 @@ struct HostSpeeds {
   std::vector<double> running;      ///< by host: the share of the time
 };
 
+/// One rank's GPU, once it has been given a kernel to run.
+struct GpuStatus {
+  int visible = 0;    ///< how many the rank can see
+  std::string fault;  ///< with the fix; empty where it works, or the host has none
+  bool is_fault_of_build = false;
+
+  void serialize(auto& archive) { archive(visible, fault, is_fault_of_build); }
+};
+
+struct NcclTrial {
+  std::vector<int> ranks;
+  Bytes size = 0;
+  Duration limit{0};  ///< for each step that may hang
+
+  void serialize(auto& archive) { archive(ranks, size, limit); }
+};
+
+struct NcclFailure {
+  std::string cause;
+  bool is_timeout = false;
+
+  void serialize(auto& archive) { archive(cause, is_timeout); }
+};
+
+struct NcclOutcome {
+  std::map<int, std::string> refusals;  ///< by rank, where it could not be tried
+  std::map<int, NcclFailure> failures;  ///< by rank: errors, hangs and wrong sums
+  Duration time{0};                     ///< of one, where there are neither
+};
+
 /// From before the first stage until they are read.
 struct ErrorCounters {
   std::vector<CounterRow> counters;
@@ -55,8 +85,9 @@ class ClusterProber {
   virtual std::map<int, std::string> open_nics(const std::vector<int>& ranks, Memory memory) = 0;
   virtual Prober& fabric() = 0;
 
-  /// It fails the launch if the result is wrong, as the collectives do.
-  virtual Reading<Duration> time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) = 0;
+  /// By rank.
+  virtual std::vector<GpuStatus> try_gpus() = 0;
+  virtual NcclOutcome try_nccl_allreduce(const NcclTrial& trial) = 0;
   /// Runs a scenario into the record. Gives what the user should know about how it ran.
   virtual std::vector<Finding> run_collectives(const ScenarioRequest& request) = 0;
 

@@ -35,11 +35,13 @@ if(CROSSTALK_HAS_CUDA)
   target_include_directories(crosstalk_kernels PRIVATE ${PROJECT_BINARY_DIR}/include/bench
                                                        ${PROJECT_BINARY_DIR}/include/core)
   target_compile_options(crosstalk_kernels PRIVATE --expt-relaxed-constexpr)
-  # The static runtime opens the driver only when it is first called.
-  target_link_libraries(crosstalk_bench PRIVATE crosstalk_kernels CUDA::cudart_static)
+  target_include_directories(crosstalk_bench SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # The static runtime opens the driver only when it is first called. A test program that has
+  # BRINGS_OWN_CUDA links a double in place of both.
+  target_link_libraries(crosstalk_kernels PUBLIC CUDA::cudart_static)
+  target_link_libraries(crosstalk_bench INTERFACE
+                        $<$<NOT:$<BOOL:$<TARGET_PROPERTY:BRINGS_OWN_CUDA>>>:$<LINK_ONLY:crosstalk_kernels>>)
 endif()
 if(CROSSTALK_HAS_NCCL)
   target_include_directories(crosstalk_bench SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
-  set_source_files_properties(transports/nccl/library.cpp PROPERTIES
-                              COMPILE_DEFINITIONS CROSSTALK_NCCL_LIBRARY="${NCCL_LIBRARY}")
 endif()

@@ -40,6 +40,12 @@ Schedule library_alltoall(const Workload& work, int rank) {
   return schedule;
 }
 
+Bytes aligned_library_size(const Pattern& pattern, const Workload& work) {
+  const Bytes unit =
+      pattern.shard_alignment * (pattern.collective == Collective::allreduce ? 1 : work.ranks);
+  return pattern.shard_alignment > 1 && work.size > unit ? work.size / unit * unit : work.size;
+}
+
 void check_library_size(const Pattern& pattern, const Workload& work) {
   const auto refuse_remainder = [&](Bytes unit, std::string_view reason) {
     if (work.size % unit != 0)

@@ -17,6 +17,9 @@ Schedule library_alltoall(const Workload& work, int rank);
 /// The part of the vector that `owner` contributes or ends up with.
 Range library_shard(Collective collective, const Workload& work, int owner);
 
+/// `work.size`, rounded down to aligned shards where it is large enough for those.
+Bytes aligned_library_size(const Pattern& pattern, const Workload& work);
+
 /// Refuses a size that one call of the collective cannot express.
 void check_library_size(const Pattern& pattern, const Workload& work);
 

@@ -42,6 +42,8 @@ constexpr Pattern library_call(Collective collective) {
 struct CollectiveLibrary {
   std::string_view transport;
   bool has_int_counts = false;
+  bool sums_floats = false;
+  Bytes shard_alignment = 1;
 
   [[nodiscard]] constexpr Pattern pattern(std::string_view name, Collective collective) const {
     Pattern result = library_call(collective);
@@ -49,11 +51,14 @@ struct CollectiveLibrary {
     result.collective = collective;
     result.library = transport;
     result.has_int_counts = has_int_counts;
+    result.sums_floats = sums_floats && result.reduces;
+    result.shard_alignment = shard_alignment;
     return result;
   }
 };
 constexpr CollectiveLibrary mpi_library{.transport = "mpi", .has_int_counts = true};
-constexpr CollectiveLibrary nccl_library{.transport = "nccl"};
+constexpr CollectiveLibrary nccl_library{
+    .transport = "nccl", .sums_floats = true, .shard_alignment = 16};
 
 constexpr auto patterns = std::to_array<Pattern>({
     {.name = "ring-allreduce",

@@ -72,6 +72,8 @@ struct Pattern {
   Collective collective = Collective::none;
   std::string_view library;     ///< the transport that runs `collective`; otherwise empty
   bool has_int_counts = false;  ///< the library's counts and offsets are `int`s
+  bool sums_floats = false;
+  Bytes shard_alignment = 1;  ///< the library is slow unless each rank's part is a multiple of it
 
   [[nodiscard]] bool is_opaque() const { return collective != Collective::none; }
 };

@@ -81,6 +81,18 @@ void load_matrix(Job& job, const Setting& setting, ArmContext& context) {
   for (const Message& message : *job.workload.matrix) job.workload.size += message.bytes;
 }
 
+void align_size(Job& job, ArmContext& context) {
+  const Bytes aligned = aligned_library_size(*job.pattern, job.workload);
+  if (aligned == job.workload.size) return;
+  context.note(
+      {.code = codes::size_rounded,
+       .subjects = {Subject::of_job(job.name)},
+       .summary = fmt::format("Job {} moves {} bytes in place of {}, so that its shards "
+                              "are multiples of {} bytes, as in nccl-tests.",
+                              job.name, aligned, job.workload.size, job.pattern->shard_alignment)});
+  job.workload.size = aligned;
+}
+
 void resolve_size(Job& job, const JobSettings& settings, const Settings& top, ArmContext& context) {
   const Settings& own = settings.own;
   for (const char* key : {"size", "link_time", "matrix"})
@@ -108,6 +120,7 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
     const Bytes unit = library_word * job.workload.ranks;  // whole words in equal shards
     job.workload.size = std::max(static_cast<Bytes>(std::llround(bytes)) / unit, Bytes{1}) * unit;
   }
+  align_size(job, context);
   located(job.size_origin, [&] {
     if (job.workload.size == 0) throw InputError("it must be at least 1 byte");
     if (job.pattern->is_opaque()) check_library_size(*job.pattern, job.workload);

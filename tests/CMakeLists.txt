@@ -71,4 +71,8 @@ if(CROSSTALK_HAS_VERBS)
   target_link_libraries(verbs_misuse PRIVATE PkgConfig::verbs)
 endif()
 
+if(CROSSTALK_HAS_NCCL)
+  add_subdirectory(gpu_double)
+endif()
+
 add_subdirectory(speed)

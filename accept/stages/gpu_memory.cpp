@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "accept/gpu_ranks.hpp"
 #include "accept/search/pool_runner.hpp"
 #include "accept/search/widespread.hpp"
 #include "accept/stages/stages.hpp"
@@ -14,8 +15,9 @@ namespace {
 /// a link. It takes only paths whose links passed from host memory.
 class GpuMemoryTest {
  public:
-  GpuMemoryTest(const StageInput& input, StageResult& result)
+  GpuMemoryTest(const StageInput& input, std::set<int> ranks, StageResult& result)
       : input_(input),
+        ranks_(std::move(ranks)),
         context_(input.context),
         reach_(*input.earlier.reach),
         from_host_(*input.earlier.bandwidth),
@@ -31,7 +33,8 @@ class GpuMemoryTest {
 
     std::vector<std::string> left_out;
     for (const int rank : reach_.ranks)
-      if (!tested_.contains(rank)) left_out.push_back(context_.describe_port(rank));
+      if (ranks_.contains(rank) && !tested_.contains(rank))
+        left_out.push_back(context_.describe_port(rank));
     if (!left_out.empty())
       result_.leave_untested(fmt::format(
           "GPU memory through {}, because no healthy path leads there", some_of(left_out)));
@@ -39,7 +42,9 @@ class GpuMemoryTest {
 
  private:
   TestPool tests_on(std::optional<int> rail) {
-    const auto is_taken = [&](int rank) { return !rail || reach_.locations[rank].rail == rail; };
+    const auto is_taken = [&](int rank) {
+      return ranks_.contains(rank) && (!rail || reach_.locations[rank].rail == rail);
+    };
     TestPool pool;
     for (std::size_t i = 0; i < all_.tests.size(); ++i) {
       const Leg& leg = all_.legs[i].front();
@@ -128,6 +133,7 @@ class GpuMemoryTest {
   }
 
   const StageInput& input_;
+  std::set<int> ranks_;  ///< those that can send from their GPUs
   const AcceptContext& context_;
   const NicReach& reach_;
   const LinkBandwidth& from_host_;
@@ -139,28 +145,37 @@ class GpuMemoryTest {
 
 }  // namespace
 
-/// Streams from GPU memory: one NIC of each host at a time, and then all at once.
+/// Runs a kernel on every GPU. Then streams from the memory of those that work: one NIC of each
+/// host at a time, and then all at once.
 StageResult test_gpu_memory(const StageInput& input) {
   const AcceptContext& context = input.context;
-  StageResult result;
-  if (!context.tests_gpus()) {
-    result.leave_untested("GPU memory and NCCL, because they need a GPU and RDMA on every host");
+  const std::vector<GpuStatus> gpus = input.prober.try_gpus();
+  StageResult result{.findings = gpu_findings(context.cluster, gpus),
+                     .untested = gpus_not_tried(context.cluster, gpus)};
+  const std::vector<int> usable = ranks_with_usable_gpus(context.cluster, gpus);
+  if (usable.empty()) return result;
+  if (context.settings.transport().traits.is_tcp()) {
+    result.leave_untested("bandwidth from GPU memory, because it needs RDMA");
     return result;
   }
+  std::vector<int> ranks = input.earlier.reach->opened_ranks;
+  std::erase_if(ranks, [&](int rank) { return !std::ranges::binary_search(usable, rank); });
+  std::set<int> senders(ranks.begin(), ranks.end());
   std::vector<Finding> refused;
-  for (const auto& [rank, cause] :
-       input.prober.open_nics(input.earlier.reach->opened_ranks, Memory::cuda))
+  for (const auto& [rank, cause] : input.prober.open_nics(ranks, Memory::cuda)) {
+    senders.erase(rank);
     refused.push_back(
         {codes::cannot_run,
          Severity::error,
          {context.nic(rank)},
          fmt::format("{} cannot send from GPU memory: {}.", context.describe_port(rank), cause)});
+  }
   add_unless_widespread(result.findings, refused, context.cluster.ranks(),
                         "NICs cannot reach GPU memory");
   if (!refused.empty())
-    result.leave_untested("bandwidth from GPU memory, because some NICs cannot send from it");
-  else if (input.earlier.bandwidth)
-    GpuMemoryTest(input, result).run();
+    result.leave_untested(
+        "bandwidth from GPU memory through some NICs, because they cannot send from it");
+  if (input.earlier.bandwidth) GpuMemoryTest(input, std::move(senders), result).run();
   return result;
 }
 

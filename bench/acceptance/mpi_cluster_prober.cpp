@@ -1,10 +1,11 @@
 #include "bench/acceptance/mpi_cluster_prober.hpp"
 
 #include "analysis/reports/verdict/recorded_verdict.hpp"
+#include "bench/acceptance/nccl_trial.hpp"
 #include "bench/bootstrap/control_network.hpp"
 #include "bench/bootstrap/launch.hpp"
 #include "bench/checks/all_hosts.hpp"
-#include "bench/run/job_phase.hpp"
+#include "bench/checks/gpu_checks.hpp"
 #include "core/text.hpp"
 #include "plan/forecast_findings.hpp"
 
@@ -29,7 +30,8 @@ MpiClusterProber::MpiClusterProber(LeaderCalls& calls, const Launch& launch, Arm
           calls.add<HostTimer::Request>([this](const auto& asked) { return timer_.time(asked); })),
       open_nics_(
           calls.add<RanksAndMemory>([this](const auto& asked) { return open_own_nic(asked); })),
-      time_nccl_(calls.add<RanksAndSize>([this](const auto& asked) { return join_nccl(asked); })),
+      try_gpus_(calls.add<Nothing>([this](Nothing) { return gather_gpus(); })),
+      try_nccl_(calls.add<NcclTrial>([this](const auto& asked) { return join_nccl(asked); })),
       run_collectives_(calls.add<ScenarioRequest>(
           [this](const auto& asked) { return join_collectives(asked); })),
       read_error_counters_(calls.add<Nothing>([this](Nothing) { return stop_own_counters(); })) {
@@ -44,6 +46,9 @@ HostChecks MpiClusterProber::check_own_host() const {
   HostChecks checks{check_all_hosts(context_, job, nic.is_up).findings,
                     context_.world.gather(PortStatus{
                         nic.is_up, nic.is_up || !nic.absent_because.empty() ? "" : nic.state()})};
+  // The GPUs' own stage reports these, so that they keep no host out of the fabric's tests.
+  std::erase_if(checks.findings,
+                [](const Finding& finding) { return finding.code == codes::gpu_unusable; });
   for (const Finding& note : launch_.watchdog.notes()) checks.findings.push_back(note);
   if (context_.cluster.control_nic.empty() && !job.transport.traits.shares_control_network)
     if (auto warning = find_mpi_on_fabric(context_, Severity::warning))
@@ -72,38 +77,15 @@ void MpiClusterProber::close_own_nic() {
   probe_job_.reset();
 }
 
-Reading<Duration> MpiClusterProber::join_nccl(const RanksAndSize& request) {
+std::vector<GpuStatus> MpiClusterProber::gather_gpus() const {
+  const GpuFault fault = try_own_gpu(context_).value_or(GpuFault{});
+  return context_.world.gather(
+      GpuStatus{context_.devices.gpu.visible, fault.cause, fault.is_of_build});
+}
+
+NcclOutcome MpiClusterProber::join_nccl(const NcclTrial& trial) {
   close_own_nic();
-  const auto& [ranks, size] = request;
-  const Pattern& pattern = find_pattern("nccl:allreduce");
-  const ProbeJob own(context_,
-                     {.name = "nccl",
-                      .pattern = &pattern,
-                      .workload = {.size = size},
-                      .ranks = ranks,
-                      .reduce = true,
-                      .transport = {.traits = find_named(context_.cluster.transports, "transport",
-                                                         pattern.library),
-                                    .memory = Memory::cuda}},
-                     2 * size);
-  if (!own.refusals().empty()) {
-    const auto& [rank, cause] = *own.refusals().begin();
-    return Reading<Duration>::failed(
-        fmt::format("it cannot start on {}: {}", context_.cluster.describe(rank), cause));
-  }
-  const ClockReading clock = ClockSync(context_.world, context_.host).read();
-  Duration time{0};
-  if (own.is_member()) {
-    const Timing timing;
-    const JobMembership& membership = own.membership();
-    membership.transport->introduce(
-        {context_, *membership.members, own.job(), *membership.arena, {}, Seed(), timing.timeout});
-    time = time_briefly(context_, own.job(), timing, membership, clock).value_or(time);
-  }
-  const Duration slowest(context_.world.max(time.count()));
-  if (slowest == Duration::zero())
-    return Reading<Duration>::failed("none of its iterations could be timed");
-  return {slowest};
+  return run_nccl_trial(context_, trial);
 }
 
 void MpiClusterProber::begin_record(Plan plan) {

@@ -27,9 +27,8 @@ class MpiClusterProber final : public ClusterProber {
     return open_nics_({ranks, memory});
   }
   Prober& fabric() override { return fabric_; }
-  Reading<Duration> time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) override {
-    return time_nccl_({ranks, size});
-  }
+  std::vector<GpuStatus> try_gpus() override { return try_gpus_({}); }
+  NcclOutcome try_nccl_allreduce(const NcclTrial& trial) override { return try_nccl_(trial); }
   std::vector<Finding> run_collectives(const ScenarioRequest& request) override {
     return run_collectives_(request);
   }
@@ -43,13 +42,13 @@ class MpiClusterProber final : public ClusterProber {
  private:
   struct Nothing {};
   using RanksAndMemory = std::pair<std::vector<int>, Memory>;
-  using RanksAndSize = std::pair<std::vector<int>, Bytes>;
 
   // Every rank's part in each:
   [[nodiscard]] HostChecks check_own_host() const;
   std::map<int, std::string> open_own_nic(const RanksAndMemory& request);
   void close_own_nic();
-  Reading<Duration> join_nccl(const RanksAndSize& request);
+  [[nodiscard]] std::vector<GpuStatus> gather_gpus() const;
+  NcclOutcome join_nccl(const NcclTrial& trial);
   std::vector<Finding> join_collectives(const ScenarioRequest& request);
   void begin_record(Plan plan);
   ErrorCounters stop_own_counters();
@@ -71,7 +70,8 @@ class MpiClusterProber final : public ClusterProber {
   std::function<HostChecks(Nothing)> check_hosts_;
   std::function<HostSpeeds(HostTimer::Request)> time_hosts_;
   std::function<std::map<int, std::string>(RanksAndMemory)> open_nics_;
-  std::function<Reading<Duration>(RanksAndSize)> time_nccl_;
+  std::function<std::vector<GpuStatus>(Nothing)> try_gpus_;
+  std::function<NcclOutcome(NcclTrial)> try_nccl_;
   std::function<std::vector<Finding>(ScenarioRequest)> run_collectives_;
   std::function<ErrorCounters(Nothing)> read_error_counters_;
 };

@@ -1,6 +1,7 @@
 #include "bench/checks/all_hosts.hpp"
 
 #include "bench/bootstrap/launch.hpp"
+#include "bench/checks/gpu_checks.hpp"
 #include "bench/checks/host_checks.hpp"
 #include "bench/checks/nic_checks.hpp"
 #include "bench/counters/nic_counters.hpp"
@@ -45,7 +46,8 @@ void check_whole_host(const CheckupWriter& host, const RankContext& context,
   host.state("number of ranks", std::to_string(context.host.size()), Severity::warning);
   check_sharing(host, inventory, context.devices.nic, context.host_rows(),
                 options.memory != Memory::host);
-  check_host(host, inventory, context.devices.gpu);
+  check_host(host, inventory);
+  check_gpus(host, inventory, context.devices.gpu);
   check_unused_ports(host, inventory, context.devices, context.cluster.hosts.size() == 1);
   for (const Nic& nic : context.devices.host_nics) {
     if (nic.name.empty() && nic.absent_because.empty()) continue;
@@ -65,6 +67,7 @@ Checkup check_all_hosts(const RankContext& context, const Job& sample, bool trie
   const CheckupWriter host(own, Subject::of_host(context.own_row().host));
   if (const std::string cause = launch_mismatch(context.world); !cause.empty())
     host.find(codes::launch_mismatch, Severity::error, cause, "");
+  check_own_gpu(host, context);
   if (tries_job) try_job(host, context, sample);
   check_gpu_affinity(host, context.inventory, context.devices);
   if (context.host.is_first()) check_whole_host(host, context, sample.transport);

@@ -45,17 +45,22 @@ class IterationLoop {
     Time time = pause_until(start, [](Time) { return false; });
     log_.begin(time);
     const bool computes = work_.job.compute > Duration::zero();
+    if (!computes) work_.transfer.start_queueing_ahead();
     for (std::int64_t iteration = 0;; ++iteration) {
       const Time computed = computes ? compute(time, iteration) : time;
       if (!may_run(iteration, computed)) break;
-      const Time end = transfer(computed);
+      Time end = transfer(computed);
+      Duration moving = end - computed;
       // What the GPU did not time was spent launching and polling, and is no part of the transfer.
-      const Duration moving =
-          std::min(work_.transfer.device_time().value_or(Duration::max()), end - computed);
+      if (const auto timed = work_.transfer.device_timing()) {
+        end = std::max(timed->end, computed);
+        moving = std::min(timed->length, end - computed);
+      }
       log_.add(end, end - time - moving);
       time = end;
       tend_if_due(time);
     }
+    if (work_.transfer.stop_queueing_ahead()) transfer(now());
     // A job that votes at checkpoints may stop on one rank's word, before this one has heard.
     pause_until(Time::max(), [&](Time woken) { return tend_and_is_over(woken); });
   }
@@ -66,7 +71,10 @@ class IterationLoop {
   Time pause_until(Time deadline, Interrupt interrupt) const {
     Time time = now();
     while (time < deadline && !interrupt(time)) {
-      if (!work_.polls) std::this_thread::sleep_until(std::min(deadline, time + tending_interval));
+      if (!work_.polls)
+        std::this_thread::sleep_until(std::min(deadline, time + tending_interval));
+      else if (work_.transfer.shares_core())
+        std::this_thread::yield();
       time = now();
     }
     return time;

@@ -45,6 +45,8 @@ class Arena {
   [[nodiscard]] virtual std::string handle() const = 0;
   /// That rank's buffer, to copy into. It stays mapped.
   virtual std::byte* map(const std::string& handle) = 0;
+  /// Every rank must have done this before any frees a buffer that is on a GPU.
+  virtual void unmap_others() {}
 };
 
 }  // namespace crosstalk

@@ -82,8 +82,9 @@ void add_bytes(std::span<std::byte> sum, const std::byte* addend) {
            reinterpret_cast<const std::uint8_t*>(addend), sum.size());
 }
 
-Payload::Payload(Seed seed, int ranks, Bytes lane)
-    : ranks_(ranks), sum_{seed, static_cast<int>(8 * lane)} {
+Payload::Payload(Seed seed, int ranks, Bytes lane, bool holds_floats)
+    : ranks_(ranks),
+      sum_{.seed = seed, .lane_bits = static_cast<int>(8 * lane), .holds_floats = holds_floats} {
   for (int rank = 0; rank < ranks; ++rank) {
     const PayloadWords words = words_of(rank);
     sum_.weight += words.weight;
@@ -96,7 +97,9 @@ PayloadWords Payload::words_of(int rank) const {
   if (rank == Outcome::all_ranks) return sum_;
   // Weights that summed to a multiple of 256 would multiply the noise away.
   const bool evens_out = rank == 0 && ranks_ % 4 == 0;
-  return {sum_.seed, sum_.lane_bits, evens_out ? 3U : 1U, sum_.seed.with("key").with(rank).bits()};
+  const std::uint64_t key = sum_.seed.with("key").with(rank).bits();
+  return {sum_.seed, sum_.lane_bits, evens_out ? 3U : 1U,
+          sum_.holds_floats ? key & PayloadWords::small_key : key, sum_.holds_floats};
 }
 
 void Payload::fill(std::span<std::byte> buffer, int rank) const {

@@ -21,8 +21,9 @@ void add_bytes(std::span<std::byte> sum, const std::byte* addend);
 /// form, which one pass can check.
 class Payload {
  public:
-  /// `lane` is the width that the job sums in: 1 or 4 bytes.
-  Payload(Seed seed, int ranks, Bytes lane);
+  /// `lane` is the width that the job sums in: 1 or 4 bytes. Floats are for a GPU's kernels, which
+  /// take `words_of`; `fill` and `first_wrong_byte` know only integers.
+  Payload(Seed seed, int ranks, Bytes lane, bool holds_floats = false);
 
   void fill(std::span<std::byte> buffer, int rank) const;
   /// The offset of the first byte that is not as `outcome` says.

@@ -17,6 +17,12 @@ struct PayloadWords {
   int lane_bits = 8;  ///< or 32
   std::uint64_t weight = 0;
   std::uint64_t key = 0;
+  /// Each 32-bit lane is a small whole number, which a kernel stores as a float. Their sums over
+  /// 40,000 ranks are then exact in any order.
+  bool holds_floats = false;
+
+  static constexpr std::uint64_t small_noise = 0x0000003f0000003f;
+  static constexpr std::uint64_t small_key = 0x000000ff000000ff;
 
   [[nodiscard]] constexpr std::uint64_t add_lanes(std::uint64_t one, std::uint64_t other) const {
     const std::uint64_t top_bits = lane_bits == 8 ? 0x8080808080808080 : 0x8000000080000000;
@@ -25,8 +31,9 @@ struct PayloadWords {
 
   [[nodiscard]] constexpr std::uint64_t weighted(Seed noise) const {
     const std::uint64_t even_lanes = lane_bits == 8 ? 0x00ff00ff00ff00ff : 0x00000000ffffffff;
-    const std::uint64_t even = (noise.bits() & even_lanes) * weight & even_lanes;
-    const std::uint64_t odd = (noise.bits() >> lane_bits & even_lanes) * weight & even_lanes;
+    const std::uint64_t bits = holds_floats ? noise.bits() & small_noise : noise.bits();
+    const std::uint64_t even = (bits & even_lanes) * weight & even_lanes;
+    const std::uint64_t odd = (bits >> lane_bits & even_lanes) * weight & even_lanes;
     return even | odd << lane_bits;
   }
 

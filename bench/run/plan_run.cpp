@@ -121,6 +121,8 @@ void PlanRun::measure() {
 
 void PlanRun::finish() {
   rank_status.enter("writing the record");
+  // CUDA wants a buffer unmapped everywhere before its owner frees it, and the ranks meet below.
+  for (const auto& [memory, arena] : resources_.arenas) arena->unmap_others();
   all_or_none(context_.world, [&] {
     if (writer_) writer_->finish();
   });

@@ -55,6 +55,7 @@ const std::vector<TransportKind> transport_kinds{
      make_tcp_transport},
     {{.name = "shm", .protocol = Protocol::memory}, refuse_shm_between_hosts},
     {{.name = "nccl",
+      .sets_traffic_class = true,
       .runs_schedules = false,
       .needs_gpu_memory = true,
       .own_nic_choice = {{codes::nccl_chooses_nic, "NCCL_IB_HCA"}}},

@@ -4,9 +4,16 @@
 #include <vector>
 
 #include "bench/bootstrap/rank_state.hpp"
+#include "bench/time.hpp"
 #include "core/units.hpp"
 
 namespace crosstalk {
+
+/// A transfer as a GPU timed it.
+struct DeviceTiming {
+  Time end;
+  Duration length{0};
+};
 
 /// One rank's communication in one iteration, to be run again and again.
 class Transfer {
@@ -26,8 +33,15 @@ class Transfer {
     return "";
   }
 
-  /// How long the last one took, where a GPU timed it.
-  [[nodiscard]] virtual std::optional<Duration> device_time() const { return std::nullopt; }
+  /// Whether a library's thread needs this rank's core, so that the rank must yield as it spins.
+  [[nodiscard]] virtual bool shares_core() const { return false; }
+
+  /// Lets `begin` queue the next transfer too, so that a GPU goes from one straight to the other.
+  virtual void start_queueing_ahead() {}
+  /// True if one is queued, which every rank must still run.
+  virtual bool stop_queueing_ahead() { return false; }
+  /// Of the last one.
+  [[nodiscard]] virtual std::optional<DeviceTiming> device_timing() const { return std::nullopt; }
 };
 
 }  // namespace crosstalk

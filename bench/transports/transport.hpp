@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bench/bootstrap/rank_context.hpp"
+#include "bench/host/deadline.hpp"
 #include "bench/memory/arena.hpp"
 #include "bench/transports/connections.hpp"
 #include "bench/transports/nic_event.hpp"
@@ -26,6 +27,7 @@ struct ConnectionSetup {
   Duration timeout;
   const EntropyIndices* entropy_indices = nullptr;
   int doorbell = -1;  ///< a descriptor that ends a sleep when it is readable
+  Deadline library_start{timeout, "`timeout`"};  ///< for each step of `introduce` that may hang
 
   [[nodiscard]] bool is_on_this_host(int peer) const;
   /// "rank 3 on node02 (mlx5_0:1)".

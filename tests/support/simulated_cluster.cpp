@@ -21,6 +21,7 @@ ClusterView view_on(const std::string& description) {
                               .has_core = true,
                               .rdma_device = fmt::format("mlx5_{}", rail),
                               .rdma_port = 1});
+    view.rank_rows.back().gpu = fmt::format("0000:{:02x}:00.0", 0x10 + rail);
     view.drivers.emplace_back("mlx5_core");
   }
   return view;
@@ -67,12 +68,18 @@ std::map<int, std::string> SimulatedCluster::open_nics(const std::vector<int>& r
   return refusals;
 }
 
-Reading<Duration> SimulatedCluster::time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) {
-  nccl_ranks = ranks;
-  const Duration time = scaled(std::chrono::seconds(1),
-                               2 * static_cast<double>(size) / view.link_rate->bytes_per_second());
-  network.elapsed += time;
-  return {time};
+std::vector<GpuStatus> SimulatedCluster::try_gpus() {
+  std::vector<GpuStatus> gpus(view.ranks(), {.visible = view.all_ranks_have_gpus ? 1 : 0});
+  for (const auto& [rank, fault] : gpu_faults) gpus[rank].fault = fault;
+  return gpus;
+}
+
+NcclOutcome SimulatedCluster::try_nccl_allreduce(const NcclTrial& trial) {
+  nccl_ranks = trial.ranks;
+  const Duration time = scaled(std::chrono::seconds(1), 2 * static_cast<double>(trial.size) /
+                                                            view.link_rate->bytes_per_second());
+  network.elapsed += nccl_failures.empty() ? time : trial.limit;
+  return {.failures = nccl_failures, .time = time};
 }
 
 std::vector<Finding> SimulatedCluster::run_collectives(const ScenarioRequest& request) {

@@ -27,7 +27,8 @@ class SimulatedCluster final : public ClusterProber {
                         Duration length) override;
   std::map<int, std::string> open_nics(const std::vector<int>& ranks, Memory memory) override;
   Prober& fabric() override { return network; }
-  Reading<Duration> time_nccl_allreduce(const std::vector<int>& ranks, Bytes size) override;
+  std::vector<GpuStatus> try_gpus() override;
+  NcclOutcome try_nccl_allreduce(const NcclTrial& trial) override;
   /// It plans them as a launch would, and sends nothing.
   std::vector<Finding> run_collectives(const ScenarioRequest& request) override;
   ErrorCounters read_error_counters() override;
@@ -37,6 +38,8 @@ class SimulatedCluster final : public ClusterProber {
   // More faults, by rank:
   std::map<int, double> slow_gpus;  ///< the share of its NIC's rate that each reaches
   std::map<int, std::string> gpu_refusals;
+  std::map<int, std::string> gpu_faults;
+  std::map<int, NcclFailure> nccl_failures;
   std::map<int, std::int64_t> crc_errors;
 
   std::vector<int> nccl_ranks;

@@ -6,25 +6,14 @@
 #include "bench/gpu/cuda/kernels.hpp"
 #include "bench/gpu/cuda/runtime.hpp"
 #include "bench/gpu/gpu.hpp"
+#include "bench/time.hpp"
 #include "bench/wire.hpp"
 
 namespace crosstalk {
 namespace {
 
-using DeviceMemory = CudaHandle<void, cudaFree>;
-using PinnedMemory = CudaHandle<void, cudaFreeHost>;
-using MappedMemory = CudaHandle<void, cudaIpcCloseMemHandle>;
-
 /// A dmabuf is whole pages, and smaller allocations share their page and their IPC handle.
 constexpr Bytes gpu_page = 2 * mebibyte;
-
-void* allocate(cudaError_t (*call)(void**, std::size_t), Bytes size, std::string_view where) {
-  void* memory = nullptr;
-  if (const cudaError_t status = call(&memory, size); status != cudaSuccess)
-    throw InputError("cannot allocate {} of {}: {}; use a smaller size", format_size(size), where,
-                     cudaGetErrorString(status));
-  return memory;
-}
 
 class GpuCopyQueue final : public CopyQueue {
  public:
@@ -57,9 +46,8 @@ class GpuArena final : public Arena {
   GpuArena(const Gpu& gpu, Bytes size, bool is_staged)
       : size_((size / gpu_page + 1) * gpu_page),
         has_dmabuf_(gpu.has_dmabuf && !is_staged),
-        memory_(allocate(cudaMalloc, size_, "GPU memory")),
-        verdict_(allocate(cudaMalloc, sizeof(unsigned long long), "GPU memory")),
-        stage_(is_staged ? allocate(cudaMallocHost, size_, "pinned host memory") : nullptr) {}
+        memory_(allocate_on_gpu(size_)),
+        stage_(is_staged ? allocate_pinned(size_) : nullptr) {}
 
   [[nodiscard]] std::span<std::byte> bytes() const override {
     return {static_cast<std::byte*>(memory_.get()), size_};
@@ -81,29 +69,32 @@ class GpuArena final : public Arena {
   }
 
   void fill(const Payload& payload, int rank, Bytes size) override {
-    launch_fill(static_cast<std::uint64_t*>(memory_.get()), size / sizeof(std::uint64_t) + 1,
-                payload.words_of(rank), stream_.get());
-    finish("fill the payload");
+    finish(launch_fill(static_cast<std::uint64_t*>(memory_.get()), size / sizeof(std::uint64_t) + 1,
+                       payload.words_of(rank), stream_.get()),
+           "fill the payload");
   }
 
   std::optional<Bytes> first_wrong_byte(const Payload& payload, const Outcome& outcome) override {
-    unsigned long long first = outcome.range.size;
+    // Pinned, since a copy to other memory would wait for the kernel with no deadline.
+    auto& first = *static_cast<unsigned long long*>(verdict_on_host_.get());
+    first = outcome.range.size;
     const auto copy = [&](void* to, const void* from) {
-      check_cuda(cudaMemcpyAsync(to, from, sizeof first, cudaMemcpyDefault, stream_.get()), "copy");
+      return cudaMemcpyAsync(to, from, sizeof first, cudaMemcpyDefault, stream_.get());
     };
-    copy(verdict_.get(), &first);
-    launch_check(bytes().data() + outcome.range.offset, outcome.range.size,
-                 payload.words_of(outcome.from), outcome.origin,
-                 static_cast<unsigned long long*>(verdict_.get()), stream_.get());
-    copy(&first, verdict_.get());
-    finish("check the payload");
+    check_cuda(copy(verdict_.get(), &first), "check the payload");
+    check_cuda(launch_check(bytes().data() + outcome.range.offset, outcome.range.size,
+                            payload.words_of(outcome.from), outcome.origin,
+                            static_cast<unsigned long long*>(verdict_.get()), stream_.get()),
+               "check the payload");
+    finish(copy(&first, verdict_.get()), "check the payload");
     if (first == outcome.range.size) return std::nullopt;
     return outcome.range.offset + first;
   }
 
   void add(Range sum, Bytes addend) override {
-    launch_add(bytes().data() + sum.offset, bytes().data() + addend, sum.size, stream_.get());
-    finish("reduce");
+    finish(
+        launch_add(bytes().data() + sum.offset, bytes().data() + addend, sum.size, stream_.get()),
+        "reduce");
   }
 
   std::unique_ptr<CopyQueue> make_copy_queue(std::size_t capacity) override {
@@ -119,29 +110,41 @@ class GpuArena final : public Arena {
   std::byte* map(const std::string& handle) override {
     MappedMemory& mapped = mapped_[handle];
     if (!mapped) {
-      void* memory = nullptr;
-      const cudaError_t status = cudaIpcOpenMemHandle(
-          &memory, from_wire<cudaIpcMemHandle_t>(handle), cudaIpcMemLazyEnablePeerAccess);
-      if (status != cudaSuccess)
-        throw InputError(
-            "CUDA cannot map another rank's GPU: {}; let every rank see all of its host's GPUs, "
-            "and check P2P access with `nvidia-smi topo -p2p w`",
-            cudaGetErrorString(status));
-      mapped.reset(memory);
+      const auto memory = std::make_shared<void*>();
+      call_on_gpu(driver_deadline(), "mapping another rank's GPU", [memory, handle] {
+        const cudaError_t status = cudaIpcOpenMemHandle(
+            memory.get(), from_wire<cudaIpcMemHandle_t>(handle), cudaIpcMemLazyEnablePeerAccess);
+        if (status != cudaSuccess)
+          throw InputError(
+              "CUDA cannot map another rank's GPU: {}; let every rank see all of its host's GPUs, "
+              "and check P2P access with `nvidia-smi topo -p2p w`",
+              describe_cuda(status));
+      });
+      mapped.reset(*memory);
     }
     return static_cast<std::byte*>(mapped.get());
   }
 
+  void unmap_others() override { mapped_.clear(); }
+
  private:
-  void finish(std::string_view what) const {
-    check_cuda(cudaGetLastError(), what);
-    check_cuda(cudaStreamSynchronize(stream_.get()), what);
+  /// Waits for the stream, whose last work was queued with `status`.
+  void finish(cudaError_t status, std::string_view what) const {
+    check_cuda(status, what);
+    const Time overdue = now() + driver_deadline().limit;
+    while ((status = cudaStreamQuery(stream_.get())) == cudaErrorNotReady) {
+      if (now() > overdue)
+        abandon_call(fmt::format("the GPU's kernel to {}", what), driver_deadline());
+      std::this_thread::yield();
+    }
+    check_cuda(status, what);
   }
 
   Bytes size_;
   bool has_dmabuf_;
   DeviceMemory memory_;
-  DeviceMemory verdict_;
+  DeviceMemory verdict_ = allocate_on_gpu(sizeof(unsigned long long));
+  PinnedMemory verdict_on_host_ = allocate_pinned(sizeof(unsigned long long));
   PinnedMemory stage_;
   Stream stream_ = make_stream();
   std::map<std::string, MappedMemory> mapped_;
@@ -151,10 +154,9 @@ class GpuArena final : public Arena {
 
 std::unique_ptr<Arena> make_gpu_arena(const Gpu& gpu, Bytes size, bool is_staged) {
   if (gpu.visible == 0) throw InputError("{}", gpu.absent_because);
-  if (const cudaError_t status = cudaSetDevice(gpu.index); status != cudaSuccess)
-    throw InputError(
-        "GPU {} cannot be used: {}; check with `nvidia-smi` whether another process holds it",
-        gpu.index, cudaGetErrorString(status));
+  if (const auto fault = try_gpu(gpu))
+    throw InputError("GPU {} cannot be used: {}", gpu.pci, fault->cause);
+  check_cuda(cudaSetDevice(gpu.index), "use its GPU");
   return std::make_unique<GpuArena>(gpu, size, is_staged);
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <nccl.h>
 
+#include <string>
 #include <string_view>
 
 namespace crosstalk {
@@ -9,7 +11,8 @@ namespace crosstalk {
 /// NCCL's functions. It is loaded when a job needs it, so the program starts without it, and
 /// measures the NCCL that the user's training would load.
 struct NcclLibrary {
-  decltype(&ncclGetVersion) get_version;
+  void* handle;
+  int version;  ///< as NCCL_VERSION gives it
   decltype(&ncclGetUniqueId) get_unique_id;
   decltype(&ncclCommInitRank) init_rank;
   decltype(&ncclCommAbort) abort;
@@ -23,6 +26,14 @@ struct NcclLibrary {
   decltype(&ncclSend) send;
   decltype(&ncclRecv) receive;
 
+  /// Null where this NCCL is too old to have it.
+  template <class Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(::dlsym(handle, name));
+  }
+  /// Such as "2.28.9".
+  [[nodiscard]] std::string version_text() const;
+  /// Throws with NCCL's own reason.
   void check(ncclResult_t result, std::string_view what) const;
 };
 
