@@ -35,11 +35,14 @@ std::vector<int> ranks_for_nccl(const StageInput& input, std::vector<int> ranks)
   return one_rank_for_each_gpu(cluster, std::move(ranks));
 }
 
+bool all_timed_out(const std::map<int, NcclFailure>& failures) {
+  return std::ranges::all_of(failures, [](const auto& entry) { return entry.second.is_timeout; });
+}
+
 /// One rank's failure reaches the others as errors or as waits, so it names no host to drain.
 Finding nccl_failure(const ClusterView& cluster, const std::map<int, NcclFailure>& failures,
                      int count) {
-  const bool all_waited =
-      std::ranges::all_of(failures, [](const auto& entry) { return entry.second.is_timeout; });
+  const bool all_waited = all_timed_out(failures);
   std::map<std::string, std::vector<std::string>> ranks_with;
   for (const auto& [rank, failure] : failures)
     if (all_waited || !failure.is_timeout)
@@ -81,8 +84,9 @@ StageResult test_nccl(const StageInput& input) {
     result.leave_untested(fmt::format("NCCL, because it cannot start on {}: {}",
                                       context.cluster.describe(rank), cause));
   } else if (!outcome.failures.empty()) {
-    input.has_time_for("NCCL", result);
-    result.findings.push_back(nccl_failure(context.cluster, outcome.failures, count));
+    // A healthy NCCL too may need longer than the budget had left.
+    if (!all_timed_out(outcome.failures) || input.has_time_for("NCCL", result))
+      result.findings.push_back(nccl_failure(context.cluster, outcome.failures, count));
   } else {
     const double bus = static_cast<double>(trial.size) / seconds(outcome.time) *
                        find_pattern("nccl:allreduce").bus_factor(count);

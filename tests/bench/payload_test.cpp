@@ -1,5 +1,7 @@
 #include "bench/memory/payload.hpp"
 
+#include <array>
+
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -11,6 +13,22 @@ std::vector<std::byte> filled(const Payload& payload, int rank) {
   std::vector<std::byte> buffer(payload_size);
   payload.fill(buffer, rank);
   return buffer;
+}
+
+TEST(Payload, FloatsOfManyRanksSumExactly) {
+  constexpr int ranks = 40000;
+  const Payload payload(Seed(1), ranks, 4, true);
+  const auto lanes = [](std::uint64_t word) { return std::array{word & 0xffffffff, word >> 32}; };
+  for (const std::uint64_t index : {0, 1, 513, 1 << 30}) {
+    std::array<float, 2> sums{};
+    for (int rank = 0; rank < ranks; ++rank)
+      for (int lane = 0; lane < 2; ++lane)
+        sums[lane] += static_cast<float>(lanes(payload.words_of(rank).at(index))[lane]);
+    const auto wanted = lanes(payload.words_of(Outcome::all_ranks).at(index));
+    EXPECT_THAT(wanted, ElementsAre(static_cast<std::uint64_t>(sums[0]),
+                                    static_cast<std::uint64_t>(sums[1])));
+    EXPECT_NE(wanted[0], wanted[1]);
+  }
 }
 
 TEST(Payload, AFlippedBitIsFoundAnywhere) {
