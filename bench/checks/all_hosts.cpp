@@ -2,6 +2,7 @@
 
 #include "bench/bootstrap/launch.hpp"
 #include "bench/checks/counter_checks.hpp"
+#include "bench/checks/gpu_checks.hpp"
 #include "bench/checks/host_checks.hpp"
 #include "bench/checks/host_comparison.hpp"
 #include "bench/checks/nic_checks.hpp"
@@ -36,7 +37,8 @@ void check_whole_host(const CheckupWriter& host, const RankContext& context,
   host.state("number of ranks", std::to_string(context.host.size()), Severity::warning);
   check_sharing(host, inventory, context.devices.nic, context.host_rows(),
                 options.memory != Memory::host);
-  check_host(host, inventory, context.devices.gpu);
+  check_host(host, inventory);
+  check_gpus(host, inventory, context.devices.gpu);
   check_port_choice(host, inventory, context.devices);
   for (const Nic& nic : context.devices.host_nics) {
     if (nic.name.empty() && nic.absent_because.empty()) continue;
@@ -56,6 +58,7 @@ Checkup check_all_hosts(const RankContext& context, const Job& sample, bool trie
   const CheckupWriter host(own, Subject::of_host(context.own_row().host));
   if (const std::string cause = launch_mismatch(context.world); !cause.empty())
     host.find(codes::launch_mismatch, Severity::error, cause, "");
+  check_own_gpu(host, context);
   if (tries_job) try_job(host, context, sample);
   check_gpu_affinity(host, context.inventory, context.devices);
   if (context.host.is_first()) check_whole_host(host, context, sample.transport);
