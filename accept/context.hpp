@@ -45,9 +45,6 @@ struct AcceptContext {
   [[nodiscard]] std::optional<Rate> host_rate() const {
     return planned_host_rate ? planned_host_rate : cluster.link_rate;
   }
-  [[nodiscard]] bool tests_gpus() const {
-    return cluster.all_ranks_have_gpus && !settings.transport().traits.is_tcp();
-  }
   /// As the fabric file names it: "h3/1".
   [[nodiscard]] Subject nic(int rank) const {
     return Subject::of_nic(ends[rank].name, ends[rank].host);

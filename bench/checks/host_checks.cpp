@@ -19,21 +19,6 @@ void check_locked_memory(const CheckupWriter& host, const HostInventory& invento
         "Set `ulimit -l unlimited` on every host; with Slurm, also use srun --propagate=NONE.");
 }
 
-void check_gpus(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu) {
-  host.state("number of visible GPUs", std::to_string(gpu.visible), Severity::error);
-  if (gpu.visible == 0) return host.state_absent("GPU", gpu.absent_because);
-  host.state("GPU", gpu.name, Severity::warning);
-  host.state("GPUDirect RDMA",
-             gpu.has_peermem  ? "nvidia_peermem"
-             : gpu.has_dmabuf ? "dmabuf"
-                              : "off",
-             Severity::warning);
-  if (!gpu.has_peermem && !gpu.has_dmabuf && !inventory.rdma_ports().empty())
-    host.find(codes::no_gpudirect, Severity::warning,
-              "GPUDirect RDMA is off, so the NICs cannot reach GPU memory",
-              "Run `modprobe nvidia_peermem`, or use the open NVIDIA driver, which offers dmabuf.");
-}
-
 std::string name_of(PciPath path) {
   if (path == PciPath::pcie_switch) return "a PCIe switch";
   return path == PciPath::cpu ? "the CPU" : "the link between NUMA nodes";
@@ -41,12 +26,11 @@ std::string name_of(PciPath path) {
 
 }  // namespace
 
-void check_host(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu) {
+void check_host(const CheckupWriter& host, const HostInventory& inventory) {
   host.state("kernel", inventory.kernel(), Severity::warning);
   host.state("number of RDMA ports", std::to_string(inventory.rdma_ports().size()),
              Severity::warning);
   check_locked_memory(host, inventory);
-  check_gpus(host, inventory, gpu);
 }
 
 void check_port_choice(const CheckupWriter& host, const HostInventory& inventory,

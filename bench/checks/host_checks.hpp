@@ -5,8 +5,8 @@
 
 namespace crosstalk {
 
-/// The host's kernel, locked-memory limit and GPUs.
-void check_host(const CheckupWriter& host, const HostInventory& inventory, const Gpu& gpu);
+/// The host's kernel and locked-memory limit.
+void check_host(const CheckupWriter& host, const HostInventory& inventory);
 
 /// Why each RDMA port is taken or left.
 void check_port_choice(const CheckupWriter& host, const HostInventory& inventory,

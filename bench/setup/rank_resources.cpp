@@ -9,6 +9,7 @@
 #include "bench/transports/job_connections.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/text.hpp"
+#include "plan/library_start.hpp"
 
 namespace crosstalk {
 namespace {
@@ -141,13 +142,14 @@ LibraryChoices introduce_members(const RankContext& context, const std::vector<D
   LibraryChoices choices;
   for (const auto& [membership, job, timing] : duties) {
     if (membership.transport == nullptr) continue;
-    const ConnectionSetup setup{context,
-                                *membership.members,
-                                job,
-                                *membership.arena,
-                                channels_of(job.schedule(membership.position)),
-                                Seed(),
-                                timing.timeout};
+    ConnectionSetup setup{context,
+                          *membership.members,
+                          job,
+                          *membership.arena,
+                          channels_of(job.schedule(membership.position)),
+                          Seed(),
+                          timing.timeout};
+    setup.library_start.limit = library_start_limit(timing);
     for (const std::string& choice : membership.transport->introduce(off_host_part(setup)))
       choices[job.transport.traits.name].insert(choice);
   }

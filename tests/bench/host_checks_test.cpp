@@ -23,7 +23,7 @@ TEST(HostChecks, HostsWithTheSameTroubleAreNamedInOneFinding) {
   for (std::size_t index = 0; index < checkups.size(); ++index) {
     StandInHost host({roce_port("mlx5_0", "a1")});
     if (index > 0) host.memlock = 64 * kibibyte;
-    check_host({checkups[index], Subject::of_host(fmt::format("n{}", index))}, host, {});
+    check_host({checkups[index], Subject::of_host(fmt::format("n{}", index))}, host);
   }
   const std::vector<Finding> findings = merge_checkups(checkups).findings;
   ASSERT_EQ(findings.size(), 2);
