@@ -28,7 +28,10 @@ Descriptor make_doorbell() {
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw RunError("cannot make a pipe: {}", errno_text());
   const Descriptor reading(ends[0]);
   const Descriptor writing(ends[1]);
-  return open_handle(handle_of(reading));
+  const std::string path = fmt::format("/proc/self/fd/{}", reading.get());
+  Descriptor both(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  if (!both) throw RunError("cannot open {}: {}", path, errno_text());
+  return both;
 }
 
 }  // namespace
