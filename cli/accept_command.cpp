@@ -75,8 +75,8 @@ Subcommand accept_command(const std::string& typed) {
           {{"-o,--output", &options->output, "FILE", "The HDF5 record to write", true},
            {"--fabric", &request.run.fabric, "FABRIC",
             "The blueprint; without one, the traced fabric is written beside FILE"},
-           {"--nic", &request.run.nics, "LIST", nic_help},
-           {"--control-nic", &request.run.control_nic, "INTERFACE", control_nic_help},
+           nic_argument(&request.run.nics),
+           control_nic_argument(&request.run.control_nic),
            {"--set", &request.run.scenario.sets, "KEY=VALUE",
             "A limit such as min_bandwidth=95%, or a scenario's key such as traffic_class"},
            {"--baseline", &request.baseline, "FILE",
@@ -91,15 +91,18 @@ Subcommand accept_command(const std::string& typed) {
            {"--drain", &options->drain, "OUT", "Also write the faulty hosts as a Slurm host list"},
            {"--force", &options->force, "", "Replace existing files"},
            {"--json", &options->json, "", "Print the verdict as JSON"}},
-      .run = [options] {
-        options->request.run.output = options->output;
-        options->request.run.existing = options->force ? Existing::replace : Existing::keep;
-        return static_cast<int>(run_acceptance(
-            options->request, {[&](bool has_blueprint) { check_outputs(*options, has_blueprint); },
-                               [&](const Verdict& verdict, const Fabric* blueprint) {
-                                 write_outputs(*options, verdict, blueprint);
-                               }}));
-      }};
+      .run =
+          [options] {
+            options->request.run.output = options->output;
+            options->request.run.existing = options->force ? Existing::replace : Existing::keep;
+            return static_cast<int>(
+                run_acceptance(options->request,
+                               {[&](bool has_blueprint) { check_outputs(*options, has_blueprint); },
+                                [&](const Verdict& verdict, const Fabric* blueprint) {
+                                  write_outputs(*options, verdict, blueprint);
+                                }}));
+          },
+      .shared = &request.run.arguments};
 }
 
 }  // namespace crosstalk

@@ -5,6 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "bench/bootstrap/same_arguments.hpp"
+
 namespace crosstalk {
 
 /// One argument of a command, and where its value goes. A name without a dash is positional.
@@ -14,6 +16,7 @@ struct Argument {
   std::string placeholder;
   std::string help;
   bool required = false;
+  bool may_differ = false;  ///< between the ranks of a launch
 };
 
 /// A subcommand, described without the parser's library.
@@ -24,13 +27,26 @@ struct Subcommand {
   std::vector<Argument> arguments;
   /// Owns what the arguments point to, and gives the exit status.
   std::function<int()> run;
+  /// Where a command that is launched wants the arguments that its ranks must share.
+  LaunchArguments* shared = nullptr;
 };
 
-inline constexpr const char* nic_help =
-    "Interfaces, or RDMA ports as DEVICE[:PORT[:GID]], in the order of a host's ranks";
+inline Argument nic_argument(std::string* target) {
+  return {
+      .names = "--nic",
+      .target = target,
+      .placeholder = "LIST",
+      .help = "Interfaces, or RDMA ports as DEVICE[:PORT[:GID]], in the order of a host's ranks",
+      .may_differ = true};
+}
 
-inline constexpr const char* control_nic_help =
-    "The management interface for MPI's control traffic";
+inline Argument control_nic_argument(std::string* target) {
+  return {.names = "--control-nic",
+          .target = target,
+          .placeholder = "INTERFACE",
+          .help = "The management interface for control traffic, or auto for the default route's",
+          .may_differ = true};
+}
 
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);

@@ -93,6 +93,24 @@ const Subcommand* parse(const std::vector<std::string>& words,
   return &find_named(commands, "command", app.get_subcommands().front()->get_name());
 }
 
+/// As they were parsed, so that their order and spelling do not count.
+LaunchArguments shared_arguments(const Subcommand& command) {
+  LaunchArguments shared{{"the command", {command.name}}};
+  for (const Argument& argument : command.arguments) {
+    if (argument.may_differ) continue;
+    const std::string name(split(argument.names, ',').back());
+    const auto add = [&]<class Value>(const Value* given) {
+      if (*given == Value()) return;
+      if constexpr (std::is_same_v<Value, bool>)
+        shared[name] = {};
+      else
+        shared[name] = {*given};
+    };
+    std::visit(add, argument.target);
+  }
+  return shared;
+}
+
 }  // namespace
 
 int dispatch(const std::vector<std::string>& words) {
@@ -111,8 +129,10 @@ int dispatch(const std::vector<std::string>& words) {
                                    scenarios_command(),
                                    lab_command()};
   for (Subcommand& command : commands)
-    command.arguments.push_back(
-        {"--verbose", &is_verbose, "", "Log each step and decision on standard error"});
+    command.arguments.push_back({.names = "--verbose",
+                                 .target = &is_verbose,
+                                 .help = "Log each step and decision on standard error",
+                                 .may_differ = true});
   if (words.size() == 2 && (words[1] == "--man-page" || words[1] == "--bash-completion")) {
     print_result(words[1] == "--man-page" ? man_page(commands) : bash_completion(commands));
     return 0;
@@ -126,7 +146,9 @@ int dispatch(const std::vector<std::string>& words) {
     return static_cast<int>(
         run_as_rank([&](const Communicator& world) { all_or_none(world, [&] { throw error; }); }));
   }
-  return command != nullptr ? command->run() : 0;
+  if (command == nullptr) return 0;
+  if (command->shared != nullptr) *command->shared = shared_arguments(*command);
+  return command->run();
 }
 
 }  // namespace crosstalk

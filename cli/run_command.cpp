@@ -53,18 +53,19 @@ Subcommand run_command(const std::string& typed) {
                     {"--compare", &request.scenario.compares, "KEY=A,B,...",
                      "Run an arm for each value"},
                     {"--fabric", &request.fabric, "FABRIC", "The fabric that the ranks are on"},
-                    {"--nic", &request.nics, "LIST", nic_help},
+                    nic_argument(&request.nics),
                     {"--switch-counters", &request.switches.command, "COMMAND",
                      "A command that prints the switches' counters as CSV or Prometheus text"},
                     {"--switch-interval", &request.switches.interval, "TIME",
                      "How often to run the --switch-counters command"},
-                    {"--control-nic", &request.control_nic, "INTERFACE", control_nic_help},
+                    control_nic_argument(&request.control_nic),
                     {"--soak", &options->soak, "TIME", "Run as many trials as fill this time"},
                     {"--resume", &request.resumes, "",
                      "Finish the interrupted run that wrote FILE"},
                     {"--force", &options->force, "", "Replace an existing record"},
                     {"--json", &options->json, "", "Print the report as JSON"}},
-      .run = [options] { return run(*options); }};
+      .run = [options] { return run(*options); },
+      .shared = &request.arguments};
 }
 
 }  // namespace crosstalk

@@ -1,23 +1,12 @@
 #include "bench/bootstrap/control_network.hpp"
 
-#include <cstdlib>
-
-#include "bench/host/machine.hpp"
+#include "bench/bootstrap/control_nic.hpp"
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
-
-std::string default_route_interface() {
-  const std::string table = read_system_file("/proc/net/route").value_or("");
-  for (const auto line : split(table, '\n'))
-    if (const auto columns = words(line); columns.size() > 1 && columns[1] == "00000000")
-      return std::string(columns[0]);
-  return "";
-}
 
 std::int64_t bytes_received_elsewhere(const RankContext& context) {
   std::int64_t bytes = 0;
@@ -28,24 +17,21 @@ std::int64_t bytes_received_elsewhere(const RankContext& context) {
   return bytes;
 }
 
-}  // namespace
-
-std::string confine_mpi(std::string given, bool mpi_has_payload) {
-  if (given.empty() && !mpi_has_payload)
-    given = environment_value(control_nic_variable).value_or("");
-  if (given.empty()) return given;
-  located("--control-nic, on " + host_name(),
-          [&] { return find_nic(given, list_interfaces(), {}); });
-  // Open MPI's settings, and then those of the two libraries under MPICH.
-  for (const char* name : {"OMPI_MCA_btl_tcp_if_include", "FI_TCP_IFACE", "UCX_NET_DEVICES"})
-    ::setenv(name, given.c_str(), 1);
-  for (const auto& [name, value] : {std::pair{"OMPI_MCA_pml", "ob1"},
-                                    {"OMPI_MCA_btl", "tcp,vader,self"},
-                                    {"OMPI_MCA_coll", "^hcoll,ucc"},
-                                    {"FI_PROVIDER", "tcp"}})
-    ::setenv(name, value, 1);
-  return given;
+/// Collective.
+std::optional<Finding> find_control_nic_on_fabric(const RankContext& context, Severity severity) {
+  const bool is_under_test =
+      std::ranges::count(context.devices.host_nics, context.cluster.control_nic, &Nic::name) > 0;
+  const auto first = context.world.min(is_under_test ? context.world.rank() : context.world.size());
+  if (first == context.world.size()) return std::nullopt;
+  return Finding{.code = codes::mpi_on_fabric,
+                 .severity = severity,
+                 .summary = fmt::format("The control NIC is one of the NICs under test, first on "
+                                        "{}, so one dead link can stop every rank.",
+                                        context.cluster.rank_rows[first].host),
+                 .advice = "Name a management interface with --control-nic, if there is one."};
 }
+
+}  // namespace
 
 std::optional<SocketAddress> control_address(const RankContext& context) {
   const std::vector<Nic>& interfaces = context.inventory.interfaces();
@@ -62,6 +48,7 @@ std::optional<SocketAddress> control_address(const RankContext& context) {
 std::optional<Finding> find_mpi_on_fabric(const RankContext& context, Severity severity) {
   constexpr std::int64_t size = 256 * kibibyte;
   if (context.cluster.hosts.size() == 1) return std::nullopt;
+  if (!context.cluster.control_nic.empty()) return find_control_nic_on_fabric(context, severity);
   const Communicator firsts = context.world.split(context.host.is_first() ? 0 : 1);
   const std::int64_t before = bytes_received_elsewhere(context);
   context.world.barrier();

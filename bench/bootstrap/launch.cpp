@@ -1,11 +1,11 @@
 #include "bench/bootstrap/launch.hpp"
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "bench/bootstrap/communicator.hpp"
-#include "bench/bootstrap/rank_status.hpp"
+#include "bench/bootstrap/start_watch.hpp"
 #include "bench/host/machine.hpp"
-#include "bench/host/ticker.hpp"
 #include "core/descriptor.hpp"
 #include "core/files.hpp"
 #include "core/log.hpp"
@@ -26,6 +26,25 @@ constexpr int wanted_threading = MPI_THREAD_FUNNELED;
 struct SharedFailure {
   ExitStatus status;
 };
+
+/// NCCL and UCX read some of the same variables later, and must find the user's. Gives the level
+/// of threading.
+int start_mpi(const Variables& settings) {
+  std::map<std::string, std::optional<std::string>> users;
+  for (const auto& [name, value] : settings) {
+    users[name] = environment_value(name.c_str());
+    ::setenv(name.c_str(), value.c_str(), 1);
+  }
+  int threading = 0;
+  MPI_Init_thread(nullptr, nullptr, wanted_threading, &threading);
+  for (const auto& [name, value] : users) {
+    if (value)
+      ::setenv(name.c_str(), value->c_str(), 1);
+    else
+      ::unsetenv(name.c_str());
+  }
+  return threading;
+}
 
 }  // namespace
 
@@ -48,23 +67,14 @@ std::string launch_mismatch(const Communicator& world) {
   return "";
 }
 
-ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& body) {
-  // Until a watchdog is there, a plain deadline stands in.
-  static constexpr Duration longest_start = std::chrono::minutes(10);
-  const Ticker deadline(longest_start, []() -> Duration {
-    if (rank_status.is_watched) return longest_start;
-    fmt::print(
-        stderr,
-        "crosstalk: error: the ranks have not all started in {}, seen from {}; a host is down, or "
-        "MPI's own messages are being lost\n",
-        format_seconds(seconds(longest_start)), host_name());
-    ::_exit(static_cast<int>(ExitStatus::run_failed));
-  });
+ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& body,
+                       const MpiStart& start) {
+  StartWatch watch(start);
   raise_descriptor_limit();
-  int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, wanted_threading, &threading);
+  const int threading = start_mpi(start.settings);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  watch.mpi_has_started(rank);
   if (rank != 0) is_verbose = false;  // the others would say the same
   ExitStatus status = ExitStatus::fine;
   try {
@@ -75,6 +85,7 @@ ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& bod
             "this MPI library forbids threads, and the counter sampler is one; use a "
             "build with MPI_THREAD_FUNNELED");
     });
+    watch.ranks_have_met();
     body(world);
   } catch (const SharedFailure& failure) {
     status = failure.status;

@@ -1,23 +1,39 @@
 #include "bench/run/doctor.hpp"
 
 #include "bench/bootstrap/launch.hpp"
+#include "bench/bootstrap/rank_status.hpp"
 #include "bench/checks/all_hosts.hpp"
-#include "bench/host/system_inventory.hpp"
-#include "bench/setup/join_launch.hpp"
+#include "bench/run/watched_launch.hpp"
 
 namespace crosstalk {
+namespace {
+
+/// Collective, and whole on rank 0.
+Checkup check_watched(const Launch& launch, const Arm& sample) {
+  const Duration timeout = sample.timing.timeout;
+  rank_status.set_timeouts(timeout, Duration::max());
+  // Several of its calls may each take `timeout`, and then end in a finding.
+  rank_status.enter("checking its host", 4 * timeout);
+  Checkup all = check_all_hosts(launch.context, sample.jobs.front(), true);
+  rank_status.enter("reporting");
+  for (const auto& notes :
+       {launch.watchdog.notes(), launch.notes(launch.context.cluster.all_ranks_have_gpus)})
+    all.findings.insert(all.findings.end(), notes.begin(), notes.end());
+  return all;
+}
+
+}  // namespace
 
 ExitStatus run_doctor(const DoctorRequest& request,
                       const std::function<void(const Checkup&)>& show) {
   bool has_failed = false;
-  const ExitStatus status = run_as_rank([&](const Communicator& world) {
-    const SystemInventory inventory;
-    Inputs inputs;
-    const RankContext context =
-        join_launch(world, inventory, {.nics = request.nics, .only_checks_hosts = true}, inputs);
-    Job job;
-    all_or_none(world, [&] { job = sample_arm(context.cluster, request.sets).jobs[0]; });
-    const Checkup all = check_all_hosts(context, job, true);
+  const RunRequest run{
+      .nics = request.nics, .control_nic = request.control_nic, .arguments = request.arguments};
+  const ExitStatus status = check_launched(run, [&](const Launch& launch) {
+    const Communicator& world = launch.context.world;
+    Arm sample;
+    all_or_none(world, [&] { sample = sample_arm(launch.context.cluster, request.sets); });
+    const Checkup all = check_watched(launch, sample);
     all_or_none(world, [&] {
       if (world.is_first()) show(all);
     });

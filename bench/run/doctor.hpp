@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/bootstrap/same_arguments.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 
@@ -11,7 +12,9 @@ namespace crosstalk {
 
 struct DoctorRequest {
   std::string nics;
+  std::string control_nic;
   std::vector<std::string> sets;  ///< the settings that a run would have
+  LaunchArguments arguments;
 };
 
 /// Checks this host, or all of a launch's, without any traffic. Rank 0 gives `show` the result.

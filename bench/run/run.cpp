@@ -15,10 +15,11 @@ ExitStatus run_scenario(const RunRequest& request, const std::function<void()>& 
     on_first_then_others(context.world, launch.inputs, [&] {
       plan = make_plan(request.scenario, context.cluster, launch.inputs);
     });
-    if (context.cluster.control_nic.empty() &&
-        !plan.any_transport(&TransportTraits::shares_control_network))
+    if (!plan.any_transport(&TransportTraits::shares_control_network))
       if (auto note = find_mpi_on_fabric(context, Severity::info))
         plan.notes.push_back(std::move(*note));
+    for (Finding& note : launch.notes(plan.any_transport(&TransportTraits::needs_gpu_memory)))
+      plan.notes.push_back(std::move(note));
     {
       // Its buffers are freed before the report takes memory of its own.
       PlanRun run(launch, std::move(plan));

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "bench/bootstrap/same_arguments.hpp"
 #include "bench/counters/switch_request.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -21,6 +22,7 @@ struct RunRequest {
   SwitchRequest switches;
   std::string control_nic;
   bool resumes = false;
+  LaunchArguments arguments;
 };
 
 /// Runs this process as one rank of a run. Once the record is whole, rank 0 calls `on_recorded`.

@@ -67,14 +67,15 @@ std::vector<std::string> lost_messages(States states, const RankNames& names) {
 }
 
 /// A rank that others wait for, and that is itself waiting for nobody.
-std::vector<std::string> laggards(States states, const RankNames& names) {
+std::vector<std::string> laggards(States states, const RankNames& names, bool are_all_awaited) {
   std::vector<std::string> causes;
-  std::vector<bool> is_awaited(states.size());
+  std::vector<bool> is_awaited(states.size(), are_all_awaited);
   for (const RankState& state : states)
     for (const MessageCount& each : state.counts)
       if (each.is_awaited && each.peer < std::ssize(states)) is_awaited[each.peer] = true;
   for (int rank = 0; rank < std::ssize(states); ++rank)
-    if (is_awaited[rank] && states[rank].waited_s == 0 && states[rank].failure.empty())
+    if (is_awaited[rank] && states[rank].waited_s == 0 &&
+        (are_all_awaited || states[rank].failure.empty()))
       causes.push_back(
           fmt::format("others wait for {}, which is {} and is not waiting for any peer",
                       names.rank(rank), states[rank].stage));
@@ -98,7 +99,9 @@ std::optional<std::string> diagnose(States states, const RankNames& names, Durat
        std::ranges::any_of(states, [](const RankState& state) { return !state.counts.empty(); })))
     return std::nullopt;
   if (causes.empty()) causes = lost_messages(states, names);
-  if (causes.empty()) causes = laggards(states, names);
+  // A rank that waits in one of MPI's collective calls waits for all.
+  if (causes.empty())
+    causes = laggards(states, names, first_failed->is_overdue && !first_failed->uses_nic);
   if (causes.empty() && !has_failed) {
     if (std::ranges::any_of(states, &RankState::uses_nic) &&
         states.front().waited_s < 3 * seconds(timeout))

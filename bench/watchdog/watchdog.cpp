@@ -151,6 +151,7 @@ void Watchdog::inquire() {
   const auto cause = diagnose(states, names_, rank_status.timeout());
   if (!cause) return;
   const bool is_saved =
+      !states_file_.empty() &&
       write_system_file(states_file_, *cause + "\n\n" + list_states(states, names_));
   fmt::print(
       stderr, "crosstalk: error: {}\n{}", *cause,

@@ -27,7 +27,8 @@ struct Flap {
 /// which asks all for their state, and either finds a cause or lets the run go on.
 class Watchdog {
  public:
-  /// Collective. The ranks' states go to `states_file` if it ends the launch.
+  /// Collective. The ranks' states go to `states_file`, if that is not empty, should it end the
+  /// launch.
   Watchdog(const RankContext& context, std::filesystem::path states_file);
 
   /// What the user should know of its limits in this launch.
