@@ -6,7 +6,6 @@
 # Give each NIC a task; the flags go to crosstalk.
 #SBATCH --job-name=crosstalk-interference
 #SBATCH --ntasks-per-node=8
-#SBATCH --cpus-per-task=2
 #SBATCH --exclusive
 #SBATCH --mem=0
 #SBATCH --time=00:30:00
@@ -15,9 +14,25 @@
 set -euo pipefail
 ulimit -l "$(ulimit -H -l)"
 
-# A task's second core takes the threads that read counters and watch for hangs.
-launch=(srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --propagate=MEMLOCK
-    --kill-on-bad-exit)
+# The job has its nodes' GPUs, but a step has only those that it asks for. Each task sees them all.
+launch=(srun --mpi=pmix --export=ALL --propagate=MEMLOCK --kill-on-bad-exit)
+masks=()
+if ((${SLURM_GPUS_ON_NODE:-0} > 0)); then
+    launch+=(--gpus-per-node="$SLURM_GPUS_ON_NODE")
+    export CUDA_DEVICE_ORDER=PCI_BUS_ID
+    for gpu in $(nvidia-smi --query-gpu=pci.bus_id --format=csv,noheader | grep -Eo '.{4}:..:..\..$'); do
+        masks+=("0x$(tr -d , <"${CROSSTALK_SYSFS:-/sys}/bus/pci/devices/${gpu,,}/local_cpus")")
+    done
+fi
+# A node's Nth task takes its Nth GPU and the NIC beside that, or else the NIC nearest to its cores.
+if ((${#masks[@]} > 0 && ${#masks[@]} == ${SLURM_GPUS_ON_NODE:-0})); then
+    launch+=(--whole --cpu-bind="mask_cpu:$(IFS=,; echo "${masks[*]}")")
+else
+    launch+=(--cpus-per-task="${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / SLURM_NTASKS_PER_NODE))}"
+        --distribution=block:block --cpu-bind=cores)
+fi
+# Each node's default route, unless it is set, or set to nothing.
+export CROSSTALK_CONTROL_NIC=${CROSSTALK_CONTROL_NIC-auto}
 name=interference-$SLURM_JOB_ID
 
 "${launch[@]}" crosstalk run interference -o "$name.h5" --set trials=20 "$@"
