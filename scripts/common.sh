@@ -53,7 +53,8 @@ build_target() {
 
 choose_test_packages() {
     test_packages=("${unit_test_packages[@]}" hdf5-tools python3-h5py python3-pytest
-        python3-selenium python3-pandas libsimgrid-dev dpkg-dev file)
+        python3-selenium python3-pandas libsimgrid-dev dpkg-dev file patchelf busybox-static
+        ibsim-utils opensm infiniband-diags)
     # Ubuntu ships Chromium only as a snap, which is not for a test script to install.
     if is_debian; then test_packages+=(chromium chromium-driver fonts-dejavu-core); fi
     if has_guest_kernel; then test_packages+=("${guest_packages[@]}" tcpdump); fi
