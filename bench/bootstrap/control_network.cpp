@@ -1,6 +1,5 @@
 #include "bench/bootstrap/control_network.hpp"
 
-#include "bench/bootstrap/control_nic.hpp"
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -38,7 +37,7 @@ std::optional<SocketAddress> control_address(const RankContext& context) {
   if (context.cluster.hosts.size() == 1) return choose_interface(interfaces, true).address;
   for (const std::string& name :
        {context.cluster.control_nic, environment_value(control_nic_variable).value_or(""),
-        default_route_interface()})
+        context.inventory.default_interface()})
     if (const auto found = std::ranges::find(interfaces, name, &Nic::name);
         found != interfaces.end() && found->address)
       return found->address;

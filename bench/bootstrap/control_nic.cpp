@@ -4,10 +4,10 @@
 
 #include "bench/bootstrap/communicator.hpp"
 #include "bench/host/machine.hpp"
+#include "bench/host/system_inventory.hpp"
 #include "core/checkup.hpp"
 #include "core/environment.hpp"
 #include "core/files.hpp"
-#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using ControlOrigin = ControlNic::Origin;
 
 std::string find_control_interface(const std::string& given) {
-  const std::string name = given == "auto" ? default_route_interface() : given;
+  const std::string name = given == "auto" ? SystemInventory().default_interface() : given;
   if (name.empty())
     throw InputError("auto needs a default route, and there is none; name the interface");
   const Nic nic = find_nic(name, list_interfaces(), {});
@@ -59,14 +59,6 @@ std::string describe_partial_control(const HostOrigins& ranks) {
 }
 
 }  // namespace
-
-std::string default_route_interface() {
-  const std::string table = read_system_file("/proc/net/route").value_or("");
-  for (const auto line : split(table, '\n'))
-    if (const auto columns = words(line); columns.size() > 1 && columns[1] == "00000000")
-      return std::string(columns[0]);
-  return "";
-}
 
 ControlNic choose_control_nic(const std::string& given, bool mpi_has_payload) {
   const auto find = [](const char* source, const std::string& name) {

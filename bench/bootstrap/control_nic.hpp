@@ -25,7 +25,4 @@ MpiStart confine_mpi(const ControlNic& nic);
 /// Collective. Refuses a launch in which only some ranks have one.
 void require_control_nic_everywhere(const Communicator& world, const ControlNic& own);
 
-/// Empty where there is no such route.
-std::string default_route_interface();
-
 }  // namespace crosstalk

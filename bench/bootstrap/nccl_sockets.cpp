@@ -39,13 +39,13 @@ bool nccl_has_rdma(const LibrarySettings& settings, const std::vector<RdmaPort>&
       to_integer(value_in(settings, "NCCL_IB_DISABLE")).value_or(0) != 0)
     return false;
   return std::ranges::any_of(ports, [&](const RdmaPort& port) {
-    return port.is_active() && settings.nccl_may_use(port.device, port.number);
+    return port.is_active() && !port.is_hidden && settings.nccl_may_use(port.device, port.number);
   });
 }
 
-std::optional<Finding> direct_nccl_sockets(const RankContext& context,
-                                           const LibrarySettings& settings) {
+std::optional<Finding> direct_nccl_sockets(const RankContext& context) {
   if (context.cluster.hosts.size() == 1) return std::nullopt;
+  const LibrarySettings& settings = context.inventory.settings();
   const std::string& control_nic = context.cluster.control_nic;
   const std::string users = value_in(settings, nccl_interfaces_variable);
   // Hosts that chose differently would not reach each other. One with no RDMA among others fails.

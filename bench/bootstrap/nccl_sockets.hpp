@@ -18,7 +18,6 @@ bool nccl_has_rdma(const LibrarySettings& settings, const std::vector<RdmaPort>&
 /// Collective. Unless the user has set NCCL's interfaces, sets them: to the NICs under test where
 /// no host gives it RDMA, and otherwise to the control NIC, if there is one. Gives what to tell a
 /// user of NCCL.
-std::optional<Finding> direct_nccl_sockets(const RankContext& context,
-                                           const LibrarySettings& settings);
+std::optional<Finding> direct_nccl_sockets(const RankContext& context);
 
 }  // namespace crosstalk

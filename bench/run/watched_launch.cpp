@@ -39,7 +39,7 @@ ExitStatus join_and_watch(const RunRequest& request, const ControlNic& control_n
     const RankContext context =
         join_launch(world, inventory,
                     {request.nics, request.fabric, control_nic.name, only_checks_hosts}, inputs);
-    const auto nccl_note = direct_nccl_sockets(context, read_library_settings());
+    const auto nccl_note = direct_nccl_sockets(context);
     const auto memory_note = arrange_memory_sharing(context);
     Watchdog watchdog(context, only_checks_hosts ? "" : request.output.string() + ".hang.txt");
     watchdog.guard([&] { body({request, context, inputs, watchdog, memory_note, nccl_note}); });

@@ -99,6 +99,19 @@ def test_auto_takes_the_default_route_and_a_control_nic_on_the_fabric_is_noted()
     assert "one of the NICs under test" in findings_of(result, "mpi-on-fabric")[0]["summary"]
 
 
+@in_lab
+@pytest.mark.parametrize("options, variables, expected", [
+    (["--rdma"], [], "=mgmt0"), ([], [], "=fab0"), (["--rdma"], ["NCCL_IB_DISABLE=1"], "=fab0"),
+    (["--rdma"], ["NCCL_SOCKET_IFNAME=ib"], "ib"), (["--rdma"], ["NCCL_CONF_FILE=nccl.conf"], "")])
+def test_nccl_gets_the_control_nic_only_if_its_payload_has_rdma(options, variables, expected):
+    Path("nccl.conf").write_text("NCCL_SOCKET_IFNAME=ib\n")
+    # The command inherits rank 0's environment as NCCL would find it.
+    command = 'printf %s "$NCCL_SOCKET_IFNAME" >seen.new; mv seen.new seen'
+    measure(lab(FABRIC, *options) + ["env", *variables], "--switch-counters",
+            f"{command}; cat /run/crosstalk/switches.csv", jobs=RING)
+    assert Path("seen").read_text() == expected
+
+
 def test_an_unknown_control_nic_is_refused_by_its_source():
     done = call([CROSSTALK, "doctor"], status=2, env={**os.environ, VARIABLE: "nosuch0"})
     assert re.search(f"{VARIABLE}, on .*nosuch0", done.stderr)
@@ -108,8 +121,7 @@ def test_an_unknown_control_nic_is_refused_by_its_source():
 def test_doctor_names_a_dead_port():
     command = lab("rail-optimized:hosts=4,nics=2,spines=2,rate=100Mbps", faults=["down:h2/1-leaf1"])
     result = json.loads(call(command + [CROSSTALK, "doctor", "--json"], 1, timeout=60).stdout)
-    assert [finding["subjects"] for finding in result["findings"]
-            if finding["severity"] == "error"] == [["h2/fab1"]]
+    assert [finding["subjects"] for finding in findings_of(result, "link-down")] == [["h2/fab1"]]
 
 
 @in_lab
