@@ -34,26 +34,33 @@ def libraries_of(program):
     return re.findall(r"(/\S+) \(0x", call(["ldd", str(program)]).stdout)
 
 
-@pytest.fixture(scope="module")
-def machine(tarball, tmp_path_factory, namespaces):
-    """Its root folder."""
+def system_folder():
+    return Path(libraries_of("/bin/sh")[0]).parent
+
+
+def make_machine(root, tarball, tools=("sh",)):
+    """The `tools` are this machine's, and the others are BusyBox's."""
     require(shutil.which("busybox"), "it needs busybox")
-    root = tmp_path_factory.mktemp("bare")
     for folder in ("bin", "dev", "etc", "proc", "sys", "tmp", "opt/elsewhere"):
         (root / folder).mkdir(parents=True)
-    glibc = Path(libraries_of("/bin/sh")[0]).parent
     for name in ("libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0", "libresolv.so.2",
                  "libutil.so.1"):
-        copy_into(root, glibc / name)
-    # Busybox's own shell would run its tools without a look at PATH.
-    for path in ("/bin/sh", *libraries_of("/bin/sh")):
-        copy_into(root, path)
+        copy_into(root, system_folder() / name)
+    for tool in tools:
+        for path in (f"/bin/{tool}", *libraries_of(f"/bin/{tool}")):
+            copy_into(root, path)
     shutil.copy(shutil.which("busybox"), root / "bin")
-    for tool in set(call(["busybox", "--list"]).stdout.split()) - {"sh", "busybox"}:
+    for tool in set(call(["busybox", "--list"]).stdout.split()) - {*tools, "busybox"}:
         (root / "bin" / tool).symlink_to("busybox")
+    (root / "usr").symlink_to(".")
     (root / "etc/passwd").write_text("root:x:0:0::/tmp:/bin/sh\n")
     call(["tar", "-xf", str(tarball), "-C", str(root / "opt/elsewhere")])
     return root
+
+
+@pytest.fixture(scope="module")
+def machine(tarball, tmp_path_factory, namespaces):
+    return make_machine(tmp_path_factory.mktemp("bare"), tarball)
 
 
 def on(machine, *words, path=f"{PREFIX}/bin:/bin", **options):
@@ -85,9 +92,8 @@ def test_doctor_needs_neither_a_launcher_nor_the_path(machine):
 
 def test_a_hosts_own_verbs_library_is_used_and_its_mpi_is_not(machine):
     tree = machine / PREFIX[1:]
-    system = Path(libraries_of("/bin/sh")[0]).parent
     log = call([str(tree / "bin/crosstalk"), "--version"],
-               env={**os.environ, "LD_DEBUG": "libs", "LD_LIBRARY_PATH": str(system)}).stderr
+               env={"LD_DEBUG": "libs", "LD_LIBRARY_PATH": str(system_folder())}).stderr
     loaded = {Path(path).name: Path(path).resolve()
               for path in re.findall(r"calling init: (\S+)", log)}
     assert not loaded["libibverbs.so.1"].is_relative_to(tree)
@@ -101,6 +107,23 @@ def test_its_mpirun_starts_ranks_on_other_hosts(machine):
                  "sh", "-c", "readlink /proc/$PPID/exe >&2; exec crosstalk doctor"],
                 env={**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"})
     assert done.stderr.count(f"{PREFIX}/libexec/orted") == 2 and "RDMA MTU: 4096" in done.stdout
+
+
+def test_its_gpu_tests_pass_on_the_double(tarball, namespaces):
+    double = BUILD / "tests/crosstalk_on_gpu_double"
+    require(double.exists(), "the GPU double needs the CUDA toolkit and nccl.h to be built")
+    root = make_machine(Path("bare").resolve(), tarball, tools=("sh", "bash", "timeout"))
+    # The double's libraries lie where the driver's would. Its program takes the real one's place.
+    for library in (BUILD / "tests/gpu_double/lib").iterdir():
+        shutil.copy(library, root / system_folder().relative_to("/"))
+    program = root / PREFIX[1:] / "libexec/crosstalk"
+    search_path = call(["patchelf", "--print-rpath", str(program)]).stdout.strip()
+    call(["strip", "-o", str(program), str(double)])
+    call(["patchelf", "--force-rpath", "--set-rpath", search_path, str(program)])
+    done = on(root, "FAKE_GPUS=1", f"GPU_TESTS_SIZE={8 << 20}", "gpu-tests", status=None,
+              timeout=480)
+    assert "gpu-tests: 0 failed" in done.stdout, done.stdout + done.stderr
+    assert re.search(r"^ok +nccl_collectives", done.stdout, re.MULTILINE)
 
 
 def test_a_missing_build_is_refused():
