@@ -50,7 +50,9 @@ HostChecks MpiClusterProber::check_own_host() const {
   std::erase_if(checks.findings,
                 [](const Finding& finding) { return finding.code == codes::gpu_unusable; });
   for (const Finding& note : launch_.watchdog.notes()) checks.findings.push_back(note);
-  if (context_.cluster.control_nic.empty() && !job.transport.traits.shares_control_network)
+  for (const Finding& note : launch_.notes(context_.cluster.all_ranks_have_gpus))
+    checks.findings.push_back(note);
+  if (!job.transport.traits.shares_control_network)
     if (auto warning = find_mpi_on_fabric(context_, Severity::warning))
       checks.findings.push_back(std::move(*warning));
   return checks;

@@ -26,7 +26,9 @@ Nic describe(const std::string& name, unsigned flags) {
   const fs::path folder = own_folder_of(name);
   std::error_code ignored;
   Nic nic{.name = name,
-          .is_up = (flags & IFF_UP) != 0 && (flags & IFF_RUNNING) != 0,
+          // The flags follow the carrier only after up to a second.
+          .is_up = (flags & IFF_UP) != 0 && (flags & IFF_RUNNING) != 0 &&
+                   read_system_file(folder / "carrier") != "0",
           .is_loopback = (flags & IFF_LOOPBACK) != 0,
           // A bond has no device of its own, and stands for those of its ports.
           .is_physical =

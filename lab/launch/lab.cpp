@@ -67,6 +67,8 @@ Command mpirun_command(const Fabric& fabric, const Layout& layout, const LabOpti
       {"oob_tcp_if_include", lab_management_nic},
       {"pml", "ob1"},
       {"btl", "tcp,vader,self"},
+      // Over TCP only pt2pt has one-sided calls, and Debian turns it off.
+      {"osc", "^ucx"},
       {"btl_tcp_port_min_v4", std::to_string(first_mpi_port)},
       {"btl_tcp_port_range_v4", std::to_string(mpi_port_count)},
       {"btl_vader_single_copy_mechanism", "none"},
