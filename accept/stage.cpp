@@ -81,6 +81,11 @@ std::vector<int> StageInput::healthy_hosts() const {
     if (finding.severity == Severity::error)
       for (const Subject& subject : finding.subjects) faulty.insert(subject.host);
   }
+  // A faulty rail is no host's fault, but a job on whole hosts would need it.
+  if (const auto& linked = earlier.ranks_with_link)
+    for (int rank = 0; rank < context.cluster.ranks(); ++rank)
+      if (!std::ranges::binary_search(*linked, rank))
+        faulty.insert(context.cluster.hosts[context.cluster.host_of_rank[rank]]);
   std::vector<int> hosts;
   for (int host = 0; host < std::ssize(context.cluster.hosts); ++host)
     if (!faulty.contains(context.cluster.hosts[host])) hosts.push_back(host);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/setup/rank_arena.hpp"
 #include "bench/transports/registry.hpp"
 #include "core/error.hpp"
 
@@ -13,7 +14,7 @@ ProbeJob::ProbeJob(const RankContext& context, Job job, Bytes buffer_size) : job
   std::optional<std::string> refusal;
   try {
     if (std::ranges::binary_search(job_.ranks, context.world.rank())) {
-      arena_ = make_arena(context.devices.gpu, job_.transport.memory, buffer_size);
+      arena_ = make_rank_arena(context.devices, job_.transport.memory, buffer_size);
       auto transport = make_transport(job_.transport.traits, context);
       transport->prepare(job_, *arena_);
       transport_ = std::move(transport);

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.launch import CROSSTALK, lab
-from harness import call, codes_of, findings_of, measure, table
+from gpu_double import ON_DOUBLE
+from harness import call, codes_of, findings_of, measure, require, table
 from machines import (RATE, ZERO_GID, Cluster, Machine, Port, broadcom, cloud_vm, dgx,
                       frontend_port, hgx, macvlan_pod, sixteen_ports, sriov_pod, write)
 
@@ -16,8 +17,8 @@ PROFILES = [dgx, hgx, cloud_vm, sriov_pod, macvlan_pod, sixteen_ports, broadcom]
 ACCEPT = ["accept", "-o", "run.h5", "--set=min_host_speed=0%"]
 
 
-def answer(launcher, words, status=0):
-    done = call([*launcher, CROSSTALK, *words, "--json"], None, timeout=240)
+def answer(launcher, words, status=0, program=(CROSSTALK,)):
+    done = call([*launcher, *program, *words, "--json"], None, timeout=240)
     assert done.stdout, done.stderr
     assert done.returncode == status, done.stdout[-3000:]
     return json.loads(done.stdout)
@@ -46,17 +47,25 @@ def test_a_healthy_machine_passes_on_exactly_its_compute_ports(profile):
     launcher = cluster.launcher()
     compute = {f"h{index}/{name}:1" for index, host in enumerate(cluster.hosts)
                for name in host.compute_ports}
-    checkup = answer(launcher, ["doctor"])
+    gpus = ",".join(f"0000:{bus:02x}:00.0" for bus in cluster.hosts[0].gpus)
+    program = ["env", f"FAKE_GPU_PCI={gpus}", str(ON_DOUBLE)] if gpus else [CROSSTALK]
+    require(not gpus or ON_DOUBLE.exists(), "the GPU double is not built")
+    checkup = answer(launcher, ["doctor"], program=program)
+    assert "gpu-far" not in codes_of(checkup)
     assert set(facts_of(checkup, "taken because")) == compute
     assert len(facts_of(checkup, "left because")) + len(compute) == sum(
         len(host.ports) for host in cluster.hosts)
 
-    verdict = answer(launcher, ACCEPT)
+    verdict = answer(launcher, ACCEPT, program=program)
     assert verdict["passed"] and verdict["links_covered"] >= len(compute)
     ranks = table("ranks")
     assert sorted(f"{host}/{device}:1" for host, device
                   in zip(ranks["host"], ranks["rdma_device"])) == sorted(compute)
     assert set(ranks["firmware"]) == {"28.43.1014"}
+    assert set(ranks["driver"]) == {cluster.hosts[0].ports[0].driver}
+    if gpus:
+        assert findings_of(verdict, "nccl-allreduce")[0]["evidence"]["gpus"] == 16
+        assert all("H100" in model for model in ranks["gpu_model"])
 
 
 def dead_rail():
