@@ -79,8 +79,9 @@ MpiStart confine_mpi(const ControlNic& nic) {
       .advice = fmt::format("MPI is kept on {}, so check that all hosts reach each other there",
                             nic.name)};
   if (nic.origin != ControlOrigin::variable) return start;
-  start.advice = fmt::format("{} keeps MPI on {} on {}, and every host needs it; {}",
-                             control_nic_variable, nic.name, host_name(), forwarding_advice());
+  start.advice = fmt::format(
+      "{} keeps MPI on {} on {}, and one possible cause is that other hosts lack it; {}",
+      control_nic_variable, nic.name, host_name(), forwarding_advice());
   start.advises_if_ended = true;
   return start;
 }

@@ -34,8 +34,10 @@ void advise_and_end(int signal) {
 }  // namespace
 
 StartWatch::StartWatch(const MpiStart& start) : advice_(start.advice) {
-  // Only Open MPI's mpirun leaves variables behind. One rank of a host speaks.
-  if (start.advises_if_ended && environment_value("OMPI_COMM_WORLD_LOCAL_RANK") == "0") {
+  // Only Open MPI's mpirun leaves variables behind. The first rank is on its own host, if any is.
+  if (start.advises_if_ended && environment_value("OMPI_COMM_WORLD_RANK") == "0" &&
+      environment_value("OMPI_COMM_WORLD_LOCAL_SIZE") !=
+          environment_value("OMPI_COMM_WORLD_SIZE")) {
     words_if_ended =
         fmt::format("crosstalk: error: the launch was ended as MPI started; {}\n", advice_);
     earlier_handler_ = std::signal(SIGTERM, advise_and_end);

@@ -58,7 +58,8 @@ ServerAddress new_server_address() {
 
 DescriptorServer::DescriptorServer() : address_(new_server_address()), listener_(unix_socket()) {
   const sockaddr_un address = address_of_server(address_.name);
-  if (::bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+  if (!listener_ ||
+      ::bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       ::listen(listener_.get(), SOMAXCONN) != 0)
     throw RunError("cannot open a Unix socket to share memory through: {}", errno_text());
   thread_ = std::jthread([this] { serve(); });
@@ -110,7 +111,8 @@ Descriptor fetch_descriptor(ServerAddress server, int descriptor) {
   limit_waits(socket, 30);
   const DescriptorRequest request{server.key, descriptor};
   DescriptorMessage message;
-  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+  if (!socket ||
+      ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       ::send(socket.get(), &request, sizeof request, MSG_NOSIGNAL) < 0 ||
       ::recvmsg(socket.get(), &message.header, MSG_CMSG_CLOEXEC) < 0)
     return {};

@@ -26,7 +26,7 @@ std::optional<Finding> arrange_memory_sharing(const RankContext& context) {
       .code = codes::memory_by_socket,
       .subjects = hosts,
       .summary = fmt::format(
-          "The ranks on {} cannot see each other in /proc, as when each has its own user or PID "
+          "The ranks on {} cannot see each other in /proc, as when each has its own user "
           "namespace. They pass their shared memory over a Unix socket, which changes no timing.",
           some_of(hosts)),
       .advice = "If CUDA IPC or MPI fails there, run a host's ranks in one container."};
