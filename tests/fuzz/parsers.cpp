@@ -6,6 +6,7 @@
 #include "analysis/simulation/prediction.hpp"
 #include "bench/counters/switch_text.hpp"
 #include "bench/host/dcb.hpp"
+#include "bench/host/library_settings.hpp"
 #include "cli/paper_cluster.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
@@ -62,6 +63,14 @@ void read_export(const std::string& simulator, std::string manifest, const std::
   read_prediction(find_simulator(simulator), folder.path());
 }
 
+void read_nccl_conf(const std::string& text) {
+  static const ScratchFolder folder;
+  folder.write("nccl.conf", text);
+  const LibrarySettings settings = read_library_settings(folder.path() / "nccl.conf");
+  std::ignore = settings.nccl_may_use("mlx5_0", 1);
+  std::ignore = settings.number("NCCL_IB_TC", 255);
+}
+
 std::map<std::string, Parser> list_parsers() {
   using Text = const std::string&;
   std::map<std::string, Parser> parsers{
@@ -85,6 +94,7 @@ std::map<std::string, Parser> list_parsers() {
        }},
       {"faults", [](Text text) { apply_faults(*small_cluster().fabric, lines_of(text)); }},
       {"log", [](Text text) { read_log(text, "log", {}); }},
+      {"nccl-conf", read_nccl_conf},
       {"switches", parse_switch_text},
       {"prediction", [](Text text) { parse_prediction(text, "p.csv"); }},
       {"manifest",
