@@ -37,7 +37,7 @@ TEST(Bonds, HealthyOnesPassAtTheRateOfOneCable) {
     EXPECT_THAT(faulty_parts(verdict), ElementsAre()) << seed;
     EXPECT_THAT(verdict.untested, testing::Each(testing::Not(HasSubstr("member"))));
     for (const PairRow& row : verdict.pairs)
-      if (row.rate_bps) ASSERT_EQ(row.line_rate_bps, 200e9);
+      ASSERT_TRUE(!row.rate_bps || row.line_rate_bps == 200e9);
   }
 }
 

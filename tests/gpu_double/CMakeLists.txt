@@ -17,7 +17,7 @@ set_target_properties(cuda_double nccl_double PROPERTIES SKIP_BUILD_RPATH ON
                       LIBRARY_OUTPUT_DIRECTORY ${libraries})
 
 add_executable(crosstalk_on_gpu_double ${PROJECT_SOURCE_DIR}/cli/main.cpp)
-target_link_libraries(crosstalk_on_gpu_double PRIVATE crosstalk_cli cuda_double)
+target_link_libraries(crosstalk_on_gpu_double PRIVATE crosstalk_cli crosstalk_bench cuda_double)
 add_dependencies(crosstalk_on_gpu_double nccl_double)
 # Unlike a RUNPATH, an RPATH comes before LD_LIBRARY_PATH, which may lead to the real NCCL.
 target_link_options(crosstalk_on_gpu_double PRIVATE LINKER:--disable-new-dtags)

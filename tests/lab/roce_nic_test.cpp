@@ -183,7 +183,8 @@ struct InfinibandWrite {
 TEST(InfinibandNic, SendsALocalRouteHeaderAndItsKey) {
   const InfinibandWrite write(
       [](ibv_qp_attr& attributes, bool is_sender) {
-        attributes.ah_attr.dlid += is_sender ? 3 : 1;
+        attributes.ah_attr.dlid =
+            static_cast<std::uint16_t>(attributes.ah_attr.dlid + (is_sender ? 3 : 1));
         attributes.ah_attr.src_path_bits = is_sender ? 1 : 3;
         attributes.ah_attr.sl = 9;
         attributes.pkey_index = 1;
