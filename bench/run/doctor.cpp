@@ -14,7 +14,9 @@ Checkup check_watched(const Launch& launch, const Arm& sample) {
   rank_status.set_timeouts(timeout, Duration::max());
   // Several of its calls may each take `timeout`, and then end in a finding.
   rank_status.enter("checking its host", 4 * timeout);
-  Checkup all = check_all_hosts(launch.context, sample.jobs.front(), true);
+  // A port that is down has a finding of its own.
+  const Nic& nic = launch.context.devices.nic;
+  Checkup all = check_all_hosts(launch.context, sample.jobs.front(), nic.is_up || !nic.rdma);
   rank_status.enter("reporting");
   for (const auto& notes :
        {launch.watchdog.notes(), launch.notes(launch.context.cluster.all_ranks_have_gpus)})

@@ -65,7 +65,7 @@ def test_a_healthy_machine_passes_on_exactly_its_compute_ports(profile):
     assert set(ranks["driver"]) == {cluster.hosts[0].ports[0].driver}
     if gpus:
         assert findings_of(verdict, "nccl-allreduce")[0]["evidence"]["gpus"] == 16
-        assert all("H100" in model for model in ranks["gpu_model"])
+        assert set(ranks["gpu_model"]) == {"GPU double"}
 
 
 def dead_rail():
