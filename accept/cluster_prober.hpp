@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/fabric/port_health.hpp"
 #include "core/finding.hpp"
 #include "plan/planner.hpp"
 #include "probing/prober.hpp"
@@ -15,8 +16,9 @@ namespace crosstalk {
 struct PortStatus {
   bool is_up = false;
   std::string fault;  ///< such as "down (polling)"; empty where it is up, or there is no port
+  bool is_lossless = false;  ///< it is InfiniBand, or the payload's priority has PFC
 
-  void serialize(auto& archive) { archive(is_up, fault); }
+  void serialize(auto& archive) { archive(is_up, fault, is_lossless); }
 };
 
 struct HostChecks {
@@ -39,12 +41,13 @@ struct GpuStatus {
   void serialize(auto& archive) { archive(visible, fault, is_fault_of_build); }
 };
 
+/// Each group of ranks runs its own all-reduce, and all at once.
 struct NcclTrial {
-  std::vector<int> ranks;
-  Bytes size = 0;
-  Duration limit{0};  ///< for each step that may hang
+  std::vector<std::vector<int>> groups;
+  std::vector<Bytes> sizes;  ///< the largest first
+  Duration limit{0};         ///< for each step that may hang
 
-  void serialize(auto& archive) { archive(ranks, size, limit); }
+  void serialize(auto& archive) { archive(groups, sizes, limit); }
 };
 
 struct NcclFailure {
@@ -55,16 +58,18 @@ struct NcclFailure {
 };
 
 struct NcclOutcome {
-  std::map<int, std::string> refusals;  ///< by rank, where it could not be tried
-  std::map<int, NcclFailure> failures;  ///< by rank: errors, hangs and wrong sums
-  Duration time{0};                     ///< of one, where there are neither
+  std::map<int, std::string> refusals;       ///< by rank, where it could not be tried
+  std::map<int, NcclFailure> failures;       ///< by rank: errors, hangs and wrong sums
+  std::vector<std::vector<Duration>> times;  ///< by group and size, where there are neither
 };
 
-/// From before the first stage until they are read.
+/// From before the first stage, or from when they were last read.
 struct ErrorCounters {
   std::vector<CounterRow> counters;
   std::map<int, std::vector<CounterSampleRow>> samples;  ///< by counter
-  bool has_switch_command = false;
+  // Where there is a command for the switches:
+  std::optional<PortCounts> switches_before;
+  Reading<PortCounts> switches_after;
   std::vector<int> flaps;  ///< by rank; not every NIC has a counter for them
 };
 

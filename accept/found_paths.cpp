@@ -27,14 +27,12 @@ std::string FoundPaths::describe(const AcceptContext& context, int link) const {
   }
   const Fabric& fabric = *context.blueprint();
   const Fabric::Link& cable = fabric.links[link];
-  const Fabric::Ports ports = fabric.ports.empty() ? Fabric::Ports{} : fabric.ports[link];
-  const auto end = [&](int node, const std::string& port) {
-    return fabric.node_name(node) + (port.empty() ? "" : ' ' + port);
-  };
+  const PortName upper = port_name(fabric, link, cable.upper);
   return fmt::format(
-      "{} <-> {}{}", rank ? context.describe_port(*rank) : end(cable.lower, ports.lower),
-      end(cable.upper, ports.upper),
-      cable.parallel >= 0 && ports.upper.empty() ? fmt::format(" (cable {})", cable.parallel) : "");
+      "{} <-> {}{}",
+      rank ? context.describe_port(*rank) : port_name(fabric, link, cable.lower).text(),
+      upper.text(),
+      cable.parallel >= 0 && upper.port.empty() ? fmt::format(" (cable {})", cable.parallel) : "");
 }
 
 }  // namespace crosstalk

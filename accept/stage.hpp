@@ -16,11 +16,14 @@ namespace crosstalk {
 /// Long enough for a connection to be warm, and for a stall of a few milliseconds not to count.
 inline constexpr StreamTiming link_test_timing{.warmup = std::chrono::milliseconds(100),
                                                .window = std::chrono::milliseconds(200)};
+inline constexpr StreamTiming quick_test_timing{.warmup = std::chrono::milliseconds(50),
+                                                .window = std::chrono::milliseconds(100)};
 
 /// Which NICs reach each other.
 struct NicReach {
   std::vector<int> opened_ranks;    ///< all that could open their NICs, also where they share one
   std::vector<int> ranks;           ///< one for each NIC that is fit to test, in the fabric's order
+  std::set<int> lost_ranks;         ///< those of them that reach no peer
   std::vector<Location> locations;  ///< by rank; on a single host, each RDMA port stands for a host
   std::vector<RankPair> pairs;      ///< in each direction
   std::set<RankPair> added_pairs;   ///< those of them that only --all-pairs asks for
@@ -38,6 +41,12 @@ struct TestedBonds {
   }
 };
 
+/// Whether flows take the paths that traces or tables give.
+struct PathTrust {
+  bool holds = true;
+  bool spreads = false;  ///< each flow is split over all its paths
+};
+
 /// What the links reached from host memory.
 struct LinkBandwidth {
   double usual_rate_bps = 0;
@@ -46,6 +55,10 @@ struct LinkBandwidth {
   int links = 0;
   int links_covered = 0;
   std::map<std::string, double> link_shares;
+  std::map<std::string, double> link_rates_bps;  ///< of those that were covered
+  // Those that passed in both directions:
+  std::set<std::string> healthy_links;
+  std::set<int> healthy_ranks;
 };
 
 /// What one stage found, or all of them so far.
@@ -54,18 +67,23 @@ struct StageResult {
   std::vector<std::string> untested;  ///< each "what, because why"
   std::vector<PairRow> pairs;
   int rounds = 0;
+  bool has_tested = false;               ///< anything, where it has no pairs to show for it
+  std::vector<std::string> out_of_time;  ///< what the budget left untested
 
   // What later stages build on. Each is set by one stage, unless that had nothing to test.
   std::optional<std::vector<int>> ranks_with_link;
+  std::optional<std::set<int>> lossless_ranks;
   std::optional<std::set<int>> slow_hosts;
   std::optional<NicReach> reach;  ///< the test of bonds then takes out those that are faulty
   std::optional<TestedBonds> bonds;
   std::optional<FoundPaths> paths;
+  std::optional<PathTrust> trust;
   std::optional<LinkBandwidth> bandwidth;
 
   void add(StageResult later);
   void leave_untested(std::string what);
-  [[nodiscard]] Verdict verdict(const AcceptContext& context) const;
+  /// Whether an error has one of these codes.
+  [[nodiscard]] bool has_fault(std::initializer_list<FindingCode> wanted) const;
 };
 
 struct StageInput {

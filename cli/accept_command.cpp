@@ -2,10 +2,12 @@
 #include <set>
 
 #include <unistd.h>
+#include "analysis/reports/verdict/tickets.hpp"
 #include "analysis/reports/verdict/verdict_report.hpp"
 #include "bench/acceptance/acceptance.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "core/text.hpp"
 #include "plan/launch_files.hpp"
 #include "topology/formats/toml.hpp"
 
@@ -19,6 +21,7 @@ struct AcceptFlags {
   std::string junit;
   std::string prometheus;
   std::string drain;
+  std::string csv;
   bool force = false;
   bool json = false;
 
@@ -27,37 +30,77 @@ struct AcceptFlags {
   }
 };
 
-void check_outputs(const AcceptFlags& options, bool has_blueprint) {
-  std::set<std::filesystem::path> taken;
-  for (const std::string& path : {options.output, options.html, options.junit, options.prometheus,
-                                  options.drain, has_blueprint ? "" : options.inferred()}) {
-    if (path.empty()) continue;
-    const auto whole = std::filesystem::absolute(path).lexically_normal();
-    if (!taken.insert(whole).second)
-      throw InputError("{} is named for two outputs; give each its own", path);
-    if (::access(whole.parent_path().c_str(), W_OK) != 0)
-      throw InputError("cannot write {}: {}", path, errno_text());
-    for (const std::string& input : {options.request.run.fabric, options.request.baseline})
-      check_is_no_input(path, input);
-    check_output_path(path, options.request.run.existing);
-  }
-}
+class AcceptFiles final : public VerdictFiles {
+ public:
+  explicit AcceptFiles(const AcceptFlags& options) : options_(options) {}
 
-void write_outputs(const AcceptFlags& options, const Verdict& verdict, const Fabric* blueprint) {
-  print_result(options.json ? verdict_json(verdict) : verdict_text(verdict));
-  const auto write = [&](const std::string& path, const auto& make) {
-    if (!path.empty()) write_and_say(path, make(), options.request.run.existing);
-  };
-  fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
-  write(options.html, [&] { return verdict_html(verdict, blueprint); });
-  write(options.junit, [&] { return verdict_junit(verdict); });
-  write(options.prometheus, [&] { return verdict_prometheus(verdict); });
-  write(options.drain, [&] {
-    const std::string list = slurm_host_list(verdict.hosts_to_drain());
-    return list.empty() ? list : list + '\n';
-  });
-  if (verdict.inferred) write(options.inferred(), [&] { return fabric_toml(*verdict.inferred); });
-}
+  void check() override {
+    check_paths(paths());
+    for (const std::string& path : paths())
+      if (!path.empty() && !std::filesystem::exists(path)) new_files_.push_back(path);
+  }
+
+  void check_traced_fabric() const override {
+    for (const std::string& path : paths())
+      if (path == options_.inferred())
+        throw InputError("{} is named for two outputs; give each its own", path);
+    check_paths({options_.inferred()});
+  }
+
+  /// The small ones first, for when a launcher is about to kill the process.
+  void write(const Verdict& verdict, const Fabric* blueprint, bool is_last) const override {
+    if (is_last) print_result(options_.json ? verdict_json(verdict) : verdict_text(verdict));
+    const auto write_one = [&](const std::string& path, const auto& make) {
+      if (path.empty()) return;
+      write_output_file(path, make(), Existing::replace);
+      if (is_last) fmt::print(stderr, "crosstalk: wrote {}\n", path);
+    };
+    write_one(options_.drain, [&] {
+      const std::string list = slurm_host_list(verdict.hosts_to_drain());
+      return list.empty() ? list : list + '\n';
+    });
+    write_one(options_.csv, [&] { return tickets_csv(verdict); });
+    write_one(options_.junit, [&] { return verdict_junit(verdict); });
+    write_one(options_.prometheus, [&] { return verdict_prometheus(verdict); });
+    write_one(options_.html, [&] { return verdict_html(verdict, blueprint); });
+    if (!is_last) return;
+    if (verdict.inferred)
+      write_one(options_.inferred(), [&] { return fabric_toml(*verdict.inferred); });
+    fmt::print(stderr, "crosstalk: wrote {}\n", options_.output);
+  }
+
+  void withdraw() const override {
+    std::error_code ignored;
+    for (const std::string& path : new_files_) std::filesystem::remove(path, ignored);
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> paths() const {
+    return {options_.output,     options_.html,  options_.junit,
+            options_.prometheus, options_.drain, options_.csv};
+  }
+
+  void check_paths(const std::vector<std::string>& outputs) const {
+    const AcceptRequest& request = options_.request;
+    std::set<std::filesystem::path> taken;
+    for (const std::string& path : outputs) {
+      if (path.empty()) continue;
+      const auto whole = std::filesystem::absolute(path).lexically_normal();
+      if (!taken.insert(whole).second)
+        throw InputError("{} is named for two outputs; give each its own", path);
+      if (::access(whole.parent_path().c_str(), W_OK) != 0)
+        throw InputError("cannot write {}: {}", path, errno_text());
+      for (const std::string_view input : split(request.run.fabric, ','))
+        check_is_no_input(path, std::string(input));
+      for (const std::string& input : {request.baseline, request.switch_names})
+        check_is_no_input(path, input);
+      check_output_path(path, request.run.existing);
+    }
+  }
+
+  const AcceptFlags& options_;
+  std::vector<std::string> new_files_;
+};
 
 }  // namespace
 
@@ -81,11 +124,23 @@ Subcommand accept_command(const std::string& typed) {
             "A limit such as min_bandwidth=95%, or a scenario's key such as traffic_class"},
            {"--baseline", &request.baseline, "FILE",
             "An earlier acceptance, to hold the fabric to in place of line rate"},
+           {"--expect", &request.expect, "HOSTS",
+            "Hosts that must take part: a Slurm host list, or all for those of the fabric file"},
+           {"--quick", &request.is_quick, "", "A check of a few seconds, as for a Slurm prolog"},
+           {"--soak", &request.soak, "TIME",
+            "Repeat for this long, and report what failed even once"},
+           {"--only", &request.only, "STAGES",
+            "Run only these stages, and those that they build on"},
+           {"--skip", &request.skip, "STAGES", "Leave these stages out"},
            {"--budget", &request.budget, "TIME", "Begin no further test after this time"},
            {"--all-pairs", &request.all_pairs, "", "Test every pair of NICs"},
            {"--switch-counters", &request.run.switches.command, "COMMAND",
-            "Prints the switches' counters as CSV or Prometheus text"},
-           {"--html", &options->html, "OUT", "Also write a page with a heat map and the fabric"},
+            "Prints the switches' counters as CSV, Prometheus text or InfiniBand tools' output"},
+           {"--switch-names", &request.switch_names, "FILE",
+            "A table of that command's names for switches and ports, and the fabric file's"},
+           {"--csv", &options->csv, "OUT", "Also write a ticket for each repair"},
+           {"--html", &options->html, "OUT",
+            "Also write a page with the tickets and a map of the faults"},
            {"--junit", &options->junit, "OUT", "Also write JUnit XML"},
            {"--prometheus", &options->prometheus, "OUT", "Also write a Prometheus text file"},
            {"--drain", &options->drain, "OUT", "Also write the faulty hosts as a Slurm host list"},
@@ -95,12 +150,8 @@ Subcommand accept_command(const std::string& typed) {
           [options] {
             options->request.run.output = options->output;
             options->request.run.existing = options->force ? Existing::replace : Existing::keep;
-            return static_cast<int>(
-                run_acceptance(options->request,
-                               {[&](bool has_blueprint) { check_outputs(*options, has_blueprint); },
-                                [&](const Verdict& verdict, const Fabric* blueprint) {
-                                  write_outputs(*options, verdict, blueprint);
-                                }}));
+            AcceptFiles files(*options);
+            return static_cast<int>(run_acceptance(options->request, files));
           },
       .shared = &request.run.arguments};
 }

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include "analysis/fabric/description.hpp"
 #include "analysis/fabric/drawing.hpp"
+#include "analysis/fabric/port_health.hpp"
 #include "analysis/fabric/reliability.hpp"
 #include "analysis/reports/checkup_report.hpp"
+#include "bench/counters/switch_text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/files.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "topology/fabric_audit.hpp"
 #include "topology/fabric_diff.hpp"
 #include "topology/formats/fabric_source.hpp"
 #include "topology/formats/toml.hpp"
@@ -28,6 +31,9 @@ struct FabricFlags {
   std::string bad_hosts;
   std::string confidence;
   std::string spare_hosts;
+  std::string counters;
+  std::string switch_names;
+  bool audit = false;
   bool json = false;
   bool force = false;
 };
@@ -49,17 +55,46 @@ FabricAssumptions assumptions_of(const FabricFlags& options) {
   return given;
 }
 
-int diff(const FabricFlags& options) {
+std::vector<Finding> judge_saved_counters(const FabricFlags& options, const Fabric& fabric) {
+  std::vector<PortCounts> saved;
+  for (const std::string_view path : split(options.counters, ',')) {
+    const std::string text = read_text_file(path);
+    saved.push_back(located(path, [&] { return parse_port_counts(text); }));
+  }
+  if (saved.size() > 2) throw InputError("--counters takes one file, or two as BEFORE,AFTER");
+  PortHealthQuestion question{.fabric = &fabric,
+                              .before = saved.size() == 2 ? saved.data() : nullptr};
+  if (!options.switch_names.empty())
+    question.aliases =
+        parse_port_aliases(read_text_file(options.switch_names), options.switch_names);
+  PortHealth health = judge_ports(saved.back(), question);
+  for (const std::string& what : health.untested)
+    health.findings.push_back(
+        {.code = codes::untested, .summary = fmt::format("Not tested: {}.", what)});
+  return health.findings;
+}
+
+int check_fabric(const FabricFlags& options) {
   if (!(options.svg + options.toml + options.prices + options.watts + options.link_mtbf +
         options.bad_hosts + options.confidence + options.spare_hosts)
            .empty())
-    throw InputError("--diff gives only the differences; ask for drawings and costs without it");
-  const Fabric planned = load_fabric(options.fabric, read_text_file);
-  const Fabric observed = load_fabric(options.diff, read_text_file);
-  const Checkup differences{.findings =
-                                located("--diff", [&] { return diff_fabrics(planned, observed); })};
-  print_result(options.json ? checkup_json(differences) : checkup_text(differences));
-  return has_error(differences.findings) ? static_cast<int>(ExitStatus::finding) : 0;
+    throw InputError(
+        "--diff, --audit and --counters give only findings; ask for drawings and costs without "
+        "them");
+  const Fabric fabric = load_fabric(options.fabric, read_text_file);
+  Checkup checkup;
+  const auto add = [&](const std::vector<Finding>& findings) {
+    checkup.findings.insert(checkup.findings.end(), findings.begin(), findings.end());
+  };
+  if (!options.diff.empty()) {
+    const Fabric observed = load_fabric(options.diff, read_text_file);
+    add(located("--diff", [&] { return diff_fabrics(fabric, observed); }));
+  }
+  if (options.audit) add(audit_fabric(fabric));
+  if (!options.counters.empty()) add(judge_saved_counters(options, fabric));
+  checkup.findings = merge_findings(checkup.findings);
+  print_result(options.json ? checkup_json(checkup) : checkup_text(checkup));
+  return has_error(checkup.findings) ? static_cast<int>(ExitStatus::finding) : 0;
 }
 
 int describe(const FabricFlags& options) {
@@ -100,6 +135,12 @@ Subcommand fabric_command() {
             "A generator, or fabric files plus KEY=VALUE for what they omit", true},
            {"--diff", &options->diff, "OBSERVED",
             "Compare a discovered fabric with this one, cable by cable"},
+           {"--audit", &options->audit, "",
+            "Name the links, switches and hosts that differ from their peers"},
+           {"--counters", &options->counters, "[BEFORE,]AFTER",
+            "Judge saved switch counters, such as ibqueryerrors's output"},
+           {"--switch-names", &options->switch_names, "FILE",
+            "A table of the counters' names for switches and ports, and the fabric's"},
            {"--json", &options->json, "", "Print JSON"},
            {"--svg", &options->svg, "OUT", "Also write a drawing"},
            {"--toml", &options->toml, "OUT", "Also write the fabric in Crosstalk's own format"},
@@ -113,7 +154,12 @@ Subcommand fabric_command() {
             "The probability that the spares suffice (99%)"},
            {"--spare-hosts", &options->spare_hosts, "N", "How many of the hosts are spares"},
            {"--force", &options->force, "", "Replace existing files"}},
-      .run = [options] { return options->diff.empty() ? describe(*options) : diff(*options); }};
+      .run = [options] {
+        if (!options->switch_names.empty() && options->counters.empty())
+          throw InputError("--switch-names needs --counters");
+        const bool checks = options->audit || !options->diff.empty() || !options->counters.empty();
+        return checks ? check_fabric(*options) : describe(*options);
+      }};
 }
 
 }  // namespace crosstalk

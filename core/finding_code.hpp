@@ -95,6 +95,13 @@ inline constexpr FindingCode budget_spent{"budget-spent"};
 inline constexpr FindingCode untested{"untested"};
 inline constexpr FindingCode nccl_allreduce{"nccl-allreduce"};
 inline constexpr FindingCode nccl_failed{"nccl-failed"};
+inline constexpr FindingCode nccl_slow{"nccl-slow"};
+inline constexpr FindingCode host_missing{"host-missing"};
+inline constexpr FindingCode link_loss{"link-loss"};
+inline constexpr FindingCode link_intermittent{"link-intermittent"};
+inline constexpr FindingCode switch_down{"switch-down"};
+inline constexpr FindingCode mtu_mismatch{"mtu-mismatch"};
+inline constexpr FindingCode paths_unverified{"paths-unverified"};
 
 // Of a plan
 inline constexpr FindingCode no_shared_link{"no-shared-link"};

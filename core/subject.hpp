@@ -8,7 +8,7 @@ namespace crosstalk {
 
 /// The part that a finding is about.
 struct Subject {
-  enum class Kind { other, host, nic, link, path, job, arm };
+  enum class Kind { other, host, nic, link, path, job, arm, network_switch };
 
   Kind kind = Kind::other;
   std::string name;
@@ -22,6 +22,7 @@ struct Subject {
   static Subject of_link(std::string name, std::string host = "") {
     return {Kind::link, std::move(name), std::move(host)};
   }
+  static Subject of_switch(std::string name) { return {Kind::network_switch, std::move(name)}; }
   static Subject of_path(std::string name) { return {Kind::path, std::move(name)}; }
   static Subject of_job(std::string name) { return {Kind::job, std::move(name)}; }
   static Subject of_arm(std::string name) { return {Kind::arm, std::move(name)}; }

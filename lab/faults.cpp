@@ -46,18 +46,29 @@ void slow_link(const Fabric& blueprint, std::string_view text, FaultyFabric& bui
   link.rate = rate;
 }
 
+/// One link, or all of a switch's.
+std::vector<int> links_named(const Fabric& fabric, std::string_view name) {
+  const auto named = std::ranges::find(fabric.switches, name, &Fabric::Switch::name);
+  const int node = fabric.node_of_switch(static_cast<int>(named - fabric.switches.begin()));
+  std::vector<int> links;
+  for (int link = 0; link < std::ssize(fabric.links); ++link)
+    if (fabric.links[link].lower == node || fabric.links[link].upper == node) links.push_back(link);
+  return links.empty() ? std::vector{find_link(fabric, name)} : links;
+}
+
 void link_down(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {
   const auto at = text.rfind('@');
-  Outage outage{find_link(blueprint, text.substr(0, at))};
-  if (blueprint.is_nic(blueprint.links[outage.link].upper))
+  const std::vector<int> links = links_named(blueprint, trim(text.substr(0, at)));
+  if (blueprint.is_nic(blueprint.links[links.front()].upper))
     throw InputError("only a link that ends on a switch can go down");
+  Outage outage;
   if (at != std::string_view::npos) {
     const auto times = split(text.substr(at + 1), '+');
     if (times.size() > 2) throw InputError("write it as down:LINK@START+LENGTH");
     outage.start = parse_duration(times.front());
     if (times.size() == 2) outage.length = parse_duration(times.back());
   }
-  built.outages.push_back(outage);
+  for (const int link : links) built.outages.push_back({link, outage.start, outage.length});
 }
 
 void swap_cables(const Fabric& blueprint, std::string_view text, FaultyFabric& built) {

@@ -21,6 +21,11 @@ struct KnownPaths {
   // For each path:
   std::vector<int> entropy_indices;
   std::vector<int> traces;  ///< in `Discovery::traces`, where it was traced
+
+  /// Whether switches could send it another way. It needs a path.
+  [[nodiscard]] bool has_choice() const {
+    return source != PathSource::blueprint && paths.front().size() > 2;
+  }
 };
 
 struct Discovery {

@@ -106,14 +106,19 @@ struct PairRow {
   std::int32_t round = 0;
   std::int32_t source = 0;
   std::int32_t destination = 0;
-  std::string test;  ///< "latency", "bandwidth", "retest" or "gpu"
+  std::string test;  ///< "latency", "paths", "bandwidth", "retest", "uplinks", "incast" or "gpu"
   std::optional<double> latency_ns;
   std::optional<double> rate_bps;
   std::optional<double> line_rate_bps;  ///< of its path's slowest link
   std::optional<std::string> links;
   std::optional<std::string> error;  ///< why it has no latency or rate
+  std::optional<std::int64_t> resends;
 
   [[nodiscard]] bool is_stream() const { return test != "latency"; }
+  /// Those that share a link by design say nothing of its rate.
+  [[nodiscard]] bool shows_rate() const {
+    return is_stream() && test != "paths" && test != "uplinks" && test != "incast";
+  }
 
   static constexpr std::string_view table = "pairs";
   static constexpr bool may_be_absent = true;
@@ -124,7 +129,7 @@ struct PairRow {
         column("test", &PairRow::test), column("latency_ns", &PairRow::latency_ns, "ns"),
         column("rate_bps", &PairRow::rate_bps, "b/s"),
         column("line_rate_bps", &PairRow::line_rate_bps, "b/s"), column("links", &PairRow::links),
-        column("error", &PairRow::error));
+        column("error", &PairRow::error), column("resends", &PairRow::resends, "events"));
   }
 };
 

@@ -42,7 +42,8 @@ struct RecordHeader {
     visit_all(header.about, header.inputs, header.ranks, header.arms, header.jobs, header.counters,
               header.notes, header.pairs, header.dimensions, header.graph.fabrics);
     std::apply(visit_all, FabricTables::parts_of(header.graph));
-    visit_all(verdict.totals, verdict.untested, verdict.hosts, verdict.nics, verdict.links);
+    visit_all(verdict.totals, verdict.untested, verdict.hosts, verdict.nics, verdict.links,
+              verdict.parts);
   }
 };
 

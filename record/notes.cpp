@@ -15,13 +15,15 @@ struct SubjectKindName {
   Subject::Kind kind;
   std::string_view name;
 };
-constexpr auto subject_kinds = std::to_array<SubjectKindName>({{Subject::Kind::other, "other"},
-                                                               {Subject::Kind::host, "host"},
-                                                               {Subject::Kind::nic, "nic"},
-                                                               {Subject::Kind::link, "link"},
-                                                               {Subject::Kind::path, "path"},
-                                                               {Subject::Kind::job, "job"},
-                                                               {Subject::Kind::arm, "arm"}});
+constexpr auto subject_kinds =
+    std::to_array<SubjectKindName>({{Subject::Kind::other, "other"},
+                                    {Subject::Kind::host, "host"},
+                                    {Subject::Kind::nic, "nic"},
+                                    {Subject::Kind::link, "link"},
+                                    {Subject::Kind::path, "path"},
+                                    {Subject::Kind::job, "job"},
+                                    {Subject::Kind::arm, "arm"},
+                                    {Subject::Kind::network_switch, "switch"}});
 
 std::string_view kind_name(Subject::Kind kind) {
   const auto* found = std::ranges::find(subject_kinds, kind, &SubjectKindName::kind);

@@ -1,5 +1,6 @@
 #include "record/writer.hpp"
 
+#include <mutex>
 #include <random>
 
 #include "core/error.hpp"
@@ -8,6 +9,9 @@ namespace crosstalk {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// HDF5 is often built for one thread.
+std::recursive_mutex writing;
 
 std::int64_t new_run_id() {
   std::random_device device;
@@ -21,8 +25,12 @@ std::vector<Block> phase_tables() {
 
 }  // namespace
 
+RecordWriter::RecordWriter(fs::path path, RecordHeader header)
+    : path_(std::move(path)), header_(std::move(header)), run_id_(new_run_id()) {}
+
 RecordWriter::RecordWriter(fs::path path, RecordHeader header, Existing existing)
-    : path_(std::move(path)), header_(std::move(header)), run_id_(new_run_id()) {
+    : RecordWriter(std::move(path), std::move(header)) {
+  const std::scoped_lock lock(writing);
   check_output_path(path_, existing);
   std::error_code error;
   const bool is_new = fs::create_directory(parts_folder(path_), error);
@@ -92,13 +100,28 @@ Hdf5File& RecordWriter::part() {
   return *part_;
 }
 
+void RecordWriter::append_block(const Block& block) {
+  const std::scoped_lock lock(writing);
+  part().append(block);
+}
+
+void RecordWriter::write_without_phases(const fs::path& path, RecordHeader header) {
+  const std::scoped_lock lock(writing);
+  header.planned_phases = 0;
+  std::error_code ignored;
+  fs::create_directory(parts_folder(path), ignored);
+  RecordWriter(path, std::move(header)).finish();
+}
+
 void RecordWriter::commit_phase() {
+  const std::scoped_lock lock(writing);
   part().close();
   part_.reset();
   publish_file(draft_path(), part_path(path_, phases_++), Existing::replace);
 }
 
 void RecordWriter::finish() {
+  const std::scoped_lock lock(writing);
   Hdf5File merged = create_draft();
   write_header(merged, true);
   const std::vector<Block> tables = phase_tables();

@@ -27,13 +27,20 @@ class RecordWriter {
   /// Adds rows to the phase under way.
   template <class Row>
   void append(const std::vector<Row>& rows) {
-    if (!rows.empty()) part().append(block_of<Row>(rows));
+    if (!rows.empty()) append_block(block_of<Row>(rows));
   }
   /// When this returns, the phase is on disk.
   void commit_phase();
   void finish();
 
+  /// Replaces whatever is at `path` with a finished record that has no phases. Another thread may
+  /// be writing a record meanwhile.
+  static void write_without_phases(const std::filesystem::path& path, RecordHeader header);
+
  private:
+  RecordWriter(std::filesystem::path path, RecordHeader header);
+
+  void append_block(const Block& block);
   [[nodiscard]] std::filesystem::path draft_path() const;
   [[nodiscard]] Hdf5File create_draft() const;
   void write_header(Hdf5File& file, bool complete) const;

@@ -53,6 +53,7 @@ struct Fabric {
     std::vector<std::string> addresses;
     /// Its forwarding table, if read: the port for each LID, and 0 for none.
     std::vector<std::uint8_t> port_by_lid;
+    int lid = 0;  ///< 0 where unknown
   };
 
   /// A full-duplex cable between two nodes. `lower` is the end nearer the hosts.
@@ -81,6 +82,8 @@ struct Fabric {
   };
 
   std::string format;  ///< the generator's name, or the file's format
+  /// It is what a tool saw, so a part that differs from its peers was not planned so.
+  bool is_discovered = false;
   std::vector<Host> hosts;
   std::vector<Nic> nics;
   std::vector<Switch> switches;

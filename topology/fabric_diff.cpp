@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "topology/node_match.hpp"
+#include "topology/port_names.hpp"
 
 namespace crosstalk {
 namespace {
@@ -50,11 +51,6 @@ struct Cable {
   [[nodiscard]] std::string text() const { return lower.text() + " <-> " + upper.text(); }
 };
 
-std::string device_of(const Fabric::Nic& nic) {
-  return nic.device.empty() || nic.port <= 1 ? nic.device
-                                             : fmt::format("{}:{}", nic.device, nic.port);
-}
-
 std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes) {
   std::vector<Cable> cables;
   for (int index = 0; index < std::ssize(fabric.links); ++index) {
@@ -65,7 +61,7 @@ std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes
       if (!fabric.is_nic(node)) return End{nodes[node], port, fabric.node_name(node)};
       const Fabric::Nic& nic = fabric.nics[node];
       return End{nodes[node], "", fabric.node_name(node), fabric.hosts[nic.host].name,
-                 device_of(nic)};
+                 device_name(nic)};
     };
     cables.push_back({end_at(link.lower, ports.lower), end_at(link.upper, ports.upper), link.rate,
                       fabric.link_name(index), fabric.is_nic(link.lower)});
@@ -76,7 +72,7 @@ std::vector<Cable> cables_of(const Fabric& fabric, const std::vector<int>& nodes
 class Diff {
  public:
   Diff(const Fabric& blueprint, const Fabric& observed)
-      : counts_cables_(blueprint.cables_known && observed.cables_known) {
+      : blueprint_(blueprint), counts_cables_(blueprint.cables_known && observed.cables_known) {
     const std::vector<int> matches = match_nodes(blueprint, observed);
     if (std::all_of(matches.begin(), matches.begin() + observed.nic_count(),
                     [](int node) { return node < 0; }))
@@ -102,6 +98,7 @@ class Diff {
     for (Cable& cable : seen_)
       if (!cable.is_matched) place(cable);
     const bool sees_uplinks = !std::ranges::all_of(seen_, &Cable::has_nic);
+    find_unseen_switches(sees_uplinks);
     for (const Cable& cable : planned_)
       if (!cable.is_matched && (cable.has_nic || sees_uplinks))
         findings_.push_back(
@@ -142,6 +139,43 @@ class Diff {
     }
   }
 
+  /// A switch of which no cable was seen is one fault. Discovery cannot pass it, so the switches
+  /// that only it leads to are unknown.
+  void find_unseen_switches(bool sees_uplinks) {
+    std::set<int> unseen;
+    for (const auto& [node, cables] : planned_at_)
+      if (node >= blueprint_.nic_count() && cables.size() > 1 &&
+          (sees_uplinks || blueprint_.tier_of(node) == 1) &&
+          std::ranges::none_of(cables, &Cable::is_matched))
+        unseen.insert(node);
+    for (const int node : unseen) {
+      std::vector<std::string> seen_ends;
+      for (Cable* cable : planned_at_[node]) {
+        cable->is_matched = true;
+        const End& other = cable->lower.node == node ? cable->upper : cable->lower;
+        if (sees_uplinks ? !cable->has_nic && !unseen.contains(other.node) : cable->has_nic)
+          seen_ends.push_back(other.text());
+      }
+      const std::string name = blueprint_.node_name(node);
+      if (seen_ends.empty() && blueprint_.tier_count() > 1)
+        findings_.push_back(
+            {.code = codes::untested,
+             .subjects = {Subject::of_switch(name)},
+             .summary = fmt::format(
+                 "{} and its cables were not compared: they lie behind a switch that is down.",
+                 name)});
+      else
+        findings_.push_back(
+            {codes::switch_down,
+             Severity::error,
+             {Subject::of_switch(name)},
+             fmt::format("{} was not observed, nor any of its {}{}.", name,
+                         counted(std::ssize(planned_at_[node]), "cable"),
+                         seen_ends.empty() ? "" : "; it belongs behind " + some_of(seen_ends)),
+             "Check its power, and that it answers management queries."});
+    }
+  }
+
   /// A misplaced cable has one end where a missing one should be.
   void place(const Cable& seen) {
     for (const bool by_lower : {true, false}) {
@@ -172,6 +206,7 @@ class Diff {
          "Remove the cable, or add it to the file."});
   }
 
+  const Fabric& blueprint_;
   bool counts_cables_;
   std::vector<Cable> planned_;
   std::vector<Cable> seen_;

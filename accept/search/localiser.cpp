@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_set>
+
+#include "core/random.hpp"
 
 namespace crosstalk {
 namespace {
@@ -12,126 +13,129 @@ constexpr int strikes = 3;
 }  // namespace
 
 Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups,
-                     Measure measure)
-    : tests_(tests), groups_(std::move(groups)), measure_(std::move(measure)), runs_(tests.size()) {
-  for (int test = 0; test < std::ssize(tests); ++test)
-    for (const LinkDirection part : tests[test].parts) tests_through_[part].push_back(test);
-  for (const PathTest& test : tests)
-    for (const Path* path : {&test.parts, &test.held_links})
-      for (const LinkDirection direction : *path)
-        directions_ = std::max(directions_, direction.index() + 1);
-}
+                     TestLog::Measure measure)
+    : log_(tests, std::move(measure)),
+      groups_(std::move(groups)),
+      has_passed_(tests.size()),
+      is_cleared_(log_.directions()) {}
 
-/// A slow retest must be beyond doubt, so one that may collide has its round to itself.
-std::vector<int> Localiser::pack(const std::vector<int>& candidates, bool is_retest) const {
-  std::vector<int> round;
-  std::vector<bool> held_links(directions_);
-  std::unordered_set<int> held;
-  for (const int test : candidates) {
-    const PathTest& each = tests_[test];
-    const auto is_held = [&](LinkDirection part) { return held_links[part.index()]; };
-    if (std::ranges::any_of(each.holds, [&](int other) { return held.contains(other); }) ||
-        std::ranges::any_of(each.parts, is_held) || std::ranges::any_of(each.held_links, is_held))
-      continue;
-    if (is_retest && each.may_collide) return {test};
-    for (const LinkDirection part : each.parts) held_links[part.index()] = true;
-    for (const LinkDirection other : each.held_links) held_links[other.index()] = true;
-    held.insert(each.holds.begin(), each.holds.end());
-    round.push_back(test);
-  }
-  return round;
-}
-
-bool Localiser::run(const std::vector<int>& round, bool is_retest) {
-  const auto shares = measure_(round, is_retest);
-  for (std::size_t i = 0; shares && i < round.size(); ++i) {
-    readings_.push_back({round[i], (*shares)[i], is_retest, round.size() == 1});
-    ++runs_[round[i]];
-  }
-  return shares.has_value();
-}
-
-void Localiser::cover() {
-  std::vector<int> wanted(directions_);
-  for (const auto& [part, tests] : tests_through_)
-    wanted[part.index()] = groups_.contains(part) ? groups_.at(part) : 1;
-  std::vector<int> order(tests_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<std::pair<std::ptrdiff_t, int>> merits(tests_.size());
-  for (int round = 0; !order.empty(); ++round) {
-    for (const int test : order)
-      merits[test] = {
-          std::ranges::count_if(tests_[test].parts,
-                                [&](LinkDirection part) { return wanted[part.index()] > 0; }) +
-              (tests_[test].must_run && runs_[test] == 0 ? 1 : 0),
-          -runs_[test]};
-    shuffle(order, Seed(round));
-    std::ranges::stable_sort(order, std::greater{}, [&](int test) { return merits[test]; });
-    const std::vector<int> packed = pack(order, false);
-    if (merits[order.front()].first == 0 || !run(packed, false)) break;
-    for (const int test : packed)
-      for (const LinkDirection part : tests_[test].parts) --wanted[part.index()];
+void Localiser::cover(int passes) {
+  const int count = static_cast<int>(log_.tests().size());
+  std::vector<int> wanted(log_.directions(), passes);
+  for (const auto& [part, tests] : groups_)
+    if (part.index() < log_.directions()) wanted[part.index()] = tests;
+  std::vector<int> merits(count);  // how many of its parts still want a test
+  for (int test = 0; test < count; ++test)
+    merits[test] = static_cast<int>(test_at(test).parts.size()) + (test_at(test).must_run ? 1 : 0);
+  for (int round = 0; count > 0 && std::ranges::max(merits) > 0; ++round) {
+    std::map<std::pair<int, int>, std::vector<int>> ranked;
+    for (int test = 0; test < count; ++test)
+      ranked[{-merits[test], log_.runs_of(test)}].push_back(test);
+    std::vector<int> order;
+    for (auto& [rank, tests] : ranked) {
+      shuffle(tests, Seed(round));
+      order.insert(order.end(), tests.begin(), tests.end());
+    }
+    const std::vector<int> packed = log_.pack(order, false);
+    if (!log_.run(packed, false)) return;
+    for (const int test : packed) {
+      if (test_at(test).must_run && log_.runs_of(test) == 1) --merits[test];
+      for (const LinkDirection part : test_at(test).parts)
+        if (--wanted[part.index()] == 0)
+          for (const int other : log_.tests_through(part)) --merits[other];
+    }
   }
   // Where tests may have collided, only those run alone show what is usual.
-  std::erase_if(order, [&](int test) { return !tests_[test].may_collide; });
-  for (std::size_t i = 0; i < std::min<std::size_t>(order.size(), strikes); ++i)
-    run({order[i]}, false);
+  if (std::ranges::any_of(log_.tests(), &PathTest::may_collide)) try_alone();
+}
+
+std::optional<TestRun> Localiser::try_alone() {
+  std::vector<int> order(log_.tests().size());
+  std::iota(order.begin(), order.end(), 0);
+  shuffle(order, Seed(log_.readings().size()));
+  std::ranges::stable_partition(order, [&](int test) { return test_at(test).may_collide; });
+  std::optional<TestRun> best;
+  for (const int test : std::span(order).first(std::min<std::size_t>(order.size(), strikes)))
+    if (log_.run({test}, false) && (!best || log_.readings().back().share > best->share))
+      best = log_.readings().back();
+  return best;
 }
 
 std::map<int, double> Localiser::usual_shares() const {
   std::map<int, std::vector<double>> shares;
   std::map<int, double> usual;
-  for (const TestRun& reading : readings_) {
-    const PathTest& test = tests_[reading.test];
+  for (const TestRun& reading : log_.readings()) {
+    const PathTest& test = test_at(reading.test);
     shares[test.kind].push_back(reading.share);
     if (test.may_collide && reading.was_alone)
       usual[test.kind] = std::max(usual[test.kind], reading.share);
   }
   // Above the median, since one slow uplink can be on half of a small fabric's paths.
   for (auto& [kind, values] : shares) {
-    std::ranges::sort(values);
-    usual[kind] = std::max(usual[kind], values[values.size() * 3 / 4]);
+    const auto upper = values.begin() + std::ssize(values) * 3 / 4;
+    std::ranges::nth_element(values, upper);
+    usual[kind] = std::max(usual[kind], *upper);
   }
   return usual;
 }
 
+double Localiser::usual_loss() const {
+  std::vector<double> losses;
+  for (const TestRun& reading : log_.readings()) losses.push_back(reading.loss);
+  if (losses.empty()) return 0;
+  const auto lower = losses.begin() + std::ssize(losses) / 4;
+  std::ranges::nth_element(losses, lower);
+  return *lower;
+}
+
 std::map<LinkDirection, double> Localiser::best_shares() const {
+  std::vector<double> by_index(log_.directions(), -1);
+  for (const TestRun& reading : log_.readings())
+    for (const LinkDirection part : test_at(reading.test).parts)
+      by_index[part.index()] = std::max(by_index[part.index()], reading.share);
   std::map<LinkDirection, double> best;
-  for (const TestRun& reading : readings_)
-    for (const LinkDirection part : tests_[reading.test].parts)
-      best[part] = std::max(best[part], reading.share);
+  for (int index = 0; index < log_.directions(); ++index)
+    if (by_index[index] >= 0)
+      best.emplace_hint(best.end(), LinkDirection::at_index(index), by_index[index]);
   return best;
 }
 
 Path Localiser::suspects_of(int test) const {
-  Path parts = tests_[test].parts;
-  std::erase_if(
-      parts, [&](LinkDirection part) { return cleared_.contains(part) || groups_.contains(part); });
+  Path parts;
+  for (const LinkDirection part : test_at(test).parts)
+    if (is_suspect(part)) parts.push_back(part);
   return parts;
 }
 
 void Localiser::weigh_evidence() {
-  std::set<int> passed;
-  for (const TestRun& reading : readings_)
-    if (!is_slow(reading)) {
-      passed.insert(reading.test);
-      cleared_.insert(tests_[reading.test].parts.begin(), tests_[reading.test].parts.end());
+  for (; weighed_ < log_.readings().size(); ++weighed_) {
+    const TestRun& reading = log_.readings()[weighed_];
+    if (log_.is_bad(reading)) {
+      bad_readings_.push_back(weighed_);
+      continue;
     }
+    has_passed_[reading.test] = true;
+    for (const LinkDirection part : test_at(reading.test).parts) is_cleared_[part.index()] = true;
+  }
   suspects_.clear();
   doubts_.clear();
-  for (const TestRun& reading : readings_) {
-    if (passed.contains(reading.test)) continue;
+  bad_together_.clear();
+  for (const std::size_t index : bad_readings_) {
+    const TestRun& reading = log_.readings()[index];
+    if (has_passed_[reading.test]) continue;
     const Path parts = suspects_of(reading.test);
     for (const LinkDirection part : parts) suspects_[part] += reading.is_retest ? 1 : 0;
+    bad_together_.insert(parts);
     if (parts.empty()) doubts_[reading.test] += reading.is_retest ? 1 : 0;
   }
 }
 
 /// With healthy partners where there are any, and other ones each time.
 int Localiser::best_test_through(LinkDirection part) const {
-  return std::ranges::min(tests_through_.at(part), {}, [&](int test) {
-    return std::tuple(suspects_of(test).size(), runs_[test],
-                      Seed(readings_.size()).with(test).bits());
+  return std::ranges::min(log_.tests_through(part), {}, [&](int test) {
+    const Path suspects = suspects_of(test);
+    return std::tuple(suspects.size(), bad_together_.contains(suspects), log_.runs_of(test),
+                      Seed(log_.readings().size()).with(test).bits());
   });
 }
 
@@ -140,9 +144,8 @@ std::vector<int> Localiser::open_tests() const {
   std::vector<std::pair<int, int>> open;
   for (const auto& [part, count] : suspects_) {
     const int test = best_test_through(part);
-    // Strikes beside another suspect prove nothing once a test without one has become possible.
-    if (count < strikes ||
-        (runs_[test] == 0 && suspects_of(test).size() == 1 && count < strikes + 1))
+    // Strikes beside another suspect prove nothing while a test without that one is possible.
+    if (count < strikes || (!bad_together_.contains(suspects_of(test)) && count < 3 * strikes))
       open.emplace_back(count, test);
   }
   for (const auto& [test, count] : doubts_)
@@ -159,8 +162,8 @@ std::optional<int> Localiser::test_to_run_alone() const {
   constexpr std::size_t most_faults = 64;  // beyond that, the cause is the whole fabric's
   std::set<int> tests;
   std::set<int> links;
-  for (const TestRun& reading : readings_)
-    if (reading.is_retest && reading.was_alone && is_slow(reading)) {
+  for (const std::size_t index : bad_readings_)
+    if (const TestRun& reading = log_.readings()[index]; reading.is_retest && reading.was_alone) {
       tests.insert(reading.test);
       for (const LinkDirection part : suspects_of(reading.test)) links.insert(part.link());
     }
@@ -178,78 +181,113 @@ std::optional<int> Localiser::test_to_run_alone() const {
 /// Most slow tests that may collide did just that, and are too many for a round each. They pass
 /// among fewer and other streams, where a slow reading is no strike.
 void Localiser::clear_collided() {
-  for (std::size_t crowd = tests_.size();; weigh_evidence()) {
+  for (std::size_t crowd = log_.tests().size();; weigh_evidence()) {
     std::vector<int> open = open_tests();
-    std::erase_if(open, [&](int test) { return !tests_[test].may_collide; });
-    shuffle(open, Seed(readings_.size()));
-    std::vector<int> round = pack(open, false);
+    std::erase_if(open, [&](int test) { return !test_at(test).may_collide; });
+    shuffle(open, Seed(log_.readings().size()));
+    std::vector<int> round = log_.pack(open, false);
     round.resize(std::min({round.size(), crowd, open.size() / 2}));
-    if (round.size() < 2 || !run(round, false)) return;
-    const auto passes = std::count_if(readings_.end() - std::ssize(round), readings_.end(),
-                                      [&](const TestRun& reading) { return !is_slow(reading); });
+    if (round.size() < 2 || !log_.run(round, false)) return;
+    const auto passes =
+        std::count_if(log_.readings().end() - std::ssize(round), log_.readings().end(),
+                      [&](const TestRun& reading) { return !log_.is_bad(reading); });
     if (4 * passes < std::ssize(round)) crowd = round.size() / 2;
   }
 }
 
 /// False when there is nothing left to try, or no time.
 bool Localiser::retest() {
-  if (const std::vector<int> open = open_tests(); !open.empty()) return run(pack(open, true), true);
+  if (const std::vector<int> open = open_tests(); !open.empty())
+    return log_.run(log_.pack(open, true), true);
   const auto test = test_to_run_alone();
-  return test && run({*test}, true);
+  return test && log_.run({*test}, true);
+}
+
+Localiser::Fault Localiser::fault_of(const Explanation& explanation) const {
+  Fault fault{.links = explanation.links,
+              .share = -1,
+              .tests = static_cast<int>(explanation.readings.size())};
+  std::vector<double> losses;
+  std::vector<bool> starved;
+  for (const std::size_t index : explanation.readings) {
+    const TestRun& reading = log_.readings()[index];
+    if (reading.share > fault.share)
+      std::tie(fault.share, fault.best_test) = std::tie(reading.share, reading.test);
+    losses.push_back(log_.is_lossy(reading) ? reading.loss : 0);
+    if (reading.was_alone) starved.push_back(log_.is_starved(reading));
+  }
+  std::ranges::sort(losses);
+  fault.loss = losses[(losses.size() - 1) / 2];
+  fault.is_starved = !starved.empty() && std::count(starved.begin(), starved.end(), false) == 0;
+  return fault;
 }
 
 std::vector<Localiser::Fault> Localiser::explain() const {
-  std::map<int, std::set<std::size_t>> slow_through;  // by link
+  std::map<int, std::set<std::size_t>> bad_through;  // by link
   std::set<int> confirmed;
-  for (std::size_t i = 0; i < readings_.size(); ++i) {
-    const int test = readings_[i].test;
-    if (!is_slow(readings_[i])) continue;
+  for (const std::size_t index : bad_readings_) {
+    const int test = log_.readings()[index].test;
     const bool persists = doubts_.contains(test) && doubts_.at(test) >= strikes;
     const bool has_group = std::ranges::any_of(
-        tests_[test].parts, [&](LinkDirection part) { return groups_.contains(part); });
-    for (const LinkDirection part : tests_[test].parts) {
+        test_at(test).parts, [&](LinkDirection part) { return groups_.contains(part); });
+    for (const LinkDirection part : test_at(test).parts) {
       if (!suspects_.contains(part) && !(persists && groups_.contains(part) == has_group)) continue;
-      slow_through[part.link()].insert(i);
+      bad_through[part.link()].insert(index);
       if (persists || suspects_.at(part) >= strikes) confirmed.insert(part.link());
     }
   }
   std::vector<Fault> faults;
-  while (!slow_through.empty()) {
-    const auto widest = std::ranges::max_element(
-        slow_through, {}, [](const auto& entry) { return entry.second.size(); });
-    const std::set<std::size_t> explained = widest->second;
-    Fault fault{.tests = static_cast<int>(explained.size()),
-                .is_confirmed = confirmed.contains(widest->first)};
-    for (auto& [link, slow] : slow_through) {
-      if (slow == explained) fault.links.push_back(link);
-      std::erase_if(slow, [&](std::size_t reading) { return explained.contains(reading); });
-    }
+  for (const Explanation& explanation : fewest_links(std::move(bad_through))) {
+    Fault& fault = faults.emplace_back(fault_of(explanation));
+    fault.is_confirmed = confirmed.contains(fault.links.front());
     fault.lies_beyond = std::ranges::none_of(fault.links, [&](int link) {
       const LinkDirection up = LinkDirection::up(link);
       return suspects_.contains(up) || suspects_.contains(up.reversed()) || groups_.contains(up) ||
              groups_.contains(up.reversed());
     });
-    const TestRun& best = readings_[std::ranges::max(
-        explained, {}, [&](std::size_t reading) { return readings_[reading].share; })];
-    std::tie(fault.share, fault.best_test) = std::tie(best.share, best.test);
-    std::erase_if(slow_through, [](const auto& entry) { return entry.second.empty(); });
-    faults.push_back(std::move(fault));
   }
   return faults;
 }
 
-std::vector<Localiser::Fault> Localiser::find_faults(std::map<int, double> limits) {
+/// The bad readings through those links are then no longer in doubt.
+std::vector<Localiser::Fault> Localiser::intermittent_faults() {
+  std::set<int> known;
+  for (const auto& suspect : suspects_) known.insert(suspect.first.link());
+  const std::vector<IntermittentLink> found = find_intermittent(log_, known);
+  // A test that was bad only in that search has not been run alone.
+  const std::map<int, int> earlier = doubts_;
+  weigh_evidence();
+  std::erase_if(doubts_, [&](const auto& doubt) { return !earlier.contains(doubt.first); });
+  std::vector<Fault> faults;
+  for (const IntermittentLink& each : found) {
+    Fault& fault = faults.emplace_back(fault_of(each));
+    fault.is_confirmed = true;
+    fault.bad_rounds = each.bad_rounds;
+    fault.rounds = each.rounds;
+    for (const int link : each.links) {
+      is_cleared_[LinkDirection::up(link).index()] = false;
+      is_cleared_[LinkDirection::down(link).index()] = false;
+      std::erase_if(doubts_, [&](const auto& doubt) {
+        return std::ranges::count(test_at(doubt.first).parts, link, &LinkDirection::link) > 0;
+      });
+    }
+  }
+  return faults;
+}
+
+std::vector<Localiser::Fault> Localiser::find_faults(PassMarks marks, bool seeks_intermittent) {
   constexpr int most_rounds = 256;
-  for (const PathTest& test : tests_)
-    limits.try_emplace(test.kind, limits.empty() ? 0 : limits.begin()->second);
-  limits_ = std::move(limits);
+  log_.set_marks(std::move(marks));
   weigh_evidence();
   clear_collided();
   for (int round = 0; round < most_rounds && retest(); ++round) weigh_evidence();
+  const bool had_last_word = !test_to_run_alone();
+  is_settled_ = had_last_word && open_tests().empty();
+  const std::vector<Fault> intermittent =
+      seeks_intermittent && is_settled_ ? intermittent_faults() : std::vector<Fault>{};
   std::vector<Fault> faults = explain();
-  // The time ran out before the last word.
-  if (test_to_run_alone())
-    for (Fault& fault : faults) fault.is_confirmed = false;
+  for (Fault& fault : faults) fault.is_confirmed = fault.is_confirmed && had_last_word;
+  faults.insert(faults.end(), intermittent.begin(), intermittent.end());
   return faults;
 }
 

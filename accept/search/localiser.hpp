@@ -1,76 +1,60 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <vector>
 
-#include "core/random.hpp"
-#include "topology/link_direction.hpp"
+#include "accept/search/intermittent_search.hpp"
+#include "accept/search/test_log.hpp"
 
 namespace crosstalk {
 
-/// A load that would fill some parts of the fabric. A part is a direction of a link, or of a group
-/// of links of which the load takes an unknown one.
-struct PathTest {
-  Path parts;
-  // What else no other test of its round may use:
-  Path held_links;
-  std::vector<int> holds;  ///< anything that is no link, by any numbers
-
-  int kind = 0;              ///< only tests of one kind should be equally fast
-  bool may_collide = false;  ///< with others that seem to share nothing with it
-  bool must_run = false;
-};
-
-/// Finds the fewest links that explain the slow tests, and retests each before it blames it.
+/// Finds the fewest links that explain the slow and lossy tests, and retests each before it blames
+/// it.
 class Localiser {
  public:
-  /// Runs some tests at once, and gives the share of its line rate that each reached. Nothing once
-  /// the time is up.
-  using Measure = std::function<std::optional<std::vector<double>>(const std::vector<int>& tests,
-                                                                   bool is_retest)>;
-
   /// `groups` has the parts that are groups, each with how many tests should go through it.
   Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups,
-            Measure measure);
+            TestLog::Measure measure);
 
-  /// Loads every part, in rounds whose tests share none.
-  void cover();
+  /// Loads every part in so many rounds, whose tests share none.
+  void cover(int passes = 1);
+  /// Runs a few tests one at a time, and gives the best. Nothing once the time is up.
+  std::optional<TestRun> try_alone();
   /// The share that the healthy majority of each kind reaches.
   [[nodiscard]] std::map<int, double> usual_shares() const;
+  /// The loss of the better quarter of the tests.
+  [[nodiscard]] double usual_loss() const;
 
   struct Fault {
     std::vector<int> links;  ///< several where no test tells them apart
-    double share = 0;        ///< the best that a test through it reached
+    double share = 0;        ///< the best that a bad test through it reached
     int best_test = 0;       ///< the one that reached that
     int tests = 0;
+    double loss = 0;  ///< where most of those were lossy
     bool is_confirmed = false;
     bool lies_beyond = false;  ///< other tests cleared these links, so it is elsewhere on the path
+    bool is_starved = false;   ///< whenever it ran alone, its ranks lacked their cores
+    // Where it passed in some rounds:
+    int bad_rounds = 0;
+    int rounds = 0;
   };
-  /// A test is slow below the limit of its kind.
-  std::vector<Fault> find_faults(std::map<int, double> limits);
-  /// Whether every slow test was followed up, before the time or the rounds ran out.
-  [[nodiscard]] bool is_settled() const { return open_tests().empty() && !test_to_run_alone(); }
+  std::vector<Fault> find_faults(PassMarks marks, bool seeks_intermittent = false);
+  /// Whether every bad test was followed up, before the time or the rounds ran out.
+  [[nodiscard]] bool is_settled() const { return is_settled_; }
 
   /// For each part that a test has filled, the best share that any reached.
   [[nodiscard]] std::map<LinkDirection, double> best_shares() const;
-  /// Whether a test through it was up to its limit.
-  [[nodiscard]] bool is_cleared(LinkDirection part) const { return cleared_.contains(part); }
+  /// Whether a test through it passed, and it is not intermittent.
+  [[nodiscard]] bool is_cleared(LinkDirection part) const {
+    return part.index() < std::ssize(is_cleared_) && is_cleared_[part.index()];
+  }
 
  private:
-  struct TestRun {
-    int test;
-    double share;
-    bool is_retest;
-    bool was_alone;
-  };
-
-  [[nodiscard]] std::vector<int> pack(const std::vector<int>& candidates, bool is_retest) const;
-  bool run(const std::vector<int>& round, bool is_retest);
-  [[nodiscard]] bool is_slow(const TestRun& reading) const {
-    return reading.share < limits_.at(tests_[reading.test].kind);
+  [[nodiscard]] const PathTest& test_at(int test) const { return log_.tests()[test]; }
+  [[nodiscard]] bool is_suspect(LinkDirection part) const {
+    return !is_cleared_[part.index()] && !groups_.contains(part);
   }
   [[nodiscard]] Path suspects_of(int test) const;
   void weigh_evidence();
@@ -79,20 +63,21 @@ class Localiser {
   [[nodiscard]] std::optional<int> test_to_run_alone() const;
   void clear_collided();
   bool retest();
+  [[nodiscard]] Fault fault_of(const Explanation& explanation) const;
   [[nodiscard]] std::vector<Fault> explain() const;
+  std::vector<Fault> intermittent_faults();
 
-  const std::vector<PathTest>& tests_;
+  TestLog log_;
   std::map<LinkDirection, int> groups_;
-  Measure measure_;
-  int directions_ = 0;  ///< past the highest index of any
-  std::map<LinkDirection, std::vector<int>> tests_through_;
-  std::vector<int> runs_;  ///< of each test
-  std::vector<TestRun> readings_;
-  std::map<int, double> limits_;
-  std::set<LinkDirection> cleared_;
-  std::map<LinkDirection, int> suspects_;  ///< parts, each with its slow retests
-  /// Tests that were never up to the limit, though all their links were.
+  std::size_t weighed_ = 0;  ///< of the log's readings
+  std::vector<std::size_t> bad_readings_;
+  std::vector<bool> has_passed_;           ///< by test
+  std::vector<bool> is_cleared_;           ///< by direction
+  std::map<LinkDirection, int> suspects_;  ///< parts, each with its bad retests
+  std::set<Path> bad_together_;            ///< the suspects of each bad test
+  /// Tests that never passed, though all their links did.
   std::map<int, int> doubts_;
+  bool is_settled_ = true;
 };
 
 }  // namespace crosstalk

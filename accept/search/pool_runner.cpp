@@ -7,19 +7,23 @@ namespace {
 
 constexpr const char* retests = "some suspects a second time";
 
+/// A single resend may be a timer's doing.
+double loss_of(std::int64_t resends, double bytes) {
+  constexpr double packet = 4096;
+  const auto count = static_cast<double>(resends);
+  return resends < 2 ? 0 : count / (count + bytes / packet);
+}
+
 }  // namespace
 
 Localiser PoolRunner::localiser() {
-  return {
-      pool_.tests, pool_.groups,
-      [this](const std::vector<int>& tests, bool is_retest) -> std::optional<std::vector<double>> {
-        if (!input_.has_time_for(is_retest ? retests : names_.subject, result_))
-          return std::nullopt;
-        return run(tests, is_retest ? names_.retest : names_.test);
-      }};
+  return {pool_.tests, pool_.groups,
+          [this](const std::vector<int>& tests, bool is_retest) { return run(tests, is_retest); }};
 }
 
-std::vector<double> PoolRunner::run(const std::vector<int>& tests, const char* name) {
+std::optional<std::vector<TestOutcome>> PoolRunner::run(const std::vector<int>& tests,
+                                                        bool is_retest) {
+  if (!input_.has_time_for(is_retest ? retests : names_.subject, result_)) return std::nullopt;
   std::vector<RankPair> pairs;
   EntropyIndices entropy_indices;
   for (const int test : tests)
@@ -28,28 +32,37 @@ std::vector<double> PoolRunner::run(const std::vector<int>& tests, const char* n
       entropy_indices[{leg.pair.source, leg.pair.destination, 0}] = leg.entropy_index;
       entropy_indices.try_emplace({leg.pair.destination, leg.pair.source, 0}, leg.entropy_index);
     }
-  const std::vector<Reading<Rate>> readings =
-      input_.prober.fabric().stream(pairs, entropy_indices, link_test_timing);
+  const StreamTiming timing =
+      input_.context.settings.is_quick ? quick_test_timing : link_test_timing;
+  const StreamRound round = input_.prober.fabric().watch_streams(pairs, entropy_indices, timing);
 
-  auto reading = readings.begin();
-  std::vector<double> shares;
+  std::size_t index = 0;
+  std::vector<TestOutcome> outcomes;
   for (const int test : tests) {
     double reached = 0;
+    std::int64_t resends = 0;
+    TestOutcome& outcome = outcomes.emplace_back();
     for (const Leg& leg : pool_.legs[test]) {
-      PairRow& row = result_.pairs.emplace_back(
-          PairRow{result_.rounds, leg.pair.source, leg.pair.destination, name});
+      const Reading<Rate>& reading = round.rates[index];
+      const StreamSigns& signs = round.signs[index++];
+      PairRow& row =
+          result_.pairs.emplace_back(PairRow{result_.rounds, leg.pair.source, leg.pair.destination,
+                                             is_retest ? names_.retest : names_.test});
       if (leg.line_rate) row.line_rate_bps = leg.line_rate->bits_per_second;
       if (leg.is_known) row.links = links_.text_of(leg.path);
-      if (reading->value)
-        reached += *(row.rate_bps = reading->value->bits_per_second);
+      if (reading.value)
+        reached += *(row.rate_bps = reading.value->bits_per_second);
       else
-        row.error = errors_[test] = reading->error;
-      ++reading;
+        row.error = errors_[test] = reading.error;
+      row.resends = signs.resends;
+      resends += signs.resends.value_or(0);
+      outcome.cpu_wait = std::max(outcome.cpu_wait, signs.cpu_wait);
     }
-    shares.push_back(reached / pool_.line_rate_bps(test));
+    outcome.share = reached / pool_.line_rate_bps(test);
+    outcome.loss = loss_of(resends, reached / 8 * seconds(timing.warmup + timing.window));
   }
   ++result_.rounds;
-  return shares;
+  return outcomes;
 }
 
 std::string PoolRunner::describe(const Localiser::Fault& fault, double usual_share,

@@ -23,6 +23,9 @@ class PoolRunner {
 
   /// It must not outlive this.
   Localiser localiser();
+  /// One round, whatever its tests share. Nothing once the time is up.
+  std::optional<std::vector<TestOutcome>> run(const std::vector<int>& tests, bool is_retest);
+  [[nodiscard]] const TestPool& pool() const { return pool_; }
 
   /// "344 Gb/s, 86% of comparable `peers` (400 Gb/s)", or else why the stream failed.
   [[nodiscard]] std::string describe(const Localiser::Fault& fault, double usual_share,
@@ -31,8 +34,6 @@ class PoolRunner {
   void require_settled(const Localiser& localiser) const;
 
  private:
-  std::vector<double> run(const std::vector<int>& tests, const char* name);
-
   const StageInput& input_;
   const LinkTable& links_;
   const TestPool& pool_;

@@ -22,8 +22,15 @@ std::vector<int> nics_of(const ClusterView& cluster, RankPair pair) {
 class PoolBuilder {
  public:
   PoolBuilder(const StageInput& input, LinkTable& links)
-      : context_(input.context), bonds_(input.earlier.bonds), links_(links) {
+      : context_(input.context),
+        bonds_(input.earlier.bonds),
+        links_(links),
+        paths_hold_(input.earlier.trust.value_or(PathTrust{}).holds),
+        spares_samples_(context_.settings.is_quick ||
+                        input.earlier.trust.value_or(PathTrust{}).spreads) {
     if (context_.blueprint() != nullptr) routes_.emplace(*context_.blueprint());
+    for (const auto& [link, cable] : input.earlier.paths->found.map.cables)
+      if (!routes_ && cable.rank >= 0) traced_cables_[cable.rank] = link;
   }
 
   void add(RankPair pair, const KnownPaths& known) {
@@ -31,26 +38,36 @@ class PoolBuilder {
     const Path planned =
         routes_ ? routes_->path(context_.ends[pair.source].nic, context_.ends[pair.destination].nic)
                 : Path{};
-    for (std::size_t i = 0; i < known.paths.size(); ++i)
+    const bool is_known = !known.paths.empty() && (paths_hold_ || !known.has_choice());
+    for (std::size_t i = 0; is_known && i < known.paths.size(); ++i)
       add_leg({pair, known.entropy_indices[i], known.paths[i], true}, planned, i == 0);
-    for (int entropy_index = 0; known.paths.empty() && entropy_index < blind_entropy_indices;
-         ++entropy_index)
-      add_leg({pair, entropy_index, blind_path(pair, planned)}, planned, entropy_index == 0);
+    if (is_known) return;
+    const Path path = blind_path(pair, planned);
+    for (int index = 0; index < (spares_samples_ ? 1 : blind_entropy_indices); ++index)
+      add_leg({pair, index, path}, planned, index == 0);
   }
 
   TestPool pool;
 
  private:
+  /// With no fabric file, the traces have named it.
+  int cable_of(int rank) {
+    const auto traced = traced_cables_.find(rank);
+    return traced != traced_cables_.end() ? traced->second
+                                          : links_.link(context_.cables[rank].name);
+  }
+
   Path blind_path(RankPair pair, const Path& planned) {
-    Path path{LinkDirection::up(links_.link(context_.cables[pair.source].name))};
+    Path path{LinkDirection::up(cable_of(pair.source))};
     for (const LinkDirection direction : planned) {
       const int leaf = context_.blueprint()->links[direction.link()].lower;
       if (context_.blueprint()->tier_of(leaf) != 1) continue;
       path.emplace_back(links_.link(context_.blueprint()->link_group_name(direction.link())),
                         direction.is_up());
-      pool.groups[path.back()] = 2 * static_cast<int>(routes_->adjacency().switches(leaf).size());
+      pool.groups[path.back()] =
+          spares_samples_ ? 1 : 2 * static_cast<int>(routes_->adjacency().switches(leaf).size());
     }
-    path.push_back(LinkDirection::down(links_.link(context_.cables[pair.destination].name)));
+    path.push_back(LinkDirection::down(cable_of(pair.destination)));
     return path;
   }
 
@@ -79,7 +96,10 @@ class PoolBuilder {
   const AcceptContext& context_;
   const std::optional<TestedBonds>& bonds_;
   LinkTable& links_;
+  bool paths_hold_;
+  bool spares_samples_;  ///< of each group of uplinks
   std::optional<Routes> routes_;
+  std::map<int, int> traced_cables_;  ///< by rank
 };
 
 /// Streams through one direction, as many as it has room for and none sharing a smaller link.

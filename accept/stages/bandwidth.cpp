@@ -1,9 +1,11 @@
 #include <algorithm>
 
-#include "accept/search/pool_runner.hpp"
+#include "accept/search/link_findings.hpp"
+#include "accept/search/majority.hpp"
 #include "accept/search/widespread.hpp"
 #include "accept/stages/stages.hpp"
 #include "analysis/stats/statistics.hpp"
+#include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -25,122 +27,113 @@ class BandwidthTest {
   StageResult run() && {
     PoolRunner runner(input_, named_.links, singles_, bandwidth_names, result_);
     Localiser localiser = runner.localiser();
-    localiser.cover();
-    found_.usual_shares = localiser.usual_shares();
-    if (found_.usual_shares.empty()) return std::move(result_);
-    judge_majority();
-    find_slow_links(runner, singles_, localiser);
-
-    std::vector<const Leg*> healthy;
-    for (const std::vector<Leg>& legs : singles_.legs) {
-      found_.is_healthy.push_back(std::ranges::all_of(
-          legs.front().path, [&](LinkDirection part) { return localiser.is_cleared(part); }));
-      if (found_.is_healthy.back() && legs.front().is_known) healthy.push_back(&legs.front());
-    }
-    const TestPool bundles = bundled_streams(input_, named_.links, healthy);
+    localiser.cover(passes());
+    if (result_.pairs.empty() || !weigh_majority(localiser)) return std::move(result_);
+    find_faulty_links(runner, localiser);
+    const TestPool bundles = bundled_streams(input_, named_.links, healthy_legs(localiser));
     PoolRunner wide_runner(input_, named_.links, bundles, bandwidth_names, result_);
     Localiser wide = wide_runner.localiser();
     wide.cover();
-    find_slow_links(wide_runner, bundles, wide);
+    find_faulty_links(wide_runner, wide);
 
-    std::map<LinkDirection, double> best = localiser.best_shares();
-    const auto stream_rate = input_.stream_rate();
-    std::erase_if(best, [&](const auto& entry) {
-      return outruns_hosts(context_, stream_rate, named_.links, entry.first.link()) &&
-             localiser.is_cleared(entry.first);
-    });
-    best.merge(wide.best_shares());
-    note_coverage(best);
-    add_unless_widespread(result_.findings, slow_links_, found_.links_covered, "links are slow");
+    note_usual_rate();
+    note_coverage(localiser, wide);
+    add_unless_widespread(result_.findings, faults_, found_.links_covered,
+                          "links are slow or lossy");
+    if (!starved_.empty())
+      result_.findings.push_back(
+          {codes::cpu_bound,
+           Severity::error,
+           {},
+           fmt::format("The streams through {} were slow while their ranks waited for a core, so "
+                       "those links were not judged.",
+                       some_of(starved_)),
+           "Give each rank a core, and stop other work on the hosts."});
     runner.require_settled(localiser);
     wide_runner.require_settled(wide);
+    if (is_majority_slow_) {
+      found_.healthy_links.clear();
+      found_.healthy_ranks.clear();
+    }
     result_.bandwidth = std::move(found_);
     return std::move(result_);
   }
 
  private:
+  /// A link that is bad in only some rounds must be loaded in several.
+  [[nodiscard]] int passes() const { return context_.settings.is_quick ? 1 : 3; }
+
   [[nodiscard]] double usual_share(int kind) const {
     const auto& shares = found_.usual_shares;
     return shares.contains(kind) ? shares.at(kind) : shares.begin()->second;
   }
 
-  void find_slow_links(const PoolRunner& runner, const TestPool& pool, Localiser& localiser) {
-    std::map<int, double> limits = found_.usual_shares;
-    for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
-    for (const Localiser::Fault& fault : localiser.find_faults(limits)) {
-      const double usual = usual_share(pool.tests[fault.best_test].kind);
-      slow_links_.push_back(slow_link(fault, usual, runner.describe(fault, usual, "links")));
+  /// False where nothing can be judged.
+  bool weigh_majority(Localiser& localiser) {
+    Majority majority = judge_majority(context_, singles_, localiser, result_.pairs);
+    if (majority.finding) result_.findings.push_back(std::move(*majority.finding));
+    if (majority.outcome == Majority::Outcome::passes_alone) {
+      for (PathTest& test : singles_.tests) test.may_collide = true;
+      result_.leave_untested("intermittent faults, because the streams lacked CPU time");
+    }
+    is_majority_slow_ = majority.outcome == Majority::Outcome::fails;
+    found_.usual_shares = localiser.usual_shares();
+    usual_loss_ = localiser.usual_loss();
+    if (usual_loss_ > context_.limits().max_loss && found_.usual_shares.begin()->second > 0)
+      result_.findings.push_back(
+          {codes::link_loss,
+           Severity::warning,
+           {},
+           fmt::format("Most streams send {:.2g} or more of every 1,000 packets again.",
+                       1000 * usual_loss_),
+           "Check PFC, and that the NICs take packets out of order if the switches reorder them."});
+    return majority.outcome != Majority::Outcome::lacked_cpu;
+  }
+
+  void find_faulty_links(const PoolRunner& runner, Localiser& localiser) {
+    constexpr double times_the_usual_loss = 10;
+    PassMarks marks{found_.usual_shares,
+                    std::max(context_.limits().max_loss, times_the_usual_loss * usual_loss_)};
+    for (auto& mark : marks.shares) mark.second *= context_.limits().min_bandwidth;
+    for (const Localiser::Fault& fault :
+         localiser.find_faults(marks, !context_.settings.is_quick)) {
+      if (fault.is_starved && fault.share > 0) {
+        starved_.push_back(named_.describe(context_, fault.links.front()));
+        continue;
+      }
+      faults_.push_back(link_finding(input_, named_, runner, fault,
+                                     usual_share(runner.pool().tests[fault.best_test].kind)));
+      for (const int link : fault.links)
+        if (!fault.lies_beyond) faulty_shares_[link] = fault.share;
     }
   }
 
-  [[nodiscard]] Finding slow_link(const Localiser::Fault& fault, double usual,
-                                  const std::string& measured) const {
-    constexpr std::string_view to_check = "the cable, optics and negotiated speed";
-    Finding finding{
-        .code = codes::slow_link,
-        .severity = fault.is_confirmed ? Severity::error : Severity::warning,
-        .advice = fmt::format("Check {} at both switch ports.", to_check),
-        .evidence = {{"share_of_usual", fault.share / usual}, {"slow_tests", fault.tests}}};
-    std::vector<std::string> described;
-    for (const int link : fault.links) {
-      finding.subjects.push_back(named_.subject(context_, link));
-      described.push_back(named_.describe(context_, link));
-      if (const auto rank = named_.rank_on(context_, link))
-        finding.advice = context_.advise_on_port(*rank, to_check);
+  /// Those whose paths are known.
+  std::vector<const Leg*> healthy_legs(const Localiser& localiser) {
+    std::vector<const Leg*> healthy;
+    std::vector<int> ways(context_.cluster.ranks());
+    for (const std::vector<Leg>& legs : singles_.legs) {
+      const Leg& leg = legs.front();
+      found_.is_healthy.push_back(std::ranges::all_of(
+          leg.path, [&](LinkDirection part) { return localiser.is_cleared(part); }));
+      if (found_.is_healthy.back() && leg.is_known) healthy.push_back(&leg);
+      if (localiser.is_cleared(leg.path.front())) ways[leg.pair.source] |= 1;
+      if (localiser.is_cleared(leg.path.back())) ways[leg.pair.destination] |= 2;
     }
-    if (fault.lies_beyond) {
-      finding.subjects = {
-          Subject::of_path("a path through " + join(names_of(finding.subjects), " and "))};
-      described = {"A path through " + join(described, " and ")};
-      finding.advice =
-          "Other paths through those are healthy, so check the links between switches.";
-    }
-    if (!fault.is_confirmed)
-      finding.advice = "There was no time to retest it; run again with a larger --budget.";
-    finding.summary =
-        fmt::format("{}{}: {}.", join(described, " or "),
-                    described.size() > 1 ? ", which no path tells apart" : "", measured);
-    return finding;
+    for (int rank = 0; rank < std::ssize(ways); ++rank)
+      if (ways[rank] == 3) found_.healthy_ranks.insert(rank);
+    return healthy;
   }
 
-  /// The majority is the yardstick for single links, so it is itself held to line rate or to the
-  /// baseline.
-  void judge_majority() {
+  /// Of the streams that passed, since a slow link gets many retests.
+  void note_usual_rate() {
+    double least = found_.usual_shares.begin()->second;
+    for (const auto& kind : found_.usual_shares) least = std::min(least, kind.second);
     std::vector<double> rates;
-    rates.reserve(result_.pairs.size());
-    for (const PairRow& row : result_.pairs) rates.push_back(row.rate_bps.value_or(0));
-    const double rate = found_.usual_rate_bps = lower_median(rates);
-    const double share = found_.usual_shares.begin()->second;
-    const Limits& limits = context_.limits();
-    Finding finding{.code = codes::fabric_wide,
-                    .severity = Severity::error,
-                    .evidence = {{"usual_rate_bps", rate}}};
-    if (std::ranges::any_of(found_.usual_shares,
-                            [](const auto& kind) { return kind.second == 0; })) {
-      const auto failed = std::ranges::find_if(
-          result_.pairs, [](const PairRow& row) { return row.error.has_value(); });
-      finding.summary =
-          fmt::format("Many pairs answer pings, but no stream gets through between them{}.",
-                      failed != result_.pairs.end() ? ": " + *failed->error : "");
-      finding.advice = "Check that no switch has a smaller MTU than the NICs.";
-    } else if (limits.usual_rate_bps && rate < limits.min_bandwidth * *limits.usual_rate_bps) {
-      finding.summary = fmt::format("Most pairs reach {}, and reached {} in the baseline.",
-                                    format_rate({rate}), format_rate({*limits.usual_rate_bps}));
-      finding.advice = "Check what has changed everywhere: firmware, settings, or other traffic.";
-    } else if (const auto& line_rate = singles_.legs.front().front().line_rate;
-               !limits.usual_rate_bps && line_rate && share < limits.min_line_rate) {
-      finding.summary =
-          fmt::format("Most pairs reach {}, {:.0f}% of line rate ({}); the limit is {:.0f}%.",
-                      format_rate({share * line_rate->bits_per_second}), 100 * share,
-                      format_rate(*line_rate), 100 * limits.min_line_rate);
-      finding.advice =
-          "Check the MTU, PCIe and PFC settings with `crosstalk doctor`. Where one stream cannot "
-          "fill a "
-          "link, try --set qps=4 over verbs, or lower min_line_rate over tcp.";
-    } else {
-      return;
-    }
-    result_.findings.push_back(std::move(finding));
+    for (const PairRow& row : result_.pairs)
+      if (row.rate_bps >= context_.limits().min_bandwidth * least * row.line_rate_bps.value_or(1))
+        rates.push_back(row.rate_bps.value_or(0));
+    found_.usual_rate_bps = rates.empty() ? 0 : lower_median(rates);
   }
 
   /// Traces may not tell a bond's cables apart, so the test of bonds counts them.
@@ -170,39 +163,42 @@ class BandwidthTest {
           std::ssize(input_.earlier.reach->ranks) - std::ssize(bonds_.passed_members);
       return static_cast<int>(std::max(seen, others)) + count_passed_members();
     }
-    Routes routes(*context_.blueprint());
-    std::set<int> leaves;
-    std::set<int> links;
-    for (const TraceEnd& end : context_.ends)
-      for (const auto& cable : routes.adjacency().all(end.nic)) {
-        links.insert(cable.link);
-        leaves.insert(cable.node);
-      }
-    for (const int leaf : leaves) {
-      std::vector<Routes::Source> sources;
-      for (const int other : leaves)
-        if (routes.hops(other, leaf)) sources.push_back({other, 1});
-      for (const Routes::Load& load : routes.spread(sources, leaf))
-        links.insert(load.direction.link());
-    }
-    return static_cast<int>(links.size());
+    return static_cast<int>(
+        std::count(context_.links_in_test.begin(), context_.links_in_test.end(), true));
   }
 
-  void note_coverage(const std::map<LinkDirection, double>& best) {
+  void note_link(int link, double share, bool is_healthy) {
+    if (!is_passed_member(link)) ++found_.links_covered;
+    const std::string& name = named_.links.name(link);
+    if (faulty_shares_.contains(link)) share = faulty_shares_.at(link);
+    if (named_.links.is_planned(link)) found_.link_shares[name] = share;
+    found_.link_rates_bps[name] =
+        share * named_.links.rate(link).value_or(Rate{singles_.line_rate_bps(0)}).bits_per_second;
+    if (is_healthy) found_.healthy_links.insert(name);
+  }
+
+  void note_coverage(const Localiser& singles, const Localiser& wide) {
+    const auto stream_rate = input_.stream_rate();
+    const auto is_wide = [&](int link) {
+      return outruns_hosts(context_, stream_rate, named_.links, link);
+    };
+    std::map<LinkDirection, double> best = singles.best_shares();
+    std::erase_if(best, [&](const auto& entry) {
+      return is_wide(entry.first.link()) && singles.is_cleared(entry.first);
+    });
+    best.merge(wide.best_shares());
     found_.links_covered = count_passed_members();
     for (const auto& [part, share] : best)
       if (part.is_up() && best.contains(part.reversed()) && !singles_.groups.contains(part)) {
-        if (!is_passed_member(part.link())) ++found_.links_covered;
-        if (named_.links.is_planned(part.link()))
-          found_.link_shares[named_.links.name(part.link())] =
-              std::min(share, best.at(part.reversed()));
+        const Localiser& judge = is_wide(part.link()) ? wide : singles;
+        note_link(part.link(), std::min(share, best.at(part.reversed())),
+                  judge.is_cleared(part) && judge.is_cleared(part.reversed()));
       }
     found_.links = std::max(count_links(), found_.links_covered);
     if (std::ranges::any_of(singles_.legs, [](const auto& legs) { return !legs.front().is_known; }))
       result_.leave_untested(
           "single links between switches, because some flows' paths are not known; they were "
-          "sampled "
-          "at random");
+          "sampled at random");
     else if (found_.links_covered < found_.links)
       result_.leave_untested(
           fmt::format("{}, because no paths of healthy NICs could fill them in both directions",
@@ -215,13 +211,17 @@ class BandwidthTest {
   FoundPaths named_;
   TestPool singles_;
   LinkBandwidth found_;
-  std::vector<Finding> slow_links_;
+  double usual_loss_ = 0;
+  bool is_majority_slow_ = false;
+  std::vector<Finding> faults_;
+  std::map<int, double> faulty_shares_;  ///< by link
+  std::vector<std::string> starved_;
   StageResult result_;
 };
 
 }  // namespace
 
-/// Loads every link that the paths cross, and finds the slow ones.
+/// Loads every link that the paths cross, and finds those that are slow, lossy or intermittent.
 StageResult test_bandwidth(const StageInput& input) {
   return input.earlier.paths ? BandwidthTest(input).run() : StageResult{};
 }

@@ -33,16 +33,24 @@ StageResult run_collectives(const StageInput& input) {
   const std::vector<std::string>& sets = input.context.settings.sets;
   request.sets.insert(request.sets.end(), sets.begin(), sets.end());
   // Without a fabric file, the lab's interfaces state a rate that is not their links'.
-  const std::string size = cluster.fabric || !cluster.emulated ? "link_time=20ms" : "size=256KiB";
-  for (std::size_t job = 0; job < jobs; ++job)
-    request.jobs.push_back(fmt::format("{},name={},{},ranks={}", patterns[job],
-                                       jobs > 1 ? patterns[job] : "collective", size,
-                                       format_rank_list(ranks[job])));
+  const bool knows_rate = cluster.fabric || !cluster.emulated;
+  for (std::size_t job = 0; job < jobs; ++job) {
+    // An incast's receivers take turns, so its time grows with its ranks.
+    constexpr std::size_t usual_us = 20'000;
+    constexpr std::size_t incast_us = 640'000;
+    const std::size_t link_us =
+        job == 1 ? std::min(usual_us, incast_us / ranks[job].size()) : usual_us;
+    request.jobs.push_back(fmt::format(
+        "{},name={},{},ranks={}", patterns[job], jobs > 1 ? patterns[job] : "collective",
+        knows_rate ? fmt::format("link_time={}us", link_us) : "size=256KiB",
+        format_rank_list(ranks[job])));
+  }
   if (jobs == 1) {
     request.compares = {"pattern=" + join(patterns, ",")};
     result.leave_untested(
         "the collectives together, because that needs six healthy hosts; they ran in turn");
   }
+  result.has_tested = true;
   result.findings = input.prober.run_collectives(request);
   return result;
 }

@@ -28,7 +28,9 @@ class GpuMemoryTest {
   void run() {
     std::set<int> rails;
     for (const int rank : reach_.ranks) rails.insert(reach_.locations[rank].rail);
-    for (const int rail : rails) test(tests_on(rail), fmt::format("with rail {} alone", rail));
+    for (const int rail : rails)
+      if (rails.size() == 1 || !context_.settings.is_quick)
+        test(tests_on(rail), fmt::format("with rail {} alone", rail));
     if (rails.size() > 1) test(tests_on(std::nullopt), "with all rails at once");
 
     std::vector<std::string> left_out;
@@ -43,13 +45,17 @@ class GpuMemoryTest {
  private:
   TestPool tests_on(std::optional<int> rail) {
     const auto is_taken = [&](int rank) {
-      return ranks_.contains(rank) && (!rail || reach_.locations[rank].rail == rail);
+      return (!rail || reach_.locations[rank].rail == rail) && ranks_.contains(rank);
     };
+    // A few paths of each pair are enough to find room for all pairs at once.
+    constexpr int most_paths = 3;
     TestPool pool;
+    int paths = 0;
     for (std::size_t i = 0; i < all_.tests.size(); ++i) {
       const Leg& leg = all_.legs[i].front();
+      if (i > 0 && leg.pair != all_.legs[i - 1].front().pair) paths = 0;
       if (!from_host_.is_healthy[i] || !is_taken(leg.pair.source) ||
-          !is_taken(leg.pair.destination))
+          !is_taken(leg.pair.destination) || ++paths > most_paths)
         continue;
       PathTest& test = pool.tests.emplace_back(PathTest{
           .parts = {LinkDirection::up(leg.pair.source), LinkDirection::down(leg.pair.destination)},
@@ -76,7 +82,7 @@ class GpuMemoryTest {
       if (is_majority_slow(pool, kind, share, how)) break;
     std::map<int, double> limits = usual;
     for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
-    for (const Localiser::Fault& fault : localiser.find_faults(limits)) {
+    for (const Localiser::Fault& fault : localiser.find_faults({limits})) {
       const int kind = pool.tests[fault.best_test].kind;
       const double share = usual.contains(kind) ? usual.at(kind) : usual.begin()->second;
       report(fault, pool.legs[fault.best_test].front(), share,
@@ -110,6 +116,9 @@ class GpuMemoryTest {
         .severity = fault.is_confirmed ? Severity::error : Severity::warning,
         .advice =
             "Check the PCIe links of that GPU and NIC: `nvidia-smi topo -m` and `lspci -vv`."};
+    if (leg.line_rate)
+      finding.evidence = {{"measured_bps", fault.share * leg.line_rate->bits_per_second},
+                          {"expected_bps", usual * leg.line_rate->bits_per_second}};
     std::vector<std::string> ports;
     for (const int rank : fault.links) {
       finding.subjects.push_back(context_.nic(rank));
@@ -120,7 +129,7 @@ class GpuMemoryTest {
     if (fault.lies_beyond) {
       // An unknown path may cross a slow link that has been reported already.
       if (!leg.is_known &&
-          std::ranges::count(input_.earlier.findings, codes::slow_link, &Finding::code) > 0)
+          input_.earlier.has_fault({codes::slow_link, codes::link_loss, codes::link_intermittent}))
         return;
       finding = {codes::slow_link,
                  finding.severity,
@@ -153,6 +162,7 @@ StageResult test_gpu_memory(const StageInput& input) {
   StageResult result{.findings = gpu_findings(context.cluster, gpus),
                      .untested = gpus_not_tried(context.cluster, gpus)};
   const std::vector<int> usable = ranks_with_usable_gpus(context.cluster, gpus);
+  result.has_tested = !usable.empty();
   if (usable.empty()) return result;
   if (context.settings.transport().traits.is_tcp()) {
     result.leave_untested("bandwidth from GPU memory, because it needs RDMA");

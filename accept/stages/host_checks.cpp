@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "accept/search/dead_leaves.hpp"
 #include "accept/search/widespread.hpp"
 #include "accept/stages/stages.hpp"
 #include "core/checkup.hpp"
@@ -11,9 +12,20 @@ StageResult check_hosts(const StageInput& input) {
   const AcceptContext& context = input.context;
   HostChecks checks = input.prober.check_hosts();
   StageResult result{.findings = context.cluster.fabric_notes,
-                     .ranks_with_link = std::vector<int>()};
+                     .has_tested = true,
+                     .ranks_with_link = std::vector<int>(),
+                     .lossless_ranks = std::set<int>()};
+  std::set<int> dead_ranks;
+  std::set<std::string> dead_nics;
+  for (int rank = 0; rank < context.cluster.ranks(); ++rank) {
+    if (checks.ports[rank].is_lossless) result.lossless_ranks->insert(rank);
+    if (checks.ports[rank].fault.empty()) continue;
+    dead_ranks.insert(rank);
+    dead_nics.insert(context.cluster.nic_of(rank).name);
+  }
+  std::ranges::move(take_dead_leaves(context, dead_ranks, "have no link"),
+                    std::back_inserter(result.findings));
   std::vector<Finding> dead;
-  std::set<Subject> dead_nics;
   std::set<std::string> on_faulty_rails;
   for (Finding& finding : checks.findings) {
     // A PASS says that everything was tested.
@@ -29,11 +41,14 @@ StageResult check_hosts(const StageInput& input) {
     }
   }
   for (int rank = 0; rank < context.cluster.ranks(); ++rank) {
-    if (on_faulty_rails.contains(context.cluster.nic_of(rank).name)) continue;
+    if (const std::string name = context.cluster.nic_of(rank).name;
+        on_faulty_rails.contains(name)) {
+      if (dead_ranks.contains(rank)) dead_nics.erase(name);
+      continue;
+    }
     const PortStatus& port = checks.ports[rank];
     if (port.is_up) result.ranks_with_link->push_back(rank);
-    if (port.fault.empty()) continue;
-    dead_nics.insert(context.cluster.nic_of(rank));
+    if (!dead_ranks.contains(rank)) continue;
     dead.push_back({codes::link_down,
                     Severity::error,
                     {context.cables[rank]},
@@ -41,11 +56,11 @@ StageResult check_hosts(const StageInput& input) {
                                 context.describe_port(rank), port.fault),
                     context.advise_on_port(rank, "the cable and its switch port")});
   }
-  // `doctor` has named those ports, and here their cables are named instead.
+  // `doctor` has named those ports, and here their cables or their switch are named instead.
   std::erase_if(checks.findings, [&](const Finding& finding) {
     return finding.code == codes::link_down &&
            std::ranges::all_of(finding.subjects,
-                               [&](const Subject& nic) { return dead_nics.contains(nic); });
+                               [&](const Subject& nic) { return dead_nics.contains(nic.name); });
   });
   // A later stage holds a stream to each member.
   std::erase_if(checks.findings,

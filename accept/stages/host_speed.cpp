@@ -36,6 +36,7 @@ StageResult find_slow_hosts(const StageInput& input) {
     result.leave_untested("the hosts' speed, because comparing them needs three hosts");
     return result;
   }
+  result.has_tested = true;
   const auto retest = [&](const std::set<int>& suspects, std::set<int> hosts) {
     hosts.insert(suspects.begin(), suspects.end());
     // Where a suspect's pages lie may be all that is wrong with it.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "accept/search/dead_leaves.hpp"
 #include "accept/search/pairings.hpp"
 #include "accept/search/widespread.hpp"
 #include "accept/stages/stages.hpp"
@@ -44,7 +45,8 @@ class ReachTest {
     const ClusterView& cluster = context_.cluster;
     std::vector<int> fit = *input_.earlier.ranks_with_link;
     std::erase_if(fit, [&](int rank) {
-      return input_.earlier.slow_hosts->contains(cluster.host_of_rank[rank]);
+      return input_.earlier.slow_hosts &&
+             input_.earlier.slow_hosts->contains(cluster.host_of_rank[rank]);
     });
     const auto refusals = input_.prober.open_nics(fit, Memory::host);
     const bool by_port =
@@ -156,8 +158,13 @@ class ReachTest {
   void find_unreachable() {
     constexpr std::size_t most_followed_up = 8;
     const auto lost = ranks_where_all([&](RankPair pair) { return !latencies_.at(pair).value; });
+    for (const auto& each : lost) reach_.lost_ranks.insert(each.first);
+    std::set<int> alone = reach_.lost_ranks;
+    std::ranges::move(take_dead_leaves(context_, alone, "have a link and reach no peer"),
+                      std::back_inserter(result_.findings));
     std::vector<Finding> findings;
     for (const auto& [rank, pair] : lost) {
+      if (!alone.contains(rank)) continue;
       const std::string port = context_.describe_port(rank);
       const auto rail =
           lost.size() <= most_followed_up ? rail_reached_by(rank, lost) : std::nullopt;

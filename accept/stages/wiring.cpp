@@ -24,7 +24,7 @@ void visit_shares(const AcceptContext& context, Routes& routes, RankPair pair, V
 int entropy_indices_to_try(const AcceptContext& context, const NicReach& reach) {
   constexpr int most = 64;
   constexpr double cheap_traces = 1 << 16;
-  constexpr double hits_wanted = 48;  // on the least likely direction of any link
+  constexpr double hits_wanted = 24;  // on the least likely direction of any link
   const auto is_searched = [&](RankPair pair) { return !reach.added_pairs.contains(pair); };
   const double cheap =
       cheap_traces / static_cast<double>(std::ranges::count_if(reach.pairs, is_searched));
@@ -137,15 +137,46 @@ class WiringCheck {
     return missing;
   }
 
+  [[nodiscard]] bool was_crossed(int node) const {
+    return blueprint_.is_nic(node) || map_.switches.contains(blueprint_.node_name(node));
+  }
+
+  /// A switch that no trace crossed from any of three neighbours. Its links leave `missing`. From
+  /// two, one dead link would hide the other.
+  std::vector<Finding> take_dead_switches(std::vector<int>& missing) const {
+    constexpr std::size_t least_neighbours = 3;
+    std::map<int, std::set<int>> neighbours;
+    for (const int link : missing) {
+      const Fabric::Link& cable = blueprint_.links[link];
+      for (const int node : {cable.lower, cable.upper})
+        if (!was_crossed(node) && was_crossed(cable.other_end(node)))
+          neighbours[node].insert(cable.other_end(node));
+    }
+    std::vector<Finding> findings;
+    for (const auto& [node, others] : neighbours) {
+      if (others.size() < least_neighbours) continue;
+      const auto count = std::erase_if(missing, [&, dead = node](int link) {
+        return blueprint_.links[link].lower == dead || blueprint_.links[link].upper == dead;
+      });
+      const std::string name = blueprint_.node_name(node);
+      findings.push_back(
+          {codes::switch_down,
+           Severity::error,
+           {Subject::of_switch(name)},
+           fmt::format("{} is down: no traced flow crosses any of its {} links.", name, count),
+           "Check the switch's power, and its routing sessions."});
+    }
+    return findings;
+  }
+
   /// Where no trace crossed a switch at all, one dead link of it may hide the others.
-  [[nodiscard]] std::vector<Finding> name_missing(const std::vector<int>& missing) const {
+  [[nodiscard]] std::vector<Finding> name_missing(std::vector<int> missing) const {
+    std::vector<Finding> findings = take_dead_switches(missing);
     std::map<int, std::vector<int>> groups;
     for (const int link : missing) {
       const int upper = blueprint_.links[link].upper;
-      groups[map_.switches.contains(blueprint_.node_name(upper)) ? link : -1 - upper].push_back(
-          link);
+      groups[was_crossed(upper) ? link : -1 - upper].push_back(link);
     }
-    std::vector<Finding> findings;
     for (const auto& [key, links] : groups) {
       Finding& finding = findings.emplace_back(Finding{codes::link_down, Severity::error});
       for (const int link : links) finding.subjects.push_back(paths_.subject(context_, link));
@@ -192,10 +223,7 @@ class WiringCheck {
   std::vector<int> expected_links_;  ///< that some trace must have crossed
 };
 
-}  // namespace
-
-/// Traces the paths of the pairs that reach each other, and compares them with the fabric file.
-StageResult check_wiring(const StageInput& input) {
+StageResult find_paths(const StageInput& input, bool may_trace) {
   const AcceptContext& context = input.context;
   const NicReach& reach = *input.earlier.reach;
   StageResult result;
@@ -214,19 +242,28 @@ StageResult check_wiring(const StageInput& input) {
          &context.settings.transport()});
   FoundPaths& paths = result.paths.emplace(FoundPaths{LinkTable(context.blueprint())});
   PathFinder(input.prober.fabric(), context.cluster, context.ends, paths.links,
-             context.settings.sample.traces)
+             may_trace && context.settings.sample.traces)
       .find(queries, paths.found);
 
-  if (paths.found.map.cables.empty())
+  result.has_tested = !paths.found.map.cables.empty();
+  if (!may_trace) return result;
+  if (!result.has_tested)
     result.leave_untested(
         "the wiring, because no path could be traced; `fabric --diff` compares a discovered "
-        "topology "
-        "with the fabric file");
+        "topology with the fabric file");
   else if (context.blueprint() != nullptr)
     WiringCheck(context, paths, result).check(queries);
   else
     paths.inferred = traced_fabric(paths.found.map, context.ends, reach.ranks);
   return result;
 }
+
+}  // namespace
+
+/// Traces the paths of the pairs that reach each other, and compares them with the fabric file.
+StageResult check_wiring(const StageInput& input) { return find_paths(input, true); }
+
+/// Knows only the paths that the fabric file gives.
+StageResult assume_wiring(const StageInput& input) { return find_paths(input, false); }
 
 }  // namespace crosstalk

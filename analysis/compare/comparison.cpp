@@ -131,7 +131,11 @@ Comparison compare_runs(std::vector<ComparedRun> runs, const PartValues& prices,
                         std::optional<double> max_regression) {
   add_costs(runs, prices);
   Comparison comparison{runs, pair_jobs(runs), find_differences(runs)};
-  if (comparison.jobs.empty())
+  std::vector<const RecordHeader*> headers;
+  headers.reserve(runs.size());
+  for (const ComparedRun& run : runs) headers.push_back(&run.summary->run.header);
+  comparison.history = link_history(headers);
+  if (comparison.jobs.empty() && (max_regression || !comparison.history))
     throw InputError("{} has no finished phase to compare with", runs.front().name);
   for (std::size_t run = 1; run < runs.size(); ++run)
     for (const ComparedJob& job : comparison.jobs) judge(comparison, job, run, max_regression);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/compare/link_history.hpp"
 #include "analysis/fabric/cost.hpp"
 #include "analysis/stats/summary.hpp"
 
@@ -42,6 +43,7 @@ struct Comparison {
   std::vector<ComparedJob> jobs;
   std::vector<Difference> differences;
   std::vector<Finding> findings;
+  std::optional<LinkHistory> history;  ///< where all are acceptances
 };
 
 /// The first of `runs` is the baseline. With `max_regression`, a job that is slower by more, or

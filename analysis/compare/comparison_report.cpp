@@ -116,17 +116,50 @@ Json run_json(const ComparedRun& run) {
           {"cost", run.cost ? Json(run.cost->total) : Json()}};
 }
 
+void add_history(Json& json, const LinkHistory& history) {
+  json["links"] = Json::array();
+  json["firmware"] = Json::array();
+  for (const LinkHistory::Link& link : history.links) {
+    Json rates = Json::array();
+    for (const auto& rate : link.rates_bps) rates.push_back(or_null(rate));
+    Json states = Json::array();
+    for (const std::string& state : link.states)
+      states.push_back(state.empty() ? Json() : Json(state));
+    json["links"].push_back({{"name", link.name},
+                             {"label", link.label},
+                             {"rates_bps", std::move(rates)},
+                             {"states", std::move(states)},
+                             {"change", name_of(link.change)}});
+  }
+  for (const LinkHistory::Firmware& change : history.firmware)
+    json["firmware"].push_back({{"nics", change.nics}, {"versions", change.versions}});
+}
+
+std::vector<std::string> whole_answer(const Comparison& comparison) {
+  std::vector<std::string> sentences;
+  if (!comparison.jobs.empty()) sentences = answer(comparison);
+  if (comparison.history) sentences.insert(sentences.begin(), comparison.history->sentence());
+  return sentences;
+}
+
+TextTable history_table(const Comparison& comparison) {
+  std::vector<std::string> names;
+  names.reserve(comparison.runs.size());
+  for (const ComparedRun& run : comparison.runs) names.push_back(labelled(run));
+  return comparison.history ? comparison.history->table(names) : TextTable{};
+}
+
 }  // namespace
 
 std::string comparison_text(const Comparison& comparison) {
-  return text_page(answer(comparison),
-                   as_text(times_table(comparison)) + as_text(parts_table(comparison)) +
-                       as_text(differences_table(comparison)),
+  return text_page(whole_answer(comparison),
+                   as_text(history_table(comparison)) + as_text(times_table(comparison)) +
+                       as_text(parts_table(comparison)) + as_text(differences_table(comparison)),
                    comparison.findings);
 }
 
 std::string comparison_json(const Comparison& comparison) {
-  Json json{{"answer", answer(comparison)},
+  Json json{{"answer", whole_answer(comparison)},
             {"runs", Json::array()},
             {"jobs", Json::array()},
             {"differences", Json::object()},
@@ -140,6 +173,7 @@ std::string comparison_json(const Comparison& comparison) {
   }
   for (const Difference& difference : comparison.differences)
     json["differences"][difference.name] = difference.values;
+  if (comparison.history) add_history(json, *comparison.history);
   return json_text(json);
 }
 
@@ -155,9 +189,10 @@ std::string comparison_html(const Comparison& comparison) {
     }
     if (std::ranges::any_of(curves, has_times)) charts += figure(cdf_chart(job.label, curves));
   }
-  return whole_page(answer(comparison),
-                    as_html(times_table(comparison)) + as_html(parts_table(comparison)) +
-                        as_html(comparison.findings) + charts_section("Iteration times", charts) +
+  return whole_page(whole_answer(comparison),
+                    as_html(history_table(comparison)) + as_html(times_table(comparison)) +
+                        as_html(parts_table(comparison)) + as_html(comparison.findings) +
+                        charts_section("Iteration times", charts) +
                         element("h2", "What else differs") +
                         as_html(differences_table(comparison)));
 }

@@ -27,7 +27,7 @@ constexpr auto load_bands = std::to_array<LoadBand>({{0, "idle", "#c8c8c8", 0.8}
                                                      {0.5, "50–90%", "#0072b2", 2.5},
                                                      {0.9, "90% or more", "#d55e00", 4}});
 
-const LoadBand& band_of(double load) {
+LoadBand band_of(double load) {
   const LoadBand* found = load_bands.data();
   for (const LoadBand& band : load_bands)
     if (load >= band.from) found = &band;
@@ -94,15 +94,16 @@ std::vector<Point> polyline(const Box& lower, const Box& upper) {
   return {top_centre(lower), {top_centre(upper).x, upper.bottom()}};
 }
 
+/// `band_for` says how a line looks, by the highest of its links' `loads`.
 void draw_links(Svg& svg, const Fabric& fabric, const DrawingLayout& layout,
-                std::span<const double> loads) {
+                std::span<const double> loads, LoadBand (*band_for)(double)) {
   const std::vector<DrawnLinks> bundles = bundle_links(fabric, layout, loads);
   const double thinning = bundles.size() > 150 ? 0.5 : 1;
   for (const DrawnLinks& bundle : bundles) {
     const Box& one = layout.groups[bundle.groups.first].box;
     const Box& other = layout.groups[bundle.groups.second].box;
     const LoadBand plain{0, "", "#8a8a8a", bundle.links > 1 ? 2.0 : 1.0};
-    const LoadBand& band = loads.empty() ? plain : band_of(bundle.load);
+    const LoadBand band = loads.empty() ? plain : band_for(bundle.load);
     svg.line(fabric.torus_shape.empty() ? polyline(one, other) : torus_polyline(one, other),
              {band.colour, bundle.notional ? "4 4" : "none"}, band.thickness * thinning);
   }
@@ -135,11 +136,43 @@ void draw_legend(Svg& svg, double top) {
   }
 }
 
+void draw_boxes(Svg& svg, const DrawingLayout& layout) {
+  constexpr auto fills = std::to_array<std::string_view>({"#e4e4e4", "#cfe6f5", "#f6f0dc"});
+  for (const auto& group : layout.groups) {
+    svg.rectangle(group.box, fills.at(static_cast<std::size_t>(group.kind)), group.tooltip);
+    svg.text({top_centre(group.box).x, group.box.top + 15}, group.label, "middle");
+  }
+  for (const auto& caption : layout.captions) svg.text(caption.at, caption.text);
+}
+
 }  // namespace
+
+void draw_fault_key(Svg& svg, double top) {
+  double left = 8;
+  for (const FaultLook& look : fault_looks) {
+    svg.rectangle({left, top - 6, 12, 12}, look.colour);
+    svg.text({left + 18, top + 4}, look.name);
+    left += 100;
+  }
+}
+
+std::string draw_faults(const Fabric& fabric, const std::string& title,
+                        std::span<const int> looks) {
+  std::vector<double> by_direction;
+  for (const int look : looks) by_direction.insert(by_direction.end(), 2, look);
+  const DrawingLayout layout = lay_out(fabric, drawing_width, 72);
+  Svg svg(title, drawing_width, layout.bottom + 16);
+  draw_fault_key(svg, 36);
+  draw_links(svg, fabric, layout, by_direction, [](double index) {
+    const FaultLook& look = fault_looks.at(static_cast<std::size_t>(index));
+    return LoadBand{index, look.name, look.colour, look.thickness};
+  });
+  draw_boxes(svg, layout);
+  return svg.markup();
+}
 
 std::string draw_fabric(const Fabric& fabric, const std::string& title,
                         std::span<const double> loads) {
-  constexpr auto fills = std::to_array<std::string_view>({"#e4e4e4", "#cfe6f5", "#f6f0dc"});
   constexpr double line_height = 18;
   const DrawingLayout layout = lay_out(fabric, drawing_width, loads.empty() ? 52 : 72);
   std::vector<std::string> footnotes;
@@ -151,12 +184,8 @@ std::string draw_fabric(const Fabric& fabric, const std::string& title,
   Svg svg(title, drawing_width,
           layout.bottom + 16 + line_height * static_cast<double>(footnotes.size()));
   if (!loads.empty()) draw_legend(svg, 36);
-  draw_links(svg, fabric, layout, loads);
-  for (const auto& group : layout.groups) {
-    svg.rectangle(group.box, fills.at(static_cast<std::size_t>(group.kind)), group.tooltip);
-    svg.text({top_centre(group.box).x, group.box.top + 15}, group.label, "middle");
-  }
-  for (const auto& caption : layout.captions) svg.text(caption.at, caption.text);
+  draw_links(svg, fabric, layout, loads, band_of);
+  draw_boxes(svg, layout);
   double baseline = layout.bottom + 6;
   for (const std::string& footnote : footnotes) svg.text({8, baseline += line_height}, footnote);
   return svg.markup();

@@ -109,10 +109,10 @@ void Svg::text(Point at, std::string_view words, std::string_view anchor) {
                        anchor, escaped(words));
 }
 
-void Svg::upright_text(Point at, std::string_view words) {
+void Svg::upright_text(Point at, std::string_view words, std::string_view anchor) {
   body_ += fmt::format(
-      R"svg(<text transform="translate({:.1f} {:.1f}) rotate(-90)" text-anchor="middle">{}</text>)svg",
-      at.x, at.y, escaped(words));
+      R"svg(<text transform="translate({:.1f} {:.1f}) rotate(-90)" text-anchor="{}">{}</text>)svg",
+      at.x, at.y, anchor, escaped(words));
 }
 
 void Svg::rectangle(Box box, std::string_view fill, std::string_view tooltip) {

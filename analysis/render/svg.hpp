@@ -61,8 +61,8 @@ class Svg {
   Svg(std::string title, double width, double height);
 
   void text(Point at, std::string_view words, std::string_view anchor = "start");
-  /// Reads upwards, centred on `at`.
-  void upright_text(Point at, std::string_view words);
+  /// Reads upwards.
+  void upright_text(Point at, std::string_view words, std::string_view anchor = "middle");
   void rectangle(Box box, std::string_view fill, std::string_view tooltip = "");
   void line(const std::vector<Point>& points, Style style, double thickness = 2);
   void marks(const std::vector<Point>& points, Style style);

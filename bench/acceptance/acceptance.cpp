@@ -1,7 +1,10 @@
 #include "bench/acceptance/acceptance.hpp"
 
+#include <ctime>
+
 #include "accept/stages/stages.hpp"
 #include "bench/acceptance/mpi_cluster_prober.hpp"
+#include "bench/acceptance/verdict_keeper.hpp"
 #include "bench/bootstrap/launch.hpp"
 #include "bench/bootstrap/rank_status.hpp"
 #include "core/text.hpp"
@@ -10,47 +13,102 @@
 namespace crosstalk {
 namespace {
 
+AcceptScope scope_of(const AcceptRequest& request) {
+  const auto time_in = [](const char* flag, const std::string& text) {
+    return text.empty() ? std::nullopt
+                        : std::optional(located(flag, [&] { return parse_duration(text); }));
+  };
+  const auto names_in = [](const std::string& text) {
+    const auto names = text.empty() ? std::vector<std::string_view>{} : split(text, ',');
+    return std::vector<std::string>(names.begin(), names.end());
+  };
+  AcceptScope scope{.budget = time_in("--budget", request.budget),
+                    .soak = time_in("--soak", request.soak),
+                    .all_pairs = request.all_pairs,
+                    .is_quick = request.is_quick,
+                    .expects_all = lower(request.expect) == "all",
+                    .only = names_in(request.only),
+                    .skipped = names_in(request.skip)};
+  if (!request.expect.empty() && !scope.expects_all)
+    scope.expected_hosts = located("--expect", [&] { return parse_host_list(request.expect); });
+  if (scope.soak && scope.budget && scope.budget <= scope.soak)
+    throw InputError("--budget would cut --soak short; give a larger budget, or none");
+  if (!request.switch_names.empty() && request.run.switches.command.empty())
+    throw InputError("--switch-names needs --switch-counters COMMAND");
+  std::ignore = choose_stages(scope);
+  return scope;
+}
+
 AcceptSettings settings_of(const AcceptRequest& request, const RankContext& context) {
-  AcceptSettings settings = read_accept_settings(context.cluster, request.run.scenario.sets);
-  settings.all_pairs = request.all_pairs;
-  if (!request.budget.empty())
-    settings.budget = located("--budget", [&] { return parse_duration(request.budget); });
+  AcceptSettings settings =
+      read_accept_settings(context.cluster, request.run.scenario.sets, scope_of(request));
   if (!request.baseline.empty() && context.world.is_first())
     located("--baseline",
             [&] { settings.limits.take_baseline(RecordReader(request.baseline).header()); });
+  if (!request.switch_names.empty() && context.world.is_first())
+    settings.switch_names =
+        parse_port_aliases(read_text_file(request.switch_names), request.switch_names);
   check_control_nic(context.cluster, {.arms = {settings.sample}});
   return settings;
 }
 
-Verdict lead_stages(const AcceptContext& context, MpiClusterProber& prober) {
+Verdict lead_stages(const Launch& launch, const AcceptSettings& settings, MpiClusterProber& prober,
+                    VerdictKeeper& keeper) {
   std::string said;
-  return run_stages(context, prober, [&](std::string_view activity, const Verdict& so_far) {
-    // Should a later stage hang, this much is not lost.
+  const auto before = [&](std::string_view activity, const std::function<Verdict()>& found) {
+    Verdict so_far = found();
     if (!so_far.passed() && std::exchange(said, so_far.sentence()) != so_far.sentence())
       fmt::print(stderr, "crosstalk: so far, {}\n", printable(said));
-    prober.keep_progress(so_far);
+    prober.keep_progress(keeper.save(std::move(so_far), activity, launch, !prober.holds_record()));
     rank_status.enter(std::string(activity));
     fmt::print(stderr, "crosstalk: [{:.0f} s] {}\n", seconds(prober.elapsed()), activity);
-  });
+  };
+  Verdict verdict = run_stages(AcceptContext(launch.context.cluster, settings), prober, before);
+  verdict.time_s = std::time(nullptr);
+  std::ignore = keeper.save(verdict, "writing its record", launch, false);
+  return verdict;
 }
 
-/// Whole on rank 0.
-Verdict accept_cluster(const Launch& launch, const AcceptSettings& settings) {
+/// Whether it passed, on rank 0.
+bool accept_cluster(const Launch& launch, const AcceptSettings& settings, VerdictKeeper& keeper) {
+  const Communicator& world = launch.context.world;
   const Timing& timing = settings.sample.timing;
   rank_status.set_timeouts(timing.timeout, 2 * timing.timeout);
   rank_status.enter("probing for rank 0");
-  LeaderCalls calls(launch.context.world);
+  std::optional<Watchdog::LastWords> last_words;
+  last_words.emplace(launch.watchdog, [&](const std::string& cause, const std::vector<int>& ranks) {
+    keeper.cut_short(launch, cause, ranks);
+  });
+  LeaderCalls calls(world);
   MpiClusterProber prober(calls, launch, settings.sample);
-  Verdict verdict;
-  calls.run(
-      [&] { verdict = lead_stages(AcceptContext(launch.context.cluster, settings), prober); });
-  prober.finish_record(verdict);
-  return verdict;
+  if (world.is_first()) keeper.begin(prober.header_without_phases());
+  try {
+    Verdict verdict;
+    calls.run([&] { verdict = lead_stages(launch, settings, prober, keeper); });
+    const bool has_record = prober.finish_record(verdict);
+    all_or_none(world, [&] {
+      if (world.is_first()) keeper.finish(verdict, launch, !has_record);
+    });
+    return verdict.passed();
+  } catch (const RunError& failure) {
+    // The watchdog finds its root, and needs the last words until it has.
+    Watchdog::await_end(failure);
+    throw;
+  } catch (...) {
+    last_words.reset();  // the other ranks are leaving too, and have not died
+    if (world.is_first()) keeper.cut_short(launch, "it met the error that it printed", {});
+    throw;
+  }
 }
 
 }  // namespace
 
-ExitStatus run_acceptance(const AcceptRequest& request, const AcceptOutputs& outputs) {
+ExitStatus run_acceptance(const AcceptRequest& request, VerdictFiles& files) {
+  VerdictKeeper keeper(request.run, files);
+  try {
+    if (is_first_of_launch()) keeper.claim();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is said once the ranks have met
+  }
   bool has_failed = false;
   const auto traffic = [&] {
     std::vector<std::string> sets = request.run.scenario.sets;
@@ -59,22 +117,18 @@ ExitStatus run_acceptance(const AcceptRequest& request, const AcceptOutputs& out
   };
   const ExitStatus status = run_launched(request.run, traffic, [&](const Launch& launch) {
     const RankContext& context = launch.context;
-    const Fabric* blueprint = context.cluster.fabric.get();
     AcceptSettings settings;
     all_or_none(context.world, [&] {
       if (context.world.is_first()) {
-        check_output_path(request.run.output, request.run.existing);
-        outputs.check(blueprint != nullptr);
+        keeper.claim();
+        if (!context.cluster.fabric) files.check_traced_fabric();
       }
       settings = settings_of(request, context);
     });
-    const Verdict verdict = accept_cluster(launch, settings);
-    all_or_none(context.world, [&] {
-      if (context.world.is_first()) outputs.write(verdict, blueprint);
-    });
-    has_failed = !verdict.passed();
-    context.world.broadcast(has_failed);
+    // No rank leaves while another would still take that for its death.
+    has_failed = context.world.max(accept_cluster(launch, settings, keeper) ? 0 : 1) > 0;
   });
+  if (status == ExitStatus::bad_input) keeper.withdraw();
   return status == ExitStatus::fine && has_failed ? ExitStatus::finding : status;
 }
 

@@ -28,8 +28,8 @@ ProbeJob::ProbeJob(const RankContext& context, Job job, Bytes buffer_size) : job
   }
   std::erase_if(job_.ranks, [&](int rank) { return refusals_.contains(rank); });
   job_.workload.ranks = static_cast<int>(job_.ranks.size());
-  const auto members =
-      std::make_shared<const Communicator>(context.world.split(is_member() ? 1 : 0));
+  const auto members = std::make_shared<const Communicator>(
+      context.world.split(is_member() ? 1 + job_.ranks.front() : 0));
   membership_ = {0, members->rank(), members, arena_.get(), transport_.get()};
 }
 

@@ -10,7 +10,7 @@ namespace crosstalk {
 /// One job of those of `job.ranks` that can carry it, with this rank's buffer and device for it.
 class ProbeJob {
  public:
-  /// Collective.
+  /// Collective. Ranks may give different jobs, which then share no rank.
   ProbeJob(const RankContext& context, Job job, Bytes buffer_size = probe_buffer_size);
 
   [[nodiscard]] const Job& job() const { return job_; }

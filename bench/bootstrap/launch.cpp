@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "bench/bootstrap/communicator.hpp"
 #include "bench/bootstrap/start_watch.hpp"
@@ -53,6 +54,12 @@ bool is_launched() {
                              [](const char* name) { return environment_value(name).has_value(); });
 }
 
+bool is_first_of_launch() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
+    if (const auto rank = environment_value(name)) return *rank == "0";
+  return true;
+}
+
 std::string launch_mismatch(const Communicator& world) {
   // Slurm's is last: under mpirun it counts the daemons.
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
@@ -91,6 +98,8 @@ ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& bod
     status = failure.status;
   } catch (const std::exception& failure) {
     fmt::print(stderr, "crosstalk: error: rank {} on {}: {}\n", rank, host_name(), failure.what());
+    // A launcher kills all at the first abort, and may lose what it has not yet passed on.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status_of(failure)));
   }
   MPI_Finalize();

@@ -21,6 +21,9 @@ struct MpiStart {
 /// Whether this process is one of the ranks that `mpirun` or `srun` started.
 bool is_launched();
 
+/// Whether this process will be rank 0, as far as the launcher says before MPI starts.
+bool is_first_of_launch();
+
 /// The cause and the fix, where the launcher started another number of ranks than MPI joined, or
 /// empty.
 std::string launch_mismatch(const Communicator& world);

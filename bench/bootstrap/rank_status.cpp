@@ -33,6 +33,10 @@ void RankStatus::give_up(std::string failure) {
 RankStatus::Wait::Wait() : outer_(rank_status.waiting_since_.exchange(now())) {}
 RankStatus::Wait::~Wait() { rank_status.waiting_since_ = outer_; }
 
+RankStatus::Limit::Limit(Duration length)
+    : outer_(rank_status.step_due_.exchange(now() + length)) {}
+RankStatus::Limit::~Limit() { rank_status.step_due_ = outer_; }
+
 Duration RankStatus::timeout() const {
   const std::scoped_lock lock(mutex_);
   return timeout_;
@@ -54,8 +58,9 @@ RankState RankStatus::state() const {
     state.failure =
         fmt::format("one call has taken {}; if that is as it should be, raise `timeout`",
                     format_seconds(seconds(waited)));
-  else if (stage_limit_ == Duration::max() ? waited > longest_wait.load()
-                                           : time - entered_ > stage_limit_)
+  else if (time > step_due_.load() ||
+           (stage_limit_ == Duration::max() ? waited > longest_wait.load()
+                                            : time - entered_ > stage_limit_))
     state.failure =
         fmt::format("it has been {} for {}", state.stage, format_seconds(seconds(time - entered_)));
   return state;

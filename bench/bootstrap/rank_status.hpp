@@ -34,6 +34,18 @@ class RankStatus {
     Time outer_;
   };
 
+  /// Bounds one step of a stage, for as long as it lives.
+  class Limit {
+   public:
+    explicit Limit(Duration length);
+    Limit(const Limit&) = delete;
+    Limit& operator=(const Limit&) = delete;
+    ~Limit();
+
+   private:
+    Time outer_;
+  };
+
   [[nodiscard]] RankState state() const;
   [[nodiscard]] Duration timeout() const;
 
@@ -44,6 +56,7 @@ class RankStatus {
  private:
   std::atomic<Time> transferring_since_;
   std::atomic<Time> waiting_since_;
+  std::atomic<Time> step_due_ = Time::max();
   mutable std::mutex mutex_;
   RankState state_{.stage = "starting"};
   Time entered_ = now();

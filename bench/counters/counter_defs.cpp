@@ -144,6 +144,9 @@ const CounterDef counter_defs[] = {
         {ethtool, "rx_crc_errors.nic"},
         {ethtool, "frames_rx_bad_fcs"},
         {.source = ib_port, .names = "port_rcv_errors", .sticks_at = 16}}, link_errors},
+    {"integrity_errors", "events", {
+        {.source = ib_port, .names = "local_link_integrity_errors excessive_buffer_overrun_errors",
+         .sticks_at = 4}}, link_errors},
     {"fec_corrections", "bits", {{ethtool, "rx_corrected_bits_phy"}, {ethtool, "rx_corrected_bits"}}},
 };
 // clang-format on

@@ -89,7 +89,11 @@ std::string output_of_command(const std::string& command, Duration time_limit) {
   }
   if (WIFSIGNALED(status))
     throw InputError("the command was killed by signal {}{}", WTERMSIG(status), last_words(errors));
-  if (status != 0)
+  // ibqueryerrors ends with 1 where it has found errors.
+  const bool has_found_errors =
+      WEXITSTATUS(status) == 1 &&
+      read_system_file(output.path()).value_or("").find("## Summary:") != std::string::npos;
+  if (status != 0 && !has_found_errors)
     throw InputError("the command ended with status {}{}", WEXITSTATUS(status), last_words(errors));
   try {
     return read_text_file(output.path());

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "bench/counters/infiniband_text.hpp"
 #include "core/csv.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -246,21 +247,49 @@ void read_csv(std::string_view text, SeriesList& list) {
   }
 }
 
-}  // namespace
+struct SwitchText {
+  std::vector<SwitchSeries> series;
+  bool omits_zeros = false;
+  bool lists_switches = false;
+};
 
-std::vector<SwitchSeries> parse_switch_text(std::string_view text) {
+SwitchText read_switch_text(std::string_view text) {
   SeriesList list;
   const auto lines = split(text, '\n');
-  if (is_prometheus(lines)) {
+  const auto of_tools = parse_infiniband_text(text);
+  if (of_tools) {
+    for (const InfinibandText::Count& count : of_tools->counts)
+      list.add(count.counter, {{"switch", count.device}, {"port", count.port}}, count.value,
+               count.is_level ? "gauge" : "counter");
+  } else if (is_prometheus(lines)) {
     Types types;
     for (std::size_t i = 0; i < lines.size(); ++i)
       if (!lines[i].empty()) on_line(i + 1, [&] { read_prometheus_line(lines[i], types, list); });
   } else {
     read_csv(text, list);
   }
-  if (list.series.empty())
+  const bool omits_zeros = of_tools && of_tools->omits_zeros;
+  if (list.series.empty() && !omits_zeros)
     throw InputError("the command printed no counters; it must write them to standard output");
-  return std::move(list.series);
+  return {std::move(list.series), omits_zeros, of_tools && of_tools->lists_switches};
+}
+
+}  // namespace
+
+std::vector<SwitchSeries> parse_switch_text(std::string_view text) {
+  return read_switch_text(text).series;
+}
+
+PortCounts parse_port_counts(std::string_view text) {
+  auto [series, omits_zeros, lists_switches] = read_switch_text(text);
+  PortCounts read{.omits_zeros = omits_zeros, .lists_switches = lists_switches};
+  for (auto& [row, value] : series)
+    if (value)
+      read.counts.push_back({{std::move(row.host), std::move(row.nic)},
+                             std::move(row.meaning),
+                             std::move(row.source),
+                             static_cast<double>(value->whole) + value->fraction});
+  return read;
 }
 
 }  // namespace crosstalk

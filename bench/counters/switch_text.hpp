@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "analysis/fabric/port_health.hpp"
 #include "bench/counters/counter_set.hpp"
 
 namespace crosstalk {
@@ -12,7 +13,10 @@ struct SwitchSeries {
   std::optional<CounterValue> value;
 };
 
-/// CSV or Prometheus text, told apart by content. There is at least one series.
+/// CSV, Prometheus text or the InfiniBand tools' output, told apart by content. Only that of
+/// ibqueryerrors may have no series.
 std::vector<SwitchSeries> parse_switch_text(std::string_view text);
+/// The same, for judging the ports' health.
+PortCounts parse_port_counts(std::string_view text);
 
 }  // namespace crosstalk

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/bootstrap/rank_status.hpp"
 #include "bench/host/rdma_rules.hpp"
 #include "bench/paths/bond_reader.hpp"
 #include "core/log.hpp"
@@ -27,11 +28,15 @@ MpiProber::MpiProber(LeaderCalls& calls, const RankContext& context, const Probe
       })) {}
 
 template <class Value, class Convert>
-std::vector<Reading<Value>> MpiProber::load(const LoadPlan& plan, Convert convert) {
+std::pair<std::vector<Reading<Value>>, std::vector<StreamSigns>> MpiProber::load(
+    const LoadPlan& plan, Convert convert) {
   log_verbose("{} between {}", plan.kind == LoadPlan::Kind::ping ? "pings" : "streams",
               counted(std::ssize(plan.pairs), "pair"));
+  // A rank that is stuck in a driver's call still answers the watchdog.
+  const RankStatus::Limit limit(4 * (rank_status.timeout() + plan.timing.window));
+  LoadReadings loaded = load_together_(plan);
   std::vector<Reading<Value>> readings;
-  for (const Reading<double>& reading : load_together_(plan)) {
+  for (const Reading<double>& reading : loaded.values) {
     const RankPair pair = plan.pairs[readings.size()];
     if (!reading.value)
       log_verbose("from {} to {}: {}", context_.cluster.describe(pair.source),
@@ -39,19 +44,24 @@ std::vector<Reading<Value>> MpiProber::load(const LoadPlan& plan, Convert conver
     readings.push_back(reading.value ? Reading<Value>{convert(*reading.value)}
                                      : Reading<Value>::failed(reading.error));
   }
-  return readings;
+  return {std::move(readings), std::move(loaded.signs)};
 }
 
-std::vector<Reading<Duration>> MpiProber::ping(const std::vector<RankPair>& pairs) {
-  return load<Duration>({LoadPlan::Kind::ping, {.window = own_.timeout}, pairs},
-                        [](double time_s) { return scaled(std::chrono::seconds(1), time_s); });
+std::vector<Reading<Duration>> MpiProber::ping_with(const std::vector<RankPair>& pairs,
+                                                    const EntropyIndices& entropy_indices,
+                                                    Bytes size) {
+  return load<Duration>(
+             {LoadPlan::Kind::ping, {.window = own_.timeout}, pairs, entropy_indices, size},
+             [](double time_s) { return scaled(std::chrono::seconds(1), time_s); })
+      .first;
 }
 
-std::vector<Reading<Rate>> MpiProber::stream(const std::vector<RankPair>& pairs,
-                                             const EntropyIndices& entropy_indices,
-                                             StreamTiming timing) {
-  return load<Rate>({LoadPlan::Kind::stream, timing, pairs, entropy_indices},
-                    [](double bytes_per_second) { return Rate{8 * bytes_per_second}; });
+StreamRound MpiProber::watch_streams(const std::vector<RankPair>& pairs,
+                                     const EntropyIndices& entropy_indices, StreamTiming timing) {
+  auto [rates, signs] =
+      load<Rate>({LoadPlan::Kind::stream, timing, pairs, entropy_indices},
+                 [](double bytes_per_second) { return Rate{8 * bytes_per_second}; });
+  return {std::move(rates), std::move(signs)};
 }
 
 std::vector<Trace> MpiProber::trace(const std::vector<PathSearch>& searches) {

@@ -23,10 +23,11 @@ class MpiProber final : public Prober {
   MpiProber(const MpiProber&) = delete;
   MpiProber& operator=(const MpiProber&) = delete;
 
-  std::vector<Reading<Duration>> ping(const std::vector<RankPair>& pairs) override;
-  std::vector<Reading<Rate>> stream(const std::vector<RankPair>& pairs,
-                                    const EntropyIndices& entropy_indices,
-                                    StreamTiming timing) override;
+  std::vector<Reading<Duration>> ping_with(const std::vector<RankPair>& pairs,
+                                           const EntropyIndices& entropy_indices,
+                                           Bytes size) override;
+  StreamRound watch_streams(const std::vector<RankPair>& pairs,
+                            const EntropyIndices& entropy_indices, StreamTiming timing) override;
   std::vector<Trace> trace(const std::vector<PathSearch>& searches) override;
   std::vector<std::vector<BondMember>> read_bonds() override { return read_bonds_together_({}); }
   [[nodiscard]] Seed entropy() const override { return own_.entropy; }
@@ -35,13 +36,14 @@ class MpiProber final : public Prober {
   struct Nothing {};
 
   template <class Value, class Convert>
-  std::vector<Reading<Value>> load(const LoadPlan& plan, Convert convert);
+  std::pair<std::vector<Reading<Value>>, std::vector<StreamSigns>> load(const LoadPlan& plan,
+                                                                        Convert convert);
   std::vector<Trace> trace_own(const std::vector<PathSearch>& searches);
 
   const RankContext& context_;
   const ProbeEndpoint& own_;
   Tracing& tracing_;
-  std::function<std::vector<Reading<double>>(LoadPlan)> load_together_;
+  std::function<LoadReadings(LoadPlan)> load_together_;
   std::function<std::vector<std::vector<Trace>>(std::vector<PathSearch>)> trace_together_;
   std::function<std::vector<std::vector<BondMember>>(Nothing)> read_bonds_together_;
 };

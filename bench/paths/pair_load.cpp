@@ -6,6 +6,8 @@
 #include "bench/transports/job_connections.hpp"
 #include "bench/transports/pieces.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -19,6 +21,13 @@ constexpr int pings = 32;
 Bytes message_size(const RankContext& context) {
   const double bytes = context.cluster.link_rate.value_or(Rate{1e9}).bytes_per_second() * 1e-3;
   return std::clamp(static_cast<Bytes>(bytes), 16 * kibibyte, probe_buffer_size / 2);
+}
+
+/// For how long this thread has been ready to run and had no core. 0 where the kernel does not say.
+Duration time_waited_for_cpu() {
+  const std::string text = read_system_file("/proc/thread-self/schedstat").value_or("");
+  const auto figures = words(text);
+  return Duration(figures.size() > 1 ? to_integer(figures[1]).value_or(0) : 0);
 }
 
 /// This rank's end of a pair's traffic. A step's number is its channel's.
@@ -42,7 +51,7 @@ class Load {
   Load(const RankContext& context, const ProbeEndpoint& own, const LoadPlan& plan)
       : plan_(plan),
         job_(*own.job),
-        size_(is_ping() ? 8 : message_size(context)),
+        size_(is_ping() ? plan.ping_size : message_size(context)),
         setup_{context,     *own.membership->members, job_, *own.membership->arena, {}, own.entropy,
                own.timeout, &plan.entropy_indices} {
     const std::vector<RankPair>& pairs = plan.pairs;
@@ -69,10 +78,13 @@ class Load {
   void run() {
     opens_ = now() + plan_.timing.warmup;
     closes_ = opens_ + plan_.timing.window;
+    const Duration had_waited = time_waited_for_cpu();
     attempt([&] {
       for (int channel = 0; channel < std::ssize(lines_); ++channel) begin(channel);
     });
     while (now() < closes_ && !failure_ && !has_ended()) serve();
+    cpu_wait_ = seconds(time_waited_for_cpu() - had_waited) /
+                seconds(plan_.timing.warmup + plan_.timing.window);
     // A NIC's retries take nearly all of a ping's window, and only its error names the cause.
     while (now() < closes_ + plan_.timing.window && !failure_ && awaits_retries()) serve();
   }
@@ -111,6 +123,10 @@ class Load {
       else if (line.arrivals > 0)
         readings[line.pair] = {rate_of(line)};
     return readings;
+  }
+
+  [[nodiscard]] StreamSigns signs() const {
+    return {connections_ ? connections_->retransmits() : std::nullopt, cpu_wait_};
   }
 
  private:
@@ -186,6 +202,7 @@ class Load {
   std::unique_ptr<Connections> connections_;
   Time opens_;
   Time closes_;
+  double cpu_wait_ = 0;
   std::optional<std::string> failure_;
 };
 
@@ -206,16 +223,27 @@ std::vector<Reading<double>> merge_readings(const LoadPlan& plan,
 
 }  // namespace
 
-std::vector<Reading<double>> load_pairs(const RankContext& context, const ProbeEndpoint& own,
-                                        const LoadPlan& plan) {
+LoadReadings load_pairs(const RankContext& context, const ProbeEndpoint& own,
+                        const LoadPlan& plan) {
   const Communicator& world = context.world;
+  const auto read_resends = [&] {
+    const bool sends = std::ranges::count(plan.pairs, world.rank(), &RankPair::source) > 0;
+    return sends && own.read_resends && plan.kind == LoadPlan::Kind::stream ? own.read_resends()
+                                                                            : std::nullopt;
+  };
   std::optional<Load> load;
   if (own.job != nullptr) load.emplace(context, own, plan);
+  const auto resent_before = read_resends();
   world.barrier();
   OwnReadings readings;
+  StreamSigns signs;
   if (load) {
     load->run();
     readings = load->read();
+    // Before any connection closes, which makes its peer time out.
+    signs = load->signs();
+    if (const auto resent = read_resends(); resent && resent_before && resent >= resent_before)
+      signs.resends = *resent - *resent_before;
     // Every stream goes on until all are measured, and none closes while another is still served.
     world.barrier([&] { load->serve(); });
     load->drain();
@@ -225,7 +253,13 @@ std::vector<Reading<double>> load_pairs(const RankContext& context, const ProbeE
   world.barrier();
   load.reset();
   const std::vector<OwnReadings> by_rank = world.gather(readings);
-  return world.is_first() ? merge_readings(plan, by_rank) : std::vector<Reading<double>>{};
+  const std::vector<StreamSigns> seen = world.gather(signs);
+  if (!world.is_first()) return {};
+  LoadReadings loaded{merge_readings(plan, by_rank)};
+  for (const auto& [source, destination] : plan.pairs)
+    loaded.signs.push_back(
+        {seen[source].resends, std::max(seen[source].cpu_wait, seen[destination].cpu_wait)});
+  return loaded;
 }
 
 }  // namespace crosstalk

@@ -42,7 +42,7 @@ ExitStatus join_and_watch(const RunRequest& request, const ControlNic& control_n
     const auto nccl_note = direct_nccl_sockets(context);
     const auto memory_note = arrange_memory_sharing(context);
     Watchdog watchdog(context, only_checks_hosts ? "" : request.output.string() + ".hang.txt");
-    watchdog.guard([&] { body({request, context, inputs, watchdog, memory_note, nccl_note}); });
+    Watchdog::guard([&] { body({request, context, inputs, watchdog, memory_note, nccl_note}); });
   };
   return run_as_rank(as_rank, confine_mpi(control_nic));
 }

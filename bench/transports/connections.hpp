@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,8 @@ class Connections {
   virtual std::span<const StepId> progress(Duration poll_timeout) = 0;
   /// The connections that this rank sends on, without their phase and job.
   [[nodiscard]] virtual std::vector<FlowRow> flows() const = 0;
+  /// The packets that it has sent again, where each connection counts them.
+  [[nodiscard]] virtual std::optional<std::int64_t> retransmits() const { return std::nullopt; }
 };
 
 }  // namespace crosstalk

@@ -118,6 +118,19 @@ std::optional<std::string> diagnose(States states, const RankNames& names, Durat
                         : fmt::format("{}. What failed first, on {}", some_of(causes), failure);
 }
 
+std::vector<int> ranks_at_fault(States states) {
+  std::vector<int> silent;
+  std::vector<int> stuck;
+  for (int rank = 0; rank < std::ssize(states); ++rank)
+    if (states[rank].answer != Answer::given)
+      silent.push_back(rank);
+    else if (states[rank].waited_s == 0)
+      stuck.push_back(rank);
+  const bool most_wait =
+      2 * std::ranges::count_if(states, &RankState::is_overdue) >= std::ssize(states);
+  return silent.empty() && most_wait ? stuck : silent;
+}
+
 std::string list_states(States states, const RankNames& names) {
   std::string text;
   for (int rank = 0; rank < std::ssize(states); ++rank) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "bench/bootstrap/rank_state.hpp"
 #include "core/units.hpp"
@@ -19,6 +20,9 @@ struct RankNames {
 /// go on.
 std::optional<std::string> diagnose(std::span<const RankState> states, const RankNames& names,
                                     Duration timeout);
+
+/// Those that do not answer; or else those that wait for nobody, while most wait in vain.
+std::vector<int> ranks_at_fault(std::span<const RankState> states);
 
 /// Every rank's state and last steps.
 std::string list_states(std::span<const RankState> states, const RankNames& names);

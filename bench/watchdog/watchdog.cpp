@@ -1,5 +1,8 @@
 #include "bench/watchdog/watchdog.hpp"
 
+#include <unistd.h>
+
+#include <csignal>
 #include <numeric>
 
 #include "bench/bootstrap/rank_status.hpp"
@@ -17,6 +20,13 @@ constexpr Duration call_timeout = 800ms;
 
 [[noreturn]] void leave() { ::_exit(static_cast<int>(ExitStatus::run_failed)); }
 
+std::atomic<bool> is_told_to_end = false;
+
+std::filesystem::file_time_type time_written(const std::filesystem::path& file) {
+  std::error_code absent;
+  return std::filesystem::last_write_time(file, absent);
+}
+
 RankNames names_in(const RankContext& context) {
   return {[&context](int rank) { return context.cluster.describe(rank); },
           [&context](int rank) {
@@ -33,6 +43,7 @@ RankNames names_in(const RankContext& context) {
 Watchdog::Watchdog(const RankContext& context, std::filesystem::path states_file)
     : context_(context),
       states_file_(std::move(states_file)),
+      states_written_(time_written(states_file_)),
       names_(names_in(context)),
       channel_(context, [this](Request request) { return answer(request); }) {
   // The first rank's address, and another host's, stand for all.
@@ -63,11 +74,32 @@ void Watchdog::guard(const std::function<void()>& body) {
   try {
     body();
   } catch (const RunError& failure) {
-    rank_status.give_up(failure.what());
-    std::this_thread::sleep_for(15s);  // another thread ends the process
+    await_end(failure);
     throw;
   }
 }
+
+void Watchdog::await_end(const std::exception& failure) {
+  rank_status.give_up(failure.what());
+  std::this_thread::sleep_for(15s);  // another thread ends the process
+}
+
+Watchdog::LastWords::LastWords(Watchdog& watchdog, Save save)
+    : watchdog_(watchdog),
+      earlier_handler_(std::signal(SIGTERM, [](int /*signal*/) { is_told_to_end = true; })) {
+  const std::scoped_lock lock(watchdog.last_words_mutex_);
+  watchdog.last_words_ = std::move(save);
+  watchdog.has_last_words_ = true;
+}
+
+Watchdog::LastWords::~LastWords() {
+  watchdog_.has_last_words_ = false;
+  std::ignore = std::signal(SIGTERM, earlier_handler_);
+  const std::scoped_lock lock(watchdog_.last_words_mutex_);
+  watchdog_.last_words_ = nullptr;
+}
+
+bool Watchdog::was_ended() const { return time_written(states_file_) != states_written_; }
 
 std::vector<Flap> Watchdog::take_flaps() {
   const std::scoped_lock lock(mutex_);
@@ -99,15 +131,17 @@ void Watchdog::watch_nic() {
 bool Watchdog::next_rank_is_lost() {
   if (!is_connected_ || now() < next_heartbeat_) return false;
   const std::array next{(context_.world.rank() + 1) % context_.world.size()};
-  const bool has_answered =
-      channel_.call(next, Request::state, call_timeout).front().answer == RankState::Answer::given;
-  next_heartbeat_ = now() + 1s;
-  if (has_answered) last_heard_ = now();
-  return now() - last_heard_ > rank_status.timeout();
+  const RankState::Answer heard = channel_.call(next, Request::state, call_timeout).front().answer;
+  // Once a rank has died, a launcher leaves the others only a second or two.
+  next_heartbeat_ = now() + (has_last_words_ ? 0s : 1s);
+  refusals_ = heard == RankState::Answer::refused ? refusals_ + 1 : 0;
+  if (heard == RankState::Answer::given) last_heard_ = now();
+  return (has_last_words_ && refusals_ > 1) || now() - last_heard_ > rank_status.timeout();
 }
 
 void Watchdog::look() {
   watch_nic();
+  if (is_told_to_end) rank_status.give_up("it was sent SIGTERM, as at a time limit");
   const RankState own = rank_status.state();
   const bool has_doubt = own.is_overdue || !own.failure.empty() || next_rank_is_lost();
   if (has_doubt && (now() >= next_alarm_ || !own.failure.empty())) {
@@ -150,6 +184,8 @@ void Watchdog::inquire() {
   const std::vector<RankState> states = gather_states();
   const auto cause = diagnose(states, names_, rank_status.timeout());
   if (!cause) return;
+  // A rank that wakes to find all others gone must not blame them.
+  if (was_ended()) leave();
   const bool is_saved =
       !states_file_.empty() &&
       write_system_file(states_file_, *cause + "\n\n" + list_states(states, names_));
@@ -157,6 +193,11 @@ void Watchdog::inquire() {
       stderr, "crosstalk: error: {}\n{}", *cause,
       is_saved ? fmt::format("crosstalk: each rank's last steps are in {}\n", states_file_.string())
                : "");
+  if (const std::scoped_lock lock(last_words_mutex_); last_words_) {
+    constexpr unsigned longest_save_s = 60;
+    ::alarm(longest_save_s);  // the file system may be what hangs
+    last_words_(*cause, ranks_at_fault(states));
+  }
   // A launcher kills all at the first exit, and may lose what it has not yet passed on.
   std::this_thread::sleep_for(200ms);
   std::vector<int> ranks;

@@ -35,7 +35,28 @@ class Watchdog {
   [[nodiscard]] std::vector<Finding> notes() const;
 
   /// Runs `body`. If that fails on this rank alone, the launch ends with the failure's root.
-  void guard(const std::function<void()>& body);
+  static void guard(const std::function<void()>& body);
+  /// For such a failure. It returns only if the launch has not ended in a while.
+  static void await_end(const std::exception& failure);
+
+  /// While it lives, the rank that ends the launch first calls `save`, on the watchdog's thread,
+  /// with the cause and the ranks at fault. The launcher's SIGTERM is then such an end too.
+  class LastWords {
+   public:
+    using Save = std::function<void(const std::string& cause, const std::vector<int>& ranks)>;
+
+    LastWords(Watchdog& watchdog, Save save);
+    LastWords(const LastWords&) = delete;
+    LastWords& operator=(const LastWords&) = delete;
+    ~LastWords();
+
+   private:
+    Watchdog& watchdog_;
+    void (*earlier_handler_)(int);
+  };
+
+  /// Whether another rank has ended the launch already, as while this one was frozen.
+  [[nodiscard]] bool was_ended() const;
 
   /// Those that have ended since the last call.
   std::vector<Flap> take_flaps();
@@ -59,6 +80,11 @@ class Watchdog {
 
   const RankContext& context_;
   std::filesystem::path states_file_;
+  std::filesystem::file_time_type states_written_;  ///< by an earlier launch, if by any
+  std::mutex last_words_mutex_;
+  LastWords::Save last_words_;
+  std::atomic<bool> has_last_words_ = false;
+  int refusals_ = 0;  ///< in a row, by the next rank's host
   RankNames names_;
   std::mutex mutex_;
   std::string nic_fault_;

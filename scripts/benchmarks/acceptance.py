@@ -1,4 +1,4 @@
-"""A seeded campaign of faults for `accept`."""
+"""Seeded campaigns of faults for `accept`, in the lab."""
 import json
 import random
 import subprocess
@@ -6,14 +6,16 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Iterator
 
-from benchmarks.figure import Figure, median_figure
-from benchmarks.launch import BUILD, CROSSTALK, lab, cost_of
+from benchmarks.figure import Figure
+from benchmarks.launch import CROSSTALK, lab
 
 FAT_TREE = "fat-tree:hosts=16,leaves=4,spines=4,rate=100Mbps"
 RAILS = "rail-optimized:hosts=4,nics=4,spines=4,rate=100Mbps"
 KINDS = ("slow host link", "slow uplink", "down", "swap", "slow host")
+RDMA_KINDS = (*KINDS, "loss", "mtu", "dead leaf")
 
 
 @dataclass
@@ -40,20 +42,28 @@ def draw_fault(draw: random.Random, fabric: str, kind: str) -> Fault:
         return Fault(f"swap:{nic(one)},{nic(other)}",
                      {("miswired", nic(one)), ("miswired", nic(other))},
                      f"{host} {nic(other).split('/')[0]}")
-    is_uplink = kind == "slow uplink" or (kind == "down" and draw.random() < 0.5)
+    is_uplink = kind in ("slow uplink", "loss", "mtu") or (kind == "down" and draw.random() < 0.5)
     switch = f"leaf{leaf(one)}"
+    if kind == "dead leaf":
+        return Fault(f"down:{switch}", {("switch-down", switch)}, switch)
     link = f"{switch}-spine{draw.randrange(4)}" if is_uplink else f"{nic(one)}-{switch}"
     place = link if is_uplink else host
+    if kind == "loss":
+        return Fault(f"loss:{link}=1%", {("link-loss", link)}, place)
+    if kind == "mtu":
+        return Fault(f"mtu:{link}=1500", {("mtu-mismatch", link)}, place)
     if kind == "down":
         return Fault(f"down:{link}", {("link-down", link)}, place)
     return Fault(f"slow:{link}={draw.choice((80, 80, 70, 50, 25))}%", {("slow-link", link)}, place)
 
 
-def names_exactly(fabric: str, faults: list[Fault], times: list[float]) -> bool:
+def names_exactly(fabric: str, faults: list[Fault], times: list[float], rdma: bool = False) -> bool:
+    # The emulated NICs take more CPU than TCP does.
+    words = (fabric.replace("100Mbps", "25Mbps"), "--rdma") if rdma else (fabric,)
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(
-            [*lab(fabric, faults=(fault.spec for fault in faults)),
+            [*lab(*words, faults=(fault.spec for fault in faults)),
              CROSSTALK, "accept", "--json", "-o", f"{folder}/run.h5"],
             stdin=subprocess.DEVNULL, capture_output=True, text=True)
     times.append(time.monotonic() - began)
@@ -95,13 +105,69 @@ def accept_healthy() -> Iterator[Figure]:
     yield Figure("the longest healthy accept, seconds", max(times), most=45)
 
 
-def accept_simulated() -> Iterator[Figure]:
-    """All of accept's decisions for 512 hosts with 8 NICs, and the simulated fabric under them."""
-    command = [str(BUILD / "tests/decision_tests"), "--gtest_filter=AcceptAtFullSize.*"]
-    runs = [cost_of(command) for _ in range(3)]
-    yield median_figure("accept on 4,096 simulated NICs, seconds", [run[0] for run in runs],
-                        most=20)
-    yield Figure("its peak memory, GiB", max(run[1] for run in runs), most=1)
+def accept_rdma() -> Iterator[Figure]:
+    draw = random.Random(1)
+    times: list[float] = []
+    fabrics = (FAT_TREE, RAILS)
+    singles = [(fabrics[case // 8 % 2], RDMA_KINDS[case % 8]) for case in range(40)]
+    yield Figure("RDMA: single faults named exactly, of 40", sum(
+        names_exactly(fabric, [draw_fault(draw, fabric, kind)], times, rdma=True)
+        for fabric, kind in singles), 39)
+    healthy = sum(names_exactly(fabrics[run % 2], [], times, rdma=True) for run in range(10))
+    with subprocess.Popen(["timeout", "1h", "sh", "-c", "while :; do :; done"]) as busy:
+        try:
+            healthy += sum(names_exactly(fabrics[run % 2], [], times, rdma=True)
+                           for run in range(10))
+        finally:
+            busy.terminate()
+    yield Figure("RDMA: healthy runs with no error, of 20, 10 beside a busy core", healthy, 20)
+    yield Figure("RDMA: the longest accept, seconds", max(times))
 
 
-CASES = (accept_faults, accept_healthy, accept_simulated)
+def outputs_after(strike: str) -> dict[str, str]:
+    """What each output holds, once a run with an earlier PASS in all of them has ended."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = {flag: Path(folder, flag)
+                 for flag in ("output", "html", "junit", "prometheus", "csv")}
+        for file in files.values():
+            file.write_text("PASS")
+        subprocess.run([*lab("fat-tree:hosts=6,leaves=2,spines=2,rate=25Mbps"), "sh", "-c",
+                        f'{strike} & exec "$@"', "-", CROSSTALK, "accept", "--force", "--soak=1h",
+                        "--set=timeout=3s", *(f"--{flag}={file}" for flag, file in files.items())],
+                       stdin=subprocess.DEVNULL, capture_output=True, timeout=200)
+        shown = subprocess.run([CROSSTALK, "report", files.pop("output")], capture_output=True,
+                               text=True).stdout
+        return {"record": shown, **{flag: file.read_text() for flag, file in files.items()}}
+
+
+def accept_interrupted() -> Iterator[Figure]:
+    """The moments span one whole pass, from the time at which the ranks have started."""
+    draw = random.Random(1)
+    verdicts = named = 0
+    for case in range(30):
+        host, signal = f"h{draw.randrange(6)}", ("KILL", "STOP")[case % 2]
+        strike = (f'[ "$(hostname)" != {host} ] || '
+                  f"{{ sleep {draw.uniform(1, 9):.2f}; kill -{signal} $$; }}")
+        outputs = outputs_after(strike)
+        verdicts += all("incomplete-run" in text for text in outputs.values())
+        is_named = all("host-missing" in text and host in text for text in outputs.values())
+        named += is_named
+        if not is_named:
+            print(f"  {strike}: {outputs['record'][:400]}", file=sys.stderr)
+    yield Figure("killed or frozen hosts that left a FAIL in every output, of 30", verdicts, 30)
+    yield Figure("those that every output names", named)
+
+
+def accept_quick() -> Iterator[Figure]:
+    for name, hosts in (("one host", 1), ("four hosts", 4)):
+        with tempfile.TemporaryDirectory() as folder:
+            fabric = f"rail-optimized:hosts={hosts},nics=4,spines=2,rate=25Mbps"
+            began = time.monotonic()
+            subprocess.run([*lab(fabric, "--rdma"),
+                            CROSSTALK, "accept", "--quick", "-o", f"{folder}/run.h5"],
+                           stdin=subprocess.DEVNULL, capture_output=True, check=True)
+        yield Figure(f"accept --quick on {name} with 4 NICs, and the lab's start, s",
+                     time.monotonic() - began, most=5)
+
+
+CASES = (accept_faults, accept_healthy, accept_rdma, accept_interrupted, accept_quick)

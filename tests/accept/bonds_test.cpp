@@ -1,3 +1,4 @@
+#include "accept/ledger.hpp"
 #include "accept/stages/stages.hpp"
 #include "core/text.hpp"
 #include "support/helpers.hpp"
@@ -97,7 +98,7 @@ TEST(BondsAtFullSize, OneSlowMemberAmong8192IsNamed) {
   StageResult all;
   for (Stage* stage : {check_hosts, find_slow_hosts, test_reach, test_bonds})
     all.add(stage({context, all, cluster}));
-  const Verdict verdict = all.verdict(context);
+  const Verdict verdict = verdict_of(context, all);
   EXPECT_THAT(faulty_parts(verdict), ElementsAre("slow-link h300/eth1"));
   std::set<int> rounds;
   for (const PairRow& row : verdict.pairs)

@@ -74,7 +74,7 @@ TEST(AcceptGpus, NcclsFailureNamesTheRankWithAReasonAndNotThoseThatWaited) {
 TEST(AcceptGpus, NcclThatHangsEndsWithTheBudget) {
   SimulatedCluster cluster(gpu_hosts);
   cluster.nccl_failures[0] = {"waited", true};
-  const Verdict verdict = cluster.accept({}, std::chrono::seconds(100));
+  const Verdict verdict = cluster.accept({}, {.budget = std::chrono::seconds(100)});
   EXPECT_NEAR(verdict.seconds, 100, 1);
   EXPECT_THAT(error_texts(verdict), ElementsAre(HasSubstr("budget-spent")));
   EXPECT_THAT(verdict.untested, testing::Contains("NCCL, because the budget ran out"));

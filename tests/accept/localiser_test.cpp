@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "accept/search/pairings.hpp"
+#include "core/random.hpp"
 #include "core/text.hpp"
 #include "support/helpers.hpp"
 #include "topology/fabric_routes.hpp"
@@ -35,25 +36,26 @@ class PaperFabric {
     rounds = 0;
     Localiser localiser(tests_, {}, [&](const std::vector<int>& round, bool) {
       std::set<LinkDirection> used;
-      std::vector<double> shares;
+      std::vector<TestOutcome> shares;
       for (const int test : round) {
-        shares.push_back(++readings % noisy == 0 ? 0.6 : 0.99);
+        shares.push_back({++readings % noisy == 0 ? 0.6 : 0.99});
         for (const LinkDirection part : tests_[test].parts) {
           EXPECT_TRUE(used.insert(part).second) << "two tests of a round share a link";
-          if (slow.contains(part.link())) shares.back() = std::min(shares.back(), 0.8);
+          if (slow.contains(part.link())) shares.back().share = std::min(shares.back().share, 0.8);
         }
       }
       for (std::size_t i = 0; delays_acknowledgements && i < round.size(); ++i)
         for (const LinkDirection part : return_paths_[round[i]])
           if (slow.contains(part.link()) && used.contains(part))
-            shares[i] = std::min(shares[i], 0.85);
+            shares[i].share = std::min(shares[i].share, 0.85);
       ++rounds;
       return shares;
     });
     localiser.cover();
     covered = localiser.best_shares().size();
     std::vector<std::string> blamed;
-    for (const auto& fault : localiser.find_faults({{0, 0.9 * localiser.usual_shares()[0]}})) {
+    for (const auto& fault :
+         localiser.find_faults({{{0, 0.9 * localiser.usual_shares()[0]}}}, true)) {
       std::vector<std::string> names(fault.links.size());
       std::ranges::transform(fault.links, names.begin(),
                              [&](int link) { return fabric.link_name(link); });
@@ -118,17 +120,17 @@ std::vector<Localiser::Fault> faults_on_hidden_paths(int nics, int slow_nic, int
   Localiser localiser(tests, {}, [&](const std::vector<int>& round, bool) {
     std::map<int, int> streams;
     for (const int test : round) ++streams[uplink_of(test)];
-    std::vector<double> shares;
+    std::vector<TestOutcome> shares;
     for (const int test : round) {
       const bool is_slow = uplink_of(test) == slow_uplink ||
                            tests[test].parts[0].link() == slow_nic ||
                            tests[test].parts[1].link() == slow_nic;
-      shares.push_back(std::min(1.0 / streams[uplink_of(test)], is_slow ? 0.7 : 1));
+      shares.push_back({std::min(1.0 / streams[uplink_of(test)], is_slow ? 0.7 : 1)});
     }
     return shares;
   });
   localiser.cover();
-  auto faults = localiser.find_faults({{0, 0.9}});
+  auto faults = localiser.find_faults({{{0, 0.9}}});
   EXPECT_TRUE(localiser.is_settled());
   return faults;
 }

@@ -1,27 +1,7 @@
-#include "core/text.hpp"
-#include "support/helpers.hpp"
-#include "support/simulated_cluster.hpp"
+#include "accept/verdicts.hpp"
 
 namespace crosstalk {
 namespace {
-
-using testing::Contains;
-using testing::IsEmpty;
-using testing::UnorderedElementsAre;
-
-constexpr const char* small_rails = "rail-optimized:hosts=16,nics=4,radix=16,rate=400Gbps";
-
-/// Each as "code subject...".
-std::vector<std::string> errors_in(const Verdict& verdict) {
-  std::vector<std::string> errors;
-  for (const Finding& finding : verdict.findings)
-    if (finding.severity == Severity::error)
-      errors.push_back(
-          fmt::format("{} {}", finding.code.name(), join(names_of(finding.subjects), " ")));
-  return errors;
-}
-
-std::string first_finding(const Verdict& verdict) { return format_finding(verdict.findings.at(0)); }
 
 TEST(AcceptAtFullSize, OneSlowUplinkAmong4096NicsIsNamedAndNoHostIsDrained) {
   SimulatedCluster cluster("rail-optimized:hosts=512,nics=8,radix=64,rate=400Gbps",
@@ -95,7 +75,7 @@ TEST(Accept, ASlowCableIsGivenWithItsPortsItsRatesAndACommand) {
 TEST(Accept, SeveralFaultsAtOnceAreEachNamed) {
   SimulatedCluster cluster(small_rails, {.faults = {"down:h0/0-leaf0", "down:leaf2-spine1#1",
                                                     "slow-host:h9=25%", "swap:h4/0,h4/1"}});
-  cluster.crc_errors[12 * 4 + 3] = 40;
+  cluster.counted[12 * 4 + 3]["errors_in"] = 40;
   const Verdict verdict = cluster.accept();
   EXPECT_THAT(
       errors_in(verdict),
@@ -111,12 +91,13 @@ TEST(Accept, AFailedProbeKeepsItsCauseAndIsNoRate) {
 
   SimulatedCluster cluster(small_rails, {.faults = {"mtu:leaf1-spine2#0=1500"}});
   const Verdict verdict = cluster.accept();
-  EXPECT_THAT(errors_in(verdict), ElementsAre("slow-link leaf1-spine2#0"));
-  EXPECT_THAT(first_finding(verdict), HasSubstr("transport retry counter exceeded"));
+  EXPECT_THAT(errors_in(verdict), ElementsAre("mtu-mismatch leaf1-spine2#0"));
+  EXPECT_THAT(first_finding(verdict), HasSubstr("packets of 1024 bytes get through"));
   const auto failed =
       std::ranges::find_if(verdict.pairs, [](const PairRow& row) { return row.error.has_value(); });
   ASSERT_NE(failed, verdict.pairs.end());
   EXPECT_FALSE(failed->rate_bps);
+  EXPECT_EQ(failed->error, "transport retry counter exceeded");
   EXPECT_FALSE(cluster.collectives) << "they would hang on that link";
 }
 
@@ -165,9 +146,12 @@ TEST(Accept, NoBudgetThatCutsItShortPasses) {
   const double whole_s = SimulatedCluster(small_rails).accept().seconds;
   for (const double share : {0.001, 0.05, 0.2, 0.4, 0.6}) {
     const Verdict verdict =
-        SimulatedCluster(small_rails).accept({}, scaled(std::chrono::seconds(1), share * whole_s));
+        SimulatedCluster(small_rails)
+            .accept({}, {.budget = scaled(std::chrono::seconds(1), share * whole_s)});
     EXPECT_THAT(errors_in(verdict), ElementsAre("budget-spent ")) << share;
     EXPECT_THAT(verdict.untested, Contains(HasSubstr("the collectives, because the budget")));
+    EXPECT_FALSE(verdict.is_complete());
+    EXPECT_THAT(verdict.sentence(), HasSubstr("these were not tested: "));
   }
 }
 

@@ -22,7 +22,8 @@ auto every_field(const Fabric::Nic& part) {
   return std::tuple(host, leaf, device, port, lid, guid, port_guid);
 }
 auto every_field(const Fabric::Switch& part) {
-  const auto& [name, tier, ports, notional, guid, addresses, port_by_lid] = part;
+  // Its LID serves only to find its counters, and is not recorded.
+  const auto& [name, tier, ports, notional, guid, addresses, port_by_lid, lid] = part;
   return std::tuple(name, tier, ports, notional, guid, addresses, port_by_lid);
 }
 auto every_field(const Fabric::Link& part) {
@@ -45,8 +46,10 @@ auto every_field(const std::vector<Part>& parts) {
   return all;
 }
 auto every_field(const Fabric& fabric) {
-  const auto& [format, hosts, nics, switches, links, ports, forwarding, routes_by_destination,
-               in_host_rate, cables_known, torus_shape, left_out, notes] = fabric;
+  // `is_discovered` follows from the format.
+  const auto& [format, is_discovered, hosts, nics, switches, links, ports, forwarding,
+               routes_by_destination, in_host_rate, cables_known, torus_shape, left_out, notes] =
+      fabric;
   return std::tuple(format, every_field(hosts), every_field(nics), every_field(switches),
                     every_field(links), every_field(ports), forwarding, routes_by_destination,
                     in_host_rate, cables_known, torus_shape, every_field(left_out), notes);

@@ -74,12 +74,16 @@ TEST_F(RecordedVerdict, KeepsWhatTheLastReleaseWrote) {
   EXPECT_EQ(header.notes.at(2).code, "untested");
 }
 
-TEST_F(RecordedVerdict, ProgressIsNoVerdict) {
-  record_progress(header, verdict);
-  EXPECT_EQ(header.notes.size(), 2);
-  EXPECT_EQ(header.pairs.size(), 2);
-  EXPECT_EQ(header.fact("verdict"), "");
-  EXPECT_FALSE(recorded_verdict(header));
+TEST_F(RecordedVerdict, OneThatIsUnfinishedFailsAndKeepsItsParts) {
+  Verdict cut = verdict;
+  cut.findings = {{codes::incomplete_run, Severity::error, {}, "It stopped."}};
+  cut.parts = {{.kind = TestedPart::Kind::link, .name = "a-b", .reason = "late", .rate_bps = 5}};
+  record_verdict(header, cut);
+  const Verdict back = recorded_verdict(header).value();
+  EXPECT_FALSE(back.passed() || back.is_complete());
+  EXPECT_EQ(back.sentence(), cut.sentence());
+  EXPECT_EQ(back.parts.at(0).reason, "late");
+  EXPECT_EQ(back.parts.at(0).rate_bps, 5);
 }
 
 TEST_F(RecordedVerdict, BeginsTheReportWhichSaysNothingTwice) {

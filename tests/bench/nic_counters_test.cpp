@@ -113,6 +113,7 @@ TEST_F(SampleNic, Mlx5OnInfiniBand) {
                                          {"link_downs", 0},
                                          {"link_recoveries", 0},
                                          {"symbol_errors", 0},
+                                         {"integrity_errors", 0},
                                          {"errors_in", 0}}));
   EXPECT_THAT(row_of(counters, "rdma_bytes_out").source,
               HasSubstr("ports/1/counters/port_xmit_data"));

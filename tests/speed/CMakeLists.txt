@@ -6,6 +6,9 @@ target_link_libraries(hot_paths PRIVATE runtime_support benchmark::benchmark ben
 add_executable(simulate_record simulate_record.cpp)
 target_link_libraries(simulate_record PRIVATE test_support)
 
+add_executable(accept_campaign accept_campaign.cpp)
+target_link_libraries(accept_campaign PRIVATE test_support)
+
 add_executable(bare_pingpong bare_pingpong.cpp)
 target_link_libraries(bare_pingpong PRIVATE MPI::MPI_CXX)
 

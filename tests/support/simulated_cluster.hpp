@@ -4,6 +4,7 @@
 #include <string>
 
 #include "accept/cluster_prober.hpp"
+#include "accept/context.hpp"
 #include "analysis/reports/verdict/verdict.hpp"
 #include "probing/cluster_view.hpp"
 #include "support/simulated_fabric.hpp"
@@ -18,8 +19,9 @@ class SimulatedCluster final : public ClusterProber {
 
   /// As if no fabric file had been given.
   void hide_fabric_file() { view.fabric.reset(); }
+  void leave_out_last_host();
   /// All of `accept`.
-  Verdict accept(const std::vector<std::string>& sets = {}, std::optional<Duration> budget = {});
+  Verdict accept(const std::vector<std::string>& sets = {}, AcceptScope scope = {});
 
   [[nodiscard]] Duration elapsed() const override { return network.elapsed; }
   HostChecks check_hosts() override;
@@ -29,7 +31,8 @@ class SimulatedCluster final : public ClusterProber {
   Prober& fabric() override { return network; }
   std::vector<GpuStatus> try_gpus() override;
   NcclOutcome try_nccl_allreduce(const NcclTrial& trial) override;
-  /// It plans them as a launch would, and sends nothing.
+  /// It plans them as a launch would, and sends nothing. They take their expected times where
+  /// `times_collectives` is set, which is slow at full size.
   std::vector<Finding> run_collectives(const ScenarioRequest& request) override;
   ErrorCounters read_error_counters() override;
 
@@ -40,7 +43,12 @@ class SimulatedCluster final : public ClusterProber {
   std::map<int, std::string> gpu_refusals;
   std::map<int, std::string> gpu_faults;
   std::map<int, NcclFailure> nccl_failures;
-  std::map<int, std::int64_t> crc_errors;
+  std::map<int, std::map<std::string, std::int64_t>> counted;  ///< by the counter's meaning
+  std::set<int> hosts_on_sockets;                              ///< where NCCL finds no RDMA
+  std::optional<PortCounts> switches_before;
+  PortCounts switches_after;
+
+  bool times_collectives = false;
 
   std::vector<int> nccl_ranks;
   std::optional<Plan> collectives;

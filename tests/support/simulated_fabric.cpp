@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <unordered_map>
 
+#include "core/disjoint_sets.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 
@@ -16,6 +18,7 @@ constexpr Duration hop_latency = 1us;
 constexpr Duration connection_time = 10ms;
 constexpr Duration probe_timeout = 2s;
 constexpr Duration icmp_time = 1ms;
+constexpr Bytes packet_size = 4096;
 
 std::vector<int> links_that_are_up(const FaultyFabric& faults) {
   std::vector<int> links(faults.fabric.links.size());
@@ -32,6 +35,11 @@ Fabric with_only(Fabric fabric, const std::vector<int>& links) {
   fabric.links.resize(links.size());
   if (!fabric.ports.empty()) fabric.ports.resize(links.size());
   return fabric;
+}
+
+int index_of(const EntropyIndices& entropy_indices, FlowKey key) {
+  const auto chosen = entropy_indices.find(key);
+  return chosen == entropy_indices.end() ? 0 : chosen->second;
 }
 
 /// Each cable is a /31, and the port that receives answers.
@@ -72,18 +80,38 @@ std::vector<double> share_max_min(const std::vector<Path>& flows, std::vector<do
 }
 
 SimulatedFabric::SimulatedFabric(const Fabric& planned, SimulationOptions options)
-    : options_(std::move(options)),
+    : packets_sent(planned.nics.size()),
+      naks(planned.nics.size()),
+      options_(std::move(options)),
       stated_links_(planned.links),
       faults_(apply_faults(planned, options_.faults)),
       planned_links_(links_that_are_up(faults_)),
       live_(with_only(faults_.fabric, planned_links_)),
       carried_(2 * planned.links.size()) {
-  for (const int link : planned_links_)
-    is_black_hole_.push_back(options_.black_holes.contains(planned.link_name(link)));
+  for (int link = 0; link < std::ssize(live_.links); ++link) {
+    const std::string name = planned.link_name(planned_links_[link]);
+    is_black_hole_.push_back(options_.black_holes.contains(name));
+    if (options_.intermittent.contains(name)) spells_[link] = options_.intermittent.at(name);
+    for (const LinkDirection each : {LinkDirection::up(link), LinkDirection::down(link)})
+      addresses_.push_back(address_of(each));
+  }
+  pool_links();
 }
 
-double SimulatedFabric::noise() {
-  return options_.noise * options_.seed.with("noise").with(++random_draws_).fraction();
+/// Ideal adaptive routing makes one link of a leaf's uplinks, and one of all that leave a pod.
+void SimulatedFabric::pool_links() {
+  pools_.resize(live_.links.size());
+  std::iota(pools_.begin(), pools_.end(), 0);
+  if (live_.forwarding != Forwarding::adaptive && !options_.routes_adaptively) return;
+  DisjointSets siblings(live_.node_count());
+  std::map<int, int> first_above;
+  for (const Fabric::Link& link : live_.links)
+    if (!live_.is_nic(link.lower))
+      siblings.join(first_above.try_emplace(link.lower, link.upper).first->second, link.upper);
+  std::map<int, int> first_links;
+  for (int link = 0; link < std::ssize(live_.links); ++link)
+    if (const int lower = live_.links[link].lower; !live_.is_nic(lower))
+      pools_[link] = first_links.try_emplace(siblings.find(lower), link).first->second;
 }
 
 Path SimulatedFabric::hashed_path(FlowKey key, int entropy_index) {
@@ -108,41 +136,55 @@ std::vector<std::string> SimulatedFabric::links_of(FlowKey key, int entropy_inde
   return names;
 }
 
-std::vector<Path> SimulatedFabric::stream_paths(RankPair pair, int entropy_index) {
-  constexpr int enough_hashes = 1024;
-  if (live_.forwarding == Forwarding::adaptive)
-    return routes_.paths(pair.source, pair.destination, enough_hashes);
-  return {data_path({pair.source, pair.destination, 0}, entropy_index)};
-}
-
-std::optional<std::string> SimulatedFabric::obstacle_on(const Path& path, bool is_stream) const {
+std::optional<std::string> SimulatedFabric::obstacle_on(const Path& path, Bytes size) const {
+  constexpr Bytes headers = 58;
   if (path.empty()) return "Network is unreachable";
   for (const LinkDirection direction : path) {
-    const int link = planned_links_[direction.link()];
+    const auto mtu = faults_.mtus.find(planned_links_[direction.link()]);
     if (is_black_hole_[direction.link()] ||
-        (is_stream && (faults_.mtus.contains(link) || faults_.losses.contains(link))))
+        (mtu != faults_.mtus.end() &&
+         std::cmp_greater(std::min(size, packet_size) + headers, mtu->second)))
       return "transport retry counter exceeded";
   }
   return std::nullopt;
 }
 
+double SimulatedFabric::loss_on(const Path& path) const {
+  double loss = 0;
+  for (const LinkDirection direction : path)
+    if (const auto lossy = faults_.losses.find(planned_links_[direction.link()]);
+        lossy != faults_.losses.end())
+      loss += lossy->second;
+  return loss;
+}
+
 std::vector<double> SimulatedFabric::capacities() const {
-  std::vector<double> all;
+  std::vector<double> by_link;
   for (const Fabric::Link& link : live_.links) {
     const auto limit = memory_limits.find(link.lower);
     const double share = limit == memory_limits.end() ? 1 : limit->second;
-    all.insert(all.end(), 2, payload_share * share * link.rate.value().bits_per_second);
+    by_link.push_back(payload_share * share * link.rate.value().bits_per_second);
   }
+  for (const auto& [link, spells] : spells_)
+    if (options_.seed.with("spell").with(link).with(rounds).fraction() < spells.chance)
+      by_link[link] *= spells.share;
+  std::vector<double> all(2 * by_link.size());
+  for (std::size_t link = 0; link < by_link.size(); ++link)
+    for (const bool is_up : {true, false})
+      all[LinkDirection(pools_[link], is_up).index()] += by_link[link];
   return all;
 }
 
-std::vector<Reading<Duration>> SimulatedFabric::ping(const std::vector<RankPair>& pairs) {
+std::vector<Reading<Duration>> SimulatedFabric::ping_with(const std::vector<RankPair>& pairs,
+                                                          const EntropyIndices& entropy_indices,
+                                                          Bytes size) {
+  const auto path_of = [&](FlowKey key) { return data_path(key, index_of(entropy_indices, key)); };
   std::vector<Reading<Duration>> readings;
   Duration longest{0};
   for (const auto& [source, destination] : pairs) {
-    const Path there = data_path({source, destination, 0}, 0);
-    auto obstacle = obstacle_on(there, false);
-    if (!obstacle) obstacle = obstacle_on(data_path({destination, source, 0}, 0), false);
+    const Path there = path_of({source, destination, 0});
+    auto obstacle = obstacle_on(there, size);
+    if (!obstacle) obstacle = obstacle_on(path_of({destination, source, 0}), size);
     readings.push_back(
         obstacle ? Reading<Duration>::failed(*obstacle)
                  : Reading<Duration>{scaled(hop_latency * std::ssize(there), 1 + noise())});
@@ -154,35 +196,50 @@ std::vector<Reading<Duration>> SimulatedFabric::ping(const std::vector<RankPair>
   return readings;
 }
 
-std::vector<Reading<Rate>> SimulatedFabric::stream(const std::vector<RankPair>& pairs,
-                                                   const EntropyIndices& entropy_indices,
-                                                   StreamTiming timing) {
-  std::vector<Reading<Rate>> readings(pairs.size());
-  std::vector<Path> flows;
-  std::vector<std::size_t> pair_of_flow;
+StreamRound SimulatedFabric::watch_streams(const std::vector<RankPair>& pairs,
+                                           const EntropyIndices& entropy_indices,
+                                           StreamTiming timing) {
+  StreamRound round{std::vector<Reading<Rate>>(pairs.size()),
+                    std::vector<StreamSigns>(pairs.size())};
+  std::vector<Path> paths;
+  std::vector<Path> pooled(pairs.size());
+  std::vector<int> senders_to(naks.size());
   for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
-    const auto chosen = entropy_indices.find({pairs[pair].source, pairs[pair].destination, 0});
-    std::vector<Path> paths =
-        stream_paths(pairs[pair], chosen == entropy_indices.end() ? 0 : chosen->second);
-    if (paths.empty()) paths.emplace_back();
-    for (const Path& path : paths)
-      if (const auto obstacle = obstacle_on(path, true)) readings[pair].error = *obstacle;
-    if (!readings[pair].error.empty()) continue;
-    readings[pair].value = Rate{};
-    pair_of_flow.insert(pair_of_flow.end(), paths.size(), pair);
-    std::ranges::move(paths, std::back_inserter(flows));
+    const FlowKey key{pairs[pair].source, pairs[pair].destination, 0};
+    const Path& path = paths.emplace_back(data_path(key, index_of(entropy_indices, key)));
+    round.rates[pair].error = obstacle_on(path, packet_size).value_or("");
+    ++senders_to[key.destination];
+    for (const LinkDirection direction : round.rates[pair].error.empty() ? path : Path{})
+      pooled[pair].emplace_back(pools_[direction.link()], direction.is_up());
   }
-  const std::vector<double> rates = share_max_min(flows, capacities());
-  for (std::size_t flow = 0; flow < flows.size(); ++flow) {
-    readings[pair_of_flow[flow]].value->bits_per_second += rates[flow] * (1 - noise());
-    for (const LinkDirection direction : flows[flow])
+  const std::vector<double> shares = share_max_min(pooled, capacities());
+  const auto count = static_cast<double>(pairs.size());
+  const double running = std::min(1.0, options_.streams_at_full_speed.value_or(count) / count);
+  const double time_s = seconds(timing.warmup + timing.window);
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+    if (pooled[pair].empty()) continue;
+    const auto [source, destination] = pairs[pair];
+    constexpr double overflow = 1e-3;
+    const double loss =
+        loss_on(paths[pair]) +
+        (senders_to[destination] > 1 && options_.receivers_without_pfc.contains(destination)
+             ? overflow
+             : 0);
+    const double rate = shares[pair] * running * (draw() < options_.stall_chance ? 0.5 : 1) /
+                        (1 + loss * options_.packets_sent_again);
+    round.rates[pair].value = Rate{rate * (1 - noise())};
+    const double packets = rate / 8 * time_s / packet_size;
+    round.signs[pair] = {static_cast<std::int64_t>(packets * loss + draw()), 1 - running};
+    packets_sent[source] += packets;
+    naks[source] += round.signs[pair].resends.value_or(0);
+    for (const LinkDirection direction : paths[pair])
       carried_[LinkDirection(planned_links_[direction.link()], direction.is_up()).index()] +=
-          rates[flow] / 8 * seconds(timing.warmup + timing.window);
+          rate / 8 * time_s;
   }
   ++rounds;
   probes += std::ssize(pairs);
   elapsed += connection_time + timing.warmup + timing.window;
-  return readings;
+  return round;
 }
 
 std::vector<std::vector<BondMember>> SimulatedFabric::read_bonds() {
@@ -212,21 +269,23 @@ TracedRoute SimulatedFabric::trace_one(FlowKey key, int entropy_index) {
     if (is_black_hole_[direction.link()]) break;
     route.is_whole = live_.is_nic(live_.receiver_on(direction));
     if (route.is_whole) break;
-    route.hops.push_back(address_of(direction));
+    route.hops.push_back(addresses_[direction.index()]);
+    ++answers_[live_.receiver_on(direction)];
     ++probes;
   }
   return route;
 }
 
 std::vector<Trace> SimulatedFabric::trace(const std::vector<PathSearch>& searches) {
-  std::map<std::string, std::string> dns;
+  std::unordered_map<std::string, std::string> dns;
   for (int index = 0; index < 2 * std::ssize(live_.links); ++index) {
     const auto direction = LinkDirection::at_index(index);
     const int cable = live_.links[direction.link()].parallel;
-    dns[address_of(direction)] = (cable >= 0 ? fmt::format("cable{}.", cable) : "") +
-                                 as_dns_name(live_.node_name(live_.receiver_on(direction)));
+    dns[addresses_[index]] = (cable >= 0 ? fmt::format("cable{}.", cable) : "") +
+                             as_dns_name(live_.node_name(live_.receiver_on(direction)));
   }
   std::vector<Trace> traces;
+  answers_.assign(live_.node_count(), 0);
   std::vector<std::int64_t> probes_by_rank(live_.nics.size());
   for (const PathSearch& search : searches) {
     const std::int64_t before = probes;
@@ -238,7 +297,8 @@ std::vector<Trace> SimulatedFabric::trace(const std::vector<PathSearch>& searche
     probes_by_rank[search.key.source] += probes - before;
   }
   ++rounds;
-  elapsed += icmp_time * std::ranges::max(probes_by_rank);
+  elapsed += std::max(icmp_time * std::ranges::max(probes_by_rank),
+                      scaled(1s, std::ranges::max(answers_) / options_.answers_per_second));
   return traces;
 }
 

@@ -1,11 +1,13 @@
 """A subnet that the real OpenSM has configured, on ibsim's simulated switches and adapters."""
+import contextlib
 import os
 import re
 import shutil
+import subprocess
 import uuid
 from pathlib import Path
 
-from harness import call, require, started, wait_for
+from harness import call, require, wait_for
 
 TOOLS = ["ibsim", "ibsim-run", "opensm", "ibnetdiscover", "dump_fts", "smpquery", "ibtracert"]
 
@@ -30,7 +32,7 @@ def fat_tree(hosts, leaves, spines, uplink="4xSDR"):
 class Subnet:
     """What the diagnostic tools say after one sweep. `partitions` is given the ports' GUIDs."""
 
-    def __init__(self, folder, network, lmc=0, partitions=None):
+    def __init__(self, folder, network, lmc=0, partitions=None, while_running=None):
         self.folder = Path(folder)
         self.environment = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin",
                             "IBSIM_SOCKNAME": uuid.uuid4().hex[:16],
@@ -38,11 +40,28 @@ class Subnet:
         require(all(shutil.which(tool, path=self.environment["PATH"]) for tool in TOOLS),
                 "install ibsim-utils, opensm and infiniband-diags")
         (self.folder / "network").write_text(network)
-        with started(["ibsim", "-s", "-n", "network"], cwd=folder, env=self.environment):
+        with self.simulator() as self.console:
             wait_for(lambda: self.environment["IBSIM_SOCKNAME"] + ":ctl"
                      in Path("/proc/net/unix").read_text())
             self.sweep(lmc, partitions)
             self.describe(lmc)
+            if while_running:
+                while_running(self)
+
+    @contextlib.contextmanager
+    def simulator(self):
+        with open(self.folder / "ibsim.log", "w") as log, subprocess.Popen(
+                ["ibsim", "-s", "network"], cwd=self.folder, env=self.environment, text=True,
+                stdin=subprocess.PIPE, stdout=log, stderr=log) as process:
+            try:
+                yield process.stdin
+            finally:
+                process.terminate()
+
+    def tell(self, command):
+        """On ibsim's console, which it serves before any later query."""
+        print(command, file=self.console, flush=True)
+        self.tool("ibstat")
 
     def tool(self, *words):
         return call(["ibsim-run", *map(str, words)], cwd=self.folder, env=self.environment).stdout

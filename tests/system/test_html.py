@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.launch import CROSSTALK, ROOT
+from benchmarks.launch import BUILD, CROSSTALK, ROOT
 from harness import call, mpirun, report, require, run_words, wait_for
 
 NAME = '<img src=x onerror="alert(1)">&amp'
@@ -77,6 +77,18 @@ def test_a_saved_cdf_stands_alone_and_shows_together_to_the_right(browser):
                    for (x, y), (next_x, next_y) in zip(curve, curve[1:]))
     assert (alone[0][1], alone[-1][1]) == (together[0][1], together[-1][1])
     assert together[len(together) // 2][0] > alone[len(alone) // 2][0] + 20
+
+
+def test_an_acceptance_of_4096_nics_shows_its_tickets_and_its_faults(browser):
+    call([BUILD / "tests/speed/accept_campaign", "ten", "0", "1", "page.html"])
+    browser.get(Path("page.html").absolute().as_uri())
+    assert select(browser, "h1")[0].text.startswith("FAIL")
+    assert len(select(browser, "tr")) > 10
+    hosts, uplinks = select(browser, "svg")[:2]
+    for grid in (hosts, uplinks):
+        faults = select(grid, "rect[fill='#d81b1b']")[1:]  # after the key's
+        assert faults and all(fault.size["width"] >= 7 for fault in faults)
+    assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
 
 
 def test_a_name_is_never_markup(browser):

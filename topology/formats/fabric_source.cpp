@@ -18,15 +18,16 @@ struct Format {
   bool (*marks)(std::string_view line);
   Assembly (*read)(TextFiles, const Parameters&);  ///< none for forwarding tables
   std::string_view keys;                           ///< beyond those that every format takes
+  bool is_discovered = false;
 };
 constexpr auto formats = std::to_array<Format>({
-    {"ibnetdiscover", marks_ibnetdiscover, read_ibnetdiscover, ""},
-    {"ibnetdiscover -p", marks_ibnetdiscover_ports, read_ibnetdiscover_ports, ""},
-    {"iblinkinfo", marks_iblinkinfo, read_iblinkinfo, ""},
+    {"ibnetdiscover", marks_ibnetdiscover, read_ibnetdiscover, "", true},
+    {"ibnetdiscover -p", marks_ibnetdiscover_ports, read_ibnetdiscover_ports, "", true},
+    {"iblinkinfo", marks_iblinkinfo, read_iblinkinfo, "", true},
     {"forwarding tables", marks_forwarding_tables, nullptr, ""},
     {"slurm", marks_slurm, read_slurm, "nics cables"},
     {"ptm", marks_dot, read_dot, "hosts switches"},
-    {"lldp", marks_lldp, read_lldp, "hosts switches"},
+    {"lldp", marks_lldp, read_lldp, "hosts switches", true},
     {"toml", marks_toml, read_toml, ""},
     {"csv", marks_cabling_csv, read_cabling_csv, "hosts switches"},
 });
@@ -120,6 +121,7 @@ Fabric fabric_from_files(std::string_view description, const ReadFabricFile& rea
     return std::move(assembly).finish();
   });
   fabric.format = files.format->name;
+  fabric.is_discovered = files.format->is_discovered;
   if (!files.tables.empty()) read_forwarding_tables(files.tables, fabric);
   located(list, [&] {
     supply_missing(fabric, parameters);

@@ -168,8 +168,12 @@ std::map<std::uint64_t, Assembly::Part> Subnet::add_switches(Assembly& assembly)
     if (node.kind != Kind::network_switch) continue;
     std::string name = switch_name_in(node.description);
     if (name.empty() || uses[lower(name)] > 1) name = fmt::format("S-{:016x}", key);
-    parts[key] = assembly.add_switch(
-        {.name = name, .ports = std::max(node.port_count - inner_ports[key], 0), .guid = key});
+    // All of a switch's ports have its one LID.
+    parts[key] =
+        assembly.add_switch({.name = name,
+                             .ports = std::max(node.port_count - inner_ports[key], 0),
+                             .guid = key,
+                             .lid = node.ports.empty() ? 0 : node.ports.begin()->second.lid});
   }
   return parts;
 }

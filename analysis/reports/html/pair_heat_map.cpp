@@ -13,7 +13,7 @@ std::string pair_heat_map(const std::string& title, const std::vector<std::strin
   std::map<std::pair<std::size_t, std::size_t>, const PairRow*> slowest;
   double fastest = 1;
   for (const PairRow& pair : pairs) {
-    if (!pair.is_stream()) continue;
+    if (!pair.shows_rate()) continue;
     const PairRow*& kept =
         slowest[{pair.source * side / nics.size(), pair.destination * side / nics.size()}];
     if (kept == nullptr || pair.rate_bps < kept->rate_bps) kept = &pair;

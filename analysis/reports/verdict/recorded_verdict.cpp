@@ -22,6 +22,9 @@ void check_verdict_rows(const RecordHeader& header) {
   require_intact(is_possible_figure(totals.seconds) && is_possible_figure(totals.usual_rate_bps) &&
                      is_possible_figure(totals.usual_latency_s),
                  "its verdict has an impossible time or rate");
+  constexpr std::int64_t year_3000 = 32'503'680'000;
+  require_intact(totals.time_s.value_or(0) >= 0 && totals.time_s.value_or(0) < year_3000,
+                 "its verdict has an impossible date");
   for (const PairRow& pair : header.pairs) {
     require_intact(is_row_of(pair.source, tables.nics) && is_row_of(pair.destination, tables.nics),
                    "a tested pair has an unknown NIC");
@@ -29,9 +32,49 @@ void check_verdict_rows(const RecordHeader& header) {
   }
 }
 
+VerdictPartRow part_row(const TestedPart& part) {
+  return {std::string(name_of(part.kind)),
+          part.name,
+          std::string(name_of(part.state)),
+          part.reason,
+          part.lower.device,
+          part.lower.port,
+          part.upper.device,
+          part.upper.port,
+          part.tier,
+          part.alias,
+          part.cable,
+          part.rate_bps,
+          part.line_rate_bps};
+}
+
+template <class Enum>
+Enum part_word(std::string_view name) {
+  int value = 0;
+  while (value < 3 && name_of(static_cast<Enum>(value)) != name) ++value;
+  require_intact(value < 3, "a part of its verdict has an unknown kind or state");
+  return static_cast<Enum>(value);
+}
+
+TestedPart part_of(const VerdictPartRow& row) {
+  require_intact(is_possible_figure(row.rate_bps) && is_possible_figure(row.line_rate_bps),
+                 "a part of its verdict has an impossible rate");
+  return {part_word<TestedPart::Kind>(row.kind),
+          row.name,
+          part_word<TestedPart::State>(row.state),
+          row.reason,
+          {row.lower_device, row.lower_port},
+          {row.upper_device, row.upper_port},
+          row.tier,
+          row.alias,
+          row.cable,
+          row.rate_bps,
+          row.line_rate_bps};
+}
+
 }  // namespace
 
-void record_progress(RecordHeader& header, const Verdict& verdict) {
+void record_verdict(RecordHeader& header, const Verdict& verdict) {
   header.pairs = verdict.pairs;
   header.notes.clear();
   for (const Finding& finding : verdict.findings) header.notes.push_back(note_of(finding));
@@ -39,10 +82,6 @@ void record_progress(RecordHeader& header, const Verdict& verdict) {
   std::erase_if(header.about, [](const AboutRow& fact) {
     return fact.key == verdict_key || fact.key == usual_rate_key || fact.key == usual_latency_key;
   });
-}
-
-void record_verdict(RecordHeader& header, const Verdict& verdict) {
-  record_progress(header, verdict);
   for (const std::string& what : verdict.untested)
     header.notes.push_back(
         note_of({.code = codes::untested, .summary = fmt::format("Not tested: {}.", what)}));
@@ -61,7 +100,9 @@ void record_verdict(RecordHeader& header, const Verdict& verdict) {
                            .rounds = verdict.rounds,
                            .seconds = verdict.seconds,
                            .usual_rate_bps = verdict.usual_rate_bps,
-                           .usual_latency_s = verdict.usual_latency_s});
+                           .usual_latency_s = verdict.usual_latency_s,
+                           .time_s = verdict.time_s});
+  for (const TestedPart& part : verdict.parts) tables.parts.push_back(part_row(part));
   for (const std::string& what : verdict.untested) tables.untested.push_back({what});
   for (const std::string& host : verdict.hosts) tables.hosts.push_back({host});
   for (const std::string& nic : verdict.nics) tables.nics.push_back({nic});
@@ -82,7 +123,9 @@ std::optional<Verdict> recorded_verdict(const RecordHeader& header) {
                   .seconds = totals.seconds,
                   .usual_rate_bps = totals.usual_rate_bps,
                   .usual_latency_s = totals.usual_latency_s,
-                  .inferred = stored_fabric(header.graph, FabricOrigin::traced)};
+                  .inferred = stored_fabric(header.graph, FabricOrigin::traced),
+                  .time_s = totals.time_s};
+  for (const VerdictPartRow& row : tables.parts) verdict.parts.push_back(part_of(row));
   for (int row = 0; row < totals.findings; ++row)
     verdict.findings.push_back(finding_of(header.notes[row]));
   // Losing a finding must never turn FAIL into PASS.

@@ -11,9 +11,7 @@ namespace crosstalk {
 inline constexpr const char* usual_rate_key = "usual_rate_bps";
 inline constexpr const char* usual_latency_key = "usual_latency_s";
 
-/// The pairs and the findings so far, in place of the header's own. It says nothing of passing.
-void record_progress(RecordHeader& header, const Verdict& verdict);
-/// Those, and all else of a finished acceptance.
+/// In place of the header's own pairs and findings.
 void record_verdict(RecordHeader& header, const Verdict& verdict);
 /// Nothing unless the record has the tables that `record_verdict` writes. Throws InputError if
 /// they are damaged.

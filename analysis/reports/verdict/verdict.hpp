@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/reports/verdict/parts.hpp"
 #include "core/finding.hpp"
 #include "record/detail_rows.hpp"
 #include "topology/fabric.hpp"
@@ -28,8 +29,14 @@ struct Verdict {
   std::optional<double> usual_latency_s;
   std::optional<Fabric> inferred;             ///< where there was no fabric file
   std::map<std::string, double> link_shares;  ///< the best share of its rate that each link reached
+  std::vector<TestedPart> parts;              ///< none in an older record
+  std::optional<std::int64_t> time_s;         ///< since 1970
 
   [[nodiscard]] bool passed() const { return !has_error(findings); }
+  /// Whether every stage that was asked for ran to its end.
+  [[nodiscard]] bool is_complete() const;
+  /// Those that were not launched, or stopped answering.
+  [[nodiscard]] std::vector<std::string> hosts_missing() const;
   /// The hosts that an error names, or names a part of. A fabric-wide finding names none.
   [[nodiscard]] std::vector<std::string> hosts_to_drain() const;
   [[nodiscard]] std::string sentence() const;

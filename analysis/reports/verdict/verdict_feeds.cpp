@@ -29,6 +29,25 @@ std::string gauge(std::string_view name, std::string_view help,
   return text;
 }
 
+std::string part_gauges(const std::vector<TestedPart>& parts) {
+  std::map<std::string, double> counts;
+  std::map<std::string, double> states;
+  std::map<std::string, double> rates;
+  for (const TestedPart& part : parts) {
+    ++counts[fmt::format(R"({{kind="{}",state="{}"}})", name_of(part.kind), name_of(part.state))];
+    if (part.kind != TestedPart::Kind::link) continue;
+    const std::string labels =
+        fmt::format(R"({{link="{}",device="{}",port="{}",other_device="{}",other_port="{}"}})",
+                    label(part.name), label(part.lower.device), label(part.lower.port),
+                    label(part.upper.device), label(part.upper.port));
+    states[labels] = static_cast<double>(part.state);
+    if (part.rate_bps) rates[labels] = *part.rate_bps;
+  }
+  return gauge("parts", "Hosts, NICs and links in each state.", counts) +
+         gauge("link_state", "0 if the link is healthy, 1 if untested, 2 if faulty.", states) +
+         gauge("link_bits_per_second", "The rate of each link's slower direction.", rates);
+}
+
 }  // namespace
 
 std::string verdict_junit(const Verdict& verdict) {
@@ -77,12 +96,17 @@ std::string verdict_prometheus(const Verdict& verdict) {
       best = std::max(best, pair.rate_bps.value_or(0));
     }
   return gauge("passed", "1 if no error was found.", {{"", verdict.passed() ? 1 : 0}}) +
+         gauge("complete", "1 if every stage ran to its end.",
+               {{"", verdict.is_complete() ? 1 : 0}}) +
+         gauge("timestamp_seconds", "When the verdict was given.",
+               {{"", static_cast<double>(verdict.time_s.value_or(0))}}) +
          gauge("emulated", "1 if the fabric was the lab's.", {{"", verdict.emulated ? 1 : 0}}) +
          gauge("links", "Links between the launched hosts.", {{"", verdict.links}}) +
          gauge("links_covered", "Links tested at line rate in both directions.",
                {{"", verdict.links_covered}}) +
          gauge("findings", "Findings about each part.", findings) +
-         gauge("nic_bits_per_second", "The highest rate that each NIC sent at.", rates);
+         gauge("nic_bits_per_second", "The highest rate that each NIC sent at.", rates) +
+         part_gauges(verdict.parts);
 }
 
 }  // namespace crosstalk

@@ -1,3 +1,4 @@
+#include <netinet/tcp.h>
 #include <sys/epoll.h>
 
 #include <array>
@@ -69,6 +70,17 @@ class TcpConnections final : public Connections {
   }
 
   [[nodiscard]] std::vector<FlowRow> flows() const override { return flows_on(setup_, sockets_); }
+
+  [[nodiscard]] std::optional<std::int64_t> retransmits() const override {
+    std::int64_t count = 0;
+    for (const Descriptor& socket : sockets_) {
+      tcp_info info{};
+      socklen_t size = sizeof info;
+      if (::getsockopt(socket.get(), IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return std::nullopt;
+      count += info.tcpi_total_retrans;
+    }
+    return count;
+  }
 
  private:
   void watch(int descriptor, epoll_event event) const {
