@@ -11,7 +11,8 @@ TEST(AcceptAtFullSize, OneSlowUplinkAmong4096NicsIsNamedAndNoHostIsDrained) {
   EXPECT_THAT(verdict.hosts_to_drain(), IsEmpty());
   EXPECT_EQ(verdict.links, std::ssize(cluster.view.fabric->links));
   EXPECT_EQ(verdict.links_covered, verdict.links);
-  EXPECT_THAT(verdict.untested, ElementsAre(HasSubstr("--switch-counters")));
+  EXPECT_THAT(verdict.untested,
+              ElementsAre(HasSubstr("NCCL's speed"), HasSubstr("--switch-counters")));
   std::set<int> sent_from_gpu;
   for (const PairRow& row : verdict.pairs)
     if (row.test == "gpu") sent_from_gpu.insert(row.source);

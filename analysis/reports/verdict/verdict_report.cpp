@@ -93,7 +93,7 @@ std::string maps_of(const Verdict& verdict, const Fabric* given) {
 
 TextTable ticket_table(const Verdict& verdict) {
   constexpr std::size_t most_rows = 100;
-  TextTable table{{"Fault", "At", "Other end", "Finding", "Measured", "Expected"}, 4};
+  TextTable table{{"Fault", "At", "Other end", "What to do", "Measured", "Expected"}, 4};
   std::vector<Ticket> tickets = tickets_of(verdict);
   if (tickets.size() > most_rows) {
     table.footnotes.push_back(fmt::format("The first {} of {} tickets; --csv and --json have all.",
@@ -104,8 +104,8 @@ TextTable ticket_table(const Verdict& verdict) {
   for (Ticket& ticket : tickets) {
     ticket.ends.resize(2);
     table.rows.push_back({std::string(ticket.code.name()), ticket.ends[0].text(),
-                          ticket.ends[1].text(), ticket.summary + ' ' + ticket.advice,
-                          rate(ticket.measured_bps), rate(ticket.expected_bps)});
+                          ticket.ends[1].text(), ticket.advice, rate(ticket.measured_bps),
+                          rate(ticket.expected_bps)});
   }
   return table;
 }
