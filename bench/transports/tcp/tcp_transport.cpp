@@ -72,12 +72,14 @@ class TcpConnections final : public Connections {
   [[nodiscard]] std::vector<FlowRow> flows() const override { return flows_on(setup_, sockets_); }
 
   [[nodiscard]] std::optional<std::int64_t> retransmits() const override {
+    // TCP probes with a segment that is only late, as behind a queue that has just filled.
+    constexpr std::int64_t tail_probes = 2;
     std::int64_t count = 0;
     for (const Descriptor& socket : sockets_) {
       tcp_info info{};
       socklen_t size = sizeof info;
       if (::getsockopt(socket.get(), IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return std::nullopt;
-      count += info.tcpi_total_retrans;
+      count += std::max<std::int64_t>(info.tcpi_total_retrans - tail_probes, 0);
     }
     return count;
   }
