@@ -115,6 +115,11 @@ class Ledger {
       add_host(launched != context_.launched_hosts.end() ? launched->second : host.name, host.name,
                first);
     }
+    add_planned_links(part_of_nic);
+  }
+
+  void add_planned_links(const std::map<int, std::size_t>& part_of_nic) {
+    const Fabric& fabric = *fabric_;
     for (int link = 0; link < std::ssize(fabric.links); ++link) {
       const Fabric::Link& cable = fabric.links[link];
       TestedPart part{.name = fabric.link_name(link),

@@ -10,6 +10,19 @@ namespace {
 
 constexpr int strikes = 3;
 
+/// The highest first; then the least run; then at random.
+std::vector<int> by_merit(const TestLog& log, const std::vector<int>& merits, Seed seed) {
+  std::map<std::pair<int, int>, std::vector<int>> ranked;
+  for (int test = 0; test < std::ssize(merits); ++test)
+    ranked[{-merits[test], log.runs_of(test)}].push_back(test);
+  std::vector<int> order;
+  for (auto& [rank, tests] : ranked) {
+    shuffle(tests, seed);
+    order.insert(order.end(), tests.begin(), tests.end());
+  }
+  return order;
+}
+
 }  // namespace
 
 Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups,
@@ -28,15 +41,7 @@ void Localiser::cover(int passes) {
   for (int test = 0; test < count; ++test)
     merits[test] = static_cast<int>(test_at(test).parts.size()) + (test_at(test).must_run ? 1 : 0);
   for (int round = 0; count > 0 && std::ranges::max(merits) > 0; ++round) {
-    std::map<std::pair<int, int>, std::vector<int>> ranked;
-    for (int test = 0; test < count; ++test)
-      ranked[{-merits[test], log_.runs_of(test)}].push_back(test);
-    std::vector<int> order;
-    for (auto& [rank, tests] : ranked) {
-      shuffle(tests, Seed(round));
-      order.insert(order.end(), tests.begin(), tests.end());
-    }
-    const std::vector<int> packed = log_.pack(order, false);
+    const std::vector<int> packed = log_.pack(by_merit(log_, merits, Seed(round)), false);
     if (!log_.run(packed, false)) return;
     for (const int test : packed) {
       if (test_at(test).must_run && log_.runs_of(test) == 1) --merits[test];

@@ -30,6 +30,19 @@ std::vector<std::vector<int>> incast_groups(const StageInput& input) {
   return groups;
 }
 
+/// Those of `tests` that lose packets in each of three rounds. None once the time is up.
+std::vector<int> always_lossy(PoolRunner& runner, std::vector<int> tests, double most_loss) {
+  constexpr int tries = 3;
+  for (int attempt = 0; attempt < tries && !tests.empty(); ++attempt) {
+    const auto outcomes = runner.run(tests, false);
+    std::vector<int> lossy;
+    for (std::size_t i = 0; outcomes && i < tests.size(); ++i)
+      if ((*outcomes)[i].loss > most_loss) lossy.push_back(tests[i]);
+    tests = std::move(lossy);
+  }
+  return tests;
+}
+
 /// The packets are dropped where they queue, which is at the receiver's switch port or before it.
 Finding lossy_incast(const AcceptContext& context, const std::vector<int>& receivers, int tested) {
   std::vector<std::string> ports;
@@ -60,7 +73,6 @@ Finding lossy_incast(const AcceptContext& context, const std::vector<int>& recei
 
 /// Where the NICs expect a lossless fabric, each in turn receives from several others at once.
 StageResult test_incast(const StageInput& input) {
-  constexpr int tries = 3;
   StageResult result;
   if (input.earlier.lossless_ranks->empty()) return result;
   const auto groups = incast_groups(input);
@@ -84,17 +96,10 @@ StageResult test_incast(const StageInput& input) {
   const LinkTable no_links(nullptr);
   PoolRunner runner(input, no_links, pool, {"incast", "incast", "loss under incast"}, result);
   std::vector<int> receivers;
-  for (std::vector<int>& lossy : turns) {
-    for (int attempt = 0; attempt < tries && !lossy.empty(); ++attempt) {
-      const auto outcomes = runner.run(lossy, false);
-      if (!outcomes) return result;
-      std::vector<int> again;
-      for (std::size_t i = 0; i < lossy.size(); ++i)
-        if ((*outcomes)[i].loss > input.context.limits().max_loss) again.push_back(lossy[i]);
-      lossy = std::move(again);
-    }
-    for (const int test : lossy) receivers.push_back(pool.legs[test].front().pair.destination);
-  }
+  for (const std::vector<int>& turn : turns)
+    for (const int test : always_lossy(runner, turn, input.context.limits().max_loss))
+      receivers.push_back(pool.legs[test].front().pair.destination);
+  if (!result.out_of_time.empty()) return result;
   if (std::ranges::none_of(result.pairs,
                            [](const PairRow& row) { return row.resends.has_value(); }))
     result.leave_untested("loss under incast, because the NICs count no retransmissions");

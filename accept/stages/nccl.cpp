@@ -202,6 +202,20 @@ class NcclTest {
     return rates;
   }
 
+  /// Runs each suspect with one of the `fast` hosts, and keeps its best rate. False if NCCL failed.
+  bool pair_with(const std::vector<int>& fast, std::map<int, double>& suspects) {
+    for (auto next = suspects.begin(); next != suspects.end();) {
+      std::vector<std::pair<int, int>> pairs;
+      for (; next != suspects.end() && pairs.size() < fast.size(); ++next)
+        pairs.emplace_back(next->first, fast[pairs.size()]);
+      const auto rates = measure_pairs(pairs);
+      if (!rates) return false;
+      for (std::size_t i = 0; i < pairs.size(); ++i)
+        suspects[pairs[i].first] = std::max(suspects[pairs[i].first], (*rates)[i]);
+    }
+    return true;
+  }
+
   /// Neighbours run in pairs. Each host of a slow pair then runs twice with hosts of fast ones.
   bool find_slow_hosts() {
     constexpr int partners = 2;
@@ -212,7 +226,7 @@ class NcclTest {
     std::vector<std::pair<int, int>> pairs;
     for (std::size_t i = 0; i + 1 < hosts.size(); i += 2)
       pairs.emplace_back(hosts[i], hosts[i + 1]);
-    auto rates = measure_pairs(pairs);
+    const auto rates = measure_pairs(pairs);
     if (!rates) return false;
     std::vector<double> sorted = *rates;
     std::ranges::sort(sorted);
@@ -232,13 +246,7 @@ class NcclTest {
     if (suspects.size() > fast.size() + 1) return false;
     for (int retest = 0; retest < partners; ++retest) {
       std::ranges::rotate(fast, fast.begin() + 1);
-      for (auto next = suspects.begin(); next != suspects.end();) {
-        for (pairs.clear(); next != suspects.end() && pairs.size() < fast.size(); ++next)
-          pairs.emplace_back(next->first, fast[pairs.size()]);
-        if (rates = measure_pairs(pairs); !rates) return false;
-        for (std::size_t i = 0; i < pairs.size(); ++i)
-          suspects[pairs[i].first] = std::max(suspects[pairs[i].first], (*rates)[i]);
-      }
+      if (!pair_with(fast, suspects)) return false;
       std::erase_if(suspects, [&](const auto& suspect) { return !is_slow(suspect.second); });
     }
     std::vector<Finding> findings;

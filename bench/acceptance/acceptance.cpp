@@ -115,7 +115,11 @@ ExitStatus run_acceptance(const AcceptRequest& request, VerdictFiles& files) {
     Limits().take_from(sets);
     return sample_scenario(sets);
   };
-  const ExitStatus status = run_launched(request.run, traffic, [&](const Launch& launch) {
+  RunRequest run = request.run;
+  run.before_leaving = [&](ExitStatus ending) {
+    if (ending == ExitStatus::bad_input) keeper.withdraw();
+  };
+  const ExitStatus status = run_launched(run, traffic, [&](const Launch& launch) {
     const RankContext& context = launch.context;
     AcceptSettings settings;
     all_or_none(context.world, [&] {
@@ -128,7 +132,6 @@ ExitStatus run_acceptance(const AcceptRequest& request, VerdictFiles& files) {
     // No rank leaves while another would still take that for its death.
     has_failed = context.world.max(accept_cluster(launch, settings, keeper) ? 0 : 1) > 0;
   });
-  if (status == ExitStatus::bad_input) keeper.withdraw();
   return status == ExitStatus::fine && has_failed ? ExitStatus::finding : status;
 }
 

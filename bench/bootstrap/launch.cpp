@@ -75,7 +75,8 @@ std::string launch_mismatch(const Communicator& world) {
 }
 
 ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& body,
-                       const MpiStart& start) {
+                       const MpiStart& start,
+                       const std::function<void(ExitStatus)>& before_leaving) {
   StartWatch watch(start);
   raise_descriptor_limit();
   const int threading = start_mpi(start.settings);
@@ -102,6 +103,7 @@ ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& bod
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status_of(failure)));
   }
+  if (before_leaving) before_leaving(status);
   MPI_Finalize();
   return status;
 }

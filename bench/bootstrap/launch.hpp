@@ -30,8 +30,10 @@ std::string launch_mismatch(const Communicator& world);
 
 /// Starts MPI and runs `body` on this rank. A failure that only this rank knows of is printed with
 /// its rank and host, and aborts the launch, so that no other rank waits for it.
+/// `before_leaving` runs before any rank can exit, which may make the launcher kill the others.
 ExitStatus run_as_rank(const std::function<void(const Communicator& world)>& body,
-                       const MpiStart& start = {});
+                       const MpiStart& start = {},
+                       const std::function<void(ExitStatus)>& before_leaving = nullptr);
 
 /// Runs `step` on every rank. If it fails on any, the lowest such rank prints why, and every rank
 /// leaves `run_as_rank` with that failure's status. `step` must not wait for other ranks.

@@ -23,6 +23,7 @@ struct RunRequest {
   std::string control_nic;
   bool resumes = false;
   LaunchArguments arguments;
+  std::function<void(ExitStatus)> before_leaving;  ///< as `run_as_rank` takes it
 };
 
 /// Runs this process as one rank of a run. Once the record is whole, rank 0 calls `on_recorded`.

@@ -44,7 +44,7 @@ ExitStatus join_and_watch(const RunRequest& request, const ControlNic& control_n
     Watchdog watchdog(context, only_checks_hosts ? "" : request.output.string() + ".hang.txt");
     Watchdog::guard([&] { body({request, context, inputs, watchdog, memory_note, nccl_note}); });
   };
-  return run_as_rank(as_rank, confine_mpi(control_nic));
+  return run_as_rank(as_rank, confine_mpi(control_nic), request.before_leaving);
 }
 
 }  // namespace
