@@ -76,9 +76,9 @@ class Load {
   }
 
   void run() {
+    const Duration had_waited = time_waited_for_cpu();
     opens_ = now() + plan_.timing.warmup;
     closes_ = opens_ + plan_.timing.window;
-    const Duration had_waited = time_waited_for_cpu();
     attempt([&] {
       for (int channel = 0; channel < std::ssize(lines_); ++channel) begin(channel);
     });
@@ -240,12 +240,12 @@ LoadReadings load_pairs(const RankContext& context, const ProbeEndpoint& own,
   if (load) {
     load->run();
     readings = load->read();
+    // Every stream goes on until all are measured, and none closes while another is still served.
+    world.barrier([&] { load->serve(); });
     // Before any connection closes, which makes its peer time out.
     signs = load->signs();
     if (const auto resent = read_resends(); resent && resent_before && resent >= resent_before)
       signs.resends = *resent - *resent_before;
-    // Every stream goes on until all are measured, and none closes while another is still served.
-    world.barrier([&] { load->serve(); });
     load->drain();
   } else {
     world.barrier();
