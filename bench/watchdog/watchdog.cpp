@@ -133,8 +133,8 @@ bool Watchdog::next_rank_is_lost() {
   const std::array next{(context_.world.rank() + 1) % context_.world.size()};
   const RankState::Answer heard = channel_.call(next, Request::state, call_timeout).front().answer;
   // Once a rank has died, a launcher leaves the others only a second or two.
-  next_heartbeat_ = now() + (has_last_words_ ? 0s : 1s);
   refusals_ = heard == RankState::Answer::refused ? refusals_ + 1 : 0;
+  next_heartbeat_ = now() + (has_last_words_ && refusals_ > 0 ? 0s : 1s);
   if (heard == RankState::Answer::given) last_heard_ = now();
   return (has_last_words_ && refusals_ > 1) || now() - last_heard_ > rank_status.timeout();
 }
