@@ -113,6 +113,8 @@ void RecordWriter::write_without_phases(const fs::path& path, RecordHeader heade
   RecordWriter(path, std::move(header)).finish();
 }
 
+void RecordWriter::shut_out_other_threads() { writing.lock(); }
+
 void RecordWriter::commit_phase() {
   const std::scoped_lock lock(writing);
   part().close();

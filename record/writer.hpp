@@ -36,6 +36,8 @@ class RecordWriter {
   /// Replaces whatever is at `path` with a finished record that has no phases. Another thread may
   /// be writing a record meanwhile.
   static void write_without_phases(const std::filesystem::path& path, RecordHeader header);
+  /// For a process that is ending: its other threads write no record from now on.
+  static void shut_out_other_threads();
 
  private:
   RecordWriter(std::filesystem::path path, RecordHeader header);

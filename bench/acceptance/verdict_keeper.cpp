@@ -161,6 +161,8 @@ void VerdictKeeper::cut_short(const Launch& launch, const std::string& cause,
   // The record takes longest, and a launcher may not wait for it.
   try {
     files_.write(so_far_, cluster.fabric.get(), true);
+    // The collectives may still be running, and would put their record over this one.
+    RecordWriter::shut_out_other_threads();
     write_record(so_far_);
   } catch (const std::exception& failure) {
     fmt::print(stderr, "crosstalk: error: {}\n", failure.what());

@@ -1,9 +1,11 @@
 // Stands before a NIC's verbs, and gives it what the lab's lacks. Rank r has the ECE options that
 // are the rth word of ECE_OPTIONS, which are reduced as mlx5's are: when it enters RTR, to those
 // that were also set. It takes at most 96 bytes inline, as Broadcom's do. With BREAK_KEY, its rank
-// 1 registers memory that nobody may write.
+// 1 registers memory that nobody may write. With HANG_AFTER, that rank never returns from a
+// change of a QP after so many, as when its firmware has stopped.
 #include <dlfcn.h>
 #include <infiniband/verbs.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdint>
@@ -66,6 +68,10 @@ int ibv_set_ece(ibv_qp* qp, ibv_ece* ece) {
 }
 
 int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
+  static int changes = 0;
+  if (const char* most = std::getenv("HANG_AFTER");
+      most != nullptr && own_rank() == 1 && ++changes > std::stoi(most))
+    for (;;) ::pause();
   if (attr->qp_state == IBV_QPS_RTR) options[qp].current = options[qp].set & own_options();
   return real(ibv_modify_qp, "ibv_modify_qp")(qp, attr, attr_mask);
 }

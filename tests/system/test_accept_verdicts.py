@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.launch import CROSSTALK, lab
+from benchmarks.launch import BUILD, CROSSTALK, lab
 from cabling import write_cabling
-from harness import ask, call, complaints, findings_of, report, started, wait_for
+from harness import ask, call, complaints, findings_of, report
 from test_accept import accept, errors_of
 
 pytestmark = pytest.mark.usefixtures("namespaces")
@@ -43,6 +43,11 @@ def test_a_lossy_uplink_and_an_absent_host_get_tickets_with_the_owners_names():
                                       "--csv", "new.csv"], status=2)
     assert "did not pass" in complaints(refused.stderr)[0] and not list(Path().glob("new.*"))
     assert {link["change"] for link in ask("compare", "run.h5", "run.h5")["links"]} == {"same"}
+
+
+def test_a_lossy_uplink_is_named_over_tcp_too():
+    launcher = lab(write_cabling(), faults=["loss:su2-spine02=5%"])
+    assert errors_of(accept(launcher)) == [("link-loss", "su2-spine02")]
 
 
 def test_a_small_mtu_and_a_dead_leaf_are_each_one_finding():
@@ -82,13 +87,23 @@ def test_a_host_that_freezes_or_dies_is_named_in_every_output(host, signal):
 
 
 def test_a_time_limit_leaves_a_verdict_that_blames_nobody():
-    command = [CROSSTALK, "accept", "-o", "run.h5", "--soak", "1h", "--prometheus", "prom"]
-    with started(lab(FOUR_HOSTS) + ["timeout", "--foreground", "6", *command]) as process:
-        wait_for(Path("prom").exists)
-        assert "crosstalk_accept_complete 0" in Path("prom").read_text()
-        process.communicate(timeout=60)
+    # It comes as the collectives begin, which write a record of their own.
+    limit = ('{ until grep -qs "running collectives" log; do sleep .02; done; kill $$; } &'
+             ' exec "$@" 2>>log')
+    call([*lab(FOUR_HOSTS), "sh", "-c", limit, "-", CROSSTALK, "accept", "-o", "run.h5",
+          "--soak", "1h", "--prometheus", "prom"], status=3)
+    assert "crosstalk_accept_complete 0" in Path("prom").read_text()
     verdict = report()
     assert errors_of(verdict) == [("incomplete-run",)] and "SIGTERM" in verdict["answer"][0]
+
+
+def test_a_rank_that_is_stuck_in_its_driver_is_named():
+    stuck = ["sh", "-c", f"""HANG_AFTER=8 ECE_OPTIONS=0 \
+        LD_PRELOAD="{BUILD}/tests/libverbs_quirks.so $LD_PRELOAD" exec "$0" "$@" """]
+    call([*lab(FOUR_HOSTS, "--rdma"), *stuck, CROSSTALK, "accept", "-o", "run.h5",
+          "--set=timeout=2s", "--drain", "drain"], status=3)
+    assert errors_of(report()) == [("host-missing", "h1"), ("incomplete-run",)]
+    assert Path("drain").read_text() == "h1\n"
 
 
 def test_bad_input_keeps_the_earlier_record_and_no_pass_in_a_feed():
