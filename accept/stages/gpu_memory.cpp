@@ -23,6 +23,7 @@ class GpuMemoryTest {
         from_host_(*input.earlier.bandwidth),
         links_(input.earlier.paths->links),
         all_(single_streams(input, links_)),
+        usable_(usable_tests()),
         result_(result) {}
 
   void run() {
@@ -43,20 +44,27 @@ class GpuMemoryTest {
   }
 
  private:
-  TestPool tests_on(std::optional<int> rail) {
-    const auto is_taken = [&](int rank) {
-      return (!rail || reach_.locations[rank].rail == rail) && ranks_.contains(rank);
-    };
-    // A few paths of each pair are enough to find room for all pairs at once.
+  /// A few paths of each pair are enough to find room for all pairs at once.
+  [[nodiscard]] std::vector<std::size_t> usable_tests() const {
     constexpr int most_paths = 3;
-    TestPool pool;
+    std::vector<std::size_t> usable;
     int paths = 0;
     for (std::size_t i = 0; i < all_.tests.size(); ++i) {
+      const RankPair pair = all_.legs[i].front().pair;
+      if (i > 0 && pair != all_.legs[i - 1].front().pair) paths = 0;
+      if (from_host_.is_healthy[i] && ++paths <= most_paths && ranks_.contains(pair.source) &&
+          ranks_.contains(pair.destination))
+        usable.push_back(i);
+    }
+    return usable;
+  }
+
+  TestPool tests_on(std::optional<int> rail) {
+    const auto is_taken = [&](int rank) { return !rail || reach_.locations[rank].rail == rail; };
+    TestPool pool;
+    for (const std::size_t i : usable_) {
       const Leg& leg = all_.legs[i].front();
-      if (i > 0 && leg.pair != all_.legs[i - 1].front().pair) paths = 0;
-      if (!from_host_.is_healthy[i] || !is_taken(leg.pair.source) ||
-          !is_taken(leg.pair.destination) || ++paths > most_paths)
-        continue;
+      if (!is_taken(leg.pair.source) || !is_taken(leg.pair.destination)) continue;
       PathTest& test = pool.tests.emplace_back(PathTest{
           .parts = {LinkDirection::up(leg.pair.source), LinkDirection::down(leg.pair.destination)},
           .holds = all_.tests[i].holds,
@@ -148,6 +156,7 @@ class GpuMemoryTest {
   const LinkBandwidth& from_host_;
   LinkTable links_;
   TestPool all_;
+  std::vector<std::size_t> usable_;  ///< of those tests
   std::set<int> tested_;
   StageResult& result_;
 };

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "accept/search/widespread.hpp"
@@ -11,12 +10,33 @@
 namespace crosstalk {
 namespace {
 
-/// Calls `visit(direction, share)` for the share of a pair's hashed flows that each direction gets.
-template <class Visit>
-void visit_shares(const AcceptContext& context, Routes& routes, RankPair pair, Visit visit) {
-  const std::array sources{Routes::Source{context.ends[pair.source].nic, 1}};
-  for (const Routes::Load& load : routes.spread(sources, context.ends[pair.destination].nic))
-    visit(load.direction, load.amount);
+struct HashedFlows {
+  RankPair pair;
+  int count = 1;
+};
+
+/// How many of the flows each direction should get, by its index.
+std::vector<double> expected_hits(const AcceptContext& context,
+                                  const std::vector<HashedFlows>& all) {
+  const Fabric& fabric = *context.blueprint();
+  const bool is_exact = fabric.has_exact_routes();
+  Routes routes(fabric);
+  std::vector<double> hits(2 * fabric.links.size());
+  // All that go to one leaf are spread at once, which is what keeps a large fabric quick.
+  std::map<int, std::vector<Routes::Source>> inflows;
+  for (const auto& [pair, count] : all) {
+    int to = context.ends[pair.destination].nic;
+    if (const auto cables = routes.adjacency().all(to);
+        !is_exact && cables.size() == 1 && !fabric.is_nic(cables.front().node)) {
+      to = cables.front().node;
+      hits[direction_from(fabric, cables.front().link, to).index()] += count;
+    }
+    inflows[to].push_back({context.ends[pair.source].nic, static_cast<double>(count)});
+  }
+  for (const auto& [to, sources] : inflows)
+    for (const Routes::Load& load : routes.spread(sources, to))
+      hits[load.direction.index()] += load.amount;
+  return hits;
 }
 
 /// Switches answer probes from a slow CPU. In a large fabric many pairs share each link, so each
@@ -25,17 +45,12 @@ int entropy_indices_to_try(const AcceptContext& context, const NicReach& reach) 
   constexpr int most = 64;
   constexpr double cheap_traces = 1 << 16;
   constexpr double hits_wanted = 24;  // on the least likely direction of any link
-  const auto is_searched = [&](RankPair pair) { return !reach.added_pairs.contains(pair); };
-  const double cheap =
-      cheap_traces / static_cast<double>(std::ranges::count_if(reach.pairs, is_searched));
-  if (context.blueprint() == nullptr || cheap >= most) return most;
-  Routes routes(*context.blueprint());
-  std::vector<double> hits(2 * context.blueprint()->links.size());
+  std::vector<HashedFlows> searched;
   for (const RankPair& pair : reach.pairs)
-    if (is_searched(pair))
-      visit_shares(context, routes, pair, [&](LinkDirection direction, double share) {
-        hits[direction.index()] += share;
-      });
+    if (!reach.added_pairs.contains(pair)) searched.push_back({pair});
+  const double cheap = cheap_traces / static_cast<double>(searched.size());
+  if (context.blueprint() == nullptr || cheap >= most) return most;
+  std::vector<double> hits = expected_hits(context, searched);
   std::erase(hits, 0);
   if (hits.empty()) return most;
   return static_cast<int>(
@@ -49,7 +64,7 @@ class WiringCheck {
         paths_(paths),
         map_(paths.found.map),
         blueprint_(*context.blueprint()),
-        routes_(blueprint_),
+        adjacency_(blueprint_),
         result_(result) {}
 
   void check(const std::vector<PathQuery>& queries) {
@@ -81,7 +96,7 @@ class WiringCheck {
     const int lower = cable.rank >= 0 ? context_.ends[cable.rank].nic : node_of(cable.lower);
     const int upper = node_of(cable.upper);
     if (lower < 0 || upper < 0) return;
-    const auto neighbours = routes_.adjacency().switches(lower);
+    const auto neighbours = adjacency_.switches(lower);
     if (std::ranges::count(neighbours, upper, &Adjacency::Neighbour::node) > 0) {
       if (cable.rank < 0) return;
       bundled_.insert(link);
@@ -117,20 +132,21 @@ class WiringCheck {
   std::vector<int> missing_links(const std::vector<PathQuery>& queries) {
     constexpr int least_tries = 18;   // that a search makes before it stops by itself
     constexpr double sure_hits = 14;  // e^-14 is under one in a million
-    std::vector<double> hits(blueprint_.links.size());
+    std::vector<HashedFlows> traced;
     for (const PathQuery& query : queries) {
       const FlowKey key = query.search.key;
       if (paths_.found.flows.at(key).source != PathSource::traced ||
           miswired_ranks_.contains(key.source) || miswired_ranks_.contains(key.destination))
         continue;
-      const int tries = std::min(query.search.most_entropy_indices, least_tries);
-      visit_shares(
-          context_, routes_, {key.source, key.destination},
-          [&](LinkDirection direction, double share) { hits[direction.link()] += tries * share; });
+      traced.push_back({{key.source, key.destination},
+                        std::min(query.search.most_entropy_indices, least_tries)});
     }
+    const std::vector<double> hits = expected_hits(context_, traced);
     std::vector<int> missing;
-    for (int link = 0; link < std::ssize(hits); ++link) {
-      if (hits[link] < sure_hits) continue;
+    for (int link = 0; link < std::ssize(blueprint_.links); ++link) {
+      if (hits[LinkDirection::up(link).index()] + hits[LinkDirection::down(link).index()] <
+          sure_hits)
+        continue;
       expected_links_.push_back(link);
       if (!map_.cables.contains(link) && !bundled_.contains(link)) missing.push_back(link);
     }
@@ -214,7 +230,7 @@ class WiringCheck {
   const FoundPaths& paths_;
   const TraceMap& map_;
   const Fabric& blueprint_;
-  Routes routes_;
+  Adjacency adjacency_;
   StageResult& result_;
   std::set<int> misplaced_;
   /// A bond's cables to one switch, and the one link that traces see in their place.

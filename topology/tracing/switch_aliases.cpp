@@ -1,7 +1,6 @@
 #include "topology/tracing/switch_aliases.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/lists.hpp"
 #include "core/text.hpp"
@@ -45,8 +44,11 @@ std::vector<std::string> label_runs(const std::string& name) {
 SwitchAliases::SwitchAliases(std::span<const Trace> traces, std::span<const TraceEnd> ends,
                              const Fabric* blueprint)
     : traces_(traces), ends_(ends), blueprint_(blueprint) {
-  for (const Trace& trace : traces)
-    for (const Hop& hop : trace.hops) numbers_.try_emplace(hop.address, numbers_.size());
+  for (const Trace& trace : traces) {
+    first_hops_.push_back(hop_addresses_.size());
+    for (const Hop& hop : trace.hops)
+      hop_addresses_.push_back(numbers_.try_emplace(hop.address, numbers_.size()).first->second);
+  }
   sets_ = DisjointSets(static_cast<int>(numbers_.size()));
   planned_.assign(numbers_.size(), -1);
   if (blueprint != nullptr) name_by_blueprint();
@@ -64,9 +66,10 @@ void SwitchAliases::name_by_blueprint() {
     for (const std::string& address : blueprint_->switch_at(node).addresses) nodes[address] = node;
   }
   for (const Trace& trace : traces_)
-    for (const Hop& hop : trace.hops) {
-      int& planned = planned_[numbers_.at(hop.address)];
+    for (std::size_t i = 0; i < trace.hops.size(); ++i) {
+      int& planned = planned_[addresses_of(trace)[i]];
       if (planned >= 0) continue;
+      const Hop& hop = trace.hops[i];
       std::vector<std::string> keys = label_runs(hop.name);
       keys.push_back(hop.address);
       // A port may be named after its far end, so the switch's own name is the one that comes last.
@@ -80,7 +83,7 @@ void SwitchAliases::find_kind_of_addresses() {
   std::map<std::pair<int, int>, std::vector<int>> seen;  // by source and destination
   for (const Trace& trace : traces_) {
     std::vector<int>& numbers = seen[{trace.source, trace.destination}];
-    for (const Hop& hop : trace.hops) numbers.push_back(numbers_.at(hop.address));
+    std::ranges::copy(addresses_of(trace), std::back_inserter(numbers));
   }
   for (const auto& [pair, numbers] : seen)
     if (const auto back = seen.find({pair.second, pair.first});
@@ -114,14 +117,14 @@ void SwitchAliases::join(int one, int other) {
 /// A port has one cable, so whatever comes before it is one switch, which has the cable's other
 /// address.
 void SwitchAliases::join_by_neighbours() {
-  std::map<int, int> before;
-  std::unordered_set<std::int64_t> steps_taken;
+  std::vector<std::vector<int>> before(numbers_.size());
   for (const Trace& trace : traces_)
     for (std::size_t i = 1; i < trace.hops.size(); ++i) {
-      const int previous = numbers_.at(trace.hops[i - 1].address);
-      const int here = numbers_.at(trace.hops[i].address);
-      if (!steps_taken.insert(previous * std::ssize(numbers_) + here).second) continue;
-      join(before.try_emplace(here, previous).first->second, previous);
+      const int previous = addresses_of(trace)[i - 1];
+      const int here = addresses_of(trace)[i];
+      if (std::ranges::find(before[here], previous) != before[here].end()) continue;
+      before[here].push_back(previous);
+      join(before[here].front(), previous);
       if (const auto mate = numbers_.find(mate_of(trace.hops[i].address));
           mate != numbers_.end() && mate->second != here)
         join(previous, mate->second);
@@ -130,17 +133,16 @@ void SwitchAliases::join_by_neighbours() {
 
 /// A NIC with one cable sends and receives through one switch.
 void SwitchAliases::join_at_nics() {
-  std::map<int, std::set<int>> first_hops;
+  std::vector<std::set<int>> first_hops(ends_.size());
   for (const Trace& trace : traces_)
-    if (!trace.hops.empty())
-      first_hops[trace.source].insert(numbers_.at(trace.hops.front().address));
+    if (!trace.hops.empty()) first_hops[trace.source].insert(addresses_of(trace).front());
   std::optional<Adjacency> adjacency;
   if (blueprint_ != nullptr) adjacency.emplace(*blueprint_);
   for (const Trace& trace : traces_) {
     const std::set<int>& firsts = first_hops[trace.destination];
     if (trace.is_whole && !trace.hops.empty() && firsts.size() == 1 &&
         (!adjacency || adjacency->all(ends_[trace.destination].nic).size() == 1))
-      join(*firsts.begin(), numbers_.at(trace.hops.back().address));
+      join(*firsts.begin(), addresses_of(trace).back());
   }
 }
 
@@ -148,16 +150,16 @@ void SwitchAliases::name_by_place() {
   Routes routes(*blueprint_);
   std::map<int, std::map<int, std::set<int>>> voters;  // by set, then by node
   for (const Trace& trace : traces_) {
-    const auto set_of = [&](const Hop& hop) { return sets_.find(numbers_.at(hop.address)); };
-    if (std::ranges::all_of(trace.hops, [&](const Hop& hop) { return planned_[set_of(hop)] >= 0; }))
+    const auto addresses = addresses_of(trace);
+    if (std::ranges::all_of(addresses, [&](int each) { return planned_[sets_.find(each)] >= 0; }))
       continue;
     const auto places =
         places_between(routes, ends_[trace.source].nic, ends_[trace.destination].nic);
     if (places.size() != trace.hops.size()) continue;
     for (std::size_t i = 0; i < places.size(); ++i)
       if (places[i].size() == 1)
-        voters[set_of(trace.hops[i])][*places[i].begin()].insert(i == 0 ? trace.source
-                                                                        : trace.destination);
+        voters[sets_.find(addresses[i])][*places[i].begin()].insert(i == 0 ? trace.source
+                                                                           : trace.destination);
   }
   for (const auto& [set, nodes] : voters)
     if (planned_[set] < 0)
@@ -168,19 +170,21 @@ void SwitchAliases::name_by_place() {
 
 void SwitchAliases::list_switches() {
   switch_of_.resize(numbers_.size());
+  std::map<int, int> listed;  // by set, or below 0 by node
   for (const auto& [address, number] : std::map(numbers_.begin(), numbers_.end())) {
     const int planned = planned_[sets_.find(number)];
-    switch_of_[number] = planned >= 0 ? -1 - planned : sets_.find(number);
-    const Switch first_seen =
-        planned >= 0 ? Switch{blueprint_->node_name(planned), planned, blueprint_->tier_of(planned)}
-                     : Switch{address, -1, most_tiers};
-    switches_.try_emplace(switch_of_[number], first_seen)
-        .first->second.addresses.push_back(address);
+    const auto [entry, is_new] =
+        listed.try_emplace(planned >= 0 ? -1 - planned : sets_.find(number), switches_.size());
+    if (is_new)
+      switches_.push_back(planned >= 0 ? Switch{blueprint_->node_name(planned), planned,
+                                                blueprint_->tier_of(planned)}
+                                       : Switch{address, -1, most_tiers});
+    switch_of_[number] = entry->second;
+    switches_[entry->second].addresses.push_back(address);
   }
   for (const Trace& trace : traces_)
     for (int i = 0, count = static_cast<int>(trace.hops.size()); i < count; ++i)
-      if (Switch& one = switches_.at(switch_of_[numbers_.at(trace.hops[i].address)]);
-          one.planned < 0)
+      if (Switch& one = switches_[switch_of_[addresses_of(trace)[i]]]; one.planned < 0)
         one.tier = std::min({one.tier, i + 1, trace.is_whole ? count - i : most_tiers});
 }
 

@@ -40,8 +40,14 @@ class SwitchAliases {
     std::vector<std::string> addresses;
   };
 
-  [[nodiscard]] const Switch& switch_at(const std::string& address) const {
-    return switches_.at(switch_of_[numbers_.at(address)]);
+  /// The number of each hop's address, from 0. `trace` is one of those that it was given.
+  [[nodiscard]] std::span<const int> addresses_of(const Trace& trace) const {
+    return std::span(hop_addresses_)
+        .subspan(first_hops_[&trace - traces_.data()], trace.hops.size());
+  }
+  [[nodiscard]] std::size_t address_count() const { return numbers_.size(); }
+  [[nodiscard]] const Switch& switch_at(int address) const {
+    return switches_[switch_of_[address]];
   }
   /// False where a switch answers with one address on all its ports, which hides parallel cables.
   [[nodiscard]] bool tells_ports_apart() const { return tells_ports_apart_; }
@@ -62,10 +68,12 @@ class SwitchAliases {
   std::span<const TraceEnd> ends_;
   const Fabric* blueprint_;
   std::unordered_map<std::string, int> numbers_;  ///< of addresses
+  std::vector<int> hop_addresses_;
+  std::vector<std::size_t> first_hops_;  ///< of each trace, in `hop_addresses_`
   DisjointSets sets_{0};
   std::vector<int> planned_;  ///< for the address that stands for each set
   std::vector<int> switch_of_;
-  std::map<int, Switch> switches_;
+  std::vector<Switch> switches_;
   bool tells_ports_apart_ = true;
   bool has_wide_subnets_ = true;  ///< cables are /30, and not /31
 };

@@ -1,7 +1,6 @@
 #include "topology/tracing/trace_map.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/lists.hpp"
@@ -14,13 +13,14 @@ namespace {
 using Switch = SwitchAliases::Switch;
 
 /// A host that routes between its own ports answers too, and is no switch.
-void drop_hops_in_hosts(Trace& trace, std::span<const TraceEnd> ends) {
-  const std::string source = '.' + as_dns_name(ends[trace.source].host);
-  const std::string destination = '.' + as_dns_name(ends[trace.destination].host);
-  std::erase_if(trace.hops, [&](const Hop& hop) {
-    const std::string name = lower(hop.name);
-    return name.ends_with(source) || name.ends_with(destination);
-  });
+void drop_hops_in_hosts(std::vector<Trace>& traces, std::span<const TraceEnd> ends) {
+  std::vector<std::string> suffixes;
+  for (const TraceEnd& end : ends) suffixes.push_back('.' + as_dns_name(end.host));
+  for (Trace& trace : traces)
+    std::erase_if(trace.hops, [&](const Hop& hop) {
+      const std::string name = lower(hop.name);
+      return name.ends_with(suffixes[trace.source]) || name.ends_with(suffixes[trace.destination]);
+    });
 }
 
 /// A large fabric's traces cross each cable dozens of times, so each is named only once.
@@ -28,13 +28,17 @@ class Mapper {
  public:
   Mapper(std::span<const Trace> traces, std::span<const TraceEnd> ends, const Fabric* blueprint,
          LinkTable& links)
-      : ends_(ends), blueprint_(blueprint), links_(links), aliases_(traces, ends, blueprint) {
+      : ends_(ends),
+        blueprint_(blueprint),
+        links_(links),
+        aliases_(traces, ends, blueprint),
+        steps_(aliases_.address_count()),
+        host_links_(ends.size()) {
     for (const Trace& trace : traces)
       for (std::size_t i = 1; i < trace.hops.size(); ++i) {
-        const Switch* from = &switch_of(trace.hops[i - 1]);
-        const Hop& hop = trace.hops[i];
-        if (steps_[hop.address].try_emplace(from).second)
-          ports_[{from, &switch_of(hop)}].insert(hop.address);
+        const Switch* from = &switch_of(trace, i - 1);
+        if (steps_[aliases_.addresses_of(trace)[i]].try_emplace(from).second)
+          ports_[{from, &switch_of(trace, i)}].insert(trace.hops[i].address);
       }
     map.tells_ports_apart = aliases_.tells_ports_apart();
     for (const Trace& trace : traces) map.paths.push_back(path_of(trace));
@@ -43,27 +47,28 @@ class Mapper {
   TraceMap map;
 
  private:
-  [[nodiscard]] const Switch& switch_of(const Hop& hop) const {
-    return aliases_.switch_at(hop.address);
+  [[nodiscard]] const Switch& switch_of(const Trace& trace, std::size_t hop) const {
+    return aliases_.switch_at(aliases_.addresses_of(trace)[hop]);
   }
 
   Path path_of(const Trace& trace) {
     if (!trace.is_whole || trace.hops.empty()) return {};
-    Path path{LinkDirection::up(host_link(trace.source, trace.hops.front()))};
+    Path path;
+    path.reserve(trace.hops.size() + 1);
+    path.push_back(LinkDirection::up(host_link(trace.source, switch_of(trace, 0))));
     for (std::size_t i = 1; i < trace.hops.size(); ++i) {
-      const Switch& from = switch_of(trace.hops[i - 1]);
-      std::optional<LinkDirection>& known = steps_.at(trace.hops[i].address).at(&from);
-      if (!known) known = step(from, trace.hops[i]);
+      const Switch& from = switch_of(trace, i - 1);
+      std::optional<LinkDirection>& known = steps_[aliases_.addresses_of(trace)[i]].at(&from);
+      if (!known) known = step(from, switch_of(trace, i), trace.hops[i]);
       path.push_back(*known);
     }
-    path.push_back(LinkDirection::down(host_link(trace.destination, trace.hops.back())));
-
+    path.push_back(
+        LinkDirection::down(host_link(trace.destination, switch_of(trace, trace.hops.size() - 1))));
     return path;
   }
 
-  int host_link(int rank, const Hop& hop) {
-    const Switch& leaf = switch_of(hop);
-    const auto [known, is_new] = host_links_.try_emplace({rank, &leaf});
+  int host_link(int rank, const Switch& leaf) {
+    const auto [known, is_new] = host_links_[rank].try_emplace(&leaf);
     if (!is_new) return known->second;
     map.switches.try_emplace(leaf.name, leaf);
     const TraceMap::Cable cable{ends_[rank].name, leaf.name, rank};
@@ -72,8 +77,7 @@ class Mapper {
     return known->second;
   }
 
-  LinkDirection step(const Switch& from, const Hop& hop) {
-    const Switch& to = switch_of(hop);
+  LinkDirection step(const Switch& from, const Switch& to, const Hop& hop) {
     map.switches.try_emplace(to.name, to);
     const bool is_up =
         std::tie(from.tier, from.planned, from.name) < std::tie(to.tier, to.planned, to.name);
@@ -109,15 +113,15 @@ class Mapper {
   SwitchAliases aliases_;
   std::map<std::pair<const Switch*, const Switch*>, std::set<std::string>> ports_;
   /// By the address that answered, and the switch before it.
-  std::unordered_map<std::string, std::map<const Switch*, std::optional<LinkDirection>>> steps_;
-  std::map<std::pair<int, const Switch*>, int> host_links_;
+  std::vector<std::map<const Switch*, std::optional<LinkDirection>>> steps_;
+  std::vector<std::map<const Switch*, int>> host_links_;  ///< by rank, and its leaf
 };
 
 }  // namespace
 
 TraceMap map_traces(std::vector<Trace> traces, std::span<const TraceEnd> ends,
                     const Fabric* blueprint, LinkTable& links) {
-  for (Trace& trace : traces) drop_hops_in_hosts(trace, ends);
+  drop_hops_in_hosts(traces, ends);
   return Mapper(traces, ends, blueprint, links).map;
 }
 
