@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/stats/statistics.hpp"
+
 namespace crosstalk {
 namespace {
 
@@ -204,8 +206,7 @@ bool BondSearch::measure(std::vector<Stream> round) {
   std::vector<double> shares;
   shares.reserve(best_shares_.size());
   for (const auto& entry : best_shares_) shares.push_back(entry.second);
-  std::ranges::sort(shares);
-  if (!shares.empty()) usual_share_ = shares[shares.size() * 3 / 4];
+  if (!shares.empty()) usual_share_ = upper_quartile(shares);
   return true;
 }
 

@@ -95,12 +95,13 @@ class IntermittentSearch {
     double expected = 0;
     int bad_rounds = 0;
     for (const auto& [round, counts] : own) {
-      if (disturbed_.contains(round)) continue;
-      bad_rounds += counts.bad > 0 ? 1 : 0;
       const RoundCounts& whole = rounds_.at(round);
       const double others = std::max(whole.readings - counts.readings, 1);
-      expected +=
-          std::min(1.0, counts.readings * std::max(usual, (whole.bad - counts.bad) / others));
+      const double chance = counts.readings * std::max(usual, (whole.bad - counts.bad) / others);
+      // A round of other suspects says nothing, and would drown those that do.
+      if (disturbed_.contains(round) || chance > 0.5) continue;
+      bad_rounds += counts.bad > 0 ? 1 : 0;
+      expected += chance;
     }
     return bad_rounds >= least_bad_rounds &&
            poisson_tail(bad_rounds, expected) * static_cast<double>(readings_on_.size()) <

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/stats/statistics.hpp"
 #include "core/random.hpp"
 
 namespace crosstalk {
@@ -76,11 +77,8 @@ std::map<int, double> Localiser::usual_shares() const {
       usual[test.kind] = std::max(usual[test.kind], reading.share);
   }
   // Above the median, since one slow uplink can be on half of a small fabric's paths.
-  for (auto& [kind, values] : shares) {
-    const auto upper = values.begin() + std::ssize(values) * 3 / 4;
-    std::ranges::nth_element(values, upper);
-    usual[kind] = std::max(usual[kind], *upper);
-  }
+  for (auto& [kind, values] : shares)
+    usual[kind] = std::max(usual[kind], upper_quartile(std::move(values)));
   return usual;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/stats/statistics.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -23,8 +24,7 @@ double upper_rate_bps(const std::vector<PairRow>& rows) {
   std::vector<double> rates;
   rates.reserve(rows.size());
   for (const PairRow& row : rows) rates.push_back(row.rate_bps.value_or(0));
-  std::ranges::sort(rates);
-  return rates[rates.size() * 3 / 4];
+  return upper_quartile(std::move(rates));
 }
 
 }  // namespace

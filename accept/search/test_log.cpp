@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/stats/statistics.hpp"
+
 namespace crosstalk {
 
 TestLog::TestLog(const std::vector<PathTest>& tests, Measure measure)
@@ -56,9 +58,7 @@ void TestLog::set_marks(PassMarks marks) {
   std::vector<double> waits{0};
   for (const TestRun& reading : readings_)
     if (!is_bad(reading)) waits.push_back(reading.cpu_wait);
-  const auto upper = waits.begin() + std::ssize(waits) * 3 / 4;
-  std::ranges::nth_element(waits, upper);
-  harmless_wait_ = std::max(always_harmless, *upper);
+  harmless_wait_ = std::max(always_harmless, upper_quartile(std::move(waits)));
 }
 
 }  // namespace crosstalk

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "accept/search/link_findings.hpp"
 #include "accept/search/majority.hpp"
@@ -60,8 +61,12 @@ class BandwidthTest {
   }
 
  private:
-  /// A link that is bad in only some rounds must be loaded in several.
-  [[nodiscard]] int passes() const { return context_.settings.is_quick ? 1 : 3; }
+  /// A link that is bad in only some rounds must be loaded in several. Twice as many links hold
+  /// twice as many such, and one more pass halves the share of them that is missed.
+  [[nodiscard]] int passes() const {
+    if (context_.settings.is_quick) return 1;
+    return std::max(3, static_cast<int>(std::bit_width(input_.earlier.reach->ranks.size())) - 2);
+  }
 
   [[nodiscard]] double usual_share(int kind) const {
     const auto& shares = found_.usual_shares;
@@ -110,12 +115,15 @@ class BandwidthTest {
 
   /// Those whose paths are known.
   std::vector<const Leg*> healthy_legs(const Localiser& localiser) {
+    // A link that is bad at times may have passed in its other direction.
+    const auto is_healthy = [&](LinkDirection part) {
+      return localiser.is_cleared(part) && !faulty_shares_.contains(part.link());
+    };
     std::vector<const Leg*> healthy;
     std::vector<int> ways(context_.cluster.ranks());
     for (const std::vector<Leg>& legs : singles_.legs) {
       const Leg& leg = legs.front();
-      found_.is_healthy.push_back(std::ranges::all_of(
-          leg.path, [&](LinkDirection part) { return localiser.is_cleared(part); }));
+      found_.is_healthy.push_back(std::ranges::all_of(leg.path, is_healthy));
       if (found_.is_healthy.back() && leg.is_known) healthy.push_back(&leg);
       if (localiser.is_cleared(leg.path.front())) ways[leg.pair.source] |= 1;
       if (localiser.is_cleared(leg.path.back())) ways[leg.pair.destination] |= 2;

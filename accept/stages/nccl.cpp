@@ -4,6 +4,7 @@
 #include "accept/gpu_ranks.hpp"
 #include "accept/search/widespread.hpp"
 #include "accept/stages/stages.hpp"
+#include "analysis/stats/statistics.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -228,9 +229,7 @@ class NcclTest {
       pairs.emplace_back(hosts[i], hosts[i + 1]);
     const auto rates = measure_pairs(pairs);
     if (!rates) return false;
-    std::vector<double> sorted = *rates;
-    std::ranges::sort(sorted);
-    const double usual = sorted[sorted.size() * 3 / 4];
+    const double usual = upper_quartile(*rates);
     const auto is_slow = [&](double rate) {
       return rate < context_.limits().min_nccl * usual && !outruns_nics(rate);
     };

@@ -17,6 +17,12 @@ double lower_median(std::vector<double> values) {
   return *middle;
 }
 
+double upper_quartile(std::vector<double> values) {
+  const auto upper = values.begin() + std::ssize(values) * 3 / 4;
+  std::ranges::nth_element(values, upper);
+  return *upper;
+}
+
 Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom) {
   const double ratio = mean_of(top) / mean_of(bottom);
   if (top.size() < 3) return {ratio};

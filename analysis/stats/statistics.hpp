@@ -20,6 +20,7 @@ struct Estimate {
 /// `values` must not be empty.
 double mean_of(std::span<const double> values);
 double lower_median(std::vector<double> values);
+double upper_quartile(std::vector<double> values);
 
 /// mean(top) over mean(bottom), where entry k of each comes from trial k. The interval is Student's
 /// t on the pairs' residuals from that ratio.

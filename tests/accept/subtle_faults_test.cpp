@@ -34,6 +34,24 @@ TEST(AcceptCampaignAtFullSize, AllKindsAtOnceAreNamed) {
   EXPECT_THAT(score.false_errors, IsEmpty());
 }
 
+TEST(AcceptCampaignAtFullSize, ALinkThatIsGoodForFourRoundsRunningIsStillNamed) {
+  const CampaignScore score =
+      accept_with_faults("rail-optimized:hosts=512,nics=8,radix=32,rate=400Gbps",
+                         {InjectedKind::intermittent}, {.seed = Seed(599)});
+  EXPECT_EQ(score.named, 1) << score.verdict.sentence();
+}
+
+TEST(AcceptCampaignAtFullSize, TwoIntermittentLinksDoNotHideEachOther) {
+  using enum InjectedKind;
+  const CampaignScore score =
+      accept_with_faults("rail-optimized:hosts=512,nics=8,radix=32,rate=400Gbps",
+                         {slow, lossy, intermittent, down, swapped, mtu, dead_switch, absent_host,
+                          bad_gpu, intermittent},
+                         {.seed = Seed(5)});
+  EXPECT_EQ(score.named, 10) << score.verdict.sentence();
+  EXPECT_THAT(score.false_errors, IsEmpty());
+}
+
 TEST(AcceptLoss, ALinkThatLosesTooLittleToSlowAStreamIsNamed) {
   const Verdict verdict =
       accept_on_four_leaves({.faults = {"loss:leaf1-spine2=0.001%"}, .packets_sent_again = 1});
