@@ -9,6 +9,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # a library need not wait for those that it uses
 
 option(CROSSTALK_TESTS "Build the tests" OFF)
 option(CROSSTALK_WERROR "Treat compiler warnings as errors" OFF)
