@@ -36,7 +36,9 @@ class Guest:
 
 def booted_guest(tmp_path_factory, **variables):
     """The body of a fixture."""
-    with subprocess.Popen([str(ROOT / "scripts/rxe-guest"), "bash"], text=True,
+    # Each of hwloc's plugins takes seconds to load under emulation.
+    shell = ["env", "HWLOC_PLUGINS_PATH=/none", "bash"]
+    with subprocess.Popen([str(ROOT / "scripts/rxe-guest"), *shell], text=True,
                           cwd=tmp_path_factory.getbasetemp(), stdin=subprocess.PIPE,
                           env={**os.environ, "RXE_TIMEOUT": "3000", **variables},
                           stdout=subprocess.PIPE) as process:

@@ -1,6 +1,4 @@
 """The lab's hosts on the kernel's own RDMA stack, which the emulated NIC is held to."""
-import shlex
-
 import pytest
 from pytest import approx
 
@@ -21,9 +19,7 @@ def guest(tmp_path_factory):
 def on_soft_roce(guest, *words, **settings):
     command = lab(FABRIC) + [str(ROOT / "scripts/guest/on-soft-roce"), "env",
                              f"LD_PRELOAD={BUILD}/tests/libslow_polling.so"]
-    # Each of hwloc's plugins takes seconds to load under emulation.
-    guest.call("HWLOC_PLUGINS_PATH=/none " +
-               shlex.join(command + run_words(*words, **SETTINGS, **settings)))
+    guest.call(command + run_words(*words, **SETTINGS, **settings))
     result = report()
     assert result["complete"] and result["transport"] == "verbs"
     assert list(table("ranks")["rdma_device"]) == ["rxe0", "rxe1"] * 4
