@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstddef>
 #include <utility>
 
 namespace crosstalk {
@@ -31,5 +32,7 @@ class Descriptor {
 
 /// To the hard limit. A rank may need a socket for each of thousands of others.
 void raise_descriptor_limit();
+/// How many more this process may open.
+std::size_t descriptors_left();
 
 }  // namespace crosstalk

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 
+#include "core/blocking_call.hpp"
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/log.hpp"
@@ -98,12 +99,14 @@ std::string read_text_file(const fs::path& path) {
 }
 
 std::optional<std::string> read_system_file(const fs::path& path) {
+  const BlockingCall call("reading " + path.string());
   const auto bytes = read_bytes(path);
   if (!bytes) return std::nullopt;
   return std::string(trim(*bytes));
 }
 
 bool write_system_file(const fs::path& path, std::string_view contents) {
+  const BlockingCall call("writing " + path.string(), contents.size());
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) return false;
   while (!contents.empty()) {
@@ -121,6 +124,7 @@ std::optional<std::string> environment_value(const char* name) {
 }
 
 void check_output_path(const fs::path& path, Existing existing) {
+  const BlockingCall call("stat of " + path.string());
   std::error_code ignored;
   const auto status = fs::status(path, ignored);
   if (!path.has_filename() || (fs::exists(status) && !fs::is_regular_file(status)))
@@ -131,6 +135,12 @@ void check_output_path(const fs::path& path, Existing existing) {
 }
 
 void publish_file(const fs::path& draft, const fs::path& path, Existing existing) {
+  std::error_code error;
+  const Bytes size = [&] {
+    const BlockingCall call("stat of " + draft.string());
+    return fs::file_size(draft, error);
+  }();
+  const BlockingCall call("fsync or rename of " + path.string(), error ? 0 : size);
   if (!flush_to_disk(draft)) throw RunError("cannot write {}: {}", path.string(), errno_text());
   // link() refuses a file that has just appeared. Where links are unsupported, look first instead.
   if (existing == Existing::keep && ::link(draft.c_str(), path.c_str()) == 0) {
@@ -141,9 +151,7 @@ void publish_file(const fs::path& draft, const fs::path& path, Existing existing
       throw RunError("cannot write {}: {}", path.string(), errno_text());
   }
   flush_to_disk(fs::absolute(path).parent_path());
-  std::error_code error;
-  if (const Bytes size = fs::file_size(path, error); !error)
-    log_verbose("wrote {} ({})", path.string(), format_size(size));
+  if (!error) log_verbose("wrote {} ({})", path.string(), format_size(size));
 }
 
 void write_output_file(const fs::path& path, std::string_view contents, Existing existing) {

@@ -84,4 +84,10 @@ bool unpack_chunk(std::span<const std::byte> packed, std::size_t width, std::siz
   return true;
 }
 
+std::uint32_t crc32_of(std::span<const std::string> texts, std::uint32_t crc) {
+  for (const std::string& text : texts)
+    crc = libdeflate_crc32(crc, text.c_str(), std::strlen(text.c_str()) + 1);
+  return crc;
+}
+
 }  // namespace crosstalk

@@ -1,12 +1,15 @@
 #include "record/dataset.hpp"
 
 #include <cstring>
+
 #include "record/chunk_codec.hpp"
+#include "record/string_heap.hpp"
 
 namespace crosstalk::hdf5 {
 namespace {
 
 constexpr hsize_t rows_per_chunk = 16384;
+constexpr hsize_t texts_per_chunk = rows_per_chunk / 16;
 
 /// Some rows of a dataset, and the matching shape in memory.
 struct Selection {
@@ -58,7 +61,7 @@ Dataset::Dataset(const Checker& check, hid_t file, std::string path, const Block
   const Handle type = std::visit(
       []<class Value>(const std::vector<Value>&) { return type_of<Value>(); }, column.values);
   const bool is_text = H5Tget_class(type) == H5T_STRING;
-  const hsize_t chunk = is_text ? rows_per_chunk / 16 : rows_per_chunk;
+  const hsize_t chunk = is_text ? texts_per_chunk : rows_per_chunk;
   const Handle space(H5Screate_simple(1, &rows_, &unlimited));
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(links, 1);
@@ -128,10 +131,41 @@ void Dataset::read_numbers(std::size_t first, std::span<Value> values, Tasks& ta
   }
 }
 
-void Dataset::read(std::size_t first, ColumnValues& values, Tasks& tasks) const {
+/// Only chunks as we write them. Another program may have rewritten a record in any layout.
+void Dataset::check_heap(std::size_t first, std::size_t count) const {
+  const Handle layout(check_(H5Dget_create_plist(handle_)));
+  hsize_t chunk = 0;
+  if (H5Pget_layout(layout) != H5D_CHUNKED || H5Pget_chunk(layout, 1, &chunk) != 1 ||
+      chunk != texts_per_chunk || H5Pget_nfilters(layout) != 1 ||
+      H5Pget_filter2(layout, 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr) !=
+          H5Z_FILTER_DEFLATE)
+    return;
+  hsize_t user_block = 0;
+  H5Pget_userblock(Handle(H5Fget_create_plist(Handle(H5Iget_file_id(handle_)))), &user_block);
+  StringHeap heap(check_.path(), user_block);
+  for (std::size_t done = 0; done < count; done += chunk) {
+    std::vector<std::byte> references(std::min<std::size_t>(chunk, count - done) *
+                                      StringHeap::reference_size);
+    const auto packed = read_packed(first + done);
+    if (!packed || !unpack_chunk(*packed, 1, chunk * StringHeap::reference_size, references) ||
+        !heap.holds(references))
+      check_.fail("the text of " + path_ + " cannot be found");
+  }
+}
+
+void Dataset::read_texts(std::size_t first, std::span<std::string> texts) {
+  check_heap(first, texts.size());
+  read_plainly(first, texts);
+  text_crc_ = crc32_of(texts, text_crc_.value_or(0));
+  if (first + texts.size() < rows_) return;
+  if (const auto stated = whole_attribute(check_, handle_, "crc32"); stated && stated != text_crc_)
+    check_.fail(path_ + " does not match its crc32 attribute");
+}
+
+void Dataset::read(std::size_t first, ColumnValues& values, Tasks& tasks) {
   const auto fill = [&]<class Value>(std::vector<Value>& rows) {
     if constexpr (std::is_same_v<Value, std::string>)
-      read_plainly(first, std::span(rows));
+      read_texts(first, rows);
     else
       read_numbers(first, std::span(rows), tasks);
   };
@@ -148,6 +182,7 @@ void Dataset::append(const ColumnValues& values, Tasks& tasks) {
     if (rows.empty()) return;
     grow(rows.size());
     if constexpr (std::is_same_v<Value, std::string>) {
+      text_crc_ = crc32_of(rows, text_crc_.value_or(0));
       std::vector<const char*> texts(rows.size());
       std::ranges::transform(rows, texts.begin(), [](const Value& text) { return text.c_str(); });
       const Selection added(handle_, rows_ - rows.size(), rows.size());
@@ -163,6 +198,8 @@ void Dataset::append(const ColumnValues& values, Tasks& tasks) {
 }
 
 void Dataset::end(Tasks& tasks) {
+  if (const std::int64_t crc = text_crc_.value_or(0); text_crc_)
+    set_attribute(check_, handle_, "crc32", H5T_NATIVE_INT64, &crc);
   if (unwritten_.empty()) return;
   unwritten_.resize(chunk_rows_ * width_);
   pack_full_chunks(tasks);

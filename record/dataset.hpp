@@ -22,7 +22,8 @@ class Dataset {
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
   /// `values` has the wanted type and count, and is filled once the added tasks have run.
-  void read(std::size_t first, ColumnValues& values, Tasks& tasks) const;
+  /// Rows are read in order, so that text can be held to its checksum with the last of them.
+  void read(std::size_t first, ColumnValues& values, Tasks& tasks);
 
   /// Run the added tasks, and then call `write_packed`.
   void append(const ColumnValues& values, Tasks& tasks);
@@ -35,6 +36,8 @@ class Dataset {
   void read_plainly(std::size_t first, std::span<Value> values) const;
   template <class Value>
   void read_numbers(std::size_t first, std::span<Value> values, Tasks& tasks) const;
+  void read_texts(std::size_t first, std::span<std::string> texts);
+  void check_heap(std::size_t first, std::size_t count) const;
   /// Nothing where HDF5 itself must read it.
   [[nodiscard]] std::optional<std::vector<std::byte>> read_packed(hsize_t first) const;
   void grow(std::size_t added);
@@ -46,6 +49,7 @@ class Dataset {
   hsize_t rows_ = 0;
   hsize_t chunk_rows_ = 0;  ///< 0 unless the chunks are as `pack_chunk` makes them
   std::size_t width_ = 0;
+  std::optional<std::uint32_t> text_crc_;  ///< of the rows so far
   // While it is written:
   hsize_t rows_written_ = 0;
   std::vector<std::byte> unwritten_;

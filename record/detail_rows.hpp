@@ -57,6 +57,29 @@ struct EventRow {
   }
 };
 
+/// One rank's counted iterations in a phase whose /iterations has only the job's.
+struct RankTotalRow {
+  std::int32_t phase = 0;
+  std::int32_t job = 0;
+  std::int32_t rank = 0;
+  std::int64_t length_ns = 0;
+  std::int64_t compute_ns = 0;
+  std::int64_t longest_ns = 0;
+  std::int64_t longest_iteration = 0;
+
+  static constexpr std::string_view table = "rank_totals";
+  static constexpr bool may_be_absent = true;
+  static auto columns() {
+    return column_list(column("phase", &RankTotalRow::phase, "row of /phases"),
+                       column("job", &RankTotalRow::job, "row of /jobs"),
+                       column("rank", &RankTotalRow::rank, "row of /ranks"),
+                       column("length_ns", &RankTotalRow::length_ns, "ns"),
+                       column("compute_ns", &RankTotalRow::compute_ns, "ns"),
+                       column("longest_ns", &RankTotalRow::longest_ns, "ns"),
+                       column("longest_iteration", &RankTotalRow::longest_iteration));
+  }
+};
+
 /// How much of one phase a rank spent with a send under way, sampled every millisecond.
 struct SendingRow {
   std::int32_t phase = 0;

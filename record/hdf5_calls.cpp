@@ -47,4 +47,15 @@ void set_attribute(const Checker& check, hid_t object, const std::string& name, 
   check(H5Awrite(attribute, type, value));
 }
 
+std::optional<std::int64_t> whole_attribute(const Checker& check, hid_t object,
+                                            const std::string& name) {
+  if (check(H5Aexists(object, name.c_str())) == 0) return std::nullopt;
+  const Handle attribute(check(H5Aopen(object, name.c_str(), H5P_DEFAULT)));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1)
+    check.fail(name + " is not one number");
+  std::int64_t value = 0;
+  check(H5Aread(attribute, H5T_NATIVE_INT64, &value));
+  return value;
+}
+
 }  // namespace crosstalk::hdf5

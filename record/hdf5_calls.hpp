@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -53,6 +54,7 @@ class Checker {
     if (status < 0) fail_with_last_cause();
     return status;
   }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
@@ -65,5 +67,7 @@ class Checker {
 void configure_library();
 void set_attribute(const Checker& check, hid_t object, const std::string& name, hid_t type,
                    const void* value);
+std::optional<std::int64_t> whole_attribute(const Checker& check, hid_t object,
+                                            const std::string& name);
 
 }  // namespace crosstalk::hdf5

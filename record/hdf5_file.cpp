@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/blocking_call.hpp"
 #include "core/parallel.hpp"
 #include "record/dataset.hpp"
 
@@ -69,6 +70,9 @@ Hdf5File::Hdf5File(const std::filesystem::path& path, Mode mode)
   // Cluster file systems often refuse locks, and no file is opened while it is being written.
   H5Pset_file_locking(access, false, true);
 #endif
+  // From this version on, all metadata but the strings' heap has checksums. Chunks have zlib's.
+  if (mode == Mode::create) H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+  const BlockingCall call("opening " + path.string());
   open_->file = Handle(open_->check(
       mode == Mode::read ? H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)
                          : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)));
@@ -85,6 +89,7 @@ void Hdf5File::set_attribute(const std::string& name, std::int64_t value) {
 }
 
 void Hdf5File::append(const Block& block) {
+  const BlockingCall call("writing " + open_->check.path());
   hdf5::Tasks tasks;
   for (const Block::Column& column : block.columns) {
     const std::string path = block.path_of(column);
@@ -95,6 +100,9 @@ void Hdf5File::append(const Block& block) {
 }
 
 void Hdf5File::close() {
+  hsize_t size = 0;
+  H5Fget_filesize(open_->file, &size);
+  const BlockingCall call("closing " + open_->check.path(), size);
   hdf5::Tasks tasks;
   for (auto& entry : open_->written) entry.second.end(tasks);
   open_->write(tasks);
@@ -104,25 +112,20 @@ void Hdf5File::close() {
 }
 
 std::optional<std::int64_t> Hdf5File::attribute(const std::string& name) const {
-  const hdf5::Checker& check = open_->check;
-  if (check(H5Aexists(open_->file, name.c_str())) == 0) return std::nullopt;
-  const Handle attribute(check(H5Aopen(open_->file, name.c_str(), H5P_DEFAULT)));
-  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1)
-    check.fail(name + " is not one number");
-  std::int64_t value = 0;
-  check(H5Aread(attribute, H5T_NATIVE_INT64, &value));
-  return value;
+  return hdf5::whole_attribute(open_->check, open_->file, name);
 }
 
 void Hdf5File::scan(Block block, const std::function<void(Block&)>& visit) const {
   constexpr std::size_t rows_per_block = 1 << 17;
-  const std::map<std::size_t, Dataset> datasets = open_->open_table(block);
+  std::map<std::size_t, Dataset> datasets = open_->open_table(block);
   const std::size_t total = datasets.empty() ? 0 : datasets.begin()->second.rows();
   for (std::size_t first = 0; first < total; first += rows_per_block) {
     block.resize(std::min(rows_per_block, total - first));
     hdf5::Tasks tasks;
-    for (const auto& [place, dataset] : datasets)
+    for (auto& [place, dataset] : datasets) {
+      const BlockingCall call("reading " + open_->check.path());
       dataset.read(first, block.columns[place].values, tasks);
+    }
     run_tasks(tasks);
     visit(block);
   }

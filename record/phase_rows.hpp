@@ -9,6 +9,9 @@
 // What was measured, phase by phase.
 namespace crosstalk {
 
+/// In place of a rank, in a row that stands for many.
+inline constexpr std::int32_t every_rank = -1;
+
 struct PhaseRow {
   std::int32_t arm = 0;
   std::int32_t trial = 0;
@@ -20,6 +23,9 @@ struct PhaseRow {
   std::optional<double> cpu_busy;       ///< on rank 0's machine
   std::optional<std::string> steering;  ///< "held", "failed" or "unchecked", where it was tested
   std::optional<std::string> steering_note;
+  std::optional<std::int32_t> routed_flows;     ///< the arm's, between hosts
+  std::optional<std::int32_t> colliding_flows;  ///< steered apart, and still on a full link
+  std::optional<std::int32_t> untraced_flows;   ///< whose probes went unanswered
 
   static constexpr std::string_view table = "phases";
   static auto columns() {
@@ -29,7 +35,10 @@ struct PhaseRow {
         column("open_ns", &PhaseRow::open_ns, "ns"), column("close_ns", &PhaseRow::close_ns, "ns"),
         column("clock_error_ns", &PhaseRow::clock_error_ns, "ns"),
         column("cpu_busy", &PhaseRow::cpu_busy, "share"), column("steering", &PhaseRow::steering),
-        column("steering_note", &PhaseRow::steering_note));
+        column("steering_note", &PhaseRow::steering_note),
+        column("routed_flows", &PhaseRow::routed_flows),
+        column("colliding_flows", &PhaseRow::colliding_flows),
+        column("untraced_flows", &PhaseRow::untraced_flows));
   }
 };
 
@@ -43,6 +52,7 @@ struct WindowRow {
   bool starved = false;
   std::optional<double> average_ns;  ///< an imported log's mean time; it has no /iterations
   std::optional<std::int64_t> resolution_ns;  ///< what its iterations' times are rounded to
+  std::optional<bool> summarised;  ///< its iterations or its flows are those of `every_rank`
 
   static constexpr std::string_view table = "windows";
   static auto columns() {
@@ -53,11 +63,13 @@ struct WindowRow {
                        column("unrecorded", &WindowRow::unrecorded, "iterations"),
                        column("starved", &WindowRow::starved, "flag"),
                        column("average_ns", &WindowRow::average_ns, "ns"),
-                       column("resolution_ns", &WindowRow::resolution_ns, "ns"));
+                       column("resolution_ns", &WindowRow::resolution_ns, "ns"),
+                       column("summarised", &WindowRow::summarised, "flag"));
   }
 };
 
 /// One iteration of one rank. It starts at the instant that the rank's previous one ends.
+/// That of `every_rank` has their latest start, their latest end of compute, and their latest end.
 struct IterationRow {
   std::int32_t phase = 0;
   std::int32_t job = 0;
@@ -81,7 +93,7 @@ struct IterationRow {
   }
 };
 
-/// One connection from one rank to another, in one phase.
+/// One connection from one rank to another, in one phase; or the sum of those to `every_rank`.
 struct FlowRow {
   std::int32_t phase = 0;
   std::int32_t job = 0;

@@ -16,6 +16,6 @@ inline constexpr std::int64_t format_version = 1;
 
 /// The tables that grow phase by phase.
 using PhaseTables = std::tuple<PhaseRow, WindowRow, IterationRow, FlowRow, CounterSampleRow,
-                               PathRow, EventRow, SendingRow, MessageRow>;
+                               PathRow, EventRow, SendingRow, MessageRow, RankTotalRow>;
 
 }  // namespace crosstalk

@@ -174,7 +174,7 @@ class PhaseFolds {
     for (std::size_t first = 0, count = 0; first < block.rows; first += count) {
       count = end_of_like_rows(owners, first) - first;
       if (owners.counted[first] == 0) continue;
-      fold_of(owners.phase[first], owners.job[first])
+      fold_of(owners.phase[first], owners.job[first], owners.rank[first])
           .add(owners.rank[first],
                {all.iteration.subspan(first, count), all.start.subspan(first, count),
                 all.end.subspan(first, count), all.compute.subspan(first, count)});
@@ -187,7 +187,7 @@ class PhaseFolds {
   }
 
  private:
-  IterationFold& fold_of(int phase, int job) {
+  IterationFold& fold_of(int phase, int job, int rank) {
     if (phase != phase_) {
       record_.require(phase > phase_, "the iterations are not in order of phase");
       finish_phase();
@@ -195,7 +195,10 @@ class PhaseFolds {
     }
     record_.require(phase < std::ssize(run_.trials) && run_.trials[phase].contains(job),
                     "an iteration belongs to no window");
-    return folds_.try_emplace(job, record_, run_.job_ranks[job]).first->second;
+    static const std::vector<int> whole_job{every_rank};
+    const bool is_summary = rank == every_rank && run_.trials[phase][job].window.summarised == true;
+    return folds_.try_emplace(job, record_, is_summary ? whole_job : run_.job_ranks[job])
+        .first->second;
   }
 
   const RecordReader& record_;

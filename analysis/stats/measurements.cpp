@@ -6,6 +6,7 @@
 #include "analysis/stats/old_records.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
+#include "core/units.hpp"
 #include "record/damage.hpp"
 
 namespace crosstalk {
@@ -29,17 +30,46 @@ void read_paths(const RecordReader& record, Measurements& run) {
   });
 }
 
-void read_sending(const RecordReader& record, Measurements& run) {
+/// Calls `visit(row, trial, position, ranks)` for each row of one rank of a job.
+template <class Row, class Visit>
+void scan_by_rank(const RecordReader& record, Measurements& run, Visit visit) {
   std::vector<std::map<int, std::size_t>> positions(run.job_ranks.size());
-  record.scan<SendingRow>([&](const SendingRow& row) {
+  record.scan<Row>([&](const Row& row) {
     JobTrial& trial = trial_of(record, run, row.phase, row.job);
     auto& of_rank = positions[row.job];
     if (of_rank.empty())
       for (const int rank : run.job_ranks[row.job]) of_rank.emplace(rank, of_rank.size());
     record.require(of_rank.contains(row.rank), "a row is of a rank outside its job");
-    trial.rank_sending.resize(run.job_ranks[row.job].size());
-    trial.rank_sending[of_rank[row.rank]] = row.share;
+    visit(row, trial, of_rank[row.rank], run.job_ranks[row.job].size());
   });
+}
+
+void read_sending(const RecordReader& record, Measurements& run) {
+  scan_by_rank<SendingRow>(
+      record, run,
+      [](const SendingRow& row, JobTrial& trial, std::size_t position, std::size_t ranks) {
+        trial.rank_sending.resize(ranks);
+        trial.rank_sending[position] = row.share;
+      });
+}
+
+void read_rank_totals(const RecordReader& record, Measurements& run) {
+  scan_by_rank<RankTotalRow>(
+      record, run,
+      [](const RankTotalRow& row, JobTrial& trial, std::size_t position, std::size_t ranks) {
+        if (trial.sorted_ns.empty()) return;
+        const auto count = static_cast<double>(trial.sorted_ns.size());
+        trial.rank_transfer_s.resize(ranks);
+        trial.rank_compute_s.resize(ranks);
+        trial.rank_compute_s[position] = seconds(Duration(row.compute_ns)) / count;
+        trial.rank_transfer_s[position] =
+            seconds(Duration(row.length_ns)) / count - trial.rank_compute_s[position];
+      });
+  for (const auto& phase : run.trials)
+    for (const auto& [job, trial] : phase)
+      record.require(
+          trial.sorted_ns.empty() || trial.rank_transfer_s.size() == run.job_ranks[job].size(),
+          "a summarised job has no totals for its ranks");
 }
 
 void read_jobs(const RecordReader& record, Measurements& run) {
@@ -85,6 +115,7 @@ Measurements read_measurements(const RecordReader& record) {
   read_jobs(record, run);
   read_phases(record, run);
   add_iterations(record, run);
+  read_rank_totals(record, run);
   read_paths(record, run);
   read_sending(record, run);
   run.events = record.read<EventRow>();

@@ -29,9 +29,10 @@ Estimate paired_ratio(std::span<const double> top, std::span<const double> botto
   const auto trials = static_cast<double>(top.size());
   double squares = 0;
   for (std::size_t k = 0; k < top.size(); ++k) squares += std::pow(top[k] - ratio * bottom[k], 2);
-  const double standard_error = std::sqrt(squares / (trials - 1) / trials) / mean_of(bottom);
-  const double reach = quantile(boost::math::students_t(trials - 1), 0.975) * standard_error;
-  return {ratio, Interval{ratio - reach, ratio + reach}};
+  const double relative_error = std::sqrt(squares / (trials - 1) / trials) / mean_of(top);
+  const double reach =
+      std::exp(quantile(boost::math::students_t(trials - 1), 0.975) * relative_error);
+  return {ratio, Interval{ratio / reach, ratio * reach}};
 }
 
 Estimate independent_ratio(std::span<const double> top, std::span<const double> bottom) {
@@ -69,13 +70,23 @@ double Distribution::share_up_to(std::int64_t ns) const {
 }
 
 double Distribution::kolmogorov_smirnov(const Distribution& other) const {
-  // Between two of this one's steps the gap is widest at an end.
+  std::vector<std::pair<std::int64_t, double>> steps;  // a time, and what it adds to the gap
+  const auto add_steps = [&](const Distribution& side, double sign) {
+    for (const auto times : side.trials_)
+      for (const std::int64_t ns : times)
+        steps.emplace_back(ns, sign / static_cast<double>(times.size() * side.trials_.size()));
+  };
+  add_steps(*this, 1);
+  add_steps(other, -1);
+  std::ranges::sort(steps);
+  double gap = 0;
   double widest = 0;
-  for (const auto times : trials_)
-    for (const std::int64_t step : times)
-      for (const std::int64_t ns : {step - 1, step})
-        widest = std::max(widest, std::abs(share_up_to(ns) - other.share_up_to(ns)));
-  return widest;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    gap += steps[i].second;
+    if (i + 1 == steps.size() || steps[i + 1].first != steps[i].first)
+      widest = std::max(widest, std::abs(gap));
+  }
+  return std::min(widest, 1.0);
 }
 
 double Distribution::wasserstein_ns(const Distribution& other) const {

@@ -23,7 +23,7 @@ double lower_median(std::vector<double> values);
 double upper_quartile(std::vector<double> values);
 
 /// mean(top) over mean(bottom), where entry k of each comes from trial k. The interval is Student's
-/// t on the pairs' residuals from that ratio.
+/// t on the ratio's logarithm, from the pairs' residuals.
 Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom);
 
 /// The same where the trials of the two have nothing to do with each other. The interval is Welch's

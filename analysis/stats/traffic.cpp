@@ -15,7 +15,7 @@ class TrafficFold {
   void add(const FlowRow& flow) {
     const RankRow& source = ranks_[flow.source];
     const bool through_nic =
-        flow.through_nic.value_or(source.host != ranks_[flow.destination].host);
+        flow.through_nic ? *flow.through_nic : source.host != ranks_[flow.destination].host;
     const auto bytes = static_cast<double>(flow.bytes);
     if (through_nic) expect(flow.phase, flow.job, {flow.source}, bytes);
     // Every phase of a job has the same flows.
@@ -127,10 +127,12 @@ std::vector<Payloads> add_traffic(const RecordReader& record, Measurements& run)
   TrafficFold fold(run);
   const auto is_rank = [&](int rank) { return rank >= 0 && rank < std::ssize(run.header.ranks); };
   record.scan<FlowRow>([&](const FlowRow& flow) {
-    record.require(flow.phase >= 0 && flow.phase < std::ssize(run.phases) &&
-                       run.trials[flow.phase].contains(flow.job) && is_rank(flow.source) &&
-                       is_rank(flow.destination) && flow.bytes >= 0,
-                   "a flow belongs to no window or no rank");
+    record.require(
+        flow.phase >= 0 && flow.phase < std::ssize(run.phases) &&
+            run.trials[flow.phase].contains(flow.job) && is_rank(flow.source) &&
+            (is_rank(flow.destination) || (flow.destination == every_rank && flow.through_nic)) &&
+            flow.bytes >= 0,
+        "a flow belongs to no window or no rank");
     fold.add(flow);
   });
   fold.finish();

@@ -59,11 +59,48 @@ TEST(Interval, CoversTheTruthWhenEachTrialCollidesOrNot) {
   EXPECT_GE(share, 0.90);
 }
 
+TEST(Interval, CoversTheTruthWhenTrialsAreSkewed) {
+  for (const int trials : {3, 5, 20}) {
+    const auto is_nominal = AllOf(testing::Ge(0.92), testing::Le(0.98));
+    EXPECT_THAT(
+        coverage(trials, std::exp(0.125),
+                 [](Random& random) {
+                   return std::pair{std::lognormal_distribution<double>(0, 0.5)(random), 1.0};
+                 }),
+        is_nominal)
+        << trials << " lognormal trials";
+    EXPECT_THAT(coverage(trials, 1,
+                         [](Random& random) {
+                           return std::pair{std::exponential_distribution<double>()(random), 1.0};
+                         }),
+                is_nominal)
+        << trials << " exponential trials";
+  }
+}
+
+TEST(Interval, IsPositiveHoweverWide) {
+  EXPECT_GT(paired_ratio(std::vector{2.0, 9.0, 260.0}, std::vector{1.0, 1.0, 1.0}).ci95.value().low,
+            0);
+}
+
+TEST(Distribution, TheWidestGapIsFoundAcrossTrialsAndTies) {
+  const std::vector<std::int64_t> early{1, 2, 2, 3};
+  const std::vector<std::int64_t> late{2, 9};
+  Distribution both;
+  both.add_trial(early);
+  both.add_trial(late);
+  Distribution one;
+  one.add_trial(early);
+  EXPECT_DOUBLE_EQ(both.kolmogorov_smirnov(one), 0.25);
+  EXPECT_DOUBLE_EQ(one.kolmogorov_smirnov(both), 0.25);
+  EXPECT_DOUBLE_EQ(both.kolmogorov_smirnov(both), 0);
+}
+
 TEST(Interval, IsStudentsAndNeedsThreeTrials) {
   // The residuals are -1, 0 and 1, and t(0.975, 2) is 4.30265.
   const Estimate estimate = paired_ratio(std::vector{3.0, 4.0, 5.0}, std::vector{2.0, 2.0, 2.0});
   EXPECT_EQ(estimate.value, 2);
-  EXPECT_NEAR(estimate.ci95.value().high, 2 + 4.30265 / std::sqrt(3) / 2, 1e-5);
+  EXPECT_NEAR(estimate.ci95.value().high, 2 * std::exp(4.30265 / std::sqrt(3) / 4), 1e-5);
   EXPECT_FALSE(paired_ratio(std::vector{3.0, 4.0}, std::vector{2.0, 2.0}).ci95);
 }
 

@@ -104,7 +104,7 @@ TEST_F(InventedRun, TheAnswerGivesTheSlowdownOverPairedTrials) {
   }
   add_phase(0, 3, true, 900, 5);
   EXPECT_EQ(answer_sentences(summary()).at(0),
-            "With first, gpt is 11% slower beside bert, 95% interval 9–13%.");
+            "With first, gpt is 11% slower beside bert, 95% interval 9–14%.");
   EXPECT_EQ(count_of(summary(), codes::incomplete_run), 1);
 }
 

@@ -33,5 +33,5 @@ def ratio(top, bottom):
     """The value and the ends of its interval."""
     top, bottom = top["trial_means_s"], bottom["trial_means_s"]
     value = top.mean() / bottom.mean()
-    error = np.std(top - value * bottom, ddof=1) / np.sqrt(len(top)) / bottom.mean()
-    return value + STUDENT_T_975[len(top)] * error * np.array([0, -1, 1])
+    error = np.std(top - value * bottom, ddof=1) / np.sqrt(len(top)) / top.mean()
+    return value * np.exp(STUDENT_T_975[len(top)] * error * np.array([0, -1, 1]))

@@ -68,6 +68,30 @@ def test_counted_iterations_are_those_that_start_in_the_window(record):
     assert 5 not in rows["rank"]
 
 
+def test_a_job_with_too_many_rows_keeps_its_iterations_and_each_ranks_totals():
+    call(mpirun(5) + run_words(jobs=JOBS, max_rows=2))
+    result, rows, totals = report(), table("iterations"), table("rank_totals")
+    assert set(rows["rank"]) == {-1} and "ranks-summarised" in codes_of(result)
+    for row, job in enumerate(result["arms"][0]["jobs"]):
+        for key, value in recompute.figures("run.h5", row, "together").items():
+            assert job["together"][key] == pytest.approx(value, rel=1e-9), key
+    for phase, job, length, compute in zip(*(totals[column] for column in (
+            "phase", "job", "length_ns", "compute_ns"))):
+        own = (rows["phase"] == phase) & (rows["job"] == job) & (rows["counted"] == 1)
+        lengths = (rows["end_ns"] - rows["start_ns"])[own]
+        assert length == pytest.approx(lengths.sum(), abs=2 * lengths.max() + 50e6)
+        assert job == 1 or compute >= 1e6 * own.sum()
+    assert sorted(totals["rank"]) == sorted(2 * [0, 1, 2, 3, 4])
+    flows = table("flows")
+    assert set(flows["destination"][flows["job"] == 0]) == {-1}
+    assert set(flows["bytes"][flows["job"] == 0]) == {300 * 1024 * 4 // 3}
+
+
+def test_every_interval_of_a_wide_slowdown_is_positive():
+    for arm in report(ROOT / "results/congestion.h5")["arms"]:
+        assert arm["jobs"][0]["slowdown"]["ci95"][0] > 0
+
+
 def test_counters_share_the_iterations_time_axis(record):
     rows, samples, counters = (table(name, record)
                                for name in ("iterations", "counter_samples", "counters"))
@@ -209,6 +233,13 @@ def assert_holds(found, kept):
 def test_records_of_every_format_still_open(name):
     kept = json.loads((FIXTURES / f"{name}.json").read_text())
     found = report(FIXTURES / f"{name}.h5")
+    # The release's intervals had the same relative error, but on a linear scale.
+    for job in (job for arm in kept.get("arms", []) for job in arm["jobs"]):
+        for estimate, offset in ((job.get("slowdown"), 0), (job.get("gain"), 1)):
+            if estimate and estimate["ci95"]:
+                ratio = estimate["value"] + offset
+                estimate["ci95"] = [ratio * np.exp((end + offset) / ratio - 1) - offset
+                                    for end in estimate["ci95"]]
     # Later releases may also find more, and list it in another order.
     for finding in kept.pop("findings", []):
         same = [each for each in found["findings"]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/stats/causes/arm_advice.hpp"
 #include "analysis/stats/recorded_links.hpp"
 #include "core/checkup.hpp"
 #include "core/error.hpp"
@@ -117,14 +118,8 @@ class Case {
         .evidence = {{"demand_over_rate", load}}};
     finding.subjects.insert(finding.subjects.begin(), links_.subject(link));
     if (const auto free = together_.had_free_path.find(direction);
-        free != together_.had_free_path.end()) {
+        free != together_.had_free_path.end())
       finding.evidence["free_path"] = free->second ? 1 : 0;
-      finding.summary += free->second ? ", though a free path existed" : ", and no path was free";
-      finding.advice =
-          free->second ? "Measure the gain of collision-free paths: --compare paths=hash,disjoint"
-                       : "Place the jobs under different leaves, or put one in a higher-priority "
-                         "traffic class.";
-    }
     return finding;
   }
 
@@ -228,6 +223,7 @@ std::optional<Finding> attribute(const Summary& summary, const ArmSummary& arm,
                          return entry.second.size();
                        })->second;
   Finding finding = causes.rbegin()->second;
+  advise_from_arms(finding, summary, job);
   finding.subjects.insert(finding.subjects.begin(), Subject::of_job(job.row->name));
   finding.summary = fmt::format("{}{} is slowed {:.2f} times{} {}.",
                                 summary.arms.size() > 1 ? "With " + arm.name + ", " : "",

@@ -6,6 +6,8 @@
 
 #include "analysis/stats/causes/alarms.hpp"
 #include "analysis/stats/causes/attribution.hpp"
+#include "analysis/stats/causes/model_checks.hpp"
+#include "analysis/stats/causes/path_doubts.hpp"
 #include "analysis/stats/causes/stragglers.hpp"
 #include "core/checkup.hpp"
 #include "core/text.hpp"
@@ -55,58 +57,9 @@ void add_notes(const Summary& summary, Findings& findings) {
 
 void add_causes(const Summary& summary, Findings& findings) {
   for (const Findings& some :
-       {find_alarms(summary.run), find_stragglers(summary), attribute_slowdowns(summary)})
+       {find_path_doubts(summary), compare_with_model(summary), find_alarms(summary.run),
+        find_stragglers(summary), attribute_slowdowns(summary)})
     findings.insert(findings.end(), some.begin(), some.end());
-}
-
-/// Where the paths are known, so is the time, and a job that takes much longer has lost something.
-void check_expected_times(const Summary& summary, Findings& findings) {
-  constexpr double tolerance = 1.25;
-  constexpr double shortest_s = 0.01;
-  const JobSummary* worst = nullptr;
-  double ratio = tolerance;
-  for (const ArmSummary& arm : summary.arms)
-    for (const JobSummary& job : arm.jobs)
-      if (job.row->paths_known == true && job.alone && job.alone->figures &&
-          job.alone->expected > shortest_s &&
-          job.alone->figures->mean / *job.alone->expected > ratio) {
-        worst = &job;
-        ratio = job.alone->figures->mean / *job.alone->expected;
-      }
-  if (worst == nullptr) return;
-  findings.push_back(
-      {codes::below_expected,
-       Severity::warning,
-       {Subject::of_job(worst->row->name)},
-       fmt::format(
-           "Alone, {} takes {} an iteration, {:.2f} times the {} expected on a healthy fabric.",
-           worst->row->name, format_seconds(worst->alone->figures->mean), ratio,
-           format_seconds(*worst->alone->expected)),
-       "Run `crosstalk accept` to find a slow or dead link or plane, and `crosstalk doctor` to "
-       "check that the hosts can reach line rate.",
-       {{"over_expected", ratio}}});
-}
-
-void check_steering(const Summary& summary, Findings& findings) {
-  Findings found;
-  for (const ArmSummary& arm : summary.arms) {
-    if (arm.steering == nullptr || arm.steering->steering == "held") continue;
-    const std::string note = arm.steering->steering_note.value_or("");
-    found.push_back(
-        arm.steering_failed()
-            ? Finding{codes::steering_failed,
-                      Severity::warning,
-                      {Subject::of_arm(arm.name)},
-                      fmt::format("Path steering had no effect, so no gain is reported: {}.", note),
-                      "Check whether the NIC ignores the flow label, the switches' ECMP hash uses "
-                      "more than the ports, adaptive routing is on, or something other than the "
-                      "links limits these flows."}
-            : Finding{codes::steering_unchecked,
-                      Severity::info,
-                      {Subject::of_arm(arm.name)},
-                      fmt::format("Path steering could not be verified: {}.", note)});
-  }
-  for (Finding& finding : merge_findings(found)) findings.push_back(std::move(finding));
 }
 
 void check_completeness(const Summary& summary, Findings& findings) {
@@ -141,6 +94,13 @@ void check_windows(const Summary& summary, Findings& findings) {
                   "counts.",
        .advice = "Use --set max_samples=N to raise the limit, or --set duration=TIME to shorten "
                  "the windows."});
+  add_about(findings,
+            jobs_with_trial(summary,
+                            [](const JobTrial& trial) { return trial.window.summarised == true; }),
+            {.code = codes::ranks_summarised,
+             .summary = "{} had more rows than max_rows, so the record has the job's time in every "
+                        "iteration, but only totals of each rank's iterations or flows.",
+             .advice = "The times are the same. To keep every row, raise it: --set max_rows=N"});
 }
 
 void check_replication(const Summary& summary, Findings& findings) {
@@ -289,9 +249,8 @@ void check_nics(const Summary& summary, Findings& findings) {
 
 std::vector<Finding> find_caveats(const Summary& summary) {
   Findings findings;
-  for (const auto check :
-       {check_completeness, check_windows, check_cpu, check_nics, check_line_rate, check_steering,
-        check_expected_times, add_causes, check_replication, check_clocks, add_notes})
+  for (const auto check : {check_completeness, check_windows, check_cpu, check_nics,
+                           check_line_rate, add_causes, check_replication, check_clocks, add_notes})
     check(summary, findings);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;

@@ -35,13 +35,25 @@ std::map<std::size_t, double> slow_to_compute(const JobRow& job, const PhaseSumm
                 [&](double own, double usual) { return own > usual + margin; });
 }
 
+/// Flows that ECMP puts on one link are slow too, but seldom the same ones in three trials. In
+/// fewer, the paths must show that no link carried more than a NIC did.
+bool may_be_collision(const JobSummary& job, const PhaseSummary& phases) {
+  if (phases.trials.size() >= 3 || job.row->paths_known == true) return false;
+  const double sent = job.traffic->nic_bytes / std::max(job.traffic->nics_loaded, 1);
+  return std::ranges::any_of(phases.trials, [&](const auto& entry) {
+    return !entry.second->knows_all_paths ||
+           std::ranges::any_of(entry.second->link_bytes,
+                               [&](const auto& link) { return link.second > 1.5 * sent; });
+  });
+}
+
 /// Only where every rank has the same to send, for long enough to be sampled.
 std::map<std::size_t, double> slow_to_send(const JobSummary& job, const PhaseSummary& phases) {
   // A record may name a pattern that this release does not have.
   const auto patterns = all_patterns();
   const auto pattern = std::ranges::find(patterns, job.row->pattern, &Pattern::name);
   if (pattern == patterns.end() || !pattern->loads_ranks_evenly || job.ranks->size() < 4 ||
-      job.traffic == nullptr || job.traffic->in_host_bytes > 0 || phases.trials.size() < 3 ||
+      job.traffic == nullptr || job.traffic->in_host_bytes > 0 || may_be_collision(job, phases) ||
       phases.figures->mean_transfer < 0.01 ||
       phases.figures->mean < 1.1 * phases.expected.value_or(0))
     return {};
