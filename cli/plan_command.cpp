@@ -72,11 +72,13 @@ int plan(const PlanFlags& options) {
   Plan plan = make_plan(options.scenario, cluster, inputs);
   skip_in_host(plan, cluster, jobs_to_skip(plan, cluster, {}));
   const Forecast expected = forecast(plan, cluster, {});
-  PlanReport report{cluster, plan, expected, doubts_about(*cluster.fabric)};
+  const RunCost cost = cost_of_run(plan, cluster, expected);
+  PlanReport report{cluster, plan, expected, cost, doubts_about(*cluster.fabric)};
   // Which transport `auto` means is for the launch to say.
   for (const Finding& note : plan.notes)
     if (note.code != codes::transport_chosen) report.findings.push_back(note);
-  report.findings.insert(report.findings.end(), expected.findings.begin(), expected.findings.end());
+  for (const auto& more : {cost.findings, expected.findings})
+    report.findings.insert(report.findings.end(), more.begin(), more.end());
   write_launch_files(options, plan, cluster);
   print_result(options.json ? plan_json(report) : plan_text(report));
   return 0;

@@ -159,6 +159,21 @@ class Chooser {
   std::int64_t work_ = 0;
 };
 
+/// The load on each flow's fullest link, or 1 if that is more.
+std::vector<double> fullest_links(std::span<const PathOptions> flows, std::span<const int> chosen) {
+  std::map<LinkDirection, double> loads;
+  for (std::size_t flow = 0; flow < flows.size(); ++flow)
+    if (!flows[flow].candidates.empty())
+      for (const auto& load : flows[flow].candidates[chosen[flow]])
+        loads[load.direction] += load.share;
+  std::vector<double> fullest(flows.size(), 1);
+  for (std::size_t flow = 0; flow < flows.size(); ++flow)
+    if (!flows[flow].candidates.empty())
+      for (const auto& load : flows[flow].candidates[chosen[flow]])
+        fullest[flow] = std::max(fullest[flow], loads[load.direction]);
+  return fullest;
+}
+
 }  // namespace
 
 std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed) {
@@ -166,20 +181,20 @@ std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed) {
 }
 
 double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen) {
-  std::map<LinkDirection, double> loads;
-  for (std::size_t flow = 0; flow < flows.size(); ++flow)
-    if (!flows[flow].candidates.empty())
-      for (const auto& load : flows[flow].candidates[chosen[flow]])
-        loads[load.direction] += load.share;
+  const std::vector<double> fullest = fullest_links(flows, chosen);
   double total = 0;
-  for (std::size_t flow = 0; flow < flows.size(); ++flow) {
-    if (flows[flow].candidates.empty()) continue;
-    double fullest = 1;
-    for (const auto& load : flows[flow].candidates[chosen[flow]])
-      fullest = std::max(fullest, loads[load.direction]);
-    total += 1 / fullest;
-  }
+  for (std::size_t flow = 0; flow < flows.size(); ++flow)
+    if (!flows[flow].candidates.empty()) total += 1 / fullest[flow];
   return total;
+}
+
+int count_crowded(std::span<const PathOptions> flows, std::span<const int> chosen) {
+  constexpr double overloaded = 1.15;
+  const std::vector<double> fullest = fullest_links(flows, chosen);
+  int count = 0;
+  for (std::size_t flow = 0; flow < flows.size(); ++flow)
+    if (flows[flow].aim == PathOptions::Aim::apart && fullest[flow] > overloaded) ++count;
+  return count;
 }
 
 }  // namespace crosstalk

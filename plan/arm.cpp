@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
+#include "plan/critical_path.hpp"
 #include "plan/in_host.hpp"
 #include "plan/priority.hpp"
 #include "plan/ranks.hpp"
@@ -16,6 +17,8 @@
 
 namespace crosstalk {
 namespace {
+
+constexpr std::array size_keys{"size", "link_time", "transfer_time", "matrix"};
 
 Duration parse_positive_duration(std::string_view text) {
   const Duration duration = parse_duration(text);
@@ -52,6 +55,8 @@ Timing resolve_timing(const Settings& top) {
   read("wait", timing.waiting, parse_waiting);
   read("max_samples", timing.max_samples,
        [](std::string_view text) { return parse_integer(text, 1024, 1 << 25); });
+  read("max_rows", timing.max_rows,
+       [](std::string_view text) { return parse_integer(text, 1, std::int64_t{1} << 40); });
   read("min_iterations", timing.min_iterations,
        [&](std::string_view text) { return parse_integer(text, 1, timing.max_samples / 2); });
   read("message_times", timing.message_times, parse_boolean);
@@ -65,7 +70,7 @@ Rate link_rate(const Settings& top, ArmContext& context) {
   constexpr Rate assumed{10e9};
   context.note({.code = codes::link_rate_assumed,
                 .summary = fmt::format(
-                    "The NICs report no link speed, so link_time was converted to sizes at {}.",
+                    "The NICs report no link speed, so times were converted to sizes at {}.",
                     format_rate(assumed)),
                 .advice = "Set the real speed, as in --set link_rate=400Gbps."});
   return assumed;
@@ -93,9 +98,22 @@ void align_size(Job& job, ArmContext& context) {
   job.workload.size = aligned;
 }
 
+/// How many times its size a job's critical path carries. Inside one host it is taken to be as
+/// between hosts.
+double sizes_on_critical_path(Job job, const ArmContext& context) {
+  job.workload.size = mebibyte * job.workload.ranks;
+  double bytes = critical_path_bytes(job, context.locations);
+  if (bytes == 0) {
+    std::vector<Location> apart(context.locations.size());
+    for (int rank = 0; rank < std::ssize(apart); ++rank) apart[rank] = {.host = rank, .nic = rank};
+    bytes = critical_path_bytes(job, apart);
+  }
+  return bytes / static_cast<double>(job.workload.size);
+}
+
 void resolve_size(Job& job, const JobSettings& settings, const Settings& top, ArmContext& context) {
   const Settings& own = settings.own;
-  for (const char* key : {"size", "link_time", "matrix"})
+  for (const char* key : size_keys)
     if (own.find(key) != nullptr) job.size_origin = own.place_of(key);
   const Setting* matrix = own.find("matrix");
   if (job.pattern->sizing == Sizing::matrix) {
@@ -112,8 +130,11 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
                      job.name);
 
   job.workload.size = own.get("size", parse_size).value_or(0);
-  if (const auto time = own.get("link_time", parse_positive_duration)) {
-    const double bytes = seconds(*time) * link_rate(top, context).bytes_per_second();
+  const auto transfer_time = own.get("transfer_time", parse_positive_duration);
+  if (const auto time =
+          transfer_time ? transfer_time : own.get("link_time", parse_positive_duration)) {
+    const double bytes = seconds(*time) * link_rate(top, context).bytes_per_second() /
+                         (transfer_time ? sizes_on_critical_path(job, context) : 1);
     if (bytes > static_cast<double>(largest_size))
       throw InputError("{}: that is more than the largest size, {}", job.size_origin,
                        format_size(largest_size));
@@ -205,7 +226,7 @@ void resolve_pattern(Job& job, const JobSettings& settings, const ArmContext& co
 }
 
 void resolve_model(Job& job, const JobSettings& settings, ArmContext& context) {
-  for (const char* key : {"size", "link_time", "matrix"})
+  for (const char* key : size_keys)
     if (settings.own.find(key) != nullptr)
       throw InputError("{}: a training job takes its sizes from its model; set scale instead",
                        settings.own.place_of(key));
@@ -271,12 +292,12 @@ std::vector<TransportTraits> transports_of_arm(const ScenarioSettings& scenario,
 Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context) {
   const Settings& top = scenario.top();
 
-  top.get("link_rate", parse_rate);  // checked even where no job needs it
-
+  const auto given_rate = top.get("link_rate", parse_rate);
   Arm arm{.name = std::move(name),
           .timing = resolve_timing(top),
           .step_latency = top.get("step_latency", parse_duration),
-          .traces = top.get("trace", parse_boolean).value_or(true)};
+          .traces = top.get("trace", parse_boolean).value_or(true),
+          .link_rate = given_rate ? given_rate : context.cluster.link_rate};
   const auto draft = [&](const JobSettings& job, std::vector<int> ranks) {
     return resolve_traffic(job, std::move(ranks), top, context);
   };

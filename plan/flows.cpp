@@ -148,7 +148,8 @@ FlowOptions::FlowOptions(const std::vector<Flow>& flows, const PathTerms& terms,
 
 FlowOptions::Choice FlowOptions::choose(Seed seed) const {
   const std::vector<int> candidates = choose_paths(options_, seed);
-  Choice choice{.pace = total_pace(options_, candidates)};
+  Choice choice{.pace = total_pace(options_, candidates),
+                .crowded = count_crowded(options_, candidates)};
   choice.paths.reserve(option_of_.size());
   for (const int option : option_of_) choice.paths.push_back(pinned_[option] + candidates[option]);
   return choice;

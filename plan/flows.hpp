@@ -32,6 +32,13 @@ struct Flow {
 };
 
 inline constexpr std::int64_t most_steered_flows = 1 << 18;
+/// Without steering, paths are learnt and recorded for this many.
+inline constexpr std::int64_t most_followed_flows = 1 << 14;
+
+/// How many entropy indices are traced to find a flow the path that its policy wants.
+constexpr int entropy_indices_for(Paths policy) {
+  return policy == Paths::pinned || policy == Paths::collide ? 512 : is_steered(policy) ? 64 : 1;
+}
 
 /// An arm's flows without their paths, those of the highest class first. Nothing if there may be
 /// more than `most`.
@@ -56,6 +63,7 @@ class FlowOptions {
   struct Choice {
     std::vector<int> paths;  ///< for each flow
     double pace = 0;         ///< as `total_pace` gives it
+    int crowded = 0;         ///< as `count_crowded` gives it
   };
   [[nodiscard]] Choice choose(Seed seed) const;
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "plan/critical_path.hpp"
 #include "plan/expected_times.hpp"
 #include "plan/forecast_findings.hpp"
 #include "plan/in_host.hpp"
@@ -79,6 +80,9 @@ class Forecaster {
     ArmForecast result;
     for (int job = 0; job < std::ssize(arm.jobs); ++job)
       result.jobs.push_back(of_job(arm.jobs[job], plan_.job_row(index, job)));
+    for (std::size_t job = 0; job < arm.jobs.size() && arm.link_rate; ++job)
+      result.jobs[job].critical_path_s =
+          critical_path_bytes(arm.jobs[job], locations_) / arm.link_rate->bytes_per_second();
     if (fabric_ == nullptr) return result;
     expect_times(result, arm, {*fabric_, *mapper_, locations_, conditions_, cluster_});
     std::vector<BusyLink> links = loaded_links(result, *fabric_);
@@ -139,24 +143,6 @@ void find_limits(const Job& job, JobForecast& forecast, const Cluster& cluster) 
     forecast.nic_load = nic_s / forecast.expected->alone_s;
 }
 
-/// A checked iteration, a warm-up of at least one, and a window whose last one runs to its end.
-double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast) {
-  double longest = 0;
-  double longest_measured = 0;
-  for (int job = 0; job < std::ssize(arm.jobs); ++job) {
-    if (!phase.runs(job)) continue;
-    double period = seconds(arm.jobs[job].compute);
-    if (const auto& expected = forecast.jobs[job].expected)
-      period = phase.alone ? expected->alone_s : expected->together_s.value_or(expected->alone_s);
-    longest = std::max(longest, period);
-    if (!arm.jobs[job].background) longest_measured = std::max(longest_measured, period);
-  }
-  const double window =
-      std::max(seconds(arm.timing.duration),
-               static_cast<double>(arm.timing.min_iterations - 1) * longest_measured);
-  return longest + std::max(seconds(arm.timing.warmup), longest) + window + longest;
-}
-
 }  // namespace
 
 std::optional<Rate> Conditions::in_host_rate(int row, const Cluster& cluster) const {
@@ -178,19 +164,37 @@ Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& co
   return result;
 }
 
-Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster& cluster) {
+double period_of(const Phase& phase, const Job& job, const JobForecast& forecast) {
+  constexpr double round_s = 5e-6;
+  if (const auto& expected = forecast.expected)
+    return phase.alone ? expected->alone_s : expected->together_s.value_or(expected->alone_s);
+  return seconds(job.compute) + forecast.critical_path_s +
+         round_s * (job.pattern->rounds != nullptr ? job.pattern->rounds(job.workload) : 1);
+}
+
+double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast) {
+  double longest = 0;
+  double longest_measured = 0;
+  for (int job = 0; job < std::ssize(arm.jobs); ++job) {
+    if (!phase.runs(job)) continue;
+    const double period = period_of(phase, arm.jobs[job], forecast.jobs[job]);
+    longest = std::max(longest, period);
+    if (!arm.jobs[job].background) longest_measured = std::max(longest_measured, period);
+  }
+  const double window =
+      std::max(seconds(arm.timing.duration),
+               static_cast<double>(arm.timing.min_iterations - 1) * longest_measured);
+  return longest + std::max(seconds(arm.timing.warmup), longest) + window + longest;
+}
+
+Duration timeout_for(const Arm& arm, const ArmForecast& forecast) {
   constexpr double margin = 4;
   constexpr double longest_s = 1e6;
+  if (arm.timing.timeout_was_given) return arm.timing.timeout;
   double expected_s = 0;
-  for (std::size_t i = 0; i < arm.jobs.size() && !arm.timing.timeout_was_given; ++i) {
-    const JobForecast& job = forecast.jobs[i];
-    const Bytes bytes =
-        job.footprint ? job.footprint->busiest_direction : 2 * arm.jobs[i].workload.size;
-    if (cluster.link_rate)
-      expected_s =
-          std::max(expected_s, static_cast<double>(bytes) / cluster.link_rate->bytes_per_second());
-    if (job.expected) expected_s = std::max(expected_s, job.expected->wire_s);
-  }
+  for (const JobForecast& job : forecast.jobs)
+    expected_s = std::max({expected_s, job.critical_path_s,
+                           job.expected ? job.expected->wire_s + job.expected->latency_s : 0});
   return std::max(arm.timing.timeout,
                   scaled(std::chrono::seconds(1), std::min(margin * expected_s, longest_s)));
 }

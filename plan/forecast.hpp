@@ -63,6 +63,7 @@ struct JobForecast {
   bool skips_forwarding = false;
   /// The share of an iteration alone in which its busiest NIC carries payload at the link rate.
   std::optional<double> nic_load;
+  double critical_path_s = 0;  ///< at the link rate, which needs no fabric; 0 where that is unknown
 };
 
 /// One direction of a link, with all the jobs on it.
@@ -100,7 +101,12 @@ Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& co
 
 /// The arm's `timeout`. Unless the user set it, it grows to hold transfers that are expected to be
 /// long.
-Duration timeout_for(const Arm& arm, const ArmForecast& forecast, const Cluster& cluster);
+Duration timeout_for(const Arm& arm, const ArmForecast& forecast);
+
+/// A job's iteration in a phase: as expected, or else the least that its critical path allows.
+double period_of(const Phase& phase, const Job& job, const JobForecast& forecast);
+/// A checked iteration, a warm-up of at least one, and a window whose last one runs to its end.
+double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast);
 
 /// "leaf0-spine1 up", or the link's group where forwarding is adaptive.
 std::string direction_name(const Fabric& fabric, LinkDirection direction);

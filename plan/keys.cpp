@@ -32,6 +32,7 @@ constexpr auto scenario_keys = std::to_array<Key>({
     {"min_iterations", Scope::scenario},
     {"timeout", Scope::scenario},
     {"max_samples", Scope::scenario},
+    {"max_rows", Scope::scenario},
     {"counter_interval", Scope::scenario},
     {"wait", Scope::scenario},
     {"link_rate", Scope::scenario},
@@ -56,11 +57,13 @@ constexpr auto scenario_keys = std::to_array<Key>({
     {"pattern", Scope::job},
     {"size", Scope::job, "size"},
     {"link_time", Scope::job, "size"},
+    {"transfer_time", Scope::job, "size"},
     {"matrix", Scope::job, "size"},
     {"ranks", Scope::job, "ranks"},
     {"hosts", Scope::job, "ranks"},
     {"count", Scope::job, "ranks"},
     {"racks", Scope::job, "ranks"},
+    {"max_count", Scope::job},
     {"gpus", Scope::job},
     {"placement", Scope::job},
     {"compute", Scope::job},
@@ -123,6 +126,7 @@ void Settings::override_with(const Setting& setting) {
   const Key& key = find_key(setting.key, setting.origin);
   std::erase_if(by_key_, [&](const auto& entry) { return excludes(key, entry.first); });
   if (key.says == "ranks" && key.name != "count") by_key_.erase("placement");
+  if (key.says == "ranks" && !setting.value.ends_with('%')) by_key_.erase("max_count");
   by_key_[std::string(key.name)] = setting;
 }
 

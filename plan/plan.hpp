@@ -60,6 +60,8 @@ struct Timing {
   Duration counter_interval = std::chrono::milliseconds(100);
   std::int64_t min_iterations = 5;
   std::int64_t max_samples = std::int64_t{1} << 23;  ///< iterations that a rank can record a phase
+  std::int64_t max_rows = std::int64_t{1}
+                          << 24;  ///< of a job in a phase, beyond which it is summarised
   Waiting waiting = Waiting::automatic;
   bool timeout_was_given = false;
   bool message_times = false;
@@ -71,6 +73,7 @@ struct Arm {
   std::vector<Job> jobs;
   std::optional<Duration> step_latency;  ///< for expected times, in place of the transport's usual
   bool traces = true;                    ///< whether probes may be sent to learn paths
+  std::optional<Rate> link_rate;         ///< the scenario's, or else the cluster's
 
   [[nodiscard]] bool has_steering() const;
 };

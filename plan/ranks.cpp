@@ -219,12 +219,23 @@ std::vector<int> take_named_ranks(RankPool& pool, const JobSettings& job) {
   if (ranks && job.own.find("placement") != nullptr)
     throw InputError("{}: this job names its own ranks, so there is nothing to place; use count",
                      job.own.place_of("placement"));
+  if (ranks && job.own.find("max_count") != nullptr)
+    throw InputError("{}: this job names its own ranks, so there is nothing to limit; use count",
+                     job.own.place_of("max_count"));
   return ranks.value_or(std::vector<int>{});
 }
 
+int most_ranks_of(const JobSettings& job) {
+  const auto parse = [](std::string_view text) {
+    return parse_integer(text, smallest_job, most_ranks);
+  };
+  return static_cast<int>(job.own.get("max_count", parse).value_or(most_ranks));
+}
+
 std::vector<int> take_counted_ranks(RankPool& pool, const JobSettings& job) {
+  const int most = most_ranks_of(job);
   const auto take = [&](std::string_view count) {
-    return pool.take_some(job, pool.parse_count(count), true);
+    return pool.take_some(job, std::min(pool.parse_count(count), most), true);
   };
   return job.own.get("count", take).value_or(std::vector<int>{});
 }
@@ -233,7 +244,7 @@ std::vector<int> take_counted_ranks(RankPool& pool, const JobSettings& job) {
 std::vector<int> take_share(RankPool& pool, const JobSettings& job, int sharers) {
   const int share = placement_of(job).name == "rail" ? std::max(pool.free_ranks(), smallest_job)
                                                      : pool.equal_share(sharers);
-  const int count = std::min(share, full_rank_count(job).value_or(share));
+  const int count = std::min({share, full_rank_count(job).value_or(share), most_ranks_of(job)});
   return located(job.origin, [&] { return pool.take_some(job, count, false); });
 }
 

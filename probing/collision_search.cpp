@@ -5,7 +5,6 @@
 namespace crosstalk {
 namespace {
 
-constexpr double nearly_full = 0.87;
 constexpr double rate_noise = 0.05;
 
 struct Attempt {
@@ -19,7 +18,7 @@ Attempt judge(const std::vector<SearchedPair>& pairs, EntropyIndices entropy_ind
   std::vector<double> paces;
   double slowest = 1;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    paces.push_back(std::clamp(rates[i] / pairs[i].share, 1e-3, 1.0));
+    paces.push_back(pace_of(pairs[i], rates[i]));
     if (pairs[i].policy == Paths::collide) slowest = std::min(slowest, paces.back());
   }
   Attempt outcome{std::move(entropy_indices)};
@@ -29,7 +28,7 @@ Attempt judge(const std::vector<SearchedPair>& pairs, EntropyIndices entropy_ind
     const bool collides = pairs[i].policy == Paths::collide;
     ++steered;
     outcome.score += collides ? 1 / paces[i] : paces[i];
-    if (collides ? paces[i] > slowest / nearly_full : paces[i] < nearly_full)
+    if (collides ? paces[i] > slowest / nearly_full_pace : paces[i] < nearly_full_pace)
       outcome.misplaced.push_back(i);
   }
   outcome.score /= steered;
@@ -48,35 +47,29 @@ EntropyIndices with_new_entropy(const std::vector<SearchedPair>& pairs, const At
       static_cast<std::size_t>(moving_share * static_cast<double>(moving.size()) + seed.fraction()),
       1));
   EntropyIndices entropy_indices = from.entropy_indices;
-  for (const int i : moving)
-    entropy_indices[{pairs[i].source, pairs[i].destination,
-                     static_cast<int>(seed.with("flow").with(i).below(pairs[i].flows))}] =
-        round * 128 + static_cast<int>(seed.with("draw").with(i).below(128));
+  for (const int i : moving) draw_new_entropy(entropy_indices, pairs[i], round, seed.with(i));
   return entropy_indices;
 }
 
 }  // namespace
 
-SearchResult search_by_measurement(
-    const std::vector<SearchedPair>& pairs, Seed seed,
-    const std::function<std::vector<double>(const EntropyIndices&)>& measure) {
+SearchResult search_for_collisions(const std::vector<SearchedPair>& pairs, Seed seed,
+                                   const MeasurePairs& measure) {
   constexpr int most_rounds = 300;
-  const bool collides = std::ranges::count(pairs, Paths::collide, &SearchedPair::policy) > 0;
-  const int rounds_without_gain = collides ? 40 : 100;
+  constexpr int rounds_without_gain = 40;
   const auto outcome_of = [&](const EntropyIndices& entropy_indices) {
     return judge(pairs, entropy_indices, measure(entropy_indices));
   };
   SearchResult result{.rounds = 1};
   Attempt current = outcome_of({});
   Attempt best = current;
-  for (int last_gain = 0; (collides || !best.misplaced.empty()) &&
-                          result.rounds < std::min(last_gain + rounds_without_gain, most_rounds);
+  for (int last_gain = 0; result.rounds < std::min(last_gain + rounds_without_gain, most_rounds);
        ++result.rounds) {
     const Attempt next =
         outcome_of(with_new_entropy(pairs, current, result.rounds, seed.with(result.rounds)));
     result.saw_a_difference |= std::abs(next.score - current.score) > rate_noise * current.score;
     if (next.score > best.score * (1 + rate_noise)) last_gain = result.rounds;
-    if (next.score > best.score || (!collides && next.misplaced.empty())) best = next;
+    if (next.score > best.score) best = next;
     if (next.score > best.score * (1 - rate_noise)) current = next;
   }
   result.is_repeatable = !result.saw_a_difference;

@@ -1,20 +1,20 @@
 #include "probing/path_search.hpp"
 
-#include <set>
-
 #include "topology/fabric_routes.hpp"
 
 namespace crosstalk {
 
 std::vector<Trace> search_paths(const PathSearch& search,
-                                const std::function<TracedRoute(int entropy_index)>& trace) {
+                                const std::function<TracedRoute(int entropy_index)>& trace,
+                                RouteSet* known) {
   constexpr int most_broken = 3;
   const FlowKey key = search.key;
   std::vector<Trace> traces;
-  std::set<std::vector<std::string>> seen;
-  for (int index = 0, stale = 0, broken = 0;
-       index < search.most_entropy_indices && !has_seen_all_paths(stale, seen.size()) &&
-       broken < most_broken;
+  RouteSet seen;
+  int stale = 0;
+  int broken = 0;
+  for (int index = 0; index < search.most_entropy_indices &&
+                      !has_seen_all_paths(stale, seen.size()) && broken < most_broken;
        ++index) {
     const TracedRoute route = trace(index);
     broken += route.is_whole ? 0 : 1;
@@ -24,8 +24,10 @@ std::vector<Trace> search_paths(const PathSearch& search,
       traces.back().hops.reserve(route.hops.size());
       for (const std::string& address : route.hops) traces.back().hops.push_back({address});
     }
-    if (route.is_whole && route.hops.size() < 2) break;  // under one switch
+    const bool is_under_one_switch = route.is_whole && route.hops.size() < 2;
+    if (is_under_one_switch || (known != nullptr && seen == *known)) break;
   }
+  if (known != nullptr && broken == 0 && has_seen_all_paths(stale, seen.size())) *known = seen;
   return traces;
 }
 

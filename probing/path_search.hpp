@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,13 @@ struct TracedRoute {
   bool is_whole = false;
 };
 
-/// Tries a flow's entropy indices until no new path turns up. The hops have no names yet.
+/// The hops of every path to one destination. Empty until a search has seen them all.
+using RouteSet = std::set<std::vector<std::string>>;
+
+/// Tries a flow's entropy indices until no new path turns up, or until it has seen just those that
+/// are `known`, which it keeps up to date. The hops have no names yet.
 std::vector<Trace> search_paths(const PathSearch& search,
-                                const std::function<TracedRoute(int entropy_index)>& trace);
+                                const std::function<TracedRoute(int entropy_index)>& trace,
+                                RouteSet* known = nullptr);
 
 }  // namespace crosstalk

@@ -10,6 +10,7 @@
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "probing/collision_search.hpp"
+#include "probing/disjoint_search.hpp"
 
 namespace crosstalk {
 namespace {
@@ -17,7 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr StreamTiming probe_timing{.warmup = 60ms, .window = 100ms};
-constexpr std::int64_t most_followed_flows = 1 << 14;
 
 bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
 
@@ -48,6 +48,7 @@ class RoutingPlanner {
     if (!arm_.has_steering() && std::ranges::count(meets, true) > 0)
       discover([&](const Flow& flow) { return meets[&flow - flows_.data()]; }, true);
     describe();
+    count_untraced();
     return std::move(routing_);
   }
 
@@ -65,9 +66,8 @@ class RoutingPlanner {
     std::vector<PathQuery> queries;
     for (const Flow& flow : flows_) {
       const Paths policy = options_of(flow).paths;
-      const int entropy_indices = policy == Paths::pinned || policy == Paths::collide ? 512
-                                  : steers(flow) || wants_all                         ? 64
-                                                                                      : 1;
+      const int entropy_indices =
+          entropy_indices_for(wants_all && !steers(flow) ? Paths::disjoint : policy);
       if (is_asked(flow)) queries.push_back({{flow.key, entropy_indices}, &options_of(flow)});
     }
     finder_.find(queries, found_);
@@ -137,7 +137,9 @@ class RoutingPlanner {
     if (hides_paths()) return search();
     if (std::ranges::none_of(flows_, has_choice))
       return conclude(SteeringCheck::unchecked, "each flow has only one path");
-    chosen_ = FlowOptions(flows_, terms_).choose(prober_.entropy()).paths;
+    FlowOptions::Choice choice = FlowOptions(flows_, terms_).choose(prober_.entropy());
+    chosen_ = std::move(choice.paths);
+    routing_.colliding_flows = choice.crowded;
     routing_.entropy_indices = entropy_indices_of(flows_, chosen_);
     if (checks) check();
   }
@@ -221,8 +223,12 @@ class RoutingPlanner {
                           1.0 / std::max(users[{ends_[source].name, true}],
                                          users[{ends_[destination].name, false}])});
     }
-    const double alone = std::max(rates_of({loaded.front()}, {}).front(), 1.0);
-    const SearchResult result = search_by_measurement(
+    // One pair might be on a slow link.
+    double alone = 1;
+    for (const RankPair& pair : std::set{loaded.front(), loaded[loaded.size() / 2], loaded.back()})
+      alone = std::max(alone, rates_of({pair}, {}).front());
+    const bool collides = std::ranges::count(searched, Paths::collide, &SearchedPair::policy) > 0;
+    const SearchResult result = (collides ? search_for_collisions : search_for_disjoint_paths)(
         searched, prober_.entropy(), [&](const EntropyIndices& entropy_indices) {
           std::vector<double> rates = rates_of(loaded, tied(entropy_indices));
           for (double& rate : rates) rate /= alone;
@@ -230,12 +236,19 @@ class RoutingPlanner {
         });
     routing_.entropy_indices = tied(result.entropy_indices);
     was_measured_ = true;
+    if (!collides && result.saw_a_difference) routing_.colliding_flows = result.colliding_flows;
     const std::string rounds = counted(result.rounds, "round") + " of measurement";
     if (!result.saw_a_difference)
       conclude(SteeringCheck::unchecked,
                "no source port or flow label changed any flow's rate, in " + rounds);
     else if (result.is_repeatable)
-      conclude(SteeringCheck::held, "the paths were found in " + rounds);
+      conclude(SteeringCheck::held,
+               result.colliding_flows == 0
+                   ? "the paths were found in " + rounds
+                   : fmt::format("after {}, {} of {} flows still collide, and the slowest has "
+                                 "{:.0f}% of its rate",
+                                 rounds, result.colliding_flows, flows_.size(),
+                                 100 * result.slowest_pace));
     else
       conclude(SteeringCheck::failed, "the source ports or flow labels found in " + rounds +
                                           " did not give the same paths on new connections");
@@ -287,6 +300,15 @@ class RoutingPlanner {
       // Beside steered jobs, a hashed flow's other paths were not looked for.
       if (has_free || steers(flow) || !arm_.has_steering()) row.free_path = has_free;
     }
+  }
+
+  void count_untraced() {
+    std::set<FlowKey> broken;
+    for (const Trace& trace : found_.traces)
+      if (!trace.is_whole) broken.insert({trace.source, trace.destination, trace.flow});
+    if (found_.traces.empty()) return;
+    routing_.untraced_flows = static_cast<int>(std::ranges::count_if(
+        flows_, [&](const Flow& flow) { return flow.paths.empty() && broken.contains(flow.key); }));
   }
 
   const Arm& arm_;

@@ -25,6 +25,8 @@ struct TrialRouting {
   std::map<FlowKey, FlowPath> paths;
   std::optional<SteeringCheck> check;  ///< absent where no job steers
   std::optional<std::string> note;
+  std::optional<int> colliding_flows;  ///< of those that were steered apart
+  std::optional<int> untraced_flows;   ///< absent where none was to be traced
 
   /// Nothing for a flow that has no payload or stays in its host.
   [[nodiscard]] std::optional<PathRow> row_of(const FlowRow& flow,

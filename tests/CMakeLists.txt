@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/simulated_run.cpp support/simulated_fabric.cpp
                                 support/simulated_cluster.cpp support/fault_campaign.cpp
-                                patterns/paper_run.cpp)
+                                support/steering_campaign.cpp patterns/paper_run.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC crosstalk_accept crosstalk_lab)
 
@@ -60,6 +60,7 @@ target_link_libraries(faults PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_library(fake_ethtool MODULE support/fake_ethtool.cpp)
 target_link_libraries(fake_ethtool PRIVATE ${CMAKE_DL_LIBS})
 add_library(allocation_gaps MODULE support/allocation_gaps.cpp)
+add_library(stuck_calls MODULE support/stuck_calls.cpp)
 add_library(slow_polling MODULE support/slow_polling.cpp)
 
 add_executable(plain_mpi support/plain_mpi.cpp)

@@ -33,23 +33,43 @@ Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection,
       has_passed_(tests.size()),
       is_cleared_(log_.directions()) {}
 
+/// There may be one for every pair of NICs, so a round is packed from only so many as would fill
+/// a few. False once the time is up.
+bool Localiser::run_required() {
+  std::vector<int> waiting;
+  for (int test = 0; test < std::ssize(log_.tests()); ++test)
+    if (test_at(test).must_run && log_.runs_of(test) == 0) waiting.push_back(test);
+  shuffle(waiting, Seed());
+  const std::size_t most_offered = 4 * static_cast<std::size_t>(log_.directions());
+  for (std::vector<int> offered; !waiting.empty() || !offered.empty();) {
+    for (; !waiting.empty() && offered.size() < most_offered; waiting.pop_back())
+      offered.push_back(waiting.back());
+    if (!log_.run(log_.pack(offered, false), false)) return false;
+    std::erase_if(offered, [&](int test) { return log_.runs_of(test) > 0; });
+  }
+  return true;
+}
+
 void Localiser::cover(int passes) {
   const int count = static_cast<int>(log_.tests().size());
   std::vector<int> wanted(log_.directions(), passes);
   for (const auto& [part, tests] : groups_)
     if (part.index() < log_.directions()) wanted[part.index()] = tests;
+  if (!run_required()) return;
+  for (const TestRun& reading : log_.readings())
+    for (const LinkDirection part : test_at(reading.test).parts)
+      if (test_at(reading.test).must_run) --wanted[part.index()];
   std::vector<int> merits(count);  // how many of its parts still want a test
   for (int test = 0; test < count; ++test)
-    merits[test] = static_cast<int>(test_at(test).parts.size()) + (test_at(test).must_run ? 1 : 0);
+    merits[test] = static_cast<int>(std::ranges::count_if(
+        test_at(test).parts, [&](LinkDirection part) { return wanted[part.index()] > 0; }));
   for (int round = 0; count > 0 && std::ranges::max(merits) > 0; ++round) {
     const std::vector<int> packed = log_.pack(by_merit(log_, merits, Seed(round)), false);
     if (!log_.run(packed, false)) return;
-    for (const int test : packed) {
-      if (test_at(test).must_run && log_.runs_of(test) == 1) --merits[test];
+    for (const int test : packed)
       for (const LinkDirection part : test_at(test).parts)
         if (--wanted[part.index()] == 0)
           for (const int other : log_.tests_through(part)) --merits[other];
-    }
   }
   // Where tests may have collided, only those run alone show what is usual.
   if (std::ranges::any_of(log_.tests(), &PathTest::may_collide)) try_alone();

@@ -52,6 +52,7 @@ class Localiser {
   }
 
  private:
+  bool run_required();
   [[nodiscard]] const PathTest& test_at(int test) const { return log_.tests()[test]; }
   [[nodiscard]] bool is_suspect(LinkDirection part) const {
     return !is_cleared_[part.index()] && !groups_.contains(part);

@@ -109,6 +109,11 @@ std::string plan_json(const PlanReport& report) {
                     {"trials", report.plan.trials},
                     {"phases", report.plan.phases.size()},
                     {"run_s", report.forecast.run_s},
+                    {"setup_s", report.cost.setup_s},
+                    {"tracing_s", report.cost.tracing_s},
+                    {"queue_pairs_per_rank", report.cost.queue_pairs},
+                    {"buffer_bytes_per_rank", report.cost.buffer_bytes},
+                    {"record_bytes", report.cost.record_bytes},
                     {"findings", json_of(report.findings)},
                     {"arms", std::move(arms)}});
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/forecast.hpp"
+#include "plan/run_cost.hpp"
 
 namespace crosstalk {
 
@@ -11,6 +11,7 @@ struct PlanReport {
   const Cluster& cluster;
   const Plan& plan;
   const Forecast& forecast;
+  const RunCost& cost;
   std::vector<Finding> findings;
 };
 

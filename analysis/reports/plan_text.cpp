@@ -118,11 +118,16 @@ std::string plan_text(const PlanReport& report) {
   const Plan& plan = report.plan;
   const Cluster& cluster = report.cluster;
   std::string text = fmt::format(
-      "{} on {}; {} of {} take about {}, without set-up.\nBytes are for one iteration, and times "
-      "are predicted, for {}.\n",
+      "{} on {}; {} of {} take about {}, of which {} is set-up.\nA rank needs up to {} and {} of "
+      "buffers, and the record about {}.\nBytes are for one iteration, and times are predicted, "
+      "for "
+      "{}.\n",
       counted(cluster.ranks(), "rank"), counted(std::ssize(cluster.hosts), "host"),
       counted(plan.trials, "trial"), counted(std::ssize(plan.arms), "arm"),
-      format_seconds(report.forecast.run_s), plan.arms.front().jobs.front().transport.traits.name);
+      format_seconds(report.forecast.run_s + report.cost.setup_s),
+      format_seconds(report.cost.setup_s), counted(report.cost.queue_pairs, "QP"),
+      format_size(report.cost.buffer_bytes), format_size(report.cost.record_bytes),
+      plan.arms.front().jobs.front().transport.traits.name);
   for (std::size_t i = 0; i < plan.arms.size(); ++i) {
     const Arm& arm = plan.arms[i];
     const ArmForecast& forecast = report.forecast.arms[i];

@@ -57,6 +57,10 @@ Manifest write_cases(const Experiment& experiment, const ExportRequest& request,
   if (request.calibration)
     std::tie(manifest.calibration_run_id, manifest.calibration_arms) =
         std::pair(std::to_string(request.calibration->run_id), request.calibration->arms);
+  for (const Phase& phase : experiment.plan.phases)
+    if (phase.trial == 0)
+      require_exportable(experiment.plan.arms[phase.arm], phase, expected.arms[phase.arm],
+                         request.iterations);
   std::string commands;
   for (const Phase& phase : experiment.plan.phases) {
     if (phase.trial >= request.trials.value_or(INT32_MAX)) continue;

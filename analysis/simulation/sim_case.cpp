@@ -105,7 +105,42 @@ void add_paths(SimCase& made, const Experiment& experiment, const std::vector<in
     }
 }
 
+void require_few_messages(double messages, const Job& job) {
+  if (messages > most_messages)
+    throw InputError(
+        "a phase would have over {} messages, by job {}; use fewer --iterations or ranks, or "
+        "jobs with closer iteration times",
+        most_messages, job.name);
+}
+
+/// In one iteration, from the rank that has the fewest of three.
+double least_messages_of(const Job& job) {
+  std::ptrdiff_t least = PTRDIFF_MAX;
+  for (const int position : {0, job.workload.ranks / 2, job.workload.ranks - 1})
+    least = std::min(least,
+                     std::ranges::count_if(job.timed_schedule(position).steps, &Step::is_message));
+  return job.pattern->sizing == Sizing::matrix
+             ? 0
+             : static_cast<double>(least) * job.workload.ranks / 2;
+}
+
 }  // namespace
+
+void require_exportable(const Arm& arm, const Phase& phase, const ArmForecast& expected,
+                        int iterations) {
+  double longest_s = 0;
+  for (int job = 0; job < std::ssize(arm.jobs); ++job)
+    if (phase.runs(job) && expected.jobs[job].expected)
+      longest_s = std::max(longest_s, period_of(phase, arm.jobs[job], expected.jobs[job]));
+  double messages = 0;
+  for (int job = 0; job < std::ssize(arm.jobs); ++job) {
+    if (!phase.runs(job) || !expected.jobs[job].expected) continue;
+    messages += std::round((iterations + 1) * longest_s /
+                           period_of(phase, arm.jobs[job], expected.jobs[job])) *
+                least_messages_of(arm.jobs[job]);
+    require_few_messages(messages, arm.jobs[job]);
+  }
+}
 
 double SimCase::compute_s(const SimRank& rank, int iteration) const {
   const Job& job = *jobs[rank.job].job;
@@ -142,7 +177,7 @@ SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmFor
     if (!times)
       throw InputError("job {} cannot be simulated, because {}", job.name,
                        expected.jobs[index].absent_because);
-    periods.push_back(phase.alone ? times->alone_s : times->together_s.value_or(times->alone_s));
+    periods.push_back(period_of(phase, job, expected.jobs[index]));
     made.jobs.push_back({&job});
     if (phase.alone) continue;
     made.jobs.back().offset_s =
@@ -165,11 +200,7 @@ SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmFor
                             made.seed.with("jitter").with(sim.job->name).with(position),
                             operations_of(sim.job->timed_schedule(position), sim.first_rank)});
       messages += count * static_cast<double>(made.ranks.back().operations.size()) / 2;
-      if (messages > most_messages)
-        throw InputError(
-            "a phase would have over {} messages, by job {}; use fewer --iterations or ranks, or "
-            "jobs with closer iteration times",
-            most_messages, sim.job->name);
+      require_few_messages(messages, *sim.job);
     }
     sim.iterations = static_cast<int>(count);
   }

@@ -56,4 +56,8 @@ struct SimCase {
 SimCase make_case(const Experiment& experiment, const Phase& phase, const ArmForecast& expected,
                   int iterations);
 
+/// Refuses a phase that is plainly too large, without making it.
+void require_exportable(const Arm& arm, const Phase& phase, const ArmForecast& expected,
+                        int iterations);
+
 }  // namespace crosstalk

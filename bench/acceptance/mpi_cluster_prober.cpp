@@ -34,7 +34,6 @@ MpiClusterProber::MpiClusterProber(LeaderCalls& calls, const Launch& launch, Arm
       own_nic_(port_in(context_.own_row())),
       endpoint_{.entropy = Seed().with("accept"),
                 .timeout = sample_.timing.timeout / probes_in_a_timeout},
-      tracing_{Tracer(context_.devices.nic.name)},
       fabric_(calls, context_, endpoint_, tracing_),
       check_hosts_(calls.add<Nothing>([this](Nothing) { return check_own_host(); })),
       time_hosts_(

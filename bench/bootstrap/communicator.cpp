@@ -12,6 +12,7 @@ namespace {
 // The mpi transport has tag 0.
 constexpr int exchange_tag = 1;
 constexpr int collection_tag = 2;
+constexpr int relay_tag = 3;
 
 struct BatchNotice {
   std::int32_t bytes = 0;
@@ -137,18 +138,46 @@ std::map<int, std::string> Communicator::exchange_bytes(
   for (const auto& [peer, text] : texts)
     MPI_Isend(text.data(), static_cast<int>(text.size()), MPI_CHAR, peer, exchange_tag, comm_,
               &sends.emplace_back());
-  const RankStatus::Wait wait;
   std::map<int, std::string> answers;
-  for (const auto& [peer, text] : texts) {
-    MPI_Status status;
-    for (int found = 0; MPI_Iprobe(peer, exchange_tag, comm_, &found, &status), found == 0;) nap();
-    int size = 0;
-    MPI_Get_count(&status, MPI_CHAR, &size);
-    MPI_Recv((answers[peer] = std::string(size, '\0')).data(), size, MPI_CHAR, peer, exchange_tag,
-             comm_, MPI_STATUS_IGNORE);
-  }
+  for (const auto& [peer, text] : texts) answers[peer] = receive_bytes(peer, exchange_tag);
   for (MPI_Request& send : sends) sleep_until_ended(send);
   return answers;
+}
+
+// Bruck's all-to-all: a text moves on by each power of two in the distance that it has left.
+std::map<int, std::string> Communicator::relay_bytes(
+    const std::map<int, std::string>& texts) const {
+  using Letters = std::map<std::pair<int, int>, std::string>;  // by sender and receiver
+  Letters held;
+  for (const auto& [peer, text] : texts) held[{rank_, peer}] = text;
+  for (int step = 1; step < size_; step *= 2) {
+    Letters leaving;
+    for (auto letter = held.begin(); letter != held.end();)
+      if (((letter->first.second - rank_ + size_) % size_ & step) != 0)
+        leaving.insert(held.extract(letter++));
+      else
+        ++letter;
+    const std::string bytes = to_wire(leaving);
+    MPI_Request send = MPI_REQUEST_NULL;
+    MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_CHAR, (rank_ + step) % size_,
+              relay_tag, comm_, &send);
+    held.merge(from_wire<Letters>(receive_bytes((rank_ - step + size_) % size_, relay_tag)));
+    sleep_until_ended(send);
+  }
+  std::map<int, std::string> answers;
+  for (auto& [ends, text] : held) answers[ends.first] = std::move(text);
+  return answers;
+}
+
+std::string Communicator::receive_bytes(int peer, int tag) const {
+  const RankStatus::Wait wait;
+  MPI_Status status;
+  for (int found = 0; MPI_Iprobe(peer, tag, comm_, &found, &status), found == 0;) nap();
+  int size = 0;
+  MPI_Get_count(&status, MPI_CHAR, &size);
+  std::string bytes(size, '\0');
+  MPI_Recv(bytes.data(), size, MPI_CHAR, peer, tag, comm_, MPI_STATUS_IGNORE);
+  return bytes;
 }
 
 // A rank's parent is its number without the lowest set bit, so each subtree is a run of ranks.

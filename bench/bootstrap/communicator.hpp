@@ -72,12 +72,15 @@ class Communicator {
   }
 
   /// Sends each value to the rank that is its key, which must do likewise, and gives the answers.
+  /// If it `relays`, every rank must call it, and each then talks to 2 log2(size) others at the
+  /// most.
   template <class Value>
-  [[nodiscard]] std::map<int, Value> exchange(const std::map<int, Value>& values) const {
+  [[nodiscard]] std::map<int, Value> exchange(const std::map<int, Value>& values,
+                                              bool relays = false) const {
     std::map<int, std::string> sent;
     for (const auto& [peer, value] : values) sent[peer] = to_wire(value);
     std::map<int, Value> answers;
-    for (auto& [peer, bytes] : exchange_bytes(sent))
+    for (auto& [peer, bytes] : relays ? relay_bytes(sent) : exchange_bytes(sent))
       answers[peer] = from_wire<Value>(std::move(bytes));
     return answers;
   }
@@ -119,6 +122,9 @@ class Communicator {
   [[nodiscard]] std::string gather_bytes(const std::string& own) const;
   [[nodiscard]] std::map<int, std::string> exchange_bytes(
       const std::map<int, std::string>& texts) const;
+  [[nodiscard]] std::map<int, std::string> relay_bytes(
+      const std::map<int, std::string>& texts) const;
+  [[nodiscard]] std::string receive_bytes(int peer, int tag) const;
   void send_to_parent(std::span<const std::byte> batch, bool is_last) const;
   /// `make_room` says where a batch of so many bytes should go.
   void receive_from_children(const std::function<void*(std::size_t)>& make_room) const;

@@ -30,14 +30,15 @@ struct RankState {
   bool is_overdue = false;
   std::string failure;  ///< why it has given up, if it has
   double failed_s_ago = 0;
+  std::string stuck_call;  ///< into a driver or a file system, with its length
   std::string nic_fault;
   double nic_fault_s = 0;
   std::vector<MessageCount> counts;  ///< once a transfer is late
   std::string last_steps;
 
   void serialize(auto& archive) {
-    archive(stage, uses_nic, waited_s, is_overdue, failure, failed_s_ago, nic_fault, nic_fault_s,
-            counts, last_steps);
+    archive(answer, stage, uses_nic, waited_s, is_overdue, failure, failed_s_ago, stuck_call,
+            nic_fault, nic_fault_s, counts, last_steps);
   }
 };
 

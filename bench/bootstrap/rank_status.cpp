@@ -1,5 +1,6 @@
 #include "bench/bootstrap/rank_status.hpp"
 
+#include "core/blocking_call.hpp"
 #include "core/error.hpp"
 
 namespace crosstalk {
@@ -15,6 +16,12 @@ void RankStatus::set_timeouts(Duration timeout, Duration limit) {
   const std::scoped_lock lock(mutex_);
   timeout_ = timeout;
   transfer_limit_ = limit;
+  limit_calls(timeout);
+}
+
+void RankStatus::limit_calls(Duration timeout) {
+  // Resolving a neighbour alone may keep a verb for some seconds.
+  call_limit_ = std::max<Duration>(2 * timeout, std::chrono::seconds(10));
 }
 
 void RankStatus::describe_transfer(std::vector<MessageCount> counts, std::string last_steps) {
@@ -52,6 +59,9 @@ RankState RankStatus::state() const {
   state.waited_s = seconds(waited);
   state.is_overdue = waited > timeout_;
   if (transferring == Time() || described_ < transferring) state.counts.clear();
+  if (const auto call = BlockingCall::overdue(call_limit_))
+    state.stuck_call =
+        fmt::format("{} for {}", call->what, format_seconds(seconds(time - call->began)));
   if (!state.failure.empty())
     state.failed_s_ago = seconds(time - failed_);
   else if (transferring != Time() && waited > transfer_limit_)

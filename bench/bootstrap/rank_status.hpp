@@ -16,6 +16,8 @@ class RankStatus {
   void enter(std::string stage, Duration limit = Duration::max(), bool uses_nic = false);
   /// A wait that outlasts `timeout` is looked into, and a transfer that outlasts `limit` is a hang.
   void set_timeouts(Duration timeout, Duration limit);
+  /// A `BlockingCall` that outlasts twice `timeout` is a hang. `set_timeouts` calls this too.
+  void limit_calls(Duration timeout);
 
   void begin_transfer(Time time) { transferring_since_.store(time, std::memory_order_relaxed); }
   void end_transfer() { transferring_since_.store(Time(), std::memory_order_relaxed); }
@@ -56,6 +58,7 @@ class RankStatus {
  private:
   std::atomic<Time> transferring_since_;
   std::atomic<Time> waiting_since_;
+  std::atomic<Duration> call_limit_{std::chrono::minutes(1)};
   std::atomic<Time> step_due_ = Time::max();
   mutable std::mutex mutex_;
   RankState state_{.stage = "starting"};

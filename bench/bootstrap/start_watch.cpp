@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "bench/bootstrap/rank_status.hpp"
+#include "core/blocking_call.hpp"
 #include "core/files.hpp"
 
 namespace crosstalk {
@@ -60,6 +61,10 @@ void StartWatch::ranks_have_met() {
 
 Duration StartWatch::look() {
   if (rank_status.is_watched) return std::chrono::hours(24);
+  if (const auto call = BlockingCall::overdue(longest_meeting))
+    give_up_starting(fmt::format("a rank on {} has been stuck in {} for {}; check `dmesg` there",
+                                 host_name(), call->what,
+                                 format_seconds(seconds(now() - call->began))));
   const Time since = unheard_since_;
   const Duration unheard = since == Time() ? Duration::zero() : now() - since;
   const Duration delay = is_first_ ? Duration::zero() : others_delay;

@@ -8,6 +8,24 @@
 #include "core/log.hpp"
 
 namespace crosstalk {
+namespace {
+
+struct FlowEnd {
+  std::optional<SocketAddress> address;
+  std::string interface;
+};
+
+/// A RoCE flow has its GID's address, which may be a VLAN's, or one of the port's several.
+FlowEnd flow_end_of(const Nic& nic, const Job* job) {
+  if (job == nullptr || !job->transport.traits.owns_queue_pairs() || !nic.rdma ||
+      !nic.rdma->is_ethernet)
+    return {nic.address, nic.name};
+  const Gid& gid = choose_gid(*nic.rdma, job->transport.gid_index);
+  if (!gid.is_roce_v2 || gid.is_link_local()) return {};
+  return {SocketAddress::parse(gid.text()), gid.interface.empty() ? nic.name : gid.interface};
+}
+
+}  // namespace
 
 MpiProber::MpiProber(LeaderCalls& calls, const RankContext& context, const ProbeEndpoint& own,
                      Tracing& tracing)
@@ -76,13 +94,24 @@ std::vector<Trace> MpiProber::trace(const std::vector<PathSearch>& searches) {
   return traces;
 }
 
+TracedRoute MpiProber::trace_once(const Tracer::Target& target) {
+  if (!tracing_.memory) return tracing_.tracer.trace(target);
+  TracedRoute& route = tracing_.memory->of_trial[fmt::format(
+      "{} {} {} {} {} {}", target.from.text(), target.from.port(), target.to.text(),
+      target.to.port(), target.is_tcp, target.traffic_class)];
+  if (!route.is_whole) route = tracing_.tracer.trace(target);
+  return route;
+}
+
 std::vector<Trace> MpiProber::trace_own(const std::vector<PathSearch>& searches) {
-  const auto& from = context_.devices.nic.address;
+  const FlowEnd own = flow_end_of(context_.devices.nic, own_.job);
+  const auto& from = own.address;
+  const auto addresses = context_.world.allgather(from);
   std::vector<Trace> traces;
   for (const PathSearch& search : searches) {
     const FlowKey key = search.key;
     if (key.source != context_.world.rank()) continue;
-    const auto to = SocketAddress::parse(context_.cluster.rank_rows[key.destination].address);
+    const auto& to = addresses[key.destination];
     if (!to || !from) continue;
     const TransportOptions& options = own_.job->transport;
     const bool is_tcp = options.traits.is_tcp();
@@ -90,12 +119,13 @@ std::vector<Trace> MpiProber::trace_own(const std::vector<PathSearch>& searches)
         is_tcp ? listening_ports.pick(listener_seed(own_.entropy, key.destination)) : roce_udp_port;
     const auto trace_one = [&](int entropy_index) {
       const Seed seed = flow_seed(own_.entropy, key, entropy_index);
-      return tracing_.tracer.trace({from->with_port(is_tcp ? source_ports.pick(seed)
-                                                           : roce_source_port(flow_label_of(seed))),
-                                    to->with_port(port), is_tcp,
-                                    options.traffic_class.value_or(0)});
+      return trace_once({from->with_port(is_tcp ? source_ports.pick(seed)
+                                                : roce_source_port(flow_label_of(seed))),
+                         to->with_port(port), is_tcp, options.traffic_class.value_or(0),
+                         own.interface});
     };
-    std::ranges::move(search_paths(search, trace_one), std::back_inserter(traces));
+    RouteSet* known = tracing_.memory ? &tracing_.memory->by_destination[key.destination] : nullptr;
+    std::ranges::move(search_paths(search, trace_one, known), std::back_inserter(traces));
   }
   return traces;
 }

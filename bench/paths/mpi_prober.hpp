@@ -12,6 +12,12 @@ namespace crosstalk {
 struct Tracing {
   Tracer tracer;
   HopNames names;
+  /// For a run, whose fabric is taken not to change between its traces.
+  struct Memory {
+    std::map<std::string, TracedRoute> of_trial;  ///< by all that switches hash
+    std::map<int, RouteSet> by_destination;
+  };
+  std::optional<Memory> memory;
 };
 
 /// Probes the real fabric from rank 0, through the other ranks. Every rank makes one.
@@ -38,7 +44,9 @@ class MpiProber final : public Prober {
   template <class Value, class Convert>
   std::pair<std::vector<Reading<Value>>, std::vector<StreamSigns>> load(const LoadPlan& plan,
                                                                         Convert convert);
+  /// Collective.
   std::vector<Trace> trace_own(const std::vector<PathSearch>& searches);
+  TracedRoute trace_once(const Tracer::Target& target);
 
   const RankContext& context_;
   const ProbeEndpoint& own_;

@@ -5,10 +5,8 @@
 namespace crosstalk {
 
 Steering::Steering(const RankContext& context, const Plan& plan, const RankResources& resources)
-    : context_(context),
-      plan_(plan),
-      resources_(resources),
-      tracing_{Tracer(context.devices.nic.name)} {
+    : context_(context), plan_(plan), resources_(resources) {
+  tracing_.memory.emplace();
   all_or_none(context.world, [&] {
     if (!context.world.is_first()) return;
     links_.emplace(context.cluster.fabric.get());
@@ -18,7 +16,11 @@ Steering::Steering(const RankContext& context, const Plan& plan, const RankResou
 
 const TrialRouting& Steering::routing_of(const Phase& phase) {
   constexpr int checked_trials = 3;
-  if (std::exchange(trial_, phase.trial) != phase.trial) routings_.clear();
+  if (std::exchange(trial_, phase.trial) != phase.trial) {
+    routings_.clear();
+    tracing_.memory->of_trial.clear();
+    tracing_.tracer.try_again();
+  }
   const auto [entry, is_new] = routings_.try_emplace(phase.arm);
   TrialRouting& routing = entry->second;
   if (!is_new) return routing;

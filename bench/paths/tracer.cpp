@@ -46,14 +46,14 @@ std::optional<IcmpError> read_icmp_error(int socket) {
 
 }  // namespace
 
-Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration probe_timeout) const {
+Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration probe_timeout) {
   const bool is_ipv4 = target.from.family() == AF_INET;
   const Descriptor socket(
       ::socket(target.from.family(),
                (target.is_tcp ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   socket_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
   socket_option(socket.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
-  bind_to_interface(socket.get(), interface_);
+  bind_to_interface(socket.get(), target.interface);
   const int level = is_ipv4 ? IPPROTO_IP : IPPROTO_IPV6;
   socket_option(socket.get(), level, is_ipv4 ? IP_RECVERR : IPV6_RECVERR, 1);
   socket_option(socket.get(), level, is_ipv4 ? IP_TTL : IPV6_UNICAST_HOPS, hop_limit);
@@ -74,12 +74,20 @@ Tracer::Answer Tracer::probe(const Target& target, int hop_limit, Duration probe
 }
 
 Tracer::Answer Tracer::ask(const Target& target, int hop_limit) {
-  // In all, longer than the second in which Linux answers one sender once.
-  for (Duration probe_timeout = 50ms; probe_timeout < 1s; probe_timeout *= 2) {
+  // Linux answers one sender once a second, so the last probe leaves later than that. A switch that
+  // limits all senders together may keep one of them waiting for much longer.
+  const Time begun = now();
+  const Time last_probe = begun + (is_rate_limited_ ? 8s : 1100ms);
+  for (Duration probe_timeout = 50ms;;
+       probe_timeout = std::min<Duration>(2 * probe_timeout, 400ms)) {
     std::this_thread::sleep_for(gap_);
+    const bool is_last = now() >= last_probe;
     Answer answer = probe(target, hop_limit, probe_timeout);
+    if (answer.kind == Answer::Kind::none && is_last) break;
     if (answer.kind == Answer::Kind::none) continue;
     gap_ = probe_timeout == 50ms ? scaled(gap_, 0.9) : std::clamp<Duration>(2 * gap_, 1ms, 100ms);
+    is_rate_limited_ =
+        is_rate_limited_ || (answer.kind == Answer::Kind::expired && now() - begun > 300ms);
     return answer;
   }
   return {};
@@ -108,13 +116,21 @@ TracedRoute Tracer::trace(const Target& target) {
     const auto [known, is_new] = plain_routes_.try_emplace(target.to.text());
     if (is_new)
       known->second =
-          follow({target.from, target.to.with_port(traceroute_port), false}, std::nullopt);
+          follow({target.from, target.to.with_port(traceroute_port), false, 0, target.interface},
+                 std::nullopt);
     if (!known->second.is_whole) return known->second;
     switches = known->second.hops.size();
   }
   TracedRoute route = follow(target, switches);
   has_traced_ = has_traced_ || route.is_whole;
+  if (route.is_whole) unanswered_traces_ = 0;
   return route;
+}
+
+void Tracer::try_again() {
+  if (!has_traced_) return;
+  unanswered_traces_ = 0;
+  std::erase_if(plain_routes_, [](const auto& entry) { return !entry.second.is_whole; });
 }
 
 const std::string& HopNames::name_of(const std::string& address) {

@@ -16,17 +16,18 @@ namespace crosstalk {
 /// while answers are lost.
 class Tracer {
  public:
-  explicit Tracer(std::string interface) : interface_(std::move(interface)) {}
-
   /// What switches may hash.
   struct Target {
     SocketAddress from;
     SocketAddress to;
     bool is_tcp = true;
     int traffic_class = 0;
+    std::string interface;
   };
   /// Nothing may be listening on a TCP target's port.
   TracedRoute trace(const Target& target);
+  /// If switches have ever answered, it tries again after it has given up.
+  void try_again();
 
  private:
   struct Answer {
@@ -37,12 +38,12 @@ class Tracer {
 
   TracedRoute follow(const Target& target, std::optional<int> switches);
   Answer ask(const Target& target, int hop_limit);
-  [[nodiscard]] Answer probe(const Target& target, int hop_limit, Duration probe_timeout) const;
+  [[nodiscard]] static Answer probe(const Target& target, int hop_limit, Duration probe_timeout);
 
-  std::string interface_;
   std::map<std::string, TracedRoute> plain_routes_;  ///< to a closed UDP port, by address
   Duration gap_{0};
-  int unanswered_traces_ = 0;
+  int unanswered_traces_ = 0;  ///< in a row
+  bool is_rate_limited_ = false;
   bool has_traced_ = false;
 };
 

@@ -1,7 +1,10 @@
 #include "bench/run/job_phase.hpp"
 
+#include <bit>
+
 #include "bench/engine/mpi_max_reduce.hpp"
 #include "bench/engine/schedule_transfer.hpp"
+#include "bench/run/row_summary.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "core/error.hpp"
 #include "patterns/library.hpp"
@@ -57,6 +60,10 @@ JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
 
 std::unique_ptr<Transfer> JobPhase::make_transfer(Transport* transport) {
   if (job().pattern->is_opaque()) return transport->open_collective(setup_);
+  // A relay costs each rank about log2(ranks) messages.
+  const int few_peers = std::bit_width<unsigned>(job().workload.ranks) + 1;
+  setup_.relays =
+      job().workload.ranks - 1 > few_peers && setup_.members.max(setup_.peers()) > few_peers;
   connections_ = open_job_connections(setup_, transport);
   return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *connections_,
                                             messages_.get());
@@ -127,6 +134,17 @@ void JobPhase::settle(const Window& window) {
   window_row_.unrecorded = std::max<std::int64_t>(end_inside - end_counted_, 0);
   window_row_.starved = agreed[4] != 0;
   window_row_.resolution_ns = resolution_for(-agreed[5]);
+  const bool sums_flows = has_too_many_flows();
+  if (sums_flows) flows_ = sums_of_flows(flows_);
+  window_row_.summarised = sums_flows || summarises_iterations();
+}
+
+bool JobPhase::has_too_many_flows() const {
+  const std::int64_t ranks = job().workload.ranks;
+  if (ranks * ranks * job().transport.flows <= work_.timing.max_rows) return false;
+  std::array flows{static_cast<double>(flows_.size())};
+  setup_.members.sum(flows);
+  return flows[0] > static_cast<double>(work_.timing.max_rows);
 }
 
 std::vector<FlowRow> JobPhase::flow_rows() const {

@@ -40,6 +40,10 @@ class JobPhase {
   /// None for a library's collective.
   [[nodiscard]] std::vector<SendingRow> sending_rows() const;
   [[nodiscard]] std::vector<MessageRow> message_rows(const ClockMap& clock) const;
+  /// Whether the record has only the job's iterations, and this rank's totals.
+  [[nodiscard]] bool summarises_iterations() const {
+    return iteration_rows() * job().workload.ranks > work_.timing.max_rows;
+  }
   [[nodiscard]] std::int64_t iteration_rows() const { return end_kept_ - first_kept_; }
   [[nodiscard]] IterationRow iteration_row(std::int64_t row, const PhaseRow& phase,
                                            const ClockMap& clock) const;
@@ -48,6 +52,8 @@ class JobPhase {
   JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
            const EntropyIndices* entropy_indices, const Arm& arm, const Job& job, Seed trial);
   std::unique_ptr<Transfer> make_transfer(Transport* transport);
+  /// Collective.
+  [[nodiscard]] bool has_too_many_flows() const;
   /// Leaves the stages inside the host out of the iterations to come.
   void begin_skipping();
   /// Collective. No rank stops serving its transport while another may still need it to.

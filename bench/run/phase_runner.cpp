@@ -6,6 +6,7 @@
 #include "bench/run/bandwidth_feed.hpp"
 #include "bench/run/job_phase.hpp"
 #include "bench/run/phase_events.hpp"
+#include "bench/run/row_summary.hpp"
 
 namespace crosstalk {
 namespace {
@@ -40,6 +41,9 @@ class PhaseRunner {
     routing_ = &run_.steering.routing_of(phase_);
     if (routing_->check) row_.steering = name_of(*routing_->check);
     row_.steering_note = routing_->note;
+    if (!routing_->paths.empty()) row_.routed_flows = static_cast<int>(routing_->paths.size());
+    row_.colliding_flows = routing_->colliding_flows;
+    row_.untraced_flows = routing_->untraced_flows;
     connect_and_check();
     const ClockReading before = run_.clock.read();
     measure(before);
@@ -136,8 +140,7 @@ class PhaseRunner {
     if (arm_.timing.message_times)
       save_rows(job_ ? job_->message_rows(clock) : std::vector<MessageRow>{});
     save_rows(counters_.rows(index_, clock));
-    save_rows(job_ ? job_->iteration_rows() : 0,
-              [&](std::int64_t row) { return job_->iteration_row(row, row_, clock); });
+    save_iterations(clock);
     all_or_none(world_, [&] {
       if (run_.writer == nullptr) return;
       run_.writer->append(std::vector{row_});
@@ -148,6 +151,18 @@ class PhaseRunner {
   template <class RowAt>
   void save_rows(std::int64_t count, RowAt row_at) const {
     world_.collect(count, row_at, [&](const auto& batch) { run_.writer->append(batch); });
+  }
+
+  void save_iterations(const ClockMap& clock) const {
+    const auto row_at = [&](std::int64_t row) { return job_->iteration_row(row, row_, clock); };
+    const std::int64_t count = job_ ? job_->iteration_rows() : 0;
+    const bool summarises = job_ && job_->summarises_iterations();
+    const std::vector<IterationRow> of_job =
+        summarises ? iterations_of_job(*membership_->members, count, row_at)
+                   : std::vector<IterationRow>{};
+    save_rows(summarises ? std::ssize(of_job) : count,
+              [&](std::int64_t row) { return summarises ? of_job[row] : row_at(row); });
+    save_rows(totals_of_rank(summarises ? count : 0, row_at));
   }
 
   void save_flows() const {

@@ -8,6 +8,7 @@
 #include "core/lists.hpp"
 #include "core/text.hpp"
 #include "plan/in_host.hpp"
+#include "plan/run_cost.hpp"
 
 namespace crosstalk {
 namespace {
@@ -31,6 +32,7 @@ void announce(const ClusterView& cluster, const Plan& plan) {
 
 RankResources set_up(const RankContext& context, const Plan& plan) {
   rank_status.enter("setting up", std::chrono::minutes(30));
+  if (!plan.arms.empty()) rank_status.limit_calls(plan.arms.front().timing.timeout);
   all_or_none(context.world, [&] { check_control_nic(context.cluster, plan); });
   return plan.phases.empty() ? RankResources{} : allocate_resources(context, plan);
 }
@@ -72,10 +74,11 @@ void PlanRun::begin_record(const Conditions& conditions,
   const ClusterView& cluster = context_.cluster;
   const Forecast expected = forecast(plan_, cluster, conditions);
   for (std::size_t arm = 0; arm < plan_.arms.size(); ++arm)
-    plan_.arms[arm].timing.timeout = timeout_for(plan_.arms[arm], expected.arms[arm], cluster);
+    plan_.arms[arm].timing.timeout = timeout_for(plan_.arms[arm], expected.arms[arm]);
   std::vector<Finding>& notes = plan_.notes;
   notes.insert(notes.begin(), cluster.fabric_notes.begin(), cluster.fabric_notes.end());
-  for (const auto& more : {expected.findings, launch_.watchdog.notes(), resources_.notes.findings})
+  for (const auto& more : {cost_of_run(plan_, cluster, expected).findings, expected.findings,
+                           launch_.watchdog.notes(), resources_.notes.findings})
     notes.insert(notes.end(), more.begin(), more.end());
 
   RecordHeader header =

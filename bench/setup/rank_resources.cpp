@@ -5,6 +5,7 @@
 #include "bench/bootstrap/launch.hpp"
 #include "bench/engine/sample_log.hpp"
 #include "bench/host/machine.hpp"
+#include "bench/setup/connection_limits.hpp"
 #include "bench/setup/rank_arena.hpp"
 #include "bench/transports/job_connections.hpp"
 #include "bench/transports/registry.hpp"
@@ -138,8 +139,9 @@ void note_huge_pages(const RankContext& context, RankResources& resources) {
         {"shared_buffers_in_huge_pages", fmt::format("{:.0f} of {:.0f}", counts[0], counts[1])});
 }
 
-LibraryChoices introduce_members(const RankContext& context, const std::vector<Duty>& duties) {
-  LibraryChoices choices;
+std::vector<PlannedConnections> plan_connections(const RankContext& context,
+                                                 const std::vector<Duty>& duties) {
+  std::vector<PlannedConnections> planned;
   for (const auto& [membership, job, timing] : duties) {
     if (membership.transport == nullptr) continue;
     ConnectionSetup setup{context,
@@ -150,9 +152,16 @@ LibraryChoices introduce_members(const RankContext& context, const std::vector<D
                           Seed(),
                           timing.timeout};
     setup.library_start.limit = library_start_limit(timing);
-    for (const std::string& choice : membership.transport->introduce(off_host_part(setup)))
-      choices[job.transport.traits.name].insert(choice);
+    planned.push_back({membership.transport, off_host_part(setup)});
   }
+  return planned;
+}
+
+LibraryChoices introduce_members(const std::vector<PlannedConnections>& planned) {
+  LibraryChoices choices;
+  for (const auto& [transport, setup] : planned)
+    for (const std::string& choice : transport->introduce(setup))
+      choices[setup.job.transport.traits.name].insert(choice);
   return choices;
 }
 
@@ -180,7 +189,10 @@ RankResources allocate_resources(const RankContext& context, const Plan& plan) {
       resources.arenas[memory] = arena_for(context, memory, buffer);
     for (const Duty& duty : duties) located(host_name(), [&] { equip(context, resources, duty); });
   });
-  resources.notes = note_launch(context, plan, introduce_members(context, duties));
+  const std::vector<PlannedConnections> planned = plan_connections(context, duties);
+  const auto crowding = check_connection_limits(context, planned);
+  resources.notes = note_launch(context, plan, introduce_members(planned));
+  if (crowding) resources.notes.findings.push_back(*crowding);
   note_huge_pages(context, resources);
   return resources;
 }

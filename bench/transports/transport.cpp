@@ -3,7 +3,15 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace crosstalk {
+
+std::int64_t ConnectionSetup::peers() const {
+  std::set<int> all;
+  for (const Channel& channel : channels) all.insert(channel.peer);
+  return std::ssize(all);
+}
 
 bool ConnectionSetup::is_on_this_host(int peer) const {
   return context.shares_host_with(job.ranks[peer]);

@@ -28,7 +28,14 @@ struct ConnectionSetup {
   const EntropyIndices* entropy_indices = nullptr;
   int doorbell = -1;  ///< a descriptor that ends a sleep when it is readable
   Deadline library_start{timeout, "`timeout`"};  ///< for each step of `introduce` that may hang
+  /// All of the job's ranks connect at once, and some have too many peers for a message to each.
+  bool relays = false;
 
+  [[nodiscard]] std::int64_t peers() const;
+  template <class Value>
+  [[nodiscard]] std::map<int, Value> exchange(const std::map<int, Value>& values) const {
+    return members.exchange(values, relays);
+  }
   [[nodiscard]] bool is_on_this_host(int peer) const;
   /// "rank 3 on node02 (mlx5_0:1)".
   [[nodiscard]] std::string describe(int peer) const;
@@ -42,11 +49,11 @@ struct ConnectionSetup {
     } catch (const Error& error) {
       for (const Channel& channel : channels)
         offers[channel.peer] = Reading<Offer>::failed(error.what());
-      std::ignore = members.exchange(offers);
+      std::ignore = exchange(offers);
       throw;
     }
     std::map<int, Offer> answers;
-    for (auto& [peer, answer] : members.exchange(offers)) {
+    for (auto& [peer, answer] : exchange(offers)) {
       if (!answer.value) throw RunError("{} could not connect: {}", describe(peer), answer.error);
       answers[peer] = std::move(*answer.value);
     }
@@ -74,6 +81,8 @@ class Transport {
 
   /// Readies this rank for a job, or refuses it, without any traffic.
   virtual void prepare(const Job& job, Arena& arena) = 0;
+  /// Refuses more connections than this rank could open.
+  virtual void check_limits(const ConnectionSetup& /*setup*/) const {}
   /// Collective over the job, before the first phase. Makes the connections that phases share, and
   /// gives the names of what a library chose for them.
   virtual std::vector<std::string> introduce(const ConnectionSetup& /*setup*/) { return {}; }

@@ -32,6 +32,16 @@ std::vector<std::string> silent_ranks(States states, const RankNames& names) {
   return causes;
 }
 
+std::vector<std::string> stuck_calls(States states, const RankNames& names) {
+  std::vector<std::string> causes;
+  for (int rank = 0; rank < std::ssize(states); ++rank)
+    if (!states[rank].stuck_call.empty())
+      causes.push_back(fmt::format(
+          "{} has been stuck in {}; check `dmesg` there, or raise `timeout` if it is only slow",
+          names.rank(rank), states[rank].stuck_call));
+  return causes;
+}
+
 std::vector<std::string> dead_links(States states, const RankNames& names, double least_s) {
   std::vector<std::string> causes;
   for (int rank = 0; rank < std::ssize(states); ++rank) {
@@ -92,6 +102,7 @@ std::optional<std::string> diagnose(States states, const RankNames& names, Durat
   const bool all_wait = std::ranges::all_of(states, &RankState::is_overdue);
 
   std::vector<std::string> causes = silent_ranks(states, names);
+  if (causes.empty()) causes = stuck_calls(states, names);
   if (causes.empty()) causes = dead_links(states, names, has_failed ? 0 : seconds(timeout) / 2);
   // Jobs may starve each other for a while, and then give up by themselves.
   if (causes.empty() && !has_failed &&
@@ -142,6 +153,7 @@ std::string list_states(States states, const RankNames& names) {
     text += fmt::format("{}: {}; has waited {}\n", names.rank(rank), state.stage,
                         format_seconds(state.waited_s));
     if (!state.nic_fault.empty()) text += fmt::format("  its link is {}\n", state.nic_fault);
+    if (!state.stuck_call.empty()) text += fmt::format("  stuck in {}\n", state.stuck_call);
     if (!state.failure.empty()) text += fmt::format("  gave up: {}\n", state.failure);
     if (!state.last_steps.empty()) text += fmt::format("  last steps: {}\n", state.last_steps);
     for (const MessageCount& each : state.counts)

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <cmath>
+#include <numeric>
 #include <random>
 
 #include "bench/bootstrap/control_network.hpp"
@@ -16,6 +18,8 @@ namespace {
 struct Greeting {
   std::uint64_t token = 0;
   SideChannel::Request request = SideChannel::Request::state;
+  std::int64_t followers = 0;  ///< the next ranks, which the one called is to ask for their states
+  Duration their_timeout{0};
 };
 
 class Call {
@@ -38,7 +42,7 @@ class Call {
     if (!has_spoken_) {
       if (::send(socket_.get(), &greeting_, sizeof greeting_, MSG_NOSIGNAL) < 0) return fail();
       has_spoken_ = true;
-      state.answer = RankState::Answer::withheld;
+      states.front().answer = RankState::Answer::withheld;
       return;
     }
     std::array<char, 1 << 16> block{};
@@ -49,17 +53,18 @@ class Call {
     const std::string token = to_wire(greeting_.token);
     if (heard_.size() < token.size()) return;
     if (!heard_.starts_with(token)) return fail();
-    if (auto whole = whole_from_wire<RankState>(heard_.substr(token.size()))) {
-      state = std::move(*whole);
+    if (auto whole = whole_from_wire<std::vector<RankState>>(heard_.substr(token.size()))) {
+      states = std::move(*whole);
       socket_ = Descriptor();
     }
   }
 
-  RankState state{.answer = RankState::Answer::unreachable};
+  /// The rank's own, and then its followers'.
+  std::vector<RankState> states{{.answer = RankState::Answer::unreachable}};
 
  private:
   void fail() {
-    if (has_spoken_ || errno == ECONNREFUSED) state.answer = RankState::Answer::refused;
+    if (has_spoken_ || errno == ECONNREFUSED) states.front().answer = RankState::Answer::refused;
     socket_ = Descriptor();
   }
 
@@ -82,7 +87,7 @@ void finish(std::vector<Call>& calls, Time deadline) {
 }  // namespace
 
 SideChannel::SideChannel(const RankContext& context, std::function<RankState(Request)> answer)
-    : answer_(std::move(answer)) {
+    : answer_(std::move(answer)), rank_(context.world.rank()) {
   SocketAddress own = control_address(context).value_or(SocketAddress());
   listener_ = Descriptor(::socket(own.family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (listener_ && ::bind(listener_.get(), own.get(), own.size()) == 0 &&
@@ -113,7 +118,12 @@ void SideChannel::serve() const {
     if (::recv(caller.get(), &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
         greeting.token != token_)
       continue;
-    const std::string text = to_wire(token_) + to_wire(answer_(greeting.request));
+    std::vector<int> followers(
+        std::clamp<std::int64_t>(greeting.followers, 0, std::ssize(addresses_) - rank_ - 1));
+    std::iota(followers.begin(), followers.end(), rank_ + 1);
+    std::vector<RankState> states = call(followers, Request::state, greeting.their_timeout);
+    states.insert(states.begin(), answer_(greeting.request));
+    const std::string text = to_wire(token_) + to_wire(states);
     ::send(caller.get(), text.data(), text.size(), MSG_NOSIGNAL);
   }
 }
@@ -127,8 +137,23 @@ std::vector<RankState> SideChannel::call(std::span<const int> ranks, Request req
     for (const int rank : ranks.first(std::min(ranks.size(), most_at_once)))
       calls.emplace_back(addresses_[rank], Greeting{token_, request});
     finish(calls, now() + call_timeout);
-    for (Call& each : calls) states.push_back(std::move(each.state));
+    for (Call& each : calls) states.push_back(std::move(each.states.front()));
   }
+  return states;
+}
+
+std::vector<std::optional<RankState>> SideChannel::call_along_tree(Duration call_timeout) const {
+  const auto width = static_cast<std::size_t>(std::ceil(std::sqrt(addresses_.size())));
+  std::vector<Call> calls;
+  for (std::size_t first = 0; first < addresses_.size(); first += width)
+    calls.emplace_back(
+        addresses_[first],
+        Greeting{token_, Request::state, static_cast<std::int64_t>(width) - 1, call_timeout});
+  finish(calls, now() + 2 * call_timeout);
+  std::vector<std::optional<RankState>> states(addresses_.size());
+  for (std::size_t run = 0; run < calls.size(); ++run)
+    for (std::size_t i = 0; i < calls[run].states.size(); ++i)
+      states.at(run * width + i) = std::move(calls[run].states[i]);
   return states;
 }
 

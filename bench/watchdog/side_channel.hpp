@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <thread>
 #include <vector>
@@ -25,11 +26,15 @@ class SideChannel {
   /// Calls many at once. It takes `call_timeout` only if one is silent.
   [[nodiscard]] std::vector<RankState> call(std::span<const int> ranks, Request request,
                                             Duration call_timeout) const;
+  /// Every rank's state, through the first rank of each of √n runs of √n. It has nothing for the
+  /// rest of a run whose first is silent, and takes twice `call_timeout` at the most.
+  [[nodiscard]] std::vector<std::optional<RankState>> call_along_tree(Duration call_timeout) const;
 
  private:
   void serve() const;
 
   std::function<RankState(Request)> answer_;
+  int rank_;
   Descriptor listener_;
   std::uint64_t token_ = 0;  ///< a caller without it is dropped
   std::vector<SocketAddress> addresses_;

@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <numeric>
+#include <utility>
 
 #include "bench/bootstrap/rank_status.hpp"
+#include "bench/host/deadline.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "topology/fabric.hpp"
@@ -25,6 +26,17 @@ std::atomic<bool> is_told_to_end = false;
 std::filesystem::file_time_type time_written(const std::filesystem::path& file) {
   std::error_code absent;
   return std::filesystem::last_write_time(file, absent);
+}
+
+/// False too where the file system is what hangs. `call` is then abandoned.
+bool succeeds_in_time(const std::function<bool()>& call) {
+  const auto result = std::make_shared<std::atomic<bool>>(false);
+  try {
+    call_within({2s}, "", [result, call] { *result = call(); });
+  } catch (const CallTimeout&) {
+    return false;
+  }
+  return *result;
 }
 
 RankNames names_in(const RankContext& context) {
@@ -54,6 +66,11 @@ Watchdog::Watchdog(const RankContext& context, std::filesystem::path states_file
                                                        &RankState::answer)) == std::ssize(others);
   if (!is_connected_) rank_status.longest_wait = 1h;
   rank_status.is_watched = true;
+  // Apart, since a wedged driver would stop whichever thread asks it.
+  nic_ticker_.emplace(look_interval, [this] {
+    watch_nic();
+    return look_interval;
+  });
   ticker_.emplace(look_interval, [this] {
     look();
     return look_interval;
@@ -140,10 +157,10 @@ bool Watchdog::next_rank_is_lost() {
 }
 
 void Watchdog::look() {
-  watch_nic();
   if (is_told_to_end) rank_status.give_up("it was sent SIGTERM, as at a time limit");
   const RankState own = rank_status.state();
-  const bool has_doubt = own.is_overdue || !own.failure.empty() || next_rank_is_lost();
+  const bool has_doubt =
+      own.is_overdue || !own.failure.empty() || !own.stuck_call.empty() || next_rank_is_lost();
   if (has_doubt && (now() >= next_alarm_ || !own.failure.empty())) {
     raise_alarm();
     next_alarm_ = now() + std::max<Duration>(rank_status.timeout() / 4, 1s);
@@ -168,13 +185,21 @@ void Watchdog::raise_alarm() {
 /// A rank that was merely busy gets a second call before it counts as silent.
 std::vector<RankState> Watchdog::gather_states() {
   std::vector<RankState> states(context_.world.size());
-  std::vector<int> asked(is_connected_ ? states.size() : 0);
-  std::iota(asked.begin(), asked.end(), 0);
-  std::erase(asked, context_.world.rank());
+  std::vector<int> calls(states.size(), 2);  // that each has had
+  if (is_connected_) {
+    auto relayed = channel_.call_along_tree(call_timeout);
+    for (std::size_t rank = 0; rank < states.size(); ++rank) {
+      calls[rank] = relayed[rank] ? 1 : 0;
+      states[rank] = std::move(relayed[rank]).value_or(RankState{RankState::Answer::unreachable});
+    }
+  }
   for (int tries = 0; tries < 2; ++tries) {
+    std::vector<int> asked;
+    for (int rank = 0; rank < std::ssize(states); ++rank)
+      if (states[rank].answer != RankState::Answer::given && calls[rank]++ < 2)
+        asked.push_back(rank);
     std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * call_timeout);
     for (std::size_t i = 0; i < asked.size(); ++i) states[asked[i]] = std::move(answers[i]);
-    std::erase_if(asked, [&](int rank) { return states[rank].answer == RankState::Answer::given; });
   }
   states[context_.world.rank()] = answer(Request::state);
   return states;
@@ -185,10 +210,12 @@ void Watchdog::inquire() {
   const auto cause = diagnose(states, names_, rank_status.timeout());
   if (!cause) return;
   // A rank that wakes to find all others gone must not blame them.
-  if (was_ended()) leave();
+  if (succeeds_in_time([this] { return was_ended(); })) leave();
   const bool is_saved =
       !states_file_.empty() &&
-      write_system_file(states_file_, *cause + "\n\n" + list_states(states, names_));
+      succeeds_in_time([this, text = *cause + "\n\n" + list_states(states, names_)] {
+        return write_system_file(states_file_, text);
+      });
   fmt::print(
       stderr, "crosstalk: error: {}\n{}", *cause,
       is_saved ? fmt::format("crosstalk: each rank's last steps are in {}\n", states_file_.string())

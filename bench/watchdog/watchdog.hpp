@@ -98,6 +98,7 @@ class Watchdog {
   Time next_heartbeat_;
   Time last_heard_ = now();
   SideChannel channel_;
+  std::optional<Ticker> nic_ticker_;
   std::optional<Ticker> ticker_;
 };
 

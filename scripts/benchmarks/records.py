@@ -1,6 +1,8 @@
 """The size of records, and `report` on a large one."""
 import json
+import random
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Iterator
@@ -9,7 +11,7 @@ import h5py
 
 from benchmarks import numpy_summary
 from benchmarks.figure import Figure, interleaved, median_figure, ratios
-from benchmarks.launch import CROSSTALK, SPEED, cost_of, mpirun, output_of, report_of
+from benchmarks.launch import CROSSTALK, ROOT, SPEED, cost_of, mpirun, output_of, report_of
 
 
 def bytes_a_sample(path: str) -> float:
@@ -64,4 +66,43 @@ def record_size() -> Iterator[Figure]:
                          bytes_a_sample(f"{folder}/run.h5"), most=8)
 
 
-CASES = (large_report, record_size)
+def record_rate() -> Iterator[Figure]:
+    """Making the samples up, and merging the phases at the end, are in the time."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(SPEED / "simulate_record"), f"{folder}/run.h5", "4096", "611", "0"]
+        yield median_figure("recording, millions of samples a second",
+                            [4096 * 6110e-6 / cost_of(command)[0] for _ in range(3)], 10)
+
+
+def survives_damage(record: Path, copy: Path, seed: int, right: str) -> bool:
+    draw = random.Random(seed)
+    damaged = bytearray(record.read_bytes())
+    if seed % 2:
+        damaged[draw.randrange(len(damaged))] ^= 1 << draw.randrange(8)
+    else:
+        first = 512 * draw.randrange(len(damaged) // 512)
+        damaged[first:first + 512] = bytes(512)
+    copy.write_bytes(damaged)
+    try:
+        done = subprocess.run([CROSSTALK, "report", str(copy), "--json"], capture_output=True,
+                              timeout=5)
+    except subprocess.TimeoutExpired:
+        return False
+    return done.returncode == 2 or (done.returncode, done.stdout) == (0, right.encode())
+
+
+def damaged_records() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        new, copy = Path(folder, "run.h5"), Path(folder, "copy.h5")
+        report_of(mpirun(4), "interference", "--set=transport=tcp", "--set=duration=200ms",
+                  "--set=size=1MiB", "--set=compute=5ms", output=str(new))
+        for name, record, least in (("damaged records read right or refused in 5 s, of 200", new,
+                                     200),
+                                    ("  the same without checksums",
+                                     ROOT / "tests/fixtures/format-1-paths.h5", 0)):
+            right = output_of([CROSSTALK, "report", str(record), "--json"])
+            yield Figure(name, sum(survives_damage(record, copy, seed, right)
+                                   for seed in range(200)), least)
+
+
+CASES = (large_report, record_size, record_rate, damaged_records)

@@ -161,6 +161,17 @@ TEST(Accept, ATransportThatCannotGiveUpOnAPeerIsRefused) {
               HasSubstr("shm cannot"));
 }
 
+TEST(Accept, AllPairsStreamsEveryPairInFewRounds) {
+  SimulatedCluster cluster(small_rails, {.faults = {"slow:leaf1-spine2#0=50%"}});
+  const Verdict verdict = cluster.accept({}, {.all_pairs = true});
+  EXPECT_THAT(errors_in(verdict), ElementsAre("slow-link leaf1-spine2#0"));
+  std::set<RankPair> streamed;
+  for (const PairRow& row : verdict.pairs)
+    if (row.test == "bandwidth") streamed.insert({row.source, row.destination});
+  EXPECT_EQ(streamed.size(), 64 * 60);
+  EXPECT_LT(cluster.network.rounds, 5 * 64);
+}
+
 }  // namespace
 
 }  // namespace crosstalk

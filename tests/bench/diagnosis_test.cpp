@@ -54,5 +54,10 @@ TEST_F(StuckRing, BlamesMpiWhereAllWaitAndNoneTransfers) {
   EXPECT_THAT(cause(), HasSubstr("--control-nic"));
 }
 
+TEST_F(StuckRing, ACallThatHasNotReturnedIsTheRoot) {
+  states[2].stuck_call = "ibv_modify_qp on mlx5_0:1 for 61 s";
+  EXPECT_THAT(cause(), HasSubstr("rank 2 has been stuck in ibv_modify_qp on mlx5_0:1"));
+}
+
 }  // namespace
 }  // namespace crosstalk

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "probing/disjoint_search.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -29,7 +30,9 @@ SearchResult search(Paths policy, bool obeys, std::set<std::uint64_t>& used) {
     });
     return rates;
   };
-  SearchResult result = search_by_measurement(pairs, Seed(), measure);
+  SearchResult result =
+      (policy == Paths::collide ? search_for_collisions : search_for_disjoint_paths)(pairs, Seed(),
+                                                                                     measure);
   measure(result.entropy_indices);
   return result;
 }

@@ -82,6 +82,11 @@ TEST_F(TrialRoutingTest, FailedProbesNeitherProveNorDisproveSteering) {
   EXPECT_EQ(route("disjoint", {.faults = every_uplink}).check, SteeringCheck::unchecked);
 }
 
+TEST_F(TrialRoutingTest, TracedFlowsThatMustShareALinkAreCounted) {
+  EXPECT_EQ(route("disjoint").colliding_flows, 0);
+  EXPECT_EQ(route("disjoint", {.faults = {"down:leaf0-spine3"}}).colliding_flows, 4);
+}
+
 }  // namespace
 
 }  // namespace crosstalk

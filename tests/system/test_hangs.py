@@ -1,14 +1,16 @@
 """A run rides out what it can, and names what it cannot."""
+import contextlib
 import os
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
-from benchmarks.launch import lab
+from benchmarks.launch import BUILD, lab
 from benchmarks.processes import is_alive, rank_pids
-from harness import (call, codes_of, complaints, findings_of, jobs_of, measure, run_words, started,
-                     table, wait_for)
+from harness import (call, codes_of, complaints, findings_of, jobs_of, measure, mpirun,
+                     run_words, started, table, wait_for)
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
@@ -28,6 +30,29 @@ def test_a_stopped_rank_is_named_and_nothing_is_left(victim, jobs):
     assert run.returncode == 3
     assert f"error: rank {victim} on h{victim} (fab0) is stopped" in complaints(errors)[0]
     wait_for(lambda: not any(map(is_alive, ranks.values())), timeout=10)
+
+
+def test_a_rank_that_wakes_leaves_the_first_diagnosis():
+    command = mpirun(2) + run_words(jobs=["mpi:allreduce,size=1M"], duration="60s", timeout="2s")
+    with started(command) as run:
+        next(line for line in run.stderr if "running" in line)
+        victim = rank_pids(run.pid)[1]
+        os.kill(victim, signal.SIGSTOP)
+        next(line for line in run.stderr if "last steps are in" in line)
+        wait_for(lambda: 0 not in rank_pids(run.pid))
+        with contextlib.suppress(ProcessLookupError):  # the launcher wakes it too, to end it
+            os.kill(victim, signal.SIGCONT)
+        run.communicate(timeout=40)
+    assert re.match(r"rank 1 on .* is stopped", Path("run.h5.hang.txt").read_text())
+
+
+@pytest.mark.parametrize("stuck, named", [("ethtool", "the ethtool ioctl for the statistics of"),
+                                          ("fsync", "fsync or rename of run.h5.parts/phase-0.h5")])
+def test_a_call_that_never_returns_is_named_with_its_rank(stuck, named):
+    launcher = mpirun(2, "-x", f"LD_PRELOAD={BUILD}/tests/libstuck_calls.so", "-x",
+                      f"STUCK_IN={stuck}")
+    done = call(launcher + run_words(jobs=RING, transport="tcp", timeout="2s"), status=3)
+    assert re.search(f"rank 0 on .* has been stuck in {named}", complaints(done.stderr)[0])
 
 
 @pytest.mark.parametrize("link, cause", [("h1-leaf0", "the link h1-leaf0 of rank 1"),

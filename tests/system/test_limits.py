@@ -6,7 +6,7 @@ import h5py
 import pytest
 
 from benchmarks.launch import ROOT
-from harness import refusal_of
+from harness import call, complaints, mpirun, refusal_of, run_words
 
 FABRIC = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps"
 JOB = '[[job]]\npattern = "incast"\nsize = 1\n'
@@ -48,3 +48,17 @@ def test_a_small_record_that_claims_a_trillion_rows():
         for column in record["ranks"].values():
             column.resize((10**12,))
     assert "claims more rows than it holds" in refusal_of("report", "run.h5")
+
+
+def test_more_sockets_than_a_rank_may_open_are_refused_before_any_traffic():
+    limited = ["sh", "-c", 'ulimit -n 200; exec "$0" "$@"']
+    done = call(mpirun(3) + limited + run_words(jobs=["all-to-all,size=1MiB,flows=64"],
+                                                transport="tcp"), status=2)
+    assert "needs 257 sockets on rank 0" in complaints(done.stderr)[0]
+    assert not Path("run.h5").exists()
+
+
+def test_an_export_of_too_many_messages_is_refused_at_once():
+    assert "over 20000000 messages" in refusal_of(
+        "export", "three-jobs", "--to", "goal", "-o", "sim", "--fabric",
+        "rail-optimized:hosts=512,nics=8,radix=64,rate=400Gbps,in-host=900GBps")

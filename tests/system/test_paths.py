@@ -35,10 +35,18 @@ def test_the_switches_carry_each_policys_flows_where_the_record_says():
 
 
 def test_with_silent_switches_disjoint_paths_are_found_by_measurement():
-    measure(lab("fat-tree:hosts=6,leaves=2,spines=3,rate=50Mbps", "--silent-switches"), *SWITCHES,
-            jobs=[RING], paths="disjoint", min_iterations=1)
+    result = measure(lab("fat-tree:hosts=6,leaves=2,spines=3,rate=50Mbps", "--silent-switches"),
+                     *SWITCHES, jobs=[RING], paths="disjoint", min_iterations=1)
+    assert findings_of(result, "traces-unanswered")[0]["evidence"]["untraced_flows"] == 6
     assert set(table("paths")["learnt"]) == {"measured"}
     assert len(loaded_uplinks(0)) == 3
+
+
+def test_switches_that_limit_their_answers_are_traced_more_slowly():
+    result = measure(lab("fat-tree:hosts=2,leaves=2,spines=2,rate=50Mbps", "--limit-icmp"),
+                     jobs=["pipeline,size=64KiB,flows=10"], trials=2, min_iterations=1)
+    assert list(table("paths")["learnt"]) == 20 * ["traced"]
+    assert "traces-unanswered" not in codes_of(result)
 
 
 def test_pinning_without_known_paths_is_refused():

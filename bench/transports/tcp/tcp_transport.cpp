@@ -150,6 +150,15 @@ class TcpTransport final : public Transport {
                        "through the host");
   }
 
+  void check_limits(const ConnectionSetup& setup) const override {
+    const auto needed = setup.channels.size() * setup.job.transport.flows;
+    if (const auto left = descriptors_left(); needed >= left)
+      throw InputError(
+          "job {} needs {} sockets on {}, which may open only {} more files; raise `ulimit -Hn`, "
+          "or use fewer flows or ranks",
+          setup.job.name, needed + 1, setup.describe(setup.members.rank()), left);
+  }
+
   std::unique_ptr<Connections> open(const ConnectionSetup& setup) override {
     if (setup.job.transport.paths == Paths::spray) return spray_over_tcp(setup);
     return std::make_unique<TcpConnections>(setup);

@@ -8,12 +8,16 @@
 #include "bench/gpu/gpu.hpp"
 #include "bench/host/rdma_ports.hpp"
 #include "bench/transports/verbs/async_events.hpp"
+#include "core/blocking_call.hpp"
 
 namespace crosstalk {
 
 template <class Object, int (*release)(Object*)>
 struct VerbsRelease {
-  void operator()(Object* object) const noexcept { release(object); }
+  void operator()(Object* object) const noexcept {
+    const BlockingCall call("releasing a verbs resource");
+    release(object);
+  }
 };
 template <class Object, int (*release)(Object*)>
 using VerbsHandle = std::unique_ptr<Object, VerbsRelease<Object, release>>;
@@ -30,6 +34,7 @@ class VerbsDevice {
 
   [[nodiscard]] const RdmaPort& port() const { return port_; }
   [[nodiscard]] const ibv_port_attr& attributes() const { return attributes_; }
+  [[nodiscard]] int most_queue_pairs() const { return most_queue_pairs_; }
   [[nodiscard]] ibv_context* context() const { return context_.get(); }
   [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
   [[nodiscard]] AsyncEvents& events() { return events_; }
@@ -48,6 +53,7 @@ class VerbsDevice {
   AsyncEvents events_;
   std::uint32_t inline_limit_ = UINT32_MAX;
   ibv_port_attr attributes_{};
+  int most_queue_pairs_ = 0;
   VerbsHandle<ibv_pd, ibv_dealloc_pd> domain_;
   std::map<const Arena*, VerbsHandle<ibv_mr, ibv_dereg_mr>> regions_;
 };

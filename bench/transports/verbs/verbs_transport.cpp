@@ -283,6 +283,14 @@ class VerbsTransport final : public Transport {
     device_.register_arena(arena, job.transport.memory == Memory::cuda ? &gpu_ : nullptr);
   }
 
+  void check_limits(const ConnectionSetup& setup) const override {
+    const std::int64_t needed = setup.peers() * setup.job.transport.flows * setup.job.transport.qps;
+    if (needed > device_.most_queue_pairs())
+      throw InputError(
+          "job {} needs {} QPs on {}, which has at most {}; use fewer flows, qps or ranks",
+          setup.job.name, needed, setup.describe(setup.members.rank()), device_.most_queue_pairs());
+  }
+
   std::unique_ptr<Connections> open(const ConnectionSetup& setup) override {
     return std::make_unique<RcConnections>(setup, device_);
   }
