@@ -16,6 +16,7 @@ dependencies:
   - zlib
   - metis
   - libdeflate
+  - isa-l
   - fmt
   - cli11
   - tomlplusplus

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "core/vectorised.hpp"
+#include "record/deflate.hpp"
 
 namespace crosstalk {
 namespace {
@@ -58,16 +59,9 @@ std::byte* scratch(std::size_t size) {
 }  // namespace
 
 std::vector<std::byte> pack_chunk(std::span<const std::byte> values, std::size_t width) {
-  constexpr int level = 2;  // the fastest that gives each plane a code of its own
-  thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)>
-      compressor(libdeflate_alloc_compressor(level), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  const std::size_t room = libdeflate_zlib_compress_bound(compressor.get(), values.size());
-  std::byte* const planes = scratch(values.size() + room);
-  std::byte* const packed = planes + values.size();
+  std::byte* const planes = scratch(values.size());
   shuffle_bytes(values, width, planes);
-  return {packed,
-          packed + libdeflate_zlib_compress(compressor.get(), planes, values.size(), packed, room)};
+  return deflate_planes({planes, values.size()}, width);
 }
 
 bool unpack_chunk(std::span<const std::byte> packed, std::size_t width, std::size_t chunk_rows,

@@ -8,7 +8,7 @@ build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
     libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev libgraphviz-dev
-    libprotobuf-dev protobuf-compiler libdeflate-dev libcereal-dev
+    libprotobuf-dev protobuf-compiler libdeflate-dev libisal-dev libcereal-dev
 )
 unit_test_packages=(libgtest-dev libgmock-dev libbenchmark-dev)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils iproute2 ibverbs-providers)
@@ -80,7 +80,7 @@ build_sanitized() {
     shift
     choose_clang_packages
     install_missing "${build_packages[@]}" "${clang_packages[@]}"
-    build_target "$@" -DCMAKE_CXX_COMPILER="clang++$clang_suffix" -DCROSSTALK_CUDA=OFF \
+    build_target "$@" -DCMAKE_CXX_COMPILER="clang++$clang_suffix" -DCROSSTALK_{CUDA,ISAL}=OFF \
         -DCROSSTALK_{TESTS,SANITIZE,WERROR,JOIN_SUBFOLDERS}=ON -DCMAKE_BUILD_TYPE=Debug \
         -DCMAKE_CXX_FLAGS_DEBUG=-g1
 }
