@@ -84,7 +84,7 @@ void add_phase(RunCost& cost, const Phase& phase, const Arm& arm, const ArmForec
                const std::vector<RankNeed>& needs, double ranks) {
   constexpr double agreeing_s = 0.05;
   constexpr double connection_s = 1e-3;
-  constexpr double checked_bytes_per_second = 2.5e9;
+  constexpr double checked_bytes_per_second = 7e9;
   constexpr double recorded_bytes_per_second = 30e6;
   // In the record:
   constexpr double iteration_bytes = 7;
@@ -120,7 +120,7 @@ void add_phase(RunCost& cost, const Phase& phase, const Arm& arm, const ArmForec
 
 /// The names of each rank's counters, and each job's load on each link.
 Bytes header_bytes(const Plan& plan, const Cluster& cluster, const Forecast& forecast) {
-  constexpr Bytes empty_tables = 300'000;
+  constexpr Bytes empty_tables = 200'000;
   constexpr Bytes each_rank = 6'000;
   constexpr Bytes each_load = 20;
   Bytes bytes = empty_tables + each_rank * cluster.ranks();

@@ -92,6 +92,12 @@ void unbind_thread() {
   ::sched_setaffinity(0, sizeof all, &all);
 }
 
+AnyCore::~AnyCore() {
+  cpu_set_t own{};
+  for (const int cpu : cpus_) CPU_SET(cpu, &own);
+  ::sched_setaffinity(0, sizeof own, &own);
+}
+
 std::optional<int> numa_node_of(const std::vector<int>& cpus) {
   const fs::path nodes = "/sys/devices/system/node";
   for (const std::string& name : entries_of(nodes)) {

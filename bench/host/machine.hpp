@@ -24,6 +24,17 @@ std::vector<std::string> entries_of(const std::filesystem::path& folder);
 std::vector<int> allowed_cpus();
 /// Lets this thread leave the core that the launcher bound its rank to.
 void unbind_thread();
+/// The same for as long as it lives, so that the threads that it starts spread over the cores.
+class AnyCore {
+ public:
+  AnyCore() { unbind_thread(); }
+  AnyCore(const AnyCore&) = delete;
+  AnyCore& operator=(const AnyCore&) = delete;
+  ~AnyCore();
+
+ private:
+  std::vector<int> cpus_ = allowed_cpus();
+};
 
 /// The NUMA node that holds all of `cpus`, if one does.
 std::optional<int> numa_node_of(const std::vector<int>& cpus);

@@ -23,24 +23,22 @@ bool polls(const RankContext& context, const Timing& timing) {
 }  // namespace
 
 JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
-                   const JobMembership& membership, const EntropyIndices* entropy_indices)
-    : JobPhase(context, plan, phase, membership, entropy_indices, arm_of(plan, phase),
-               arm_of(plan, phase).jobs[membership.job],
+                   const JobMembership& membership, const EntropyIndices* entropy_indices,
+                   std::shared_ptr<JobConnections> kept)
+    : JobPhase(context, plan, phase, membership, entropy_indices, std::move(kept),
+               arm_of(plan, phase), arm_of(plan, phase).jobs[membership.job],
                plan.trial_seed(plan.phases[phase].trial)) {}
 
 JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
                    const JobMembership& membership, const EntropyIndices* entropy_indices,
-                   const Arm& arm, const Job& job, Seed trial)
+                   std::shared_ptr<JobConnections> kept, const Arm& arm, const Job& job, Seed trial)
     : world_rank_(context.world.rank()),
       schedule_(job.schedule(membership.position)),
-      setup_{context,
-             *membership.members,
-             job,
-             *membership.arena,
-             channels_of(schedule_),
-             plan.flow_entropy(plan.phases[phase].trial),
-             arm.timing.timeout,
-             entropy_indices},
+      open_(kept ? std::move(kept)
+                 : std::make_shared<JobConnections>(JobConnections{
+                       {context, *membership.members, job, *membership.arena,
+                        channels_of(schedule_), plan.flow_entropy(plan.phases[phase].trial),
+                        arm.timing.timeout, entropy_indices}})),
       messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
       transfer_(make_transfer(membership.transport)),
       work_{job,
@@ -60,11 +58,13 @@ JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
 
 std::unique_ptr<Transfer> JobPhase::make_transfer(Transport* transport) {
   if (job().pattern->is_opaque()) return transport->open_collective(setup_);
-  // A relay costs each rank about log2(ranks) messages.
-  const int few_peers = std::bit_width<unsigned>(job().workload.ranks) + 1;
-  setup_.relays =
-      job().workload.ranks - 1 > few_peers && setup_.members.max(setup_.peers()) > few_peers;
-  connections_ = open_job_connections(setup_, transport);
+  if (!connections_) {
+    // A relay costs each rank about log2(ranks) messages.
+    const int few_peers = std::bit_width<unsigned>(job().workload.ranks) + 1;
+    setup_.relays =
+        job().workload.ranks - 1 > few_peers && setup_.members.max(setup_.peers()) > few_peers;
+    connections_ = open_job_connections(setup_, transport);
+  }
   return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *connections_,
                                             messages_.get());
 }

@@ -11,13 +11,20 @@
 
 namespace crosstalk {
 
+/// A job's connections on this rank, with all that they refer to.
+struct JobConnections {
+  ConnectionSetup setup;
+  std::unique_ptr<Connections> connections;  ///< null for a library's collective
+};
+
 /// This rank's share of one job in one phase, from connecting to its rows in the record.
 /// The constructor, `rehearse` and `settle` are collective over the job's ranks.
 class JobPhase {
  public:
-  /// Connects the job.
+  /// Connects the job, unless an earlier phase of its arm and trial has `kept` its connections.
   JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
-           const EntropyIndices* entropy_indices = nullptr);
+           const EntropyIndices* entropy_indices = nullptr,
+           std::shared_ptr<JobConnections> kept = nullptr);
 
   /// Runs the untimed iteration with a known payload, and draws the job's start offset.
   void rehearse();
@@ -28,6 +35,11 @@ class JobPhase {
   [[nodiscard]] Duration start_offset() const { return start_offset_; }
   [[nodiscard]] SampleLog& log() { return log_; }
   [[nodiscard]] const Job& job() const { return setup_.job; }
+
+  /// Null where they are few. New ones then cost little, and carry no congestion state over.
+  [[nodiscard]] std::shared_ptr<JobConnections> connections_to_keep() const {
+    return setup_.relays ? open_ : nullptr;
+  }
 
   void iterate(Time start, Window& window, const std::function<void(Time)>& report);
   /// Agrees which iterations count.
@@ -50,7 +62,8 @@ class JobPhase {
 
  private:
   JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
-           const EntropyIndices* entropy_indices, const Arm& arm, const Job& job, Seed trial);
+           const EntropyIndices* entropy_indices, std::shared_ptr<JobConnections> kept,
+           const Arm& arm, const Job& job, Seed trial);
   std::unique_ptr<Transfer> make_transfer(Transport* transport);
   /// Collective.
   [[nodiscard]] bool has_too_many_flows() const;
@@ -61,9 +74,10 @@ class JobPhase {
 
   int world_rank_;
   Schedule schedule_;
-  ConnectionSetup setup_;
+  std::shared_ptr<JobConnections> open_;
+  ConnectionSetup& setup_ = open_->setup;
   std::unique_ptr<MessageLog> messages_;
-  std::unique_ptr<Connections> connections_;  ///< null for a library's collective
+  std::unique_ptr<Connections>& connections_ = open_->connections;
   std::unique_ptr<Transfer> transfer_;
   RankWork work_;
   Payload payload_;

@@ -19,8 +19,9 @@ std::optional<double> busy_share(std::optional<CpuTicks> before, std::optional<C
 
 class PhaseRunner {
  public:
-  PhaseRunner(const RunContext& run, int index)
+  PhaseRunner(const RunContext& run, int index, std::shared_ptr<JobConnections>& kept)
       : run_(run),
+        kept_(kept),
         world_(run.context.world),
         index_(index),
         phase_(run.plan.phases[index]),
@@ -51,11 +52,20 @@ class PhaseRunner {
     row_.clock_error_ns = world_.max(std::max(before.error, after.error).count());
     rank_status.enter("saving a phase");
     save(ClockMap(before, after));
+    if (job_) kept_ = job_->connections_to_keep();
+    if (!next_has_same_paths()) kept_.reset();
   }
 
  private:
   [[nodiscard]] bool is_crowded() const { return !phase_.alone && arm_.jobs.size() > 1; }
   [[nodiscard]] bool has_work() const { return membership_ && phase_.runs(membership_->job); }
+
+  /// Another arm's flows and probes would want the same ports.
+  [[nodiscard]] bool next_has_same_paths() const {
+    const std::vector<Phase>& phases = run_.plan.phases;
+    return index_ + 1 < std::ssize(phases) && phases[index_ + 1].arm == phase_.arm &&
+           phases[index_ + 1].trial == phase_.trial;
+  }
 
   /// Were every iteration that it needs to take the whole timeout.
   [[nodiscard]] Duration longest_window() const {
@@ -73,7 +83,7 @@ class PhaseRunner {
     rank_status.enter("connecting", 4 * arm_.timing.timeout + std::chrono::minutes(5), has_work());
     if (has_work()) {
       job_ = std::make_unique<JobPhase>(run_.context, run_.plan, index_, *membership_,
-                                        &routing_->entropy_indices);
+                                        &routing_->entropy_indices, kept_);
       job_->rehearse();
     }
     all_or_none(world_, [&] {
@@ -133,6 +143,7 @@ class PhaseRunner {
   }
 
   void save(const ClockMap& clock) {
+    const AnyCore compressing;
     save_rows(leads_job() ? std::vector{job_->window_row()} : std::vector<WindowRow>{});
     save_flows();
     save_events(clock);
@@ -193,6 +204,7 @@ class PhaseRunner {
   }
 
   const RunContext& run_;
+  std::shared_ptr<JobConnections>& kept_;
   const Communicator& world_;
   int index_;
   const Phase& phase_;
@@ -206,10 +218,13 @@ class PhaseRunner {
 
 }  // namespace
 
-void run_phase(const RunContext& run, int index) {
-  if (run.progress != nullptr) run.progress->begin_phase(index);
-  run.watchdog.guard([&] { PhaseRunner(run, index).run(); });
-  if (run.progress != nullptr) run.progress->end_phase();
+void run_phases(const RunContext& run, int first) {
+  std::shared_ptr<JobConnections> kept;
+  for (int index = first; index < std::ssize(run.plan.phases); ++index) {
+    if (run.progress != nullptr) run.progress->begin_phase(index);
+    run.watchdog.guard([&] { PhaseRunner(run, index, kept).run(); });
+    if (run.progress != nullptr) run.progress->end_phase();
+  }
 }
 
 }  // namespace crosstalk

@@ -24,7 +24,8 @@ struct RunContext {
   Progress* progress = nullptr;
 };
 
-/// Collective. Connects, checks the payload, measures one window, and puts the phase on disk.
-void run_phase(const RunContext& run, int index);
+/// Collective. For each phase from `first` on, it connects, checks the payload, measures one
+/// window, and puts the phase on disk.
+void run_phases(const RunContext& run, int first);
 
 }  // namespace crosstalk

@@ -119,7 +119,7 @@ void PlanRun::measure() {
                        launch_.watchdog,
                        writer_ ? &*writer_ : nullptr,
                        progress_ ? &*progress_ : nullptr};
-  for (int phase = first_phase_; phase < std::ssize(plan_.phases); ++phase) run_phase(run, phase);
+  run_phases(run, first_phase_);
 }
 
 void PlanRun::finish() {
@@ -127,6 +127,7 @@ void PlanRun::finish() {
   // CUDA wants a buffer unmapped everywhere before its owner frees it, and the ranks meet below.
   for (const auto& [memory, arena] : resources_.arenas) arena->unmap_others();
   all_or_none(context_.world, [&] {
+    const AnyCore compressing;
     if (writer_) writer_->finish();
   });
 }

@@ -1,4 +1,5 @@
 """What a run costs beside the traffic that it measures."""
+import os
 import statistics
 import tempfile
 import time
@@ -47,9 +48,9 @@ def time_outside() -> Iterator[Figure]:
     outside = total - warming - measuring
     launch, _ = cost_of([*EIGHT_HOSTS, EMPTY_PROGRAM])
     yield Figure("time outside warm-ups and windows, % of the windows'", 100 * outside / measuring,
-                 most=10, spread=f"{outside:.2f} s beside {measuring:.1f} s")
+                 most=8, spread=f"{outside:.2f} s beside {measuring:.1f} s")
     yield Figure("  less what the lab takes to launch an empty program",
-                 100 * (outside - launch) / measuring, most=10)
+                 100 * (outside - launch) / measuring)
 
 
 def cost_of_ranks(launcher: list[str], *program: str) -> tuple[float, list[float]]:
@@ -78,4 +79,24 @@ def many_ranks() -> Iterator[Figure]:
             f"the most {max(memory):.0f}; an empty program {statistics.median(bare_memory):.0f}"))
 
 
-CASES = (counter_sampling, time_outside, many_ranks)
+def phase_setup() -> Iterator[Figure]:
+    """From a phase's last iteration to the next one's first. All ranks share this machine's cores,
+    so the time that each takes of them is what a cluster would see."""
+    for pattern in ("ring-allreduce", "all-to-all"):
+        for ranks in (16, 64, 256):
+            with tempfile.TemporaryDirectory() as folder:
+                _, memory = cost_of_ranks(
+                    mpirun(ranks), CROSSTALK, "run", "-o", f"{folder}/run.h5", "--set=trials=3",
+                    "--set=duration=10ms", "--set=warmup=0", "--set=min_iterations=1",
+                    "--set=transport=tcp", "--set=timeout=5m", "--job", f"{pattern},size=64KiB")
+                with h5py.File(f"{folder}/run.h5") as record:
+                    phase, start, end = (record["iterations"][column][:]
+                                         for column in ("phase", "start_ns", "end_ns"))
+            gap = min(start[phase == later].min() - end[phase == later - 1].max()
+                      for later in (1, 2)) * 1e-6
+            yield Figure(f"{pattern} on {ranks} ranks, ms of a core for each rank's set-up",
+                         gap * (os.cpu_count() or 1) / ranks, spread=f"{gap:.0f} ms between phases")
+            yield Figure("  MiB for the median rank", statistics.median(memory))
+
+
+CASES = (counter_sampling, time_outside, many_ranks, phase_setup)

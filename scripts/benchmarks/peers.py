@@ -36,11 +36,13 @@ def mean_seconds(launcher: list[str], job: str, duration: str = "500ms") -> floa
 
 def pingpong() -> Iterator[Figure]:
     transports = ("shm", "mpi")
-    bare, *own = interleaved(
+    bare, timed, *own = interleaved(
         25, lambda: float(output_of([*mpirun(2), str(SPEED / "bare_pingpong")])),
+        lambda: float(output_of([*mpirun(2), str(SPEED / "bare_pingpong"), "timed"])),
         *(partial(mean_seconds, mpirun(2), f"pingpong,size=8,transport={transport}", "100ms")
           for transport in transports))
     yield median_figure("a bare MPI loop's round trip, ns", [time * 1e9 for time in bare])
+    yield median_figure("the same loop, polled and timed, over that", ratios(timed, bare))
     for transport, times in zip(transports, own):
         yield median_figure(f"8-byte pingpong over {transport}, time over the bare loop's",
                             ratios(times, bare), most=1.10)

@@ -80,6 +80,17 @@ def test_spray_delivers_every_pattern_whole():
     assert_every_arm_measured(result, 2 * len(SCHEDULED))
 
 
+def test_a_job_with_many_peers_keeps_its_connections_through_a_trial():
+    measure(mpirun(9), transport="tcp", paths="native", trials=2, duration="10ms",
+            jobs=["all-to-all,size=70k,ranks=0-6", "pingpong,size=1k,ranks=7-8"])
+    flows, trials = table("flows"), table("phases")["trial"]
+    ports = [[tuple(flows["source_port"][(flows["phase"] == phase) & (flows["job"] == 0)])
+              for phase in set(flows["phase"][flows["job"] == 0]) if trials[phase] == trial]
+             for trial in (0, 1)]
+    assert len(ports[0][0]) == 7 * 6
+    assert ports[0][0] == ports[0][1] != ports[1][0] == ports[1][1]
+
+
 @pytest.mark.parametrize("job", ["pipeline,transport=mpi", "pipeline,transport=ucx",
                                  "nccl:allreduce"])
 def test_a_library_cannot_be_asked_to_steer(job):

@@ -141,6 +141,14 @@ def test_a_flap_too_short_to_be_polled_is_recorded():
     assert all("rank 1 on h1" in summary for summary in events["summary"])
 
 
+def test_a_job_with_many_peers_connects_by_relay_and_runs_twice_on_the_same_queue_pairs():
+    result = measure(roce("fat-tree:hosts=4,nics=2,leaves=1,rate=50Mbps"), min_iterations=1,
+                     jobs=["all-to-all,name=a,size=60k,ranks=0-5",
+                           "pingpong,size=1k,ranks=6-7,background=true"])
+    assert result["complete"] and jobs_of(result)["a"]["slowdown"]["value"] > 0
+    assert len(set(table("flows")["phase"])) == 2
+
+
 def test_ece_is_reduced_to_what_both_nics_have():
     measure(with_quirks("6 3"), jobs=["pingpong,size=1k"])
     assert list(table("flows")["ece_options"]) == [2, 2]
