@@ -20,13 +20,13 @@ OpenCalls& open_calls() {
 
 }  // namespace
 
-BlockingCall::BlockingCall(std::string what, Bytes bytes) {
+BlockingCall::BlockingCall(CallInto into, std::string what, Bytes bytes) {
   constexpr double slowest_bytes_per_second = 10e6;
   auto& [mutex, calls] = open_calls();
   const std::scoped_lock lock(mutex);
   entry_ = calls.insert(
       calls.end(),
-      {std::move(what), std::chrono::steady_clock::now(),
+      {into, std::move(what), std::chrono::steady_clock::now(),
        scaled(std::chrono::seconds(1), static_cast<double>(bytes) / slowest_bytes_per_second)});
 }
 

@@ -9,11 +9,14 @@
 
 namespace crosstalk {
 
+enum class CallInto { driver, files };
+
 /// Marks a call into a driver or a file system for as long as it lives, so that a watchdog can name
 /// one that never returns. Any thread may make one.
 class BlockingCall {
  public:
   struct Open {
+    CallInto into = CallInto::driver;
     std::string what;
     std::chrono::steady_clock::time_point began;
     Duration allowance{0};
@@ -21,7 +24,7 @@ class BlockingCall {
 
   /// `what` follows "is stuck in". A call that moves `bytes` is allowed the time of a slow disk
   /// too.
-  explicit BlockingCall(std::string what, Bytes bytes = 0);
+  BlockingCall(CallInto into, std::string what, Bytes bytes = 0);
   BlockingCall(const BlockingCall&) = delete;
   BlockingCall& operator=(const BlockingCall&) = delete;
   ~BlockingCall();

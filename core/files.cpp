@@ -99,14 +99,14 @@ std::string read_text_file(const fs::path& path) {
 }
 
 std::optional<std::string> read_system_file(const fs::path& path) {
-  const BlockingCall call("reading " + path.string());
+  const BlockingCall call(CallInto::driver, "reading " + path.string());
   const auto bytes = read_bytes(path);
   if (!bytes) return std::nullopt;
   return std::string(trim(*bytes));
 }
 
 bool write_system_file(const fs::path& path, std::string_view contents) {
-  const BlockingCall call("writing " + path.string(), contents.size());
+  const BlockingCall call(CallInto::files, "writing " + path.string(), contents.size());
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) return false;
   while (!contents.empty()) {
@@ -124,7 +124,7 @@ std::optional<std::string> environment_value(const char* name) {
 }
 
 void check_output_path(const fs::path& path, Existing existing) {
-  const BlockingCall call("stat of " + path.string());
+  const BlockingCall call(CallInto::files, "stat of " + path.string());
   std::error_code ignored;
   const auto status = fs::status(path, ignored);
   if (!path.has_filename() || (fs::exists(status) && !fs::is_regular_file(status)))
@@ -137,10 +137,10 @@ void check_output_path(const fs::path& path, Existing existing) {
 void publish_file(const fs::path& draft, const fs::path& path, Existing existing) {
   std::error_code error;
   const Bytes size = [&] {
-    const BlockingCall call("stat of " + draft.string());
+    const BlockingCall call(CallInto::files, "stat of " + draft.string());
     return fs::file_size(draft, error);
   }();
-  const BlockingCall call("fsync or rename of " + path.string(), error ? 0 : size);
+  const BlockingCall call(CallInto::files, "fsync or rename of " + path.string(), error ? 0 : size);
   if (!flush_to_disk(draft)) throw RunError("cannot write {}: {}", path.string(), errno_text());
   // link() refuses a file that has just appeared. Where links are unsupported, look first instead.
   if (existing == Existing::keep && ::link(draft.c_str(), path.c_str()) == 0) {

@@ -159,19 +159,14 @@ class Chooser {
   std::int64_t work_ = 0;
 };
 
-/// The load on each flow's fullest link, or 1 if that is more.
-std::vector<double> fullest_links(std::span<const PathOptions> flows, std::span<const int> chosen) {
+std::map<LinkDirection, double> loads_of(std::span<const PathOptions> flows,
+                                         std::span<const int> chosen) {
   std::map<LinkDirection, double> loads;
   for (std::size_t flow = 0; flow < flows.size(); ++flow)
     if (!flows[flow].candidates.empty())
       for (const auto& load : flows[flow].candidates[chosen[flow]])
         loads[load.direction] += load.share;
-  std::vector<double> fullest(flows.size(), 1);
-  for (std::size_t flow = 0; flow < flows.size(); ++flow)
-    if (!flows[flow].candidates.empty())
-      for (const auto& load : flows[flow].candidates[chosen[flow]])
-        fullest[flow] = std::max(fullest[flow], loads[load.direction]);
-  return fullest;
+  return loads;
 }
 
 }  // namespace
@@ -181,20 +176,29 @@ std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed) {
 }
 
 double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen) {
-  const std::vector<double> fullest = fullest_links(flows, chosen);
+  std::map<LinkDirection, double> loads = loads_of(flows, chosen);
   double total = 0;
-  for (std::size_t flow = 0; flow < flows.size(); ++flow)
-    if (!flows[flow].candidates.empty()) total += 1 / fullest[flow];
+  for (std::size_t flow = 0; flow < flows.size(); ++flow) {
+    if (flows[flow].candidates.empty()) continue;
+    double fullest = 1;
+    for (const auto& load : flows[flow].candidates[chosen[flow]])
+      fullest = std::max(fullest, loads[load.direction]);
+    total += 1 / fullest;
+  }
   return total;
 }
 
-int count_crowded(std::span<const PathOptions> flows, std::span<const int> chosen) {
+std::vector<bool> find_crowded(std::span<const PathOptions> flows, std::span<const int> chosen) {
   constexpr double overloaded = 1.15;
-  const std::vector<double> fullest = fullest_links(flows, chosen);
-  int count = 0;
+  std::map<LinkDirection, double> loads = loads_of(flows, chosen);
+  std::vector<bool> is_crowded(flows.size());
   for (std::size_t flow = 0; flow < flows.size(); ++flow)
-    if (flows[flow].aim == PathOptions::Aim::apart && fullest[flow] > overloaded) ++count;
-  return count;
+    is_crowded[flow] =
+        flows[flow].aim == PathOptions::Aim::apart && !flows[flow].candidates.empty() &&
+        std::ranges::any_of(flows[flow].candidates[chosen[flow]], [&](const auto& load) {
+          return loads[load.direction] > overloaded * std::max(load.share, 1.0);
+        });
+  return is_crowded;
 }
 
 }  // namespace crosstalk

@@ -34,7 +34,7 @@ std::vector<int> choose_paths(std::span<const PathOptions> flows, Seed seed);
 /// The sum over the flows of the share of its pace that each keeps on its fullest link.
 double total_pace(std::span<const PathOptions> flows, std::span<const int> chosen);
 
-/// How many of the flows that aim apart cross a link that is offered more than its rate.
-int count_crowded(std::span<const PathOptions> flows, std::span<const int> chosen);
+/// Whether each flow aims apart, and yet shares a link that is offered more than its rate.
+std::vector<bool> find_crowded(std::span<const PathOptions> flows, std::span<const int> chosen);
 
 }  // namespace crosstalk

@@ -98,17 +98,18 @@ void align_size(Job& job, ArmContext& context) {
   job.workload.size = aligned;
 }
 
-/// How many times its size a job's critical path carries. Inside one host it is taken to be as
-/// between hosts.
-double sizes_on_critical_path(Job job, const ArmContext& context) {
+/// How many times its size a job's critical path carries, with its ranks as far apart as its
+/// pattern allows. So the size is the same under every placement, and the arms can be compared.
+double sizes_on_critical_path(Job job) {
   job.workload.size = mebibyte * job.workload.ranks;
-  double bytes = critical_path_bytes(job, context.locations);
-  if (bytes == 0) {
-    std::vector<Location> apart(context.locations.size());
-    for (int rank = 0; rank < std::ssize(apart); ++rank) apart[rank] = {.host = rank, .nic = rank};
-    bytes = critical_path_bytes(job, apart);
+  std::vector<Location> apart;
+  for (int position = 0; position < job.workload.ranks; ++position) {
+    job.ranks[position] = position;
+    apart.push_back({.host = position / job.workload.rails, .nic = position});
   }
-  return bytes / static_cast<double>(job.workload.size);
+  // All on one host, it has no such path.
+  const double bytes = critical_path_bytes(job, apart);
+  return bytes > 0 ? bytes / static_cast<double>(job.workload.size) : 1;
 }
 
 void resolve_size(Job& job, const JobSettings& settings, const Settings& top, ArmContext& context) {
@@ -134,7 +135,7 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
   if (const auto time =
           transfer_time ? transfer_time : own.get("link_time", parse_positive_duration)) {
     const double bytes = seconds(*time) * link_rate(top, context).bytes_per_second() /
-                         (transfer_time ? sizes_on_critical_path(job, context) : 1);
+                         (transfer_time ? sizes_on_critical_path(job) : 1);
     if (bytes > static_cast<double>(largest_size))
       throw InputError("{}: that is more than the largest size, {}", job.size_origin,
                        format_size(largest_size));

@@ -148,8 +148,9 @@ FlowOptions::FlowOptions(const std::vector<Flow>& flows, const PathTerms& terms,
 
 FlowOptions::Choice FlowOptions::choose(Seed seed) const {
   const std::vector<int> candidates = choose_paths(options_, seed);
-  Choice choice{.pace = total_pace(options_, candidates),
-                .crowded = count_crowded(options_, candidates)};
+  Choice choice{.pace = total_pace(options_, candidates)};
+  const std::vector<bool> is_crowded = find_crowded(options_, candidates);
+  for (const int option : option_of_) choice.crowded += is_crowded[option] ? 1 : 0;
   choice.paths.reserve(option_of_.size());
   for (const int option : option_of_) choice.paths.push_back(pinned_[option] + candidates[option]);
   return choice;

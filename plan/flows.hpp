@@ -63,7 +63,7 @@ class FlowOptions {
   struct Choice {
     std::vector<int> paths;  ///< for each flow
     double pace = 0;         ///< as `total_pace` gives it
-    int crowded = 0;         ///< as `count_crowded` gives it
+    int crowded = 0;         ///< the flows that `find_crowded` gives
   };
   [[nodiscard]] Choice choose(Seed seed) const;
 

@@ -13,12 +13,9 @@ struct PairPaces {
   EntropyIndices entropy_indices;
   std::vector<double> paces;  ///< 1 for a pair that is not steered
   double slowest = 1;
-  double shortfall = 0;  ///< the pace that the slowed pairs lack, in all
-
-  [[nodiscard]] bool is_better_than(const PairPaces& other) const {
-    if (slowest < nearly_full_pace * other.slowest) return false;
-    return other.slowest < nearly_full_pace * slowest || shortfall < other.shortfall;
-  }
+  /// The pace that each slowed pair lacks, squared, in all. That weighs the slowest most, and yet
+  /// one erratic link cannot outweigh many collisions.
+  double shortfall = 0;
 
   /// How many pairs are much slower than they were in `other`.
   [[nodiscard]] int losses_from(const PairPaces& other) const {
@@ -47,7 +44,7 @@ class DisjointSearch {
     while (is_repeatable && rounds_ < searching_rounds && settle(now)) {
       now = measure(with_new_tries(now));
       changes += std::max(now.losses_from(first), first.losses_from(now));
-      if (now.is_better_than(best)) best = now;
+      if (now.shortfall < best.shortfall) best = now;
       if (++draws == draws_before_doubt) is_repeatable = best_repeats();
     }
     SearchResult result{.saw_a_difference = changes > 0,
@@ -69,7 +66,7 @@ class DisjointSearch {
       const double pace =
           round.paces.emplace_back(is_steered(pairs_[i].policy) ? pace_of(pairs_[i], rates[i]) : 1);
       round.slowest = std::min(round.slowest, pace);
-      if (pace < nearly_full_pace) round.shortfall += 1 - pace;
+      if (pace < nearly_full_pace) round.shortfall += (1 - pace) * (1 - pace);
     }
     return round;
   }

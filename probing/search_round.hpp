@@ -25,7 +25,7 @@ struct SearchResult {
   int rounds = 0;  ///< with those that repeated the best
   bool saw_a_difference = false;
   bool is_repeatable = true;  ///< those gave as good a result when connected anew
-  int colliding_flows = 0;    ///< those that were to be apart, and are still slowed
+  int colliding_flows = 0;    ///< those that were to be apart, and are still slow
   double slowest_pace = 1;    ///< of those that were to be apart
 };
 

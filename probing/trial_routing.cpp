@@ -245,7 +245,7 @@ class RoutingPlanner {
       conclude(SteeringCheck::held,
                result.colliding_flows == 0
                    ? "the paths were found in " + rounds
-                   : fmt::format("after {}, {} of {} flows still collide, and the slowest has "
+                   : fmt::format("after {}, {} of {} flows are still slowed, and the slowest has "
                                  "{:.0f}% of its rate",
                                  rounds, result.colliding_flows, flows_.size(),
                                  100 * result.slowest_pace));

@@ -140,9 +140,12 @@ void Dataset::check_heap(std::size_t first, std::size_t count) const {
       H5Pget_filter2(layout, 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr) !=
           H5Z_FILTER_DEFLATE)
     return;
+  const Handle file(check_(H5Iget_file_id(handle_)));
   hsize_t user_block = 0;
-  H5Pget_userblock(Handle(H5Fget_create_plist(Handle(H5Iget_file_id(handle_)))), &user_block);
-  StringHeap heap(check_.path(), user_block);
+  H5Pget_userblock(Handle(H5Fget_create_plist(file)), &user_block);
+  void* descriptor = nullptr;
+  check_(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor));
+  StringHeap heap(*static_cast<int*>(descriptor), user_block);
   for (std::size_t done = 0; done < count; done += chunk) {
     std::vector<std::byte> references(std::min<std::size_t>(chunk, count - done) *
                                       StringHeap::reference_size);

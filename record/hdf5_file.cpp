@@ -66,13 +66,14 @@ Hdf5File::Hdf5File(const std::filesystem::path& path, Mode mode)
     : open_(std::make_unique<Open>(Open{{path.string(), mode == Mode::create}, Handle()})) {
   hdf5::configure_library();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_fapl_sec2(access);  // whose handle is a descriptor
 #if H5_VERSION_GE(1, 10, 7)
   // Cluster file systems often refuse locks, and no file is opened while it is being written.
   H5Pset_file_locking(access, false, true);
 #endif
   // From this version on, all metadata but the strings' heap has checksums. Chunks have zlib's.
   if (mode == Mode::create) H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-  const BlockingCall call("opening " + path.string());
+  const BlockingCall call(CallInto::files, "opening " + path.string());
   open_->file = Handle(open_->check(
       mode == Mode::read ? H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)
                          : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)));
@@ -89,7 +90,7 @@ void Hdf5File::set_attribute(const std::string& name, std::int64_t value) {
 }
 
 void Hdf5File::append(const Block& block) {
-  const BlockingCall call("writing " + open_->check.path());
+  const BlockingCall call(CallInto::files, "writing " + open_->check.path());
   hdf5::Tasks tasks;
   for (const Block::Column& column : block.columns) {
     const std::string path = block.path_of(column);
@@ -102,7 +103,7 @@ void Hdf5File::append(const Block& block) {
 void Hdf5File::close() {
   hsize_t size = 0;
   H5Fget_filesize(open_->file, &size);
-  const BlockingCall call("closing " + open_->check.path(), size);
+  const BlockingCall call(CallInto::files, "closing " + open_->check.path(), size);
   hdf5::Tasks tasks;
   for (auto& entry : open_->written) entry.second.end(tasks);
   open_->write(tasks);
@@ -123,7 +124,7 @@ void Hdf5File::scan(Block block, const std::function<void(Block&)>& visit) const
     block.resize(std::min(rows_per_block, total - first));
     hdf5::Tasks tasks;
     for (auto& [place, dataset] : datasets) {
-      const BlockingCall call("reading " + open_->check.path());
+      const BlockingCall call(CallInto::files, "reading " + open_->check.path());
       dataset.read(first, block.columns[place].values, tasks);
     }
     run_tasks(tasks);

@@ -2,10 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <fstream>
 #include <map>
 #include <span>
-#include <string>
 
 namespace crosstalk::hdf5 {
 
@@ -18,17 +16,16 @@ class StringHeap {
   static constexpr std::size_t reference_size = 16;
 
   /// `base` is the size of the file's user block, from whose end addresses count.
-  StringHeap(const std::string& path, std::uint64_t base)
-      : file_(path, std::ios::binary), base_(base) {}
+  StringHeap(int descriptor, std::uint64_t base) : descriptor_(descriptor), base_(base) {}
 
   /// Whether each reference is to an object of its length in a well-formed collection.
   [[nodiscard]] bool holds(std::span<const std::byte> references);
 
  private:
   /// The sizes of a collection's objects, by index. None if it is malformed.
-  std::map<std::uint32_t, std::uint64_t> objects_at(std::uint64_t address);
+  [[nodiscard]] std::map<std::uint32_t, std::uint64_t> objects_at(std::uint64_t address) const;
 
-  std::ifstream file_;
+  int descriptor_;
   std::uint64_t base_;
   std::map<std::uint64_t, std::map<std::uint32_t, std::uint64_t>> collections_;
 };

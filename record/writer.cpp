@@ -69,7 +69,7 @@ fs::path RecordWriter::draft_path() const { return parts_folder(path_) / "draft"
 
 Hdf5File RecordWriter::create_draft() const {
   // A draft left by a killed run may be a second name of that run's record.
-  const BlockingCall call("creating " + draft_path().string());
+  const BlockingCall call(CallInto::files, "creating " + draft_path().string());
   std::error_code ignored;
   fs::remove(draft_path(), ignored);
   Hdf5File file(draft_path(), Hdf5File::Mode::create);
@@ -94,7 +94,7 @@ void RecordWriter::write_header(Hdf5File& file, bool complete) const {
 void RecordWriter::remove_parts() const {
   std::error_code ignored;
   for (std::int64_t phase = 0;; ++phase) {
-    const BlockingCall call("removing " + part_path(path_, phase).string());
+    const BlockingCall call(CallInto::files, "removing " + part_path(path_, phase).string());
     if (!fs::remove(part_path(path_, phase), ignored)) return;
   }
 }

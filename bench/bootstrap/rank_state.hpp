@@ -31,6 +31,7 @@ struct RankState {
   std::string failure;  ///< why it has given up, if it has
   double failed_s_ago = 0;
   std::string stuck_call;  ///< into a driver or a file system, with its length
+  bool is_stuck_in_driver = false;
   std::string nic_fault;
   double nic_fault_s = 0;
   std::vector<MessageCount> counts;  ///< once a transfer is late
@@ -38,7 +39,7 @@ struct RankState {
 
   void serialize(auto& archive) {
     archive(answer, stage, uses_nic, waited_s, is_overdue, failure, failed_s_ago, stuck_call,
-            nic_fault, nic_fault_s, counts, last_steps);
+            is_stuck_in_driver, nic_fault, nic_fault_s, counts, last_steps);
   }
 };
 

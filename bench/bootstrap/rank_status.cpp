@@ -59,9 +59,11 @@ RankState RankStatus::state() const {
   state.waited_s = seconds(waited);
   state.is_overdue = waited > timeout_;
   if (transferring == Time() || described_ < transferring) state.counts.clear();
-  if (const auto call = BlockingCall::overdue(call_limit_))
+  if (const auto call = BlockingCall::overdue(call_limit_)) {
+    state.is_stuck_in_driver = call->into == CallInto::driver;
     state.stuck_call =
         fmt::format("{} for {}", call->what, format_seconds(seconds(time - call->began)));
+  }
   if (!state.failure.empty())
     state.failed_s_ago = seconds(time - failed_);
   else if (transferring != Time() && waited > transfer_limit_)

@@ -82,7 +82,7 @@ std::optional<EthtoolStatistics> read_ethtool(const std::string& interface) {
   if (const auto folder = environment_value(lab_counters_variable))
     return read_emulated(std::filesystem::path(*folder) / interface);
 
-  const BlockingCall call("the ethtool ioctl for the statistics of " + interface);
+  const BlockingCall call(CallInto::driver, "the ethtool ioctl for the statistics of " + interface);
   Port port(interface);
   ethtool_drvinfo driver{.cmd = ETHTOOL_GDRVINFO};
   if (!port.ask(&driver)) return std::nullopt;

@@ -96,11 +96,11 @@ std::vector<Trace> MpiProber::trace(const std::vector<PathSearch>& searches) {
 
 TracedRoute MpiProber::trace_once(const Tracer::Target& target) {
   if (!tracing_.memory) return tracing_.tracer.trace(target);
-  TracedRoute& route = tracing_.memory->of_trial[fmt::format(
-      "{} {} {} {} {} {}", target.from.text(), target.from.port(), target.to.text(),
-      target.to.port(), target.is_tcp, target.traffic_class)];
-  if (!route.is_whole) route = tracing_.tracer.trace(target);
-  return route;
+  const auto [known, is_new] = tracing_.memory->of_trial.try_emplace(
+      fmt::format("{} {} {} {} {} {}", target.from.text(), target.from.port(), target.to.text(),
+                  target.to.port(), target.is_tcp, target.traffic_class));
+  if (is_new) known->second = tracing_.tracer.trace(target);
+  return known->second;
 }
 
 std::vector<Trace> MpiProber::trace_own(const std::vector<PathSearch>& searches) {

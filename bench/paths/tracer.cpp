@@ -123,7 +123,6 @@ TracedRoute Tracer::trace(const Target& target) {
   }
   TracedRoute route = follow(target, switches);
   has_traced_ = has_traced_ || route.is_whole;
-  if (route.is_whole) unanswered_traces_ = 0;
   return route;
 }
 

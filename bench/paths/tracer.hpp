@@ -42,7 +42,7 @@ class Tracer {
 
   std::map<std::string, TracedRoute> plain_routes_;  ///< to a closed UDP port, by address
   Duration gap_{0};
-  int unanswered_traces_ = 0;  ///< in a row
+  int unanswered_traces_ = 0;
   bool is_rate_limited_ = false;
   bool has_traced_ = false;
 };

@@ -20,7 +20,11 @@ NeighbourNeed find_neighbour_need(const RankContext& context,
       for (const Channel& channel : setup.channels)
         if (!setup.is_on_this_host(channel.peer))
           peers.insert(context.cluster.rank_rows[setup.job.ranks[channel.peer]].address);
-  std::array entries{static_cast<double>(count_on_link(context.devices.nic.name, peers))};
+  // Ranks on one interface share its entries.
+  const auto sharers =
+      std::ranges::count(context.host_rows(), context.own_row().nic, &RankRow::nic);
+  std::array entries{static_cast<double>(count_on_link(context.devices.nic.name, peers)) /
+                     static_cast<double>(sharers)};
   context.host.sum(entries);
   const auto needed = static_cast<std::int64_t>(entries[0]);
   return {needed, neighbour_table_size().value_or(needed)};

@@ -132,14 +132,17 @@ std::optional<std::string> diagnose(States states, const RankNames& names, Durat
 std::vector<int> ranks_at_fault(States states) {
   std::vector<int> silent;
   std::vector<int> stuck;
+  // A shared file system that stalls is no fault of the host that writes to it.
+  const bool knows_call =
+      std::ranges::any_of(states, [](const RankState& state) { return !state.stuck_call.empty(); });
   for (int rank = 0; rank < std::ssize(states); ++rank)
     if (states[rank].answer != Answer::given)
       silent.push_back(rank);
-    else if (states[rank].waited_s == 0)
+    else if (knows_call ? states[rank].is_stuck_in_driver : states[rank].waited_s == 0)
       stuck.push_back(rank);
   const bool most_wait =
       2 * std::ranges::count_if(states, &RankState::is_overdue) >= std::ssize(states);
-  return silent.empty() && most_wait ? stuck : silent;
+  return silent.empty() && (knows_call || most_wait) ? stuck : silent;
 }
 
 std::string list_states(States states, const RankNames& names) {

@@ -21,7 +21,8 @@ struct RankNames {
 std::optional<std::string> diagnose(std::span<const RankState> states, const RankNames& names,
                                     Duration timeout);
 
-/// Those that do not answer; or else those that wait for nobody, while most wait in vain.
+/// Those that do not answer; or else those stuck in a driver; or else those that wait for nobody,
+/// while most wait in vain.
 std::vector<int> ranks_at_fault(std::span<const RankState> states);
 
 /// Every rank's state and last steps.

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <cmath>
+#include <future>
 #include <numeric>
 #include <random>
 
@@ -47,16 +48,17 @@ class Call {
     }
     std::array<char, 1 << 16> block{};
     const ssize_t got = ::recv(socket_.get(), block.data(), block.size(), 0);
-    if (got <= 0) return fail();
-    heard_.append(block.data(), got);
+    if (got > 0) {
+      heard_.append(block.data(), got);
+      return;
+    }
     // A dead rank's port may have a new owner, whose words are not to be decoded.
     const std::string token = to_wire(greeting_.token);
-    if (heard_.size() < token.size()) return;
     if (!heard_.starts_with(token)) return fail();
-    if (auto whole = whole_from_wire<std::vector<RankState>>(heard_.substr(token.size()))) {
-      states = std::move(*whole);
-      socket_ = Descriptor();
-    }
+    auto whole = whole_from_wire<std::vector<RankState>>(heard_.substr(token.size()));
+    if (!whole) return fail();
+    states = std::move(*whole);
+    socket_ = Descriptor();
   }
 
   /// The rank's own, and then its followers'.
@@ -105,8 +107,9 @@ SideChannel::~SideChannel() { ::shutdown(listener_.get(), SHUT_RDWR); }
 void SideChannel::serve() const {
   constexpr timeval call_timeout{0, 300'000};
   unbind_thread();
+  std::future<void> relay;
   while (true) {
-    const Descriptor caller(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    Descriptor caller(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!caller && (errno == EINVAL || errno == EBADF)) return;
     if (!caller) {
       nap();
@@ -118,13 +121,30 @@ void SideChannel::serve() const {
     if (::recv(caller.get(), &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting ||
         greeting.token != token_)
       continue;
-    std::vector<int> followers(
-        std::clamp<std::int64_t>(greeting.followers, 0, std::ssize(addresses_) - rank_ - 1));
-    std::iota(followers.begin(), followers.end(), rank_ + 1);
-    std::vector<RankState> states = call(followers, Request::state, greeting.their_timeout);
-    states.insert(states.begin(), answer_(greeting.request));
-    const std::string text = to_wire(token_) + to_wire(states);
-    ::send(caller.get(), text.data(), text.size(), MSG_NOSIGNAL);
+    // Calls must be answered while followers are waited for. A second asker calls them itself.
+    const bool is_relaying =
+        relay.valid() && relay.wait_for(Duration::zero()) != std::future_status::ready;
+    if (greeting.followers == 0 || is_relaying)
+      reply(caller, {answer_(greeting.request)});
+    else
+      relay = std::async(std::launch::async, [this, greeting, asker = std::move(caller)]() mutable {
+        const Descriptor closed_after = std::move(asker);
+        std::vector<int> followers(
+            std::clamp<std::int64_t>(greeting.followers, 0, std::ssize(addresses_) - rank_ - 1));
+        std::iota(followers.begin(), followers.end(), rank_ + 1);
+        std::vector<RankState> states = call(followers, Request::state, greeting.their_timeout);
+        states.insert(states.begin(), answer_(Request::state));
+        reply(closed_after, states);
+      });
+  }
+}
+
+void SideChannel::reply(const Descriptor& caller, const std::vector<RankState>& states) const {
+  const std::string text = to_wire(token_) + to_wire(states);
+  for (std::string_view left = text; !left.empty();) {
+    const ssize_t sent = ::send(caller.get(), left.data(), left.size(), MSG_NOSIGNAL);
+    if (sent <= 0) return;
+    left.remove_prefix(sent);
   }
 }
 

@@ -32,6 +32,8 @@ class SideChannel {
 
  private:
   void serve() const;
+  /// The caller has it all once the connection is closed.
+  void reply(const Descriptor& caller, const std::vector<RankState>& states) const;
 
   std::function<RankState(Request)> answer_;
   int rank_;

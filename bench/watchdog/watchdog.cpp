@@ -189,7 +189,8 @@ std::vector<RankState> Watchdog::gather_states() {
   if (is_connected_) {
     auto relayed = channel_.call_along_tree(call_timeout);
     for (std::size_t rank = 0; rank < states.size(); ++rank) {
-      calls[rank] = relayed[rank] ? 1 : 0;
+      // A long answer that was cut short looks like a refusal, which is quick to try again.
+      calls[rank] = relayed[rank] && relayed[rank]->answer != RankState::Answer::refused ? 1 : 0;
       states[rank] = std::move(relayed[rank]).value_or(RankState{RankState::Answer::unreachable});
     }
   }

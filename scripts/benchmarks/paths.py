@@ -94,4 +94,15 @@ def priority() -> Iterator[Figure]:
                  most=none["wasted_gpu_s"])
 
 
-CASES = (disjoint, gain_over_hash, victim_flow, parking_lot, priority)
+def limited_icmp() -> Iterator[Figure]:
+    """Five of the scenario's trials, since each switch answers a host once a second."""
+    with tempfile.TemporaryDirectory() as folder:
+        report_in_lab(FOUR_SPINES, "disjoint-paths", "--set=trials=5", *SHORT,
+                      options=("--limit-icmp",), output=f"{folder}/run.h5")
+        with h5py.File(f"{folder}/run.h5") as record:
+            traced = record["paths/learnt"][:] == b"traced"
+    yield Figure("disjoint-paths under rate-limited switches, % of paths traced",
+                 100 * traced.mean(), 100, spread=f"of {len(traced)}")
+
+
+CASES = (disjoint, gain_over_hash, victim_flow, parking_lot, priority, limited_icmp)

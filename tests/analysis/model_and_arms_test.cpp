@@ -108,7 +108,7 @@ TEST_F(RingInTwoArms, FlowsThatStillCollideOrWereNotTracedAreCounted) {
   phase = {.routed_flows = 512, .colliding_flows = 6, .untraced_flows = 40};
   add_phase(1, true, 100, 1);
   EXPECT_THAT(found(codes::collisions_remain).value().summary,
-              HasSubstr("in 1 trial, up to 6 of 512"));
+              HasSubstr("1 trial, up to 6 of 512"));
   EXPECT_THAT(found(codes::traces_unanswered).value().summary, HasSubstr("up to 40 of 512"));
 }
 

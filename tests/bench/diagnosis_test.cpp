@@ -57,6 +57,11 @@ TEST_F(StuckRing, BlamesMpiWhereAllWaitAndNoneTransfers) {
 TEST_F(StuckRing, ACallThatHasNotReturnedIsTheRoot) {
   states[2].stuck_call = "ibv_modify_qp on mlx5_0:1 for 61 s";
   EXPECT_THAT(cause(), HasSubstr("rank 2 has been stuck in ibv_modify_qp on mlx5_0:1"));
+  states[2].waited_s = 0;
+  EXPECT_TRUE(ranks_at_fault(states).empty()) << "a file system is no host's fault";
+  states[2].is_stuck_in_driver = true;
+  for (RankState& state : states) state.is_overdue = false;
+  EXPECT_THAT(ranks_at_fault(states), ElementsAre(2));
 }
 
 }  // namespace

@@ -43,6 +43,13 @@ TEST(CriticalPath, TransferTimeIsTheSameAtAnySize) {
     }
 }
 
+TEST(CriticalPath, TransferTimeGivesOneSizeUnderEveryPlacement) {
+  const CostedPlan run(
+      SimulatedCluster("rail-optimized:hosts=16,nics=8,radix=32,rate=400Gbps").view,
+      {.jobs = {"incast,transfer_time=10ms,count=16"}, .compares = {"placement=packed,rail"}});
+  EXPECT_EQ(run.plan.arms[0].jobs[0].work(), run.plan.arms[1].jobs[0].work());
+}
+
 TEST(RunCost, MaxCountLimitsAShareAndYieldsToAGivenCount) {
   const Cluster cluster = hosts_under_one_leaf(40);
   const auto ranks_with = [&](std::vector<std::string> sets) {

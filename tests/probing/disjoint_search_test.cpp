@@ -22,7 +22,7 @@ TEST(DisjointSearch, SaysHowManyFlowsCollideWhereTheUplinksAreTooFew) {
   EXPECT_EQ(score.routing.check, SteeringCheck::held);
   EXPECT_EQ(score.routing.colliding_flows, 32);
   EXPECT_THAT(score.routing.note.value_or(""),
-              AllOf(HasSubstr("32 of 32 flows still collide"), HasSubstr("slowest has 49%")));
+              AllOf(HasSubstr("32 of 32 flows are still slowed"), HasSubstr("slowest has 49%")));
 }
 
 TEST(DisjointSearch, FailsWhereTheLabelDoesNotChooseThePath) {
@@ -31,6 +31,14 @@ TEST(DisjointSearch, FailsWhereTheLabelDoesNotChooseThePath) {
                                    {.faults = {"ignore-flow-label"}, .seed = Seed(seed)})
                   .routing.check,
               SteeringCheck::failed);
+}
+
+TEST(DisjointSearch, ASlowHostLinkLeavesTheOtherFlowsApart) {
+  const SteeringScore score = steer_by_measurement(
+      "fat-tree:hosts=32,leaves=8,spines=4,rate=400Gbps", {.faults = {"slow:h0-leaf0=30%"}});
+  EXPECT_GT(score.colliding_by_hash, 4);
+  EXPECT_EQ(score.colliding, 0);
+  EXPECT_EQ(score.routing.check, SteeringCheck::held);
 }
 
 }  // namespace

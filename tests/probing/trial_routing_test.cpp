@@ -84,6 +84,7 @@ TEST_F(TrialRoutingTest, FailedProbesNeitherProveNorDisproveSteering) {
 
 TEST_F(TrialRoutingTest, TracedFlowsThatMustShareALinkAreCounted) {
   EXPECT_EQ(route("disjoint").colliding_flows, 0);
+  EXPECT_EQ(route("disjoint", {}, ",uplink=200Gbps").colliding_flows, 0);
   EXPECT_EQ(route("disjoint", {.faults = {"down:leaf0-spine3"}}).colliding_flows, 4);
 }
 

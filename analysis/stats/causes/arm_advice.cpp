@@ -38,8 +38,10 @@ void advise_from_arms(Finding& cause, const Summary& summary, const JobSummary& 
     return row.paths == name_of(Paths::disjoint) || row.paths == name_of(Paths::spray);
   });
   const JobSummary* own_class = least_slowed(summary, job, [&](const JobRow& row) {
-    return row.traffic_class != job.row->traffic_class ||
-           row.service_level != job.row->service_level;
+    return std::ranges::none_of(summary.arms[row.arm].jobs, [&](const JobSummary& rival) {
+      return rival.row != &row && rival.row->traffic_class == row.traffic_class &&
+             rival.row->service_level == row.service_level;
+    });
   });
 
   if (const auto free = cause.evidence.find("free_path"); free != cause.evidence.end()) {
@@ -57,7 +59,7 @@ void advise_from_arms(Finding& cause, const Summary& summary, const JobSummary& 
   }
   if (cause.code == codes::pause_spreading && own_class != nullptr)
     cause.advice = fmt::format(
-        "Another traffic class does not cure it: {}. Check that the switches queue the classes "
+        "Its own traffic class does not cure it: {}. Check that the switches queue the classes "
         "apart, and ECN for the job that causes the pauses.",
         outcome(*own_class));
   if (const JobSummary* best = least_slowed(summary, job, [](const JobRow&) { return true; });

@@ -89,8 +89,10 @@ std::optional<Finding> find_model_mismatch(const Summary& summary,
                              format_seconds(*phases.expected), job.row->name, kind,
                              summary.arms.size() > 1 ? " with " + arm.name : "",
                              format_seconds(phases.figures->mean), 100 * error),
-                 "Use the measured times, and do not rely on `plan` for this traffic. The model "
-                 "has no PFC or congestion control, and averages over all ECMP hashes.",
+                 error < 0
+                     ? "Run `crosstalk accept` to rule out a slow link. If it passes, use the "
+                       "measured times: the model has no PFC or congestion control."
+                     : "Use the measured times, and do not rely on `plan` for this traffic.",
                  {{"error", error}, {"arm", static_cast<double>(job.row->arm)}}};
       });
   return worst;

@@ -57,11 +57,11 @@ void check_collisions(const Summary& summary, std::vector<Finding>& findings) {
       {codes::collisions_remain,
        Severity::warning,
        {Subject::of_arm(summary.arms[worst->arm].name)},
-       fmt::format("The paths were not all disjoint: in {}, up to {} of {} flows still shared a "
-                   "full link.",
+       fmt::format("In {}, up to {} of {} flows that were steered apart still shared a full link "
+                   "or fell short of their rate.",
                    counted(std::ssize(trials), "trial"), colliding, flows),
-       "The uplinks may be oversubscribed or slow; `crosstalk plan` shows their load. A job goes "
-       "at the pace of its slowest flow, so the gain may be less than disjoint paths would give.",
+       "A job goes at the pace of its slowest flow, so the gain may be understated. `crosstalk "
+       "plan` shows whether the uplinks are too few, and `crosstalk accept` finds a slow link.",
        {{"colliding_flows", colliding},
         {"flows", flows},
         {"trials", static_cast<double>(trials.size())}}});

@@ -19,7 +19,7 @@ std::set<std::string> usable_devices() {
 }
 
 ibv_context* open_device(const RdmaPort& port) {
-  const BlockingCall call("ibv_open_device on " + port.device);
+  const BlockingCall call(CallInto::driver, "ibv_open_device on " + port.device);
   int count = 0;
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> devices(
       ibv_get_device_list(&count), ibv_free_device_list);

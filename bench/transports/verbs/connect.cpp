@@ -97,7 +97,7 @@ class VerbsConnector {
     int entries = 1;
     for (const auto& entry : peers_)
       entries += pairs_per_peer_ * (entry.second.receives + Connections::depth);
-    const BlockingCall call("ibv_create_cq on " + port_.name());
+    const BlockingCall call(CallInto::driver, "ibv_create_cq on " + port_.name());
     made_.wakeups.reset(ibv_create_comp_channel(device_.context()));
     if (made_.wakeups)
       made_.completions.reset(
@@ -241,7 +241,7 @@ class VerbsConnector {
     // On RoCE the kernel looks up the route and the next hop's MAC address here, and a link may be
     // flapping.
     for (;; std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
-      const BlockingCall call("ibv_modify_qp on " + port_.name());
+      const BlockingCall call(CallInto::driver, "ibv_modify_qp on " + port_.name());
       error = ibv_modify_qp(pair.handle.get(), &attributes, IBV_QP_STATE | mask);
       if (error == 0) return;
       is_unreachable = error == ETIMEDOUT || error == ENETUNREACH || error == EHOSTUNREACH;

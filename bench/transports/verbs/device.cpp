@@ -17,7 +17,7 @@ void fail_to_make(const RdmaPort& port, std::string_view what) {
 
 VerbsDevice::VerbsDevice(const RdmaPort& port)
     : port_(port), context_(open_device(port)), events_(context(), port.number) {
-  const BlockingCall call("ibv_query_port or ibv_alloc_pd on " + port.name());
+  const BlockingCall call(CallInto::driver, "ibv_query_port or ibv_alloc_pd on " + port.name());
   errno = ibv_query_port(context(), static_cast<std::uint8_t>(port.number), &attributes_);
   if (errno != 0) fail_to_make(port, "be queried");
   ibv_device_attr limits{};
@@ -29,7 +29,7 @@ VerbsDevice::VerbsDevice(const RdmaPort& port)
 }
 
 ibv_qp* VerbsDevice::create_queue_pair(ibv_qp_init_attr& wanted) {
-  const BlockingCall call("ibv_create_qp on " + port_.name());
+  const BlockingCall call(CallInto::driver, "ibv_create_qp on " + port_.name());
   // No verb tells a NIC's limit.
   for (std::uint32_t size = std::min(wanted.cap.max_inline_data, inline_limit_);;
        size = inline_limit_ = std::bit_floor(size - 1)) {
@@ -49,7 +49,7 @@ void VerbsDevice::register_arena(const Arena& arena, const Gpu* gpu) {
   const std::span<std::byte> memory = arena.exposed();
   const auto address = reinterpret_cast<std::uintptr_t>(memory.data());
   require_lockable(gpu != nullptr ? 0 : memory.size());
-  const BlockingCall call("ibv_reg_mr on " + port_.name(), memory.size());
+  const BlockingCall call(CallInto::driver, "ibv_reg_mr on " + port_.name(), memory.size());
   if (const Descriptor dmabuf = arena.export_dmabuf())
     region.reset(ibv_reg_dmabuf_mr(domain(), 0, memory.size(), address, dmabuf.get(), access));
   if (!region)

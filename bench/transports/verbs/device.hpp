@@ -15,7 +15,7 @@ namespace crosstalk {
 template <class Object, int (*release)(Object*)>
 struct VerbsRelease {
   void operator()(Object* object) const noexcept {
-    const BlockingCall call("releasing a verbs resource");
+    const BlockingCall call(CallInto::driver, "releasing a verbs resource");
     release(object);
   }
 };
