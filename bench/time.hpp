@@ -14,7 +14,9 @@ using Time = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 inline Time now() { return std::chrono::steady_clock::now(); }
 
 /// The pause between polls of something that cannot wake a sleeper, such as an MPI request.
-inline void nap() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+inline void nap(Duration longer = {}) {
+  std::this_thread::sleep_for(std::chrono::microseconds(50) + longer);
+}
 
 /// Rounded up, for poll and epoll.
 inline int whole_milliseconds(Duration poll_timeout) {

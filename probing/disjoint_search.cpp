@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "probing/path_matching.hpp"
+
 namespace crosstalk {
 namespace {
 
@@ -42,7 +44,7 @@ class DisjointSearch {
     const auto best_repeats = [&] { return changes == 0 || repeats(best, changes / draws / 4); };
     bool is_repeatable = true;
     while (is_repeatable && rounds_ < searching_rounds && settle(now)) {
-      now = measure(with_new_tries(now));
+      now = measure(next_tries(now, best));
       changes += std::max(now.losses_from(first), first.losses_from(now));
       if (now.shortfall < best.shortfall) best = now;
       if (++draws == draws_before_doubt) is_repeatable = best_repeats();
@@ -90,6 +92,7 @@ class DisjointSearch {
 
   /// False once every pair has the wanted pace at once.
   bool settle(const PairPaces& now) {
+    if (matching_) return now.slowest < wanted_pace_;
     if (has_stalled()) {
       wanted_pace_ = nearly_full_pace * std::min(best_missed_pace_, wanted_pace_);
       best_missed_pace_ = 0;
@@ -109,6 +112,35 @@ class DisjointSearch {
     if (settled > most_settled_) tries_in_vain_ = rounds_in_vain_ = 0;
     most_settled_ = std::max(most_settled_, settled);
     return true;
+  }
+
+  /// Whether most pairs have settled, and yet so many are left that their tries seldom succeed.
+  [[nodiscard]] bool is_worth_matching(const std::vector<int>& unsettled) const {
+    constexpr std::size_t fewest = 16;
+    constexpr std::size_t rounds_judged = 8;
+    constexpr double most_left = 0.19;
+    constexpr double least_kept = 0.4;  // over those rounds: a try succeeds about once in ten
+    const auto left = static_cast<double>(unsettled.size());
+    return unsettled.size() >= fewest && wanted_pace_ == nearly_full_pace &&
+           left <= most_left * static_cast<double>(pairs_.size()) &&
+           rounds_ <= PathMatching::last_start && unsettled_counts_.size() > rounds_judged &&
+           left >= least_kept * unsettled_counts_.rbegin()[rounds_judged] &&
+           std::ranges::all_of(unsettled, [&](int i) { return pairs_[i].flows == 1; });
+  }
+
+  EntropyIndices next_tries(const PairPaces& now, const PairPaces& best) {
+    std::vector<int> unsettled;
+    for (int i = 0; i < std::ssize(pairs_); ++i)
+      if (!is_settled_[i]) unsettled.push_back(i);
+    unsettled_counts_.push_back(static_cast<int>(unsettled.size()));
+    if (!matching_ && is_worth_matching(unsettled)) matching_.emplace(pairs_, unsettled, seed_);
+    if (!matching_) return with_new_tries(now);
+    if (rounds_ < PathMatching::last_round)
+      return matching_->next(now.entropy_indices, now.paces, rounds_);
+    matching_.reset();
+    is_settled_.assign(pairs_.size(), false);
+    most_settled_ = 0;
+    return best.entropy_indices;
   }
 
   EntropyIndices with_new_tries(const PairPaces& now) {
@@ -134,6 +166,8 @@ class DisjointSearch {
   Seed seed_;
   const MeasurePairs& measure_;
   std::vector<bool> is_settled_;
+  std::vector<int> unsettled_counts_;  ///< by round
+  std::optional<PathMatching> matching_;
   int rounds_ = 0;
   double wanted_pace_ = nearly_full_pace;
   double best_missed_pace_ = 0;  ///< of the tries at that pace

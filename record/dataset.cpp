@@ -192,9 +192,7 @@ void Dataset::append(const ColumnValues& values, Tasks& tasks) {
       check_(H5Dwrite(handle_, type_of<Value>(), added.in_memory, added.in_file, H5P_DEFAULT,
                       static_cast<const void*>(texts.data())));
     } else {
-      const auto bytes = std::as_bytes(std::span(rows));
-      unwritten_.insert(unwritten_.end(), bytes.begin(), bytes.end());
-      pack_full_chunks(tasks);
+      pack_full_chunks(std::as_bytes(std::span(rows)), tasks);
     }
   };
   std::visit(add, values);
@@ -205,18 +203,30 @@ void Dataset::end(Tasks& tasks) {
     set_attribute(check_, handle_, "crc32", H5T_NATIVE_INT64, &crc);
   if (unwritten_.empty()) return;
   unwritten_.resize(chunk_rows_ * width_);
-  pack_full_chunks(tasks);
+  pack_full_chunks({}, tasks);
 }
 
-void Dataset::pack_full_chunks(Tasks& tasks) {
+void Dataset::pack_full_chunks(std::span<const std::byte> added, Tasks& tasks) {
   const std::size_t size = chunk_rows_ * width_;
-  packed_.resize(unwritten_.size() / size);
+  const auto take = [&](std::size_t most) {
+    const auto taken = added.first(std::min(most, added.size()));
+    added = added.subspan(taken.size());
+    return taken;
+  };
+  const auto lacking = take(size - unwritten_.size());
+  unwritten_.insert(unwritten_.end(), lacking.begin(), lacking.end());
+  if (unwritten_.size() < size) return;
+  filled_.swap(unwritten_);
+  packed_.resize(1 + added.size() / size);
+  const std::byte* before = nullptr;
   for (std::size_t chunk = 0; chunk < packed_.size(); ++chunk) {
-    const std::span<const std::byte> values = std::span(unwritten_).subspan(chunk * size, size);
+    const std::span<const std::byte> values = chunk == 0 ? filled_ : take(size);
     // Many columns stand still for long. A chunk like the one before is left empty.
-    if (chunk > 0 && std::memcmp(values.data(), values.data() - size, size) == 0) continue;
-    tasks.emplace_back([this, chunk, values] { packed_[chunk] = pack_chunk(values, width_); });
+    if (before == nullptr || std::memcmp(values.data(), before, size) != 0)
+      tasks.emplace_back([this, chunk, values] { packed_[chunk] = pack_chunk(values, width_); });
+    before = values.data();
   }
+  unwritten_.assign(added.begin(), added.end());
 }
 
 void Dataset::write_packed() {
@@ -226,8 +236,6 @@ void Dataset::write_packed() {
     check_(H5Dwrite_chunk(handle_, H5P_DEFAULT, 0, &rows_written_, chunk.size(), chunk.data()));
     rows_written_ += chunk_rows_;
   }
-  const auto done = static_cast<std::ptrdiff_t>(packed_.size() * chunk_rows_ * width_);
-  unwritten_.erase(unwritten_.begin(), unwritten_.begin() + done);
   packed_.clear();
 }
 

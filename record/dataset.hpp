@@ -25,7 +25,7 @@ class Dataset {
   /// Rows are read in order, so that text can be held to its checksum with the last of them.
   void read(std::size_t first, ColumnValues& values, Tasks& tasks);
 
-  /// Run the added tasks, and then call `write_packed`.
+  /// Run the added tasks while `values` lasts, and then call `write_packed`.
   void append(const ColumnValues& values, Tasks& tasks);
   /// The same, for the last chunk, which need not be full.
   void end(Tasks& tasks);
@@ -41,7 +41,7 @@ class Dataset {
   /// Nothing where HDF5 itself must read it.
   [[nodiscard]] std::optional<std::vector<std::byte>> read_packed(hsize_t first) const;
   void grow(std::size_t added);
-  void pack_full_chunks(Tasks& tasks);
+  void pack_full_chunks(std::span<const std::byte> added, Tasks& tasks);
 
   const Checker& check_;
   std::string path_;
@@ -52,7 +52,8 @@ class Dataset {
   std::optional<std::uint32_t> text_crc_;  ///< of the rows so far
   // While it is written:
   hsize_t rows_written_ = 0;
-  std::vector<std::byte> unwritten_;
+  std::vector<std::byte> unwritten_;  ///< less than a chunk
+  std::vector<std::byte> filled_;     ///< that, once it is a whole one
   std::vector<std::vector<std::byte>> packed_;
 };
 

@@ -1,6 +1,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 
 #include "core/error.hpp"
@@ -22,11 +23,18 @@ std::vector<std::byte> deflate_planes(std::span<const std::byte> bytes, std::siz
   stream->next_out = reinterpret_cast<std::uint8_t*>(room.data());
   stream->avail_out = static_cast<std::uint32_t>(room.size());
   const std::size_t plane_size = bytes.size() / planes;
-  for (std::size_t plane = 0; plane < planes; ++plane) {
+  const auto is_constant = [&](std::size_t plane) {
+    const std::byte* first = &bytes[plane * plane_size];
+    return std::memcmp(first, first + 1, plane_size - 1) == 0;
+  };
+  for (std::size_t plane = 0, end = 1; plane < planes; plane = end++) {
+    // A code takes long to build, and a plane of one value does well with its neighbour's.
+    if (end < planes && is_constant(plane)) ++end;
+    while (end < planes && is_constant(end)) ++end;
     stream->next_in =
         reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(&bytes[plane * plane_size]));
-    stream->avail_in = static_cast<std::uint32_t>(plane_size);
-    stream->end_of_stream = plane + 1 == planes ? 1 : 0;
+    stream->avail_in = static_cast<std::uint32_t>((end - plane) * plane_size);
+    stream->end_of_stream = end == planes ? 1 : 0;
     if (isal_deflate(stream.get()) != COMP_OK || stream->avail_out == 0)
       throw RunError("ISA-L cannot compress the record; build with -DCROSSTALK_ISAL=OFF");
   }

@@ -42,25 +42,33 @@ struct Storage<std::optional<Value>> : Storage<Value> {
   static constexpr bool is_nullable = true;
 };
 
-/// Adds a field's column, and after it the mask of one that can be null.
+/// Adds a field's empty column, and after it the mask of one that can be null.
 template <class Row, class Field>
-void add_column(Block& block, const Column<Row, Field>& column, std::span<const Row> rows) {
+void add_column(Block& block, const Column<Row, Field>& column) {
   constexpr bool is_nullable = Storage<Field>::is_nullable;
-  using Stored = typename Storage<Field>::Type;
-  std::vector<Stored> values(rows.size());
-  std::vector<std::uint8_t> valid(is_nullable ? rows.size() : 0);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if constexpr (is_nullable) {
-      values[i] = (rows[i].*column.field).value_or(Stored{});
-      valid[i] = (rows[i].*column.field).has_value();
-    } else {
-      values[i] = rows[i].*column.field;
-    }
-  }
   // A later release may add a nullable column without a new format version.
   const std::string name(column.name);
-  block.columns.push_back({name, std::string(column.units), std::move(values), is_nullable});
-  if (is_nullable) block.columns.push_back({name + "_valid", "flag", std::move(valid), true});
+  block.columns.push_back(
+      {name, std::string(column.units), std::vector<typename Storage<Field>::Type>(), is_nullable});
+  if (is_nullable)
+    block.columns.push_back({name + "_valid", "flag", std::vector<std::uint8_t>(), true});
+}
+
+template <class Row, class Field>
+void put_column(Block::Column*& next, const Column<Row, Field>& column, std::span<const Row> rows,
+                std::size_t first) {
+  using Stored = typename Storage<Field>::Type;
+  const auto field = column.field;
+  Stored* const values = &std::get<std::vector<Stored>>(next++->values)[first];
+  if constexpr (Storage<Field>::is_nullable) {
+    std::uint8_t* const valid = &std::get<std::vector<std::uint8_t>>(next++->values)[first];
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      values[i] = (rows[i].*field).value_or(Stored{});
+      valid[i] = (rows[i].*field).has_value();
+    }
+  } else {
+    for (std::size_t i = 0; i < rows.size(); ++i) values[i] = rows[i].*field;
+  }
 }
 
 template <class Row, class Field>
@@ -79,11 +87,24 @@ concept may_be_absent = requires {
 
 }  // namespace table_detail
 
+/// Replaces the rows of a block of this table.
+template <class Row>
+void put_rows(Block& block, std::span<const Row> rows) {
+  constexpr std::size_t cached_rows = 512;
+  block.resize(rows.size());
+  for (std::size_t first = 0; first < rows.size(); first += cached_rows) {
+    const auto some = rows.subspan(first, std::min(cached_rows, rows.size() - first));
+    Block::Column* next = block.columns.data();
+    Row::columns()([&](const auto& each) { table_detail::put_column(next, each, some, first); });
+  }
+}
+
 /// With no rows, it names the table and its columns.
 template <class Row>
 Block block_of(std::span<const Row> rows = {}) {
-  Block block{std::string(Row::table), table_detail::may_be_absent<Row>, {}, rows.size()};
-  Row::columns()([&](const auto& each) { table_detail::add_column(block, each, rows); });
+  Block block{std::string(Row::table), table_detail::may_be_absent<Row>};
+  Row::columns()([&](const auto& each) { table_detail::add_column(block, each); });
+  put_rows(block, rows);
   return block;
 }
 

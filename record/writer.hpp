@@ -27,7 +27,10 @@ class RecordWriter {
   /// Adds rows to the phase under way.
   template <class Row>
   void append(const std::vector<Row>& rows) {
-    if (!rows.empty()) append_block(block_of<Row>(rows));
+    if (rows.empty()) return;
+    if (block_.table != Row::table) block_ = block_of<Row>();
+    put_rows<Row>(block_, rows);
+    append_block(block_);
   }
   /// When this returns, the phase is on disk.
   void commit_phase();
@@ -54,6 +57,7 @@ class RecordWriter {
   std::int64_t run_id_;  ///< ties parts to their header
   std::int64_t phases_ = 0;
   std::optional<Hdf5File> part_;
+  Block block_;  ///< the last batch, whose memory the next one uses
 };
 
 }  // namespace crosstalk

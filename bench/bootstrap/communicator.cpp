@@ -19,6 +19,15 @@ struct BatchNotice {
   std::int32_t is_last = 0;
 };
 
+/// A long wait is for another rank's real work, and is not worth a wake-up every 50 µs.
+template <class Test>
+void sleep_until(Test is_done) {
+  constexpr Duration longest_pause = std::chrono::milliseconds(1);
+  const RankStatus::Wait wait;
+  const Time begun = now();
+  while (!is_done()) nap(std::min((now() - begun) / 64, longest_pause));
+}
+
 template <class Begin>
 void run_asleep(Begin begin) {
   MPI_Request request = MPI_REQUEST_NULL;
@@ -35,14 +44,7 @@ bool has_ended(MPI_Request& request) {
 }
 
 void sleep_until_ended(MPI_Request& request) {
-  // A long wait is for another rank's real work, and is not worth a wake-up every 50 µs.
-  constexpr Duration longest_pause = std::chrono::milliseconds(1);
-  const RankStatus::Wait wait;
-  const Time begun = now();
-  while (!has_ended(request)) {
-    nap();
-    std::this_thread::sleep_for(std::min((now() - begun) / 64, longest_pause));
-  }
+  sleep_until([&] { return has_ended(request); });
 }
 
 Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
@@ -90,8 +92,7 @@ void Communicator::barrier() const {
 void Communicator::barrier(const std::function<void()>& meanwhile) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(comm_, &request);
-  const RankStatus::Wait wait;
-  for (; !has_ended(request); nap()) meanwhile();
+  sleep_until([&] { return has_ended(request) || (meanwhile(), false); });
 }
 
 std::int64_t Communicator::max(std::int64_t value) const {
@@ -170,9 +171,12 @@ std::map<int, std::string> Communicator::relay_bytes(
 }
 
 std::string Communicator::receive_bytes(int peer, int tag) const {
-  const RankStatus::Wait wait;
   MPI_Status status;
-  for (int found = 0; MPI_Iprobe(peer, tag, comm_, &found, &status), found == 0;) nap();
+  sleep_until([&] {
+    int found = 0;
+    MPI_Iprobe(peer, tag, comm_, &found, &status);
+    return found != 0;
+  });
   int size = 0;
   MPI_Get_count(&status, MPI_CHAR, &size);
   std::string bytes(size, '\0');

@@ -80,8 +80,9 @@ def many_ranks() -> Iterator[Figure]:
 
 
 def phase_setup() -> Iterator[Figure]:
-    """From a phase's last iteration to the next one's first. All ranks share this machine's cores,
-    so the time that each takes of them is what a cluster would see."""
+    """From a phase's last iteration to the next one's first. That holds the checked iteration,
+    whose messages grow with the ranks as a timed one's do, so one of those is taken off. All ranks
+    share this machine's cores, so the time is shared out among them."""
     for pattern in ("ring-allreduce", "all-to-all"):
         for ranks in (16, 64, 256):
             with tempfile.TemporaryDirectory() as folder:
@@ -94,8 +95,10 @@ def phase_setup() -> Iterator[Figure]:
                                          for column in ("phase", "start_ns", "end_ns"))
             gap = min(start[phase == later].min() - end[phase == later - 1].max()
                       for later in (1, 2)) * 1e-6
+            iteration = statistics.median(end - start) * 1e-6
             yield Figure(f"{pattern} on {ranks} ranks, ms of a core for each rank's set-up",
-                         gap * (os.cpu_count() or 1) / ranks, spread=f"{gap:.0f} ms between phases")
+                         (gap - iteration) * (os.cpu_count() or 1) / ranks,
+                         spread=f"{gap:.0f} ms between phases, {iteration:.0f} an iteration")
             yield Figure("  MiB for the median rank", statistics.median(memory))
 
 

@@ -67,10 +67,12 @@ def record_size() -> Iterator[Figure]:
 
 
 def record_rate() -> Iterator[Figure]:
-    """Making the samples up, and merging the phases at the end, are in the time."""
+    """Making the samples up is in the time."""
     with tempfile.TemporaryDirectory() as folder:
         command = [str(SPEED / "simulate_record"), f"{folder}/run.h5", "4096", "611", "0"]
-        yield median_figure("recording, millions of samples a second",
+        yield median_figure("saving phases, millions of samples a second",
+                            [4096 * 6110e-6 / float(output_of(command)) for _ in range(3)], 10)
+        yield median_figure("  with the merge at the end of the run",
                             [4096 * 6110e-6 / cost_of(command)[0] for _ in range(3)], 10)
 
 

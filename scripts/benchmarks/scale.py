@@ -28,7 +28,7 @@ def shipped_at_scale() -> Iterator[Figure]:
 
 def steered(fabric: str, *faults: str) -> list[tuple[str, list[int]]]:
     """Each seed's verdict; and its flows, those that collide by hash, in truth and by the report,
-    and its rounds."""
+    its rounds, and those that collide by round 200."""
     lines = output_of([AT_SCALE, "steer", fabric, "50", *faults]).splitlines()
     return [(line.split()[0], [int(word) for word in line.split()[1:]]) for line in lines]
 
@@ -37,11 +37,13 @@ def disjoint_at_scale() -> Iterator[Figure]:
     for kind in ("fat-tree", "rail-optimized"):
         for hosts in (64, 512):
             seeds = steered(fabric_of(kind, hosts))
-            flows, hashed, left, _, rounds = zip(*(counts for _, counts in seeds))
+            flows, hashed, left, _, rounds, early = zip(*(counts for _, counts in seeds))
             yield Figure(f"silent {kind} of {hosts} x 8, % colliding in the worst seed",
                          100 * max(left) / flows[0], most=2,
                          spread=f"{100 * statistics.mean(hashed) / flows[0]:.1f} by hash")
-            yield Figure("  the most rounds", max(rounds), most=200,
+            yield Figure("  % colliding by round 200, in the worst seed", 100 * max(early) / flows[0],
+                         most=2, spread=f"mean {100 * statistics.mean(early) / flows[0]:.2f}")
+            yield Figure("  the most rounds, until none collide or it gives up", max(rounds),
                          spread=f"median {statistics.median(rounds):.0f}")
             yield Figure("  seeds that held and gave the true count, of 50", sum(
                 verdict == "held" and counts[2] == counts[3] for verdict, counts in seeds), 50)

@@ -9,7 +9,7 @@ TEST(DisjointSearchAtFullSize, ConvergesAndCountsWhatIsLeft) {
                              "rail-optimized:hosts=512,nics=8,radix=64,rate=400Gbps"}) {
     const SteeringScore score = steer_by_measurement(fabric, {});
     EXPECT_GT(score.colliding_by_hash, 40) << fabric;
-    EXPECT_LT(50 * score.colliding, score.routing.paths.size()) << fabric;
+    EXPECT_LT(50 * score.colliding_by_round_200, score.routing.paths.size()) << fabric;
     EXPECT_EQ(score.routing.check, SteeringCheck::held) << fabric;
     EXPECT_EQ(score.routing.colliding_flows, score.colliding) << fabric;
     EXPECT_EQ(score.routing.untraced_flows, 512) << fabric;

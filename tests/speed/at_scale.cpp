@@ -16,9 +16,10 @@ int main(int count, char** words) try {
   for (int seed = 0; seed < std::stoi(words[3]); ++seed) {
     const SteeringScore score =
         steer_by_measurement(words[2], {.faults = {words + 4, words + count}, .seed = Seed(seed)});
-    fmt::print("{} {} {} {} {} {}\n", name_of(score.routing.check.value()),
+    fmt::print("{} {} {} {} {} {} {}\n", name_of(score.routing.check.value()),
                score.routing.paths.size(), score.colliding_by_hash, score.colliding,
-               score.routing.colliding_flows.value_or(0), score.rounds);
+               score.routing.colliding_flows.value_or(0), score.rounds,
+               score.colliding_by_round_200);
   }
 } catch (const std::exception& failure) {
   std::ignore = std::fputs(failure.what(), stderr);

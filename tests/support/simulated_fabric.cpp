@@ -199,6 +199,7 @@ std::vector<Reading<Duration>> SimulatedFabric::ping_with(const std::vector<Rank
 StreamRound SimulatedFabric::watch_streams(const std::vector<RankPair>& pairs,
                                            const EntropyIndices& entropy_indices,
                                            StreamTiming timing) {
+  if (on_streams) on_streams(entropy_indices);
   StreamRound round{std::vector<Reading<Rate>>(pairs.size()),
                     std::vector<StreamSigns>(pairs.size())};
   std::vector<Path> paths;

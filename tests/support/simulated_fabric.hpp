@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -70,6 +71,8 @@ class SimulatedFabric final : public Prober {
   // By rank, as its NIC counts them:
   std::vector<double> packets_sent;
   std::vector<std::int64_t> naks;
+
+  std::function<void(const EntropyIndices&)> on_streams;  ///< told of each round of them
 
   int rounds = 0;
   std::int64_t probes = 0;  ///< pings, streams, and packets that expire

@@ -136,7 +136,8 @@ class SimulatedPhase {
 
 }  // namespace
 
-void SimulatedRun::write(const std::filesystem::path& path) const {
+void SimulatedRun::write(const std::filesystem::path& path,
+                         const std::function<void()>& on_saved) const {
   const std::vector<SimulatedJob> jobs{
       {"gpt", 0, ranks - ranks / 4, 120 * millisecond, 1'200'000},
       {"bert", ranks - ranks / 4, ranks / 4, 30 * millisecond, 1'500'000}};
@@ -148,6 +149,7 @@ void SimulatedRun::write(const std::filesystem::path& path) const {
       if (phase.is_together() || index % 3 == job) phase.add_job(job, jobs[job]);
     time_ns = phase.commit();
   }
+  if (on_saved) on_saved();
   writer.finish();
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 
 namespace crosstalk {
 
@@ -12,7 +13,8 @@ struct SimulatedRun {
   int counters = 0;    ///< on each NIC
 
   /// Through the same writer as a real run's. One iteration of `gpt` stalls for `stall_ns`.
-  void write(const std::filesystem::path& path) const;
+  /// `on_saved` is called when the last phase is on disk, before the phases are merged.
+  void write(const std::filesystem::path& path, const std::function<void()>& on_saved = {}) const;
 
   static constexpr std::int64_t stall_ns = 5'000'000'000;
 };

@@ -30,10 +30,19 @@ SteeringScore steer_by_measurement(const std::string& fabric, SimulationOptions 
   const Plan plan =
       make_plan({.scenario = "disjoint-paths", .sets = {"paths=disjoint"}}, cluster.view, inputs);
   LinkTable links(cluster.view.fabric.get());
+  std::vector<EntropyIndices> last_early;
+  cluster.network.on_streams = [&](const EntropyIndices& indices) {
+    if (cluster.network.rounds >= 180 && cluster.network.rounds < 200)
+      last_early.push_back(indices);
+  };
   SteeringScore score{route_trial(plan.arms[0], cluster.view, cluster.network, links, true)};
   score.rounds = cluster.network.rounds;
   score.colliding_by_hash = count_colliding(cluster.network, score.routing, {});
   score.colliding = count_colliding(cluster.network, score.routing, score.routing.entropy_indices);
+  score.colliding_by_round_200 = score.rounds <= 200 ? score.colliding : score.colliding_by_hash;
+  for (const EntropyIndices& indices : last_early)
+    score.colliding_by_round_200 = std::min(
+        score.colliding_by_round_200, count_colliding(cluster.network, score.routing, indices));
   return score;
 }
 

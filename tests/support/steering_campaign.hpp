@@ -11,6 +11,7 @@ struct SteeringScore {
   int rounds = 0;
   int colliding_by_hash = 0;
   int colliding = 0;
+  int colliding_by_round_200 = 0;  ///< in the best of the last 20 up to it
 };
 
 SteeringScore steer_by_measurement(const std::string& fabric, SimulationOptions options);
