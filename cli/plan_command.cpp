@@ -1,8 +1,10 @@
 #include <memory>
 
+#include "analysis/compare/wirings.hpp"
 #include "analysis/reports/plan_report.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/page_option.hpp"
 #include "cli/paper_cluster.hpp"
 #include "core/text.hpp"
 #include "plan/forecast_findings.hpp"
@@ -21,7 +23,9 @@ struct PlanFlags {
   std::string hostfile;
   std::string job;
   std::string cores_per_rank;
-  bool force = false;
+  std::string prices;
+  std::string watts;
+  PageOption page;
   bool json = false;
 };
 
@@ -57,7 +61,7 @@ void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluste
       {options.rankfile, open_mpi_rankfile(job, cluster, static_cast<int>(cores))},
       {options.hostfile, slurm_host_file(job, cluster)}};
   files.erase("");
-  const Existing existing = options.force ? Existing::replace : Existing::keep;
+  const Existing existing = options.page.existing();
   for (const auto& file : files) {
     for (const std::string& input : {options.fabric, options.scenario.scenario})
       check_is_no_input(file.first, input);
@@ -66,7 +70,55 @@ void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluste
   for (const auto& [path, contents] : files) write_and_say(path, contents, existing);
 }
 
-int plan(const PlanFlags& options) {
+/// Takes `--compare fabric=A;B` out of the scenario's own.
+std::vector<std::string> take_fabrics(std::vector<std::string>& compares) {
+  const auto names_fabrics = [](const std::string& text) {
+    return lower(trim(text.substr(0, text.find('=')))) == "fabric";
+  };
+  const auto axis = std::ranges::find_if(compares, names_fabrics);
+  if (axis == compares.end()) return {};
+  const std::string list = located("--compare", [&] { return parse_assignment(*axis).value; });
+  if (std::erase_if(compares, names_fabrics) > 1)
+    throw InputError("--compare: fabric is compared twice");
+  std::vector<std::string> fabrics;
+  for (const auto each : split(list, ';')) {
+    if (each.empty() || std::ranges::count(fabrics, each) > 0)
+      throw InputError("--compare: list each fabric once, with ; between them");
+    fabrics.emplace_back(each);
+  }
+  return with_baselines(std::move(fabrics));
+}
+
+int plan_wirings(const PlanFlags& options, const std::vector<std::string>& fabrics) {
+  if (!(options.fabric + options.rankfile + options.hostfile + options.job + options.cores_per_rank)
+           .empty())
+    throw InputError(
+        "--compare fabric=... names the fabrics, and writes no placement; remove --fabric, "
+        "--rankfile, --hostfile, --for and --cores-per-rank");
+  options.page.check(fabrics);
+  options.page.check({options.scenario.scenario});
+  const auto values_of = [](std::string_view flag, const std::string& text) {
+    return text.empty() ? PartValues{} : located(flag, [&] { return parse_part_values(text); });
+  };
+  const PartValues prices = values_of("--prices", options.prices);
+  const PartValues watts = values_of("--watts", options.watts);
+  std::vector<PlannedWiring> wirings;
+  wirings.reserve(fabrics.size());
+  for (const std::string& fabric : fabrics)
+    wirings.push_back({.description = fabric, .cluster = cluster_on(fabric)});
+  const WiringComparison comparison =
+      compare_wirings(std::move(wirings), options.scenario, prices, watts);
+  options.page.write([&] { return wirings_html(comparison); });
+  print_result(options.json ? wirings_json(comparison) : wirings_text(comparison));
+  return 0;
+}
+
+int plan(PlanFlags options) {
+  if (const auto fabrics = take_fabrics(options.scenario.compares); !fabrics.empty())
+    return plan_wirings(options, fabrics);
+  if (!(options.prices + options.watts + options.page.path).empty())
+    throw InputError(
+        "--prices, --watts and --html are for comparing wirings; add --compare 'fabric=A;B'");
   const Cluster cluster = cluster_on(options.fabric);
   Inputs inputs;
   Plan plan = make_plan(options.scenario, cluster, inputs);
@@ -96,20 +148,27 @@ Subcommand plan_command() {
           "Examples:\n"
           "  crosstalk plan placement --fabric fat-tree:hosts=8,leaves=2,spines=1,rate=400Gbps\n"
           "  crosstalk plan llama3-405b --fabric cluster.toml --set placement=min-cut \\\n"
-          "      --rankfile llama.ranks --hostfile llama.hosts",
+          "      --rankfile llama.ranks --hostfile llama.hosts\n"
+          "  crosstalk plan dense-step --compare 'fabric=today.toml;proposed.toml' \\\n"
+          "      --prices switch-port=694,transceiver=199",
       .arguments =
           {{"scenario", &scenario.scenario, "SCENARIO", "A TOML file, or a shipped scenario"},
            {"--fabric", &options->fabric, "FABRIC", "The fabric; each of its NICs has a rank"},
            {"--job", &scenario.jobs, "PATTERN,KEY=VALUE,...", "Add a job"},
            {"--set", &scenario.sets, "KEY=VALUE", "Set a scenario's key, or a job's as JOB.KEY"},
-           {"--compare", &scenario.compares, "KEY=A,B,...", "Plan an arm for each value"},
+           {"--compare", &scenario.compares, "KEY=A,B,...",
+            "Plan an arm for each value, or with 'fabric=A;B' compare wirings"},
+           {"--prices", &options->prices, "PART=N,...",
+            "The wirings' part prices, as for `crosstalk fabric`"},
+           {"--watts", &options->watts, "PART=N,...", "The power of the same parts"},
+           {"--html", &options->page.path, "OUT", "Also write a page of the wirings"},
            {"--rankfile", &options->rankfile, "OUT", "Write the placement for mpirun --rankfile"},
            {"--hostfile", &options->hostfile, "OUT",
             "Write the placement as a Slurm host file, one line per task"},
            {"--for", &options->job, "JOB", "Whose placement to write, among several jobs"},
            {"--cores-per-rank", &options->cores_per_rank, "N",
             "The cores that the rankfile binds each rank to (1)"},
-           {"--force", &options->force, "", "Replace existing files"},
+           {"--force", &options->page.force, "", "Replace existing files"},
            {"--json", &options->json, "", "Print JSON"}},
       .run = [options] { return plan(*options); }};
 }

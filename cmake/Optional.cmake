@@ -36,3 +36,6 @@ if(CROSSTALK_HAS_CUDA)
             PATH_SUFFIXES include)
 endif()
 crosstalk_optional(NCCL "NCCL's header" CROSSTALK_HAS_CUDA AND NCCL_INCLUDE_DIR)
+
+find_package(Protobuf QUIET)
+crosstalk_optional(PROTOBUF "protobuf" Protobuf_FOUND AND Protobuf_PROTOC_EXECUTABLE)

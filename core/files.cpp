@@ -87,7 +87,10 @@ std::string read_text_file(const fs::path& path) {
     throw InputError("{} is larger than {}", path.string(), format_size(largest_text_file));
   if (!bytes) throw InputError("cannot read {}: {}", path.string(), errno_text());
   log_verbose("read {} ({})", path.string(), format_size(bytes->size()));
-  std::string text = std::move(*bytes);
+  return decode_text(std::move(*bytes), path);
+}
+
+std::string decode_text(std::string text, const fs::path& path) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     text = from_utf16(std::move(text), path);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);

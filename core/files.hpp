@@ -10,6 +10,9 @@ namespace crosstalk {
 /// A user's text file as UTF-8 with LF line ends, whether it had a BOM, UTF-16 or CRLF.
 std::string read_text_file(const std::filesystem::path& path);
 
+/// The same, from the bytes of the file at `path`.
+std::string decode_text(std::string text, const std::filesystem::path& path);
+
 /// The trimmed contents of a kernel file, or nothing, with the reason in `errno`.
 std::optional<std::string> read_system_file(const std::filesystem::path& path);
 

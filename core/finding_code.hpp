@@ -119,6 +119,7 @@ inline constexpr FindingCode no_expected_time{"no-expected-time"};
 inline constexpr FindingCode paths_unknown{"paths-unknown"};
 inline constexpr FindingCode in_host_rate_unknown{"in-host-rate-unknown"};
 inline constexpr FindingCode training_shrunk{"training-shrunk"};
+inline constexpr FindingCode trace_replayed{"trace-replayed"};
 inline constexpr FindingCode fabric_doubt{"fabric-doubt"};
 inline constexpr FindingCode fabric_unmatched{"fabric-unmatched"};
 inline constexpr FindingCode hosts_in_launch_order{"hosts-in-launch-order"};

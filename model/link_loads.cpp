@@ -9,7 +9,7 @@ LoadMapper::LoadMapper(const Fabric& fabric)
     : fabric_(fabric),
       routes_(fabric),
       exact_(fabric.has_exact_routes()),
-      by_direction_(2 * fabric.links.size()),
+      sum_(fabric),
       last_left_(fabric.node_count()) {
   std::map<std::vector<int>, int> first_by_switches;
   for (int nic = 0; nic < fabric.nic_count(); ++nic) {
@@ -33,15 +33,19 @@ LinkLoads LoadMapper::map(const PlacedDemand& job) {
   for (const auto& entry : std::exchange(inflows_, {}))
     cross_switches(entry.second, entry.first.first);
 
-  LinkLoads result{.paths_known = !has_choice_ || fabric_.forwarding == Forwarding::adaptive};
-  std::ranges::sort(loaded_);
-  result.loads.reserve(loaded_.size());
-  for (const LinkDirection direction : std::exchange(loaded_, {}))
-    result.loads.push_back(std::exchange(by_direction_[direction.index()], {}));
-  return result;
+  return {sum_.take(), !has_choice_ || fabric_.forwarding == Forwarding::adaptive};
 }
 
-void LoadMapper::add(LinkDirection direction, double bytes, Bytes largest_pair) {
+std::vector<LinkLoad> LoadSum::take() {
+  std::ranges::sort(loaded_);
+  std::vector<LinkLoad> loads;
+  loads.reserve(loaded_.size());
+  for (const LinkDirection direction : std::exchange(loaded_, {}))
+    loads.push_back(std::exchange(by_direction_[direction.index()], {}));
+  return loads;
+}
+
+void LoadSum::add(LinkDirection direction, double bytes, Bytes largest_pair) {
   LinkLoad& load = by_direction_[direction.index()];
   if (load.largest_pair == 0) loaded_.push_back(direction);
   load = {direction, load.bytes + bytes, std::max(load.largest_pair, largest_pair)};
@@ -59,9 +63,9 @@ void LoadMapper::load_host_links(const Bundle& bundle, const std::vector<Locatio
     has_choice_ = has_choice_ || cables.size() > 1;
     for (const Adjacency::Neighbour& cable : cables)
       if (upwards || !fabric_.is_nic(cable.node))
-        add(direction_from(fabric_, cable.link, upwards ? nic : cable.node),
-            static_cast<double>(pairs * bundle.bytes) / static_cast<double>(cables.size()),
-            bundle.bytes);
+        sum_.add(direction_from(fabric_, cable.link, upwards ? nic : cable.node),
+                 static_cast<double>(pairs * bundle.bytes) / static_cast<double>(cables.size()),
+                 bundle.bytes);
   }
 }
 
@@ -107,7 +111,7 @@ void LoadMapper::cross_switches(const Inflow& inflow, int destination) {
   ++inflows_mapped_;
   for (const Routes::Load& load : routes_.spread(inflow.sources, destination)) {
     if (fabric_.is_nic(fabric_.links[load.direction.link()].lower)) continue;
-    add(load.direction, load.amount, inflow.largest_pair);
+    sum_.add(load.direction, load.amount, inflow.largest_pair);
     const int from = fabric_.sender_on(load.direction);
     if (!exact_ && std::exchange(last_left_[from], inflows_mapped_) == inflows_mapped_)
       has_choice_ = true;

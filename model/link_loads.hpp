@@ -21,6 +21,20 @@ struct LinkLoads {
   bool paths_known = true;
 };
 
+/// Adds up loads, at a cost in the links that have any.
+class LoadSum {
+ public:
+  explicit LoadSum(const Fabric& fabric) : by_direction_(2 * fabric.links.size()) {}
+
+  void add(LinkDirection direction, double bytes, Bytes largest_pair);
+  /// By rising direction. It is then empty again.
+  std::vector<LinkLoad> take();
+
+ private:
+  std::vector<LinkLoad> by_direction_;
+  std::vector<LinkDirection> loaded_;
+};
+
 /// Lays jobs' traffic on a fabric. NICs cabled to the same switches are taken together, so
 /// the cost is in pairs of leaves and never in pairs of ranks.
 class LoadMapper {
@@ -39,14 +53,12 @@ class LoadMapper {
   void add_bundle(const Bundle& bundle, const std::vector<Location>& at);
   void load_host_links(const Bundle& bundle, const std::vector<Location>& at, bool upwards);
   void cross_switches(const Inflow& inflow, int destination);
-  void add(LinkDirection direction, double bytes, Bytes largest_pair);
 
   const Fabric& fabric_;
   Routes routes_;
   bool exact_;
   std::vector<int> first_alike_;  ///< for each NIC, the first cabled to the same switches
-  std::vector<LinkLoad> by_direction_;
-  std::vector<LinkDirection> loaded_;
+  LoadSum sum_;
   std::map<std::pair<int, int>, Inflow> inflows_;  ///< by destination and size
   std::vector<std::int64_t> last_left_;            ///< for each node, the last inflow that left it
   std::int64_t inflows_mapped_ = 0;

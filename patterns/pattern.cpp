@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "patterns/direct.hpp"
+#include "patterns/graph_traffic.hpp"
 #include "patterns/library.hpp"
 #include "patterns/messages.hpp"
 #include "patterns/rail_allreduce.hpp"
@@ -59,6 +60,14 @@ struct CollectiveLibrary {
 constexpr CollectiveLibrary mpi_library{.transport = "mpi", .has_int_counts = true};
 constexpr CollectiveLibrary nccl_library{
     .transport = "nccl", .sums_floats = true, .shard_alignment = 16};
+
+constexpr Pattern graph_pattern(std::string_view name, Sizing sizing) {
+  return {.name = name,
+          .schedule = graph_schedule,
+          .demand = graph_demand,
+          .rounds = graph_rounds,
+          .sizing = sizing};
+}
 
 constexpr auto patterns = std::to_array<Pattern>({
     {.name = "ring-allreduce",
@@ -143,6 +152,9 @@ constexpr auto patterns = std::to_array<Pattern>({
      .demand = training_demand,
      .rounds = training_rounds,
      .sizing = Sizing::training_model},
+    graph_pattern("moe", Sizing::expert_layer),
+    graph_pattern("kv-transfer", Sizing::kv_cache),
+    graph_pattern("replay", Sizing::trace),
     mpi_library.pattern("mpi:allreduce", Collective::allreduce),
     mpi_library.pattern("mpi:reduce-scatter", Collective::reduce_scatter),
     mpi_library.pattern("mpi:allgather", Collective::allgather),

@@ -9,6 +9,7 @@
 #include "core/random.hpp"
 #include "patterns/demand.hpp"
 #include "patterns/schedule.hpp"
+#include "patterns/step_graph.hpp"
 
 namespace crosstalk {
 
@@ -41,13 +42,14 @@ struct Workload {
   std::vector<Dimension> dimensions;  ///< for `training`, innermost first
   /// Messages inside a host are few and large, for where each costs much whatever its size.
   bool has_few_copies = false;
+  std::shared_ptr<const StepGraph> graph;  ///< where it computes between its messages
 };
 
 /// The library call that stands in for a schedule's steps.
 enum class Collective { none, allreduce, reduce_scatter, allgather, alltoall };
 
-/// What gives a pattern its message sizes.
-enum class Sizing { one_size, matrix, training_model };
+/// What gives a pattern its message sizes. The last three also give it a graph.
+enum class Sizing { one_size, matrix, training_model, expert_layer, kv_cache, trace };
 
 struct Pattern {
   std::string_view name;
@@ -75,6 +77,7 @@ struct Pattern {
   bool sums_floats = false;
   Bytes shard_alignment = 1;  ///< the library is slow unless each rank's part is a multiple of it
 
+  [[nodiscard]] bool needs_graph() const { return sizing > Sizing::training_model; }
   [[nodiscard]] bool is_opaque() const { return collective != Collective::none; }
 };
 

@@ -26,7 +26,7 @@ struct Label {
 /// unfinished one in this order can always move, and there is no deadlock.
 struct Order {
   std::uint32_t round = 0;
-  bool is_local = false;  ///< a reduce or a join, which follows its round's messages
+  bool is_local = false;  ///< no message: it follows its round's messages
   int serial = 0;
   int chunk = 0;
   int source = 0;

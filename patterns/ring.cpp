@@ -35,7 +35,13 @@ int RingBuilder::member_behind(int distance) const {
 }
 
 Range RingBuilder::locate(Range vector, int distance, int slice) const {
-  return vector.part(ring_.index_of(member_behind(distance)), ring_.count).part(slice, slices_);
+  const Range shard = vector.part(ring_.index_of(member_behind(distance)), ring_.count);
+  return Range{shard.offset, std::min(shard.size, used_)}.part(slice, slices_);
+}
+
+void RingBuilder::narrow(Bytes used, StepId start) {
+  used_ = used;
+  for (Piece& each : pieces_) each = {{start}, {start}};
 }
 
 void RingBuilder::pass_on(int distance, int slice, Bytes shift) {

@@ -33,6 +33,9 @@ class RingBuilder {
 
   RingBuilder(Schedule& schedule, RankSpan ring, int rank, Range vector, int slices);
 
+  /// Moves only the first `used` bytes of each shard, and begins when `start` has ended.
+  void narrow(Bytes used, StepId start);
+
   /// Partial sums land in a second copy of the vector, which begins at `landing`.
   void reduce_scatter(Bytes landing);
   void allgather();
@@ -54,6 +57,7 @@ class RingBuilder {
   int place_;
   Range vector_;
   int slices_;
+  Bytes used_ = largest_size;
   std::vector<Piece> pieces_;
 };
 

@@ -36,6 +36,7 @@ struct Step {
     receive,  ///< `range` comes from `peer`
     reduce,   ///< the bytes at `other_offset` are added to `range`
     join,     ///< does nothing: it lets many steps wait for many others
+    compute,  ///< lasts for `length`, while other steps go on
   };
 
   Kind kind = Kind::join;
@@ -44,6 +45,8 @@ struct Step {
   Bytes other_offset = 0;
   Steps after;  ///< earlier steps that must have ended before this one begins
   std::uint32_t round = 0;
+  int mark = -1;  ///< where its end is a moment of the job's timeline, the number of that
+  Duration length{0};
 
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
 };
@@ -81,6 +84,9 @@ struct Schedule {
     return add({Step::Kind::reduce, 0, sum, addend_offset, std::move(after)});
   }
   StepId join(Steps after) { return add({Step::Kind::join, 0, {}, 0, std::move(after)}); }
+  StepId compute(Duration length, Steps after) {
+    return add({.kind = Step::Kind::compute, .after = std::move(after), .length = length});
+  }
   StepId signal(int peer, Steps after = {}) { return send(peer, {}, 0, std::move(after)); }
   StepId await_signal(int peer) { return receive(peer, {}); }
 

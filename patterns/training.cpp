@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "patterns/direct.hpp"
+#include "patterns/graph_traffic.hpp"
 #include "patterns/ring.hpp"
 
 namespace crosstalk {
@@ -90,6 +91,7 @@ void for_each_group_of(const Workload& work, int rank, Visit visit) {
 }  // namespace
 
 Schedule training(const Workload& work, int rank) {
+  if (work.graph) return graph_schedule(work, rank);
   Schedule schedule;
   for_each_group_of(work, rank, [&](const Dimension& dimension, RankSpan group) {
     schedule.round = 0;
@@ -101,6 +103,7 @@ Schedule training(const Workload& work, int rank) {
 }
 
 Demand training_demand(const Workload& work) {
+  if (work.graph) return graph_demand(work);
   Demand demand;
   for (int rank = 0; rank < work.ranks; ++rank)
     for_each_group_of(work, rank, [&](const Dimension& dimension, RankSpan group) {
@@ -110,6 +113,7 @@ Demand training_demand(const Workload& work) {
 }
 
 int training_rounds(const Workload& work) {
+  if (work.graph) return graph_rounds(work);
   int most = 0;
   for_each_group_of(work, 0, [&](const Dimension& dimension, RankSpan group) {
     most = std::max(most, dimension.repeats * (dimension.kind == Kind::ring ? group.count - 1 : 1));

@@ -1,14 +1,14 @@
 #include "plan/arm.hpp"
 
 #include <array>
-#include <map>
-
 #include <cmath>
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
 #include "plan/critical_path.hpp"
+#include "plan/graph_jobs.hpp"
 #include "plan/in_host.hpp"
+#include "plan/job_pattern.hpp"
 #include "plan/priority.hpp"
 #include "plan/ranks.hpp"
 #include "plan/resolve_transport.hpp"
@@ -64,23 +64,8 @@ Timing resolve_timing(const Settings& top) {
   return timing;
 }
 
-Rate link_rate(const Settings& top, ArmContext& context) {
-  if (const auto given = top.get("link_rate", parse_rate)) return *given;
-  if (context.cluster.link_rate) return *context.cluster.link_rate;
-  constexpr Rate assumed{10e9};
-  context.note({.code = codes::link_rate_assumed,
-                .summary = fmt::format(
-                    "The NICs report no link speed, so times were converted to sizes at {}.",
-                    format_rate(assumed)),
-                .advice = "Set the real speed, as in --set link_rate=400Gbps."});
-  return assumed;
-}
-
 void load_matrix(Job& job, const Setting& setting, ArmContext& context) {
-  // A path in a file is relative to that file; a path in a flag, to the working directory.
-  const bool from_flag = setting.origin.starts_with("--");
-  const std::string path =
-      from_flag ? setting.value : (context.scenario_folder / setting.value).string();
+  const std::string path = context.path_in(setting);
   const std::string* text = located(job.size_origin, [&] { return &context.inputs.read(path); });
   job.workload.matrix = std::make_shared<Matrix>(parse_matrix(*text, path, job.workload.ranks));
   for (const Message& message : *job.workload.matrix) job.workload.size += message.bytes;
@@ -132,9 +117,12 @@ void resolve_size(Job& job, const JobSettings& settings, const Settings& top, Ar
 
   job.workload.size = own.get("size", parse_size).value_or(0);
   const auto transfer_time = own.get("transfer_time", parse_positive_duration);
+  if (transfer_time && job.pattern->needs_graph())
+    throw InputError("{}: the length of {} also depends on its compute; use size or link_time",
+                     job.size_origin, job.pattern->name);
   if (const auto time =
           transfer_time ? transfer_time : own.get("link_time", parse_positive_duration)) {
-    const double bytes = seconds(*time) * link_rate(top, context).bytes_per_second() /
+    const double bytes = seconds(*time) * context.link_rate(top).bytes_per_second() /
                          (transfer_time ? sizes_on_critical_path(job) : 1);
     if (bytes > static_cast<double>(largest_size))
       throw InputError("{}: that is more than the largest size, {}", job.size_origin,
@@ -175,67 +163,15 @@ void resolve_work(Job& job, const Settings& own) {
   job.reduce = own.get("reduce", parse_reduce).value_or(job.reduce);
 }
 
-/// The job's ranks host by host, in the order of each host's first, and then by rail.
-std::vector<std::vector<int>> by_host(const std::vector<int>& ranks, const ArmContext& context) {
-  std::map<int, std::size_t> places;
-  std::vector<std::vector<int>> hosts;
-  for (const int rank : ranks) {
-    const auto [place, is_new] = places.emplace(context.locations[rank].host, hosts.size());
-    if (is_new) hosts.emplace_back();
-    hosts[place->second].push_back(rank);
-  }
-  for (std::vector<int>& host : hosts)
-    std::ranges::stable_sort(host, {}, [&](int rank) { return context.locations[rank].rail; });
-  return hosts;
-}
-
-/// `allreduce` is whichever of the two loads every NIC.
-const Pattern& pattern_of(const JobSettings& settings, bool has_rails) {
-  const auto find = [&](std::string_view name) {
-    if (lower(trim(name)) != "allreduce") return &find_pattern(name);
-    return &find_pattern(has_rails ? "rail-allreduce" : "ring-allreduce");
-  };
-  const auto pattern = settings.own.get("pattern", find);
-  if (!pattern)
-    throw InputError(R"({}: this job has no pattern; add one, such as pattern = "ring-allreduce")",
-                     settings.origin);
-  return **pattern;
-}
-
-void resolve_pattern(Job& job, const JobSettings& settings, const ArmContext& context) {
-  const auto hosts = by_host(job.ranks, context);
-  const auto odd_host = std::ranges::find_if(
-      hosts, [&](const auto& host) { return host.size() != hosts.front().size(); });
-  const bool has_rails =
-      hosts.size() > 1 && odd_host == hosts.end() &&
-      count_distinct(locations_of(hosts.front(), context.locations), &Location::nic) > 1;
-  job.pattern = &pattern_of(settings, has_rails);
-  if (!job.pattern->needs_equal_hosts) return;
-  const auto name_of_host = [&](const std::vector<int>& host) {
-    return context.cluster.hosts[context.locations[host.front()].host];
-  };
-  if (odd_host != hosts.end())
-    throw InputError(
-        "{}: {} needs the same number of ranks on each host, but job {} has {} on {} and {} on {}; "
-        "use whole hosts",
-        settings.origin, job.pattern->name, job.name, hosts.front().size(),
-        name_of_host(hosts.front()), odd_host->size(), name_of_host(*odd_host));
-  job.workload.rails = static_cast<int>(hosts.front().size());
-  job.ranks.clear();
-  for (const std::vector<int>& host : hosts)
-    job.ranks.insert(job.ranks.end(), host.begin(), host.end());
-}
-
-void resolve_model(Job& job, const JobSettings& settings, ArmContext& context) {
+/// For a job whose sizes come from its model or its trace.
+void refuse_sizes(Job& job, const JobSettings& settings) {
   for (const char* key : size_keys)
     if (settings.own.find(key) != nullptr)
-      throw InputError("{}: a training job takes its sizes from its model; set scale instead",
-                       settings.own.place_of(key));
+      throw InputError("{}: a {} job takes its sizes from its {}; set scale instead",
+                       settings.own.place_of(key), job.pattern->name,
+                       job.pattern->sizing == Sizing::trace ? "workload" : "model");
   job.size_origin =
       settings.own.find("scale") != nullptr ? settings.own.place_of("scale") : settings.origin;
-  const auto ranks_per_host = static_cast<int>(by_host(job.ranks, context).front().size());
-  if (auto note = resolve_training(job.workload, settings, ranks_per_host))
-    context.note(std::move(*note));
 }
 
 /// Who sends what to whom.
@@ -244,12 +180,18 @@ Job resolve_traffic(const JobSettings& settings, std::vector<int> ranks, const S
   Job job{.name = settings.name, .ranks = std::move(ranks), .placement = placement_name(settings)};
   job.workload = {.ranks = static_cast<int>(job.ranks.size()), .seed = context.seed.with(job.name)};
   resolve_pattern(job, settings, context);
-  if (job.pattern->sizing == Sizing::training_model) {
-    resolve_model(job, settings, context);
-  } else {
-    settings.own.refuse_training_keys();
+  settings.own.refuse_keys_foreign_to(job.pattern->name);
+  const Sizing sizing = job.pattern->sizing;
+  if (sizing == Sizing::training_model || sizing == Sizing::trace)
+    refuse_sizes(job, settings);
+  else
     resolve_size(job, settings, top, context);
-  }
+  const GraphTerms terms{settings, top, context,
+                         static_cast<int>(by_host(job.ranks, context).front().size())};
+  if (sizing == Sizing::training_model) resolve_training(job.workload, terms);
+  if (sizing == Sizing::expert_layer) resolve_moe(job.workload, terms);
+  if (sizing == Sizing::kv_cache) resolve_kv_transfer(job.workload, terms);
+  if (sizing == Sizing::trace) resolve_replay(job.workload, terms);
   return job;
 }
 
@@ -274,6 +216,18 @@ Job resolve_job(const JobSettings& settings, std::vector<int> ranks,
 void ArmContext::note(Finding finding) {
   if (std::ranges::find(notes, finding.summary, &Finding::summary) == notes.end())
     notes.push_back(std::move(finding));
+}
+
+Rate ArmContext::link_rate(const Settings& top) {
+  if (const auto given = top.get("link_rate", parse_rate)) return *given;
+  if (cluster.link_rate) return *cluster.link_rate;
+  constexpr Rate assumed{10e9};
+  note({.code = codes::link_rate_assumed,
+        .summary =
+            fmt::format("The NICs report no link speed, so times were converted to sizes at {}.",
+                        format_rate(assumed)),
+        .advice = "Set the real speed, as in --set link_rate=400Gbps."});
+  return assumed;
 }
 
 std::string_view name_of(Waiting waiting) {

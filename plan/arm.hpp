@@ -19,12 +19,20 @@ struct ArmContext {
   std::filesystem::path scenario_folder;
   Seed seed;
   std::vector<Finding>& notes;
+  bool forwards_where_needed = false;
   std::vector<Location> locations =
       locate_ranks(cluster.fabric.get(), cluster.host_of_rank, cluster.nic_of_rank);
   std::shared_ptr<const Reachability> reachability;  ///< made when first needed
 
   /// Adds a note, unless another arm has.
   void note(Finding finding);
+  /// The scenario's, the cluster's, or else an assumed one, with a note.
+  Rate link_rate(const Settings& top);
+  /// A path in a file is relative to that file; a path in a flag, to the working directory.
+  [[nodiscard]] std::string path_in(const Setting& setting) const {
+    return setting.origin.starts_with("--") ? setting.value
+                                            : (scenario_folder / setting.value).string();
+  }
 };
 
 /// The transport of each job of one arm that does not leave it to `auto`.

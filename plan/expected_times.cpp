@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "model/link_sharing.hpp"
+#include <cmath>
+#include <numeric>
+
 #include "plan/flow_draws.hpp"
+#include "plan/job_model.hpp"
 
 namespace crosstalk {
 namespace {
@@ -13,82 +16,6 @@ using namespace std::chrono_literals;
 bool runs_over_ip(const Job& job, const Conditions& conditions) {
   return job.transport.traits.is_tcp() || !conditions.has_rdma;
 }
-
-/// An iteration waits for the longest of its ranks' compute times.
-double compute_of(const Job& job) {
-  const double ranks = job.workload.ranks;
-  return seconds(job.compute) + seconds(job.jitter) * (ranks - 1) / (ranks + 1);
-}
-
-LinkLoads drawn_loads(const Job& job, const ModelInputs& model_inputs, const FlowDraws& draws) {
-  const Demand demand = job.pattern->demand(job.workload);
-  return draws.map(job, {demand, locations_of(job.ranks, model_inputs.locations), job.rails.get()});
-}
-
-class JobModel {
- public:
-  /// Without `draws`, flows are spread evenly over equal paths.
-  JobModel(const Job& job, const JobForecast& forecast, const ModelInputs& model_inputs,
-           const FlowDraws* draws)
-      : job_(job),
-        forecast_(forecast),
-        model_inputs_(model_inputs),
-        draws_(draws),
-        times_{.payload_share = payload_share(job, model_inputs.fabric, model_inputs.conditions)} {
-    if (job.pattern->turns == nullptr)
-      add_turn(draws != nullptr ? drawn_loads(job, model_inputs, *draws) : forecast.links,
-               *forecast.footprint, 1);
-    else
-      add_turns();
-    std::erase_if(contender_.turns, [](const Turn& turn) { return turn.shortest_s == 0; });
-  }
-
-  ExpectedTimes& times() { return times_; }
-  Contender& contender() { return contender_; }
-
- private:
-  /// Evenly spaced turns stand for all of a large job's.
-  void add_turns() {
-    constexpr int most_modelled = 32;
-    const std::int64_t turns = job_.pattern->turns(job_.workload);
-    const std::int64_t modelled = std::min<std::int64_t>(turns, most_modelled);
-    for (int i = 0; i < modelled; ++i) {
-      const Demand demand =
-          job_.pattern->turn_demand(job_.workload, static_cast<int>(i * turns / modelled));
-      const PlacedDemand placed{demand, locations_of(job_.ranks, model_inputs_.locations),
-                                job_.rails.get()};
-      add_turn(draws_ != nullptr ? draws_->map(job_, placed) : model_inputs_.mapper.map(placed),
-               footprint_of(placed), static_cast<double>(turns) / static_cast<double>(modelled));
-    }
-  }
-
-  void add_turn(const LinkLoads& links, const Footprint& footprint, double repeats) {
-    Turn& turn = contender_.turns.emplace_back();
-    for (const LinkLoad& load : links.loads) {
-      const double seconds_a_byte =
-          repeats / (model_inputs_.fabric.known_rate(load.direction.link())->bytes_per_second() *
-                     times_.payload_share);
-      const double flow = static_cast<double>(load.largest_pair) / job_.transport.flows;
-      turn.uses.push_back({load.direction, load.bytes * seconds_a_byte, flow * seconds_a_byte});
-      // A hashed flow takes one of the paths whole, however evenly they are used on average.
-      const double least = links.paths_known ? load.bytes : std::max(load.bytes, flow);
-      turn.shortest_s = std::max(turn.shortest_s, least * seconds_a_byte);
-    }
-    times_.wire_s += turn.shortest_s;
-    if (!forecast_.in_host_rate || job_.skips_in_host()) return;
-    const double in_host_s = repeats * static_cast<double>(footprint.busiest_in_host) /
-                             forecast_.in_host_rate->bytes_per_second();
-    times_.in_host_s += in_host_s;
-    turn.shortest_s = std::max(turn.shortest_s, in_host_s);
-  }
-
-  const Job& job_;
-  const JobForecast& forecast_;
-  const ModelInputs& model_inputs_;
-  const FlowDraws* draws_;
-  ExpectedTimes times_;
-  Contender contender_;
-};
 
 std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   if (!job.footprint) return job.absent_because;
@@ -103,60 +30,202 @@ std::string obstacle_to(const JobForecast& job, const Fabric& fabric) {
   return "";
 }
 
-/// Adds `weight` of the times in one ECMP hashing of the flows to each job's.
-void add_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs,
-               const FlowDraws* draws, double weight, const Sampling& sampling) {
-  std::vector<Contender> contenders(arm.jobs.size());
-  bool all_are_known = true;
-  for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
-    const Job& job = arm.jobs[i];
-    auto& expected = forecast.jobs[i].expected;
-    all_are_known = all_are_known && (expected || forecast.jobs[i].spans.hosts == 1);
-    if (!expected) continue;
-    JobModel model(job, forecast.jobs[i], model_inputs, draws);
-    expected->payload_share = model.times().payload_share;
-    expected->in_host_s = model.times().in_host_s;
-    expected->wire_s += weight * model.times().wire_s;
-    expected->latency_s = seconds(step_latency(job, arm, model_inputs.conditions)) *
-                          job.pattern->rounds(job.workload);
-    contenders[i] = std::move(model.contender());
-    contenders[i].level = job.level;
-    contenders[i].pause_s = compute_of(job) + expected->latency_s;
-    expected->alone_s += weight * (contenders[i].pause_s + contenders[i].alone_s());
+/// A time in each draw of the paths.
+class DrawnTimes {
+ public:
+  void add(double time) { times_.push_back(time); }
+  [[nodiscard]] bool empty() const { return times_.empty(); }
+  [[nodiscard]] double mean() const {
+    return std::reduce(times_.begin(), times_.end()) / static_cast<double>(times_.size());
   }
-  if (!all_are_known || (arm.jobs.size() == 1 && !arm.jobs.front().background)) return;
-  const std::vector<double> together = times_together(contenders, sampling);
-  for (std::size_t i = 0; i < arm.jobs.size(); ++i)
-    if (auto& expected = forecast.jobs[i].expected)
-      expected->together_s =
-          expected->together_s.value_or(0) + weight * (contenders[i].pause_s + together[i]);
-}
 
-/// False where there is no path to choose, or there are too many flows to follow one by one.
-bool add_drawn_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs) {
-  constexpr std::int64_t most_flows = 4096;
-  constexpr std::int64_t flows_in_all_draws = 1 << 15;
-  if (std::ranges::all_of(forecast.jobs,
-                          [](const JobForecast& job) { return job.links.paths_known; }))
-    return false;
-  auto flows = flows_of(arm, model_inputs.cluster, model_inputs.locations, most_flows);
-  if (!flows || flows->empty()) return false;
-  const bool all_steer =
-      std::ranges::all_of(arm.jobs, [](const Job& job) { return is_steered(job.transport.paths); });
-  const auto count = static_cast<int>(std::min<std::int64_t>(
-      flows_in_all_draws / std::ssize(*flows), arm.has_steering() ? 32 : 1024));
-  forecast.path_draws = all_steer ? 1 : count;
-  FlowDraws draws(arm, model_inputs.cluster, std::move(*flows));
-  for (int draw = 0; draw < forecast.path_draws; ++draw) {
-    draws.draw(Seed().with(draw));
-    add_times(forecast, arm, model_inputs, &draws, 1.0 / forecast.path_draws,
-              {.starts = std::max(Sampling().starts / forecast.path_draws, 1),
-               .seed = Seed().with(draw)});
+  /// Whether its mean has a standard error under 1%.
+  [[nodiscard]] bool is_settled() const {
+    double squares = 0;
+    for (const double time : times_) squares += std::pow(time - mean(), 2);
+    return squares == 0 || std::sqrt(squares) <= 0.01 * mean() * static_cast<double>(times_.size());
   }
-  for (std::size_t i = 0; i < arm.jobs.size() && all_steer; ++i)
-    forecast.jobs[i].links = drawn_loads(arm.jobs[i], model_inputs, draws);
-  return true;
-}
+  [[nodiscard]] std::optional<Spread> spread() const {
+    if (times_.size() < 2) return std::nullopt;
+    std::vector<double> sorted = times_;
+    std::ranges::sort(sorted);
+    return Spread{sorted[sorted.size() / 10], sorted.rbegin()[std::ssize(sorted) / 10]};
+  }
+
+ private:
+  std::vector<double> times_;
+};
+
+class ArmModel {
+ public:
+  ArmModel(ArmForecast& forecast, const Arm& arm, const ModelInputs& inputs)
+      : forecast_(forecast), arm_(arm), inputs_(inputs), jobs_(arm.jobs.size()) {
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      const JobForecast& job = forecast.jobs[i];
+      if (job.absent_because.empty()) jobs_[i].model.emplace(arm.jobs[i], job, arm, inputs);
+      meets_ = meets_ && (jobs_[i].model || job.spans.hosts == 1);
+    }
+  }
+
+  void expect() {
+    const bool has_choice = std::ranges::any_of(
+        jobs_, [](const Modelled& job) { return job.model && job.model->flows() > 0; });
+    if (!has_choice || inputs_.conditions.routes_ideally || !(draw_steered() || draw_hashed()))
+      add_draw([](const Job&) { return JobModel::Routing(); }, {});
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      const Modelled& job = jobs_[i];
+      if (!job.model) continue;
+      ExpectedTimes& times = forecast_.jobs[i].expected.emplace(ExpectedTimes{
+          .alone_s = job.alone.mean(),
+          .wire_s = job.wire.mean(),
+          .in_host_s = job.in_host_s,
+          .latency_s = job.model->latency_s(),
+          .payload_share = payload_share(arm_.jobs[i], inputs_.fabric, inputs_.conditions),
+          .alone_spread = job.alone.spread(),
+          .together_spread = job.together.spread()});
+      if (!job.together.empty()) times.together_s = job.together.mean();
+      if (!job.serial.empty()) times.serial_forwarding_s = job.serial.mean();
+    }
+  }
+
+ private:
+  struct Modelled {
+    std::optional<JobModel> model;
+    DrawnTimes alone;
+    DrawnTimes together;
+    DrawnTimes serial;
+    DrawnTimes wire;
+    double in_host_s = 0;
+  };
+
+  /// Small arms are cheap to draw often.
+  static std::int64_t draws_of_few(std::int64_t flows, std::int64_t most) {
+    constexpr std::int64_t flows_in_all_draws = 1 << 15;
+    return std::min(flows_in_all_draws / flows, most);
+  }
+
+  static Sampling sampling_of(int draw, std::int64_t draws) {
+    return {.starts = static_cast<int>(std::max<std::int64_t>(Sampling().starts / draws, 1)),
+            .seed = Seed().with(draw)};
+  }
+
+  /// False where none steers, or there are too many flows to steer one by one.
+  bool draw_steered() {
+    constexpr std::int64_t most_flows = 4096;
+    if (!arm_.has_steering()) return false;
+    auto flows = flows_of(arm_, inputs_.cluster, inputs_.locations, most_flows);
+    if (!flows || flows->empty()) return false;
+    const bool all_steer = std::ranges::all_of(
+        arm_.jobs, [](const Job& job) { return is_steered(job.transport.paths); });
+    const auto count = static_cast<int>(all_steer ? 1 : draws_of_few(std::ssize(*flows), 32));
+    FlowDraws draws(arm_, inputs_.cluster, std::move(*flows));
+    const auto routing_of = [&](const Job& job) -> JobModel::Routing {
+      return [&](const PlacedDemand& traffic, const LinkLoads&, int) {
+        return draws.map(job, traffic);
+      };
+    };
+    for (int draw = 0; draw < count; ++draw) {
+      draws.draw(Seed().with(draw));
+      add_draw(routing_of, sampling_of(draw, count));
+    }
+    forecast_.path_draws = count;
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      const Job& job = arm_.jobs[i];
+      forecast_.jobs[i].path_model = PathModel::by_flow;
+      if (!all_steer) continue;
+      const Demand demand = job.pattern->demand(job.workload);
+      forecast_.jobs[i].links =
+          draws.map(job, {demand, locations_of(job.ranks, inputs_.locations), job.rails.get()});
+    }
+    return true;
+  }
+
+  /// False where none is hashed. Any that steer are spread evenly.
+  bool draw_hashed() {
+    constexpr std::int64_t most_followed = 1 << 17;
+    std::int64_t flows = 0;
+    std::int64_t links = 0;
+    std::int64_t ops = 1;
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      if (!jobs_[i].model) continue;
+      if (!is_steered(arm_.jobs[i].transport.paths)) flows += jobs_[i].model->flows();
+      links += jobs_[i].model->links();
+      if (arm_.jobs[i].has_graph()) ops += std::ssize(arm_.jobs[i].workload.graph->ops);
+    }
+    if (flows == 0) return false;
+    const bool follows_flows = flows <= most_followed;
+    // The draws of a large arm take about a second in all, and stop sooner if they agree.
+    const std::int64_t affordable = std::clamp<std::int64_t>(
+        (1 << 20) / ((follows_flows ? flows : 0) + links / 2 + 8 * ops), 4, 128);
+    const std::int64_t least =
+        std::min(draws_of_few(flows + ops / 8, 1024), ops > 1 ? 64 : INT64_MAX);
+    HashDraws hashes(inputs_.cluster);
+    Seed seed;
+    const auto routing_of = [&](const Job& job) -> JobModel::Routing {
+      if (is_steered(job.transport.paths)) return {};
+      return [&](const PlacedDemand& traffic, const LinkLoads& even, int part) {
+        return follows_flows ? hashes.by_flow(job, traffic, seed)
+                             : hashes.by_link(job, even, seed.with(job.name).with(part));
+      };
+    };
+    const auto is_settled = [](const Modelled& job) {
+      return job.alone.is_settled() && job.together.is_settled();
+    };
+    constexpr int fewest_to_judge = 12;
+    int& draw = forecast_.path_draws;
+    for (; draw < least || (draw < affordable &&
+                            (draw < fewest_to_judge || !std::ranges::all_of(jobs_, is_settled)));
+         ++draw) {
+      seed = Seed().with(draw);
+      add_draw(routing_of, sampling_of(draw, std::max<std::int64_t>(least, fewest_to_judge)));
+    }
+    for (std::size_t i = 0; i < jobs_.size(); ++i)
+      if (!is_steered(arm_.jobs[i].transport.paths))
+        forecast_.jobs[i].path_model = follows_flows ? PathModel::by_flow : PathModel::by_link;
+    return true;
+  }
+
+  template <class RoutingOf>
+  void add_draw(RoutingOf routing_of, const Sampling& sampling) {
+    std::vector<TaskGraph> graphs(jobs_.size(), as_task_graph({}));
+    std::vector<double> alone_s(jobs_.size());
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      Modelled& job = jobs_[i];
+      if (!job.model) continue;
+      JobModel::Routed routed = job.model->route(routing_of(arm_.jobs[i]));
+      job.alone.add(alone_s[i] = routed.alone_s);
+      job.wire.add(routed.wire_s);
+      job.in_host_s = routed.in_host_s;
+      if (routed.serial_forwarding_s > 0) job.serial.add(routed.serial_forwarding_s);
+      graphs[i] = std::move(routed.tasks);
+    }
+    if (!meets_ || std::ranges::max(alone_s) == 0) return;
+    const std::vector<double> together = lengths_together(std::move(graphs), alone_s, sampling);
+    for (std::size_t i = 0; i < jobs_.size(); ++i) jobs_[i].together.add(together[i]);
+  }
+
+  [[nodiscard]] std::vector<double> lengths_together(std::vector<TaskGraph> graphs,
+                                                     const std::vector<double>& alone_s,
+                                                     const Sampling& sampling) const {
+    bool has_graph = false;
+    for (std::size_t i = 0; i < jobs_.size(); ++i)
+      has_graph = has_graph || (jobs_[i].model && arm_.jobs[i].has_graph());
+    if (has_graph) return times_together(std::move(graphs), alone_s, sampling);
+    std::vector<Contender> contenders;
+    contenders.reserve(graphs.size());
+    for (TaskGraph& graph : graphs) contenders.push_back(std::move(graph.streams.front()));
+    std::vector<double> times = times_together(contenders, sampling);
+    for (std::size_t i = 0; i < times.size(); ++i) times[i] += contenders[i].pause_s;
+    return times;
+  }
+
+  ArmForecast& forecast_;
+  const Arm& arm_;
+  const ModelInputs& inputs_;
+  std::vector<Modelled> jobs_;
+  /// Whether the jobs run together, and all that they send is known.
+  bool meets_ = arm_.jobs.size() > 1 || arm_.jobs.front().background;
+};
 
 std::optional<GpuUse> expect_gpu_use(const ArmForecast& forecast, const Arm& arm) {
   std::vector<GpuTimes> jobs;
@@ -164,7 +233,7 @@ std::optional<GpuUse> expect_gpu_use(const ArmForecast& forecast, const Arm& arm
     const auto& expected = forecast.jobs[i].expected;
     if (arm.jobs[i].background) continue;
     if (!expected || !expected->together_s) return std::nullopt;
-    jobs.push_back({static_cast<double>(arm.jobs[i].gpus), seconds(arm.jobs[i].compute),
+    jobs.push_back({static_cast<double>(arm.jobs[i].gpus), seconds(arm.jobs[i].all_compute()),
                     expected->alone_s, *expected->together_s});
   }
   return jobs.empty() ? std::nullopt : std::optional(gpu_use_of(jobs));
@@ -189,12 +258,8 @@ Duration step_latency(const Job& job, const Arm& arm, const Conditions& conditio
 }
 
 void expect_times(ArmForecast& forecast, const Arm& arm, const ModelInputs& model_inputs) {
-  for (JobForecast& job : forecast.jobs) {
-    job.absent_because = obstacle_to(job, model_inputs.fabric);
-    if (job.absent_because.empty()) job.expected = ExpectedTimes{};
-  }
-  if (!add_drawn_times(forecast, arm, model_inputs))
-    add_times(forecast, arm, model_inputs, nullptr, 1, {});
+  for (JobForecast& job : forecast.jobs) job.absent_because = obstacle_to(job, model_inputs.fabric);
+  ArmModel(forecast, arm, model_inputs).expect();
   forecast.gpu_use = expect_gpu_use(forecast, arm);
 }
 

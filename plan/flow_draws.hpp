@@ -3,9 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "model/link_loads.hpp"
-#include "plan/flows.hpp"
-#include "topology/fabric_routes.hpp"
+#include "plan/hash_draws.hpp"
 
 namespace crosstalk {
 
@@ -18,12 +16,13 @@ class FlowDraws {
   void draw(Seed seed);
   [[nodiscard]] const std::map<FlowKey, Path>& paths() const { return paths_; }
   /// What some traffic of one of the arm's jobs puts on each link with those paths.
-  [[nodiscard]] LinkLoads map(const Job& job, const PlacedDemand& traffic) const;
+  LinkLoads map(const Job& job, const PlacedDemand& traffic);
 
  private:
   const Arm& arm_;
   const Cluster& cluster_;
-  Routes routes_;
+  HashDraws hashes_;
+  LoadSum sum_;
   LinkTable links_;
   std::vector<Flow> flows_;
   std::map<FlowKey, Path> paths_;

@@ -134,7 +134,9 @@ void find_limits(const Job& job, JobForecast& forecast, const Cluster& cluster) 
                            ? static_cast<double>(forecast.footprint->busiest_direction) /
                                  cluster.link_rate->bytes_per_second()
                            : 0;
-  const double wire_s = forecast.expected ? forecast.expected->wire_s : nic_s;
+  // Copies that are short beside the compute of a step set no pace.
+  const double wire_s =
+      std::max(forecast.expected ? forecast.expected->wire_s : nic_s, job.ideal_s());
   forecast.host_copy_limited =
       job.transport.memory != Memory::cuda &&
       copies_set_pace(job, forecast.footprint->busiest_in_host, forecast.in_host_rate, wire_s);
@@ -168,7 +170,7 @@ double period_of(const Phase& phase, const Job& job, const JobForecast& forecast
   constexpr double round_s = 5e-6;
   if (const auto& expected = forecast.expected)
     return phase.alone ? expected->alone_s : expected->together_s.value_or(expected->alone_s);
-  return seconds(job.compute) + forecast.critical_path_s +
+  return seconds(job.compute) + std::max(forecast.critical_path_s, job.ideal_s()) +
          round_s * (job.pattern->rounds != nullptr ? job.pattern->rounds(job.workload) : 1);
 }
 
@@ -192,9 +194,12 @@ Duration timeout_for(const Arm& arm, const ArmForecast& forecast) {
   constexpr double longest_s = 1e6;
   if (arm.timing.timeout_was_given) return arm.timing.timeout;
   double expected_s = 0;
-  for (const JobForecast& job : forecast.jobs)
-    expected_s = std::max({expected_s, job.critical_path_s,
-                           job.expected ? job.expected->wire_s + job.expected->latency_s : 0});
+  for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
+    const JobForecast& job = forecast.jobs[i];
+    const double modelled_s = job.expected ? job.expected->wire_s + job.expected->latency_s : 0;
+    expected_s =
+        std::max(expected_s, arm.jobs[i].ideal_s() + std::max(job.critical_path_s, modelled_s));
+  }
   return std::max(arm.timing.timeout,
                   scaled(std::chrono::seconds(1), std::min(margin * expected_s, longest_s)));
 }

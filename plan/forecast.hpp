@@ -18,7 +18,8 @@ namespace crosstalk {
 struct Conditions {
   int ip_mtu = 9000;
   int rdma_mtu = 4096;
-  bool has_rdma = true;  ///< so that MPI's messages are framed as RDMA's
+  bool has_rdma = true;         ///< so that MPI's messages are framed as RDMA's
+  bool routes_ideally = false;  ///< every flow is split evenly over all its equal paths
   // As measured, for each of the plan's jobs by `Plan::job_row`; or empty.
   std::vector<std::optional<Rate>> in_host_rates;
   std::vector<double> launch_times_s;  ///< that a rank's copies inside its host take to launch
@@ -39,6 +40,15 @@ struct Spans {
   int pods = 0;
 };
 
+/// The 10th and 90th percentiles of a time, over the draws of the paths.
+struct Spread {
+  double low_s = 0;
+  double high_s = 0;
+};
+
+/// How the paths of a job's flows were modelled, where there are several.
+enum class PathModel { even, by_flow, by_link };
+
 /// One iteration's mean length, and what it is made of.
 struct ExpectedTimes {
   double alone_s = 0;
@@ -47,6 +57,10 @@ struct ExpectedTimes {
   double in_host_s = 0;              ///< 0 where the in-host rate is unknown
   double latency_s = 0;
   double payload_share = 1;  ///< of a link's rate
+  std::optional<Spread> alone_spread;
+  std::optional<Spread> together_spread;
+  /// Alone, if bytes that change rails crossed the host first and the fabric afterwards.
+  std::optional<double> serial_forwarding_s;
 };
 
 struct JobForecast {
@@ -55,6 +69,7 @@ struct JobForecast {
   LinkLoads links;
   std::optional<Rate> in_host_rate;
   std::optional<ExpectedTimes> expected;
+  PathModel path_model = PathModel::even;
   std::string absent_because;  ///< why there are no expected times
   /// Copies through host memory set its pace, where a real job would use a faster interconnect.
   bool host_copy_limited = false;
@@ -105,6 +120,10 @@ Duration timeout_for(const Arm& arm, const ArmForecast& forecast);
 
 /// A job's iteration in a phase: as expected, or else the least that its critical path allows.
 double period_of(const Phase& phase, const Job& job, const JobForecast& forecast);
+/// What communication adds to a job's compute and bubbles, in an iteration of that length.
+inline double exposed_s(const Job& job, double iteration_s) {
+  return std::max(iteration_s - seconds(job.compute) - job.ideal_s(), 0.0);
+}
 /// A checked iteration, a warm-up of at least one, and a window whose last one runs to its end.
 double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast);
 

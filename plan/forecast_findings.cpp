@@ -16,6 +16,19 @@ int most_ranks_in(const std::vector<Location>& locations, int Location::*unit) {
   return most;
 }
 
+std::string describe(PathModel model, Paths policy) {
+  if (model == PathModel::by_flow)
+    return "are means over random ECMP hashing; a single trial may differ widely";
+  if (model == PathModel::by_link)
+    return "are means over random ECMP hashing, drawn link by link because it has so many flows";
+  return fmt::format(
+      "assume an even spread over equal-cost paths, since it has too many flows to "
+      "steer on paper{}",
+      policy == Paths::collide || policy == Paths::pinned
+          ? fmt::format("; with paths = {} it will be slower", name_of(policy))
+          : "");
+}
+
 class Reviewer {
  public:
   Reviewer(const Plan& plan, const Cluster& cluster, const std::vector<Location>& locations)
@@ -32,7 +45,7 @@ class Reviewer {
       check_copy_launches(arm.jobs[i], forecast.jobs[i]);
       check_skipping(arm.jobs[i], forecast.jobs[i]);
       check_nics(arm.jobs[i], forecast.jobs[i]);
-      if (cluster_.fabric) check_times(arm.jobs[i], forecast.jobs[i], forecast.path_draws);
+      if (cluster_.fabric) check_times(arm.jobs[i], forecast.jobs[i]);
     }
     if (cluster_.fabric && !arm.has_steering()) check_sharing(forecast);
   }
@@ -146,7 +159,7 @@ class Reviewer {
          .advice = R"(Use pattern = "rail-allreduce" to load them all, as NCCL does.)"});
   }
 
-  void check_times(const Job& job, const JobForecast& forecast, int path_draws) {
+  void check_times(const Job& job, const JobForecast& forecast) {
     if (!forecast.expected)
       return add({.code = codes::no_expected_time,
                   .subjects = {Subject::of_job(job.name)},
@@ -169,12 +182,8 @@ class Reviewer {
     if (!forecast.links.paths_known)
       add({.code = codes::paths_unknown,
            .subjects = {Subject::of_job(job.name)},
-           .summary = fmt::format(
-               "The expected times of {} {}.", job.name,
-               path_draws > 0
-                   ? "are means over random ECMP hashing; a single trial may differ widely"
-                   : "assume an even spread over equal-cost paths; ECMP collisions will make it "
-                     "slower")});
+           .summary = fmt::format("The expected times of {} {}.", job.name,
+                                  describe(forecast.path_model, job.transport.paths))});
     if (!forecast.in_host_rate && forecast.footprint->busiest_in_host > 0)
       add({.code = codes::in_host_rate_unknown,
            .subjects = {Subject::of_job(job.name)},
@@ -192,7 +201,11 @@ class Reviewer {
          .severity = Severity::warning,
          .summary = "The jobs share no link, so they do not compete for link bandwidth.",
          .advice =
-             R"(To make them share uplinks, put each under several leaves: placement = "spread".)"});
+             std::ranges::all_of(arm_->jobs,
+                                 [](const Job& job) { return job.placement == "scattered"; })
+                 ? "To make them share uplinks, launch on more hosts, under several leaves of each "
+                   "rail."
+                 : R"(To make them share uplinks, send each across the spines: placement = "scattered".)"});
   }
 
   const Plan& plan_;

@@ -30,8 +30,9 @@ bool would_set_pace(const Job& job, int row, const Cluster& cluster, const Condi
   const Footprint footprint =
       footprint_of({demand, locations_of(job.ranks, locations), job.rails.get()});
   if (footprint.host.bytes == 0) return false;
-  const double wire_s =
-      static_cast<double>(footprint.busiest_direction) / cluster.link_rate->bytes_per_second();
+  const double wire_s = std::max(
+      static_cast<double>(footprint.busiest_direction) / cluster.link_rate->bytes_per_second(),
+      job.ideal_s());
   return copies_set_pace(job, footprint.busiest_in_host, conditions.in_host_rate(row, cluster),
                          wire_s) ||
          launches_set_pace(conditions.copy_launches_s(row), wire_s);

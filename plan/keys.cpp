@@ -1,5 +1,7 @@
 #include "plan/keys.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -18,11 +20,14 @@ enum class Scope {
 struct Key {
   std::string_view name;
   Scope scope;
-  std::string_view says;  ///< keys that say the same thing exclude each other
-  bool is_for_training = false;
+  std::string_view says;      ///< keys that say the same thing exclude each other
+  std::string_view patterns;  ///< the only ones that read it, with spaces between
 };
 
-constexpr Key training_key(std::string_view name) { return {name, Scope::job, "", true}; }
+constexpr Key key_of(std::string_view patterns, std::string_view name) {
+  return {name, Scope::job, "", patterns};
+}
+constexpr Key training_key(std::string_view name) { return key_of("training", name); }
 
 constexpr auto scenario_keys = std::to_array<Key>({
     {"trials", Scope::scenario},
@@ -66,13 +71,14 @@ constexpr auto scenario_keys = std::to_array<Key>({
     {"max_count", Scope::job},
     {"gpus", Scope::job},
     {"placement", Scope::job},
+    {"cross_rails", Scope::job},
     {"compute", Scope::job},
     {"jitter", Scope::job},
     {"background", Scope::job},
     {"reduce", Scope::job},
     training_key("tp"),
     training_key("cp"),
-    training_key("ep"),
+    key_of("training moe", "ep"),
     training_key("pp"),
     training_key("dp"),
     training_key("order"),
@@ -84,12 +90,25 @@ constexpr auto scenario_keys = std::to_array<Key>({
     training_key("sequence"),
     training_key("microbatches"),
     training_key("top_k"),
-    training_key("scale"),
+    key_of("training replay", "scale"),
     training_key("tp_size"),
     training_key("cp_size"),
     training_key("ep_size"),
     training_key("pp_size"),
     training_key("dp_size"),
+    training_key("schedule"),
+    training_key("flops"),
+    training_key("step_time"),
+    training_key("active_parameters"),
+    training_key("zero"),
+    training_key("buckets"),
+    key_of("training replay", "nic_rate"),
+    key_of("training moe", "skew"),
+    key_of("moe", "expert_time"),
+    key_of("kv-transfer", "requests"),
+    key_of("kv-transfer", "request_gap"),
+    key_of("replay", "workload"),
+    key_of("replay", "one_group"),
 });
 
 const Key& find_key(std::string_view name, std::string_view origin) {
@@ -144,10 +163,17 @@ const Setting* Settings::find(const std::string& key) const {
   return found == by_key_.end() ? nullptr : &found->second;
 }
 
-void Settings::refuse_training_keys() const {
+std::optional<int> Settings::whole_number(const std::string& key, int most) const {
+  return get(key,
+             [&](std::string_view text) { return static_cast<int>(parse_integer(text, 1, most)); });
+}
+
+void Settings::refuse_keys_foreign_to(std::string_view pattern) const {
   for (const auto& [name, setting] : by_key_)
-    if (find_key(name, setting.origin).is_for_training)
-      throw InputError(R"({}: only pattern = "training" reads this key)", place_of(name));
+    if (const auto readers = words(find_key(name, setting.origin).patterns);
+        !readers.empty() && std::ranges::count(readers, pattern) == 0)
+      throw InputError(R"({}: only pattern = "{}" reads this key)", place_of(name),
+                       fmt::join(readers, R"(" or ")"));
 }
 
 std::string Settings::place_of(const std::string& key) const {

@@ -31,8 +31,11 @@ class Settings {
     return located(place_of(key), [&] { return parse(setting->value); });
   }
 
-  /// For a job that has no training model.
-  void refuse_training_keys() const;
+  /// From 1 to `most`.
+  [[nodiscard]] std::optional<int> whole_number(const std::string& key, int most = 1 << 30) const;
+
+  /// Refuses a key that only other patterns read.
+  void refuse_keys_foreign_to(std::string_view pattern) const;
 
   /// "run.toml:7: size", for a key that is set.
   [[nodiscard]] std::string place_of(const std::string& key) const;

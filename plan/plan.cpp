@@ -39,6 +39,7 @@ std::string Job::work() const {
     if (dimension.degree > 1)
       text += fmt::format(", {} {} of {} bytes {} times", dimension.name, dimension.degree,
                           dimension.size, dimension.repeats);
+  if (has_graph()) text += fmt::format(", steps {:016x}", workload.graph->digest().bits());
   if (skips_in_host()) text += ", between hosts only";
   if (!workload.matrix) return text;
   Seed digest;

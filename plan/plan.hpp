@@ -41,6 +41,15 @@ struct Job {
 
   void skip_in_host(const std::vector<int>& host_of_rank);
   [[nodiscard]] bool skips_in_host() const { return in_host == InHost::skip; }
+  [[nodiscard]] bool has_graph() const { return workload.graph != nullptr; }
+  /// A rank's compute in an iteration, before its transfer and inside it.
+  [[nodiscard]] Duration all_compute() const {
+    return compute + (has_graph() ? workload.graph->compute() : Duration::zero());
+  }
+  /// The length of its transfer if communication took no time.
+  [[nodiscard]] double ideal_s() const {
+    return has_graph() ? seconds(workload.graph->ideal_length()) : 0;
+  }
   /// The work of the rank at `position` in the iteration whose result is checked. It skips nothing.
   [[nodiscard]] Schedule schedule(int position) const;
   /// The same steps, as they are timed.

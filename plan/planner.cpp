@@ -204,8 +204,8 @@ Plan make_plan(const ScenarioRequest& request, const Cluster& cluster, Inputs& i
   plan.trials = static_cast<int>(integer("trials", 1, most_phases).value_or(plan.trials));
   plan.seed = integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(plan.seed);
 
-  ArmContext context{cluster, inputs, fs::path(request.scenario).parent_path(), Seed(plan.seed),
-                     plan.notes};
+  ArmContext context{cluster,         inputs,     fs::path(request.scenario).parent_path(),
+                     Seed(plan.seed), plan.notes, request.forwards_where_needed};
   for (std::size_t arm = 0; arm < arms.count(); ++arm)
     plan.arms.push_back(resolve_arm(arms.name(arm), arms.of(arm), context));
   if (request.soak) plan.trials = trials_filling(*request.soak, plan);

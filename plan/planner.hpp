@@ -11,13 +11,16 @@ namespace crosstalk {
 
 /// A scenario as the command line gives it.
 struct ScenarioRequest {
-  std::string scenario;               ///< a file, a shipped scenario's name, or empty
-  std::vector<std::string> jobs;      ///< each "PATTERN,KEY=VALUE,..."
-  std::vector<std::string> compares;  ///< each "KEY=VALUE,VALUE,..."
-  std::vector<std::string> sets;      ///< each "KEY=VALUE"
-  std::optional<Duration> soak;       ///< in place of `trials`: as many as fill this time
+  std::string scenario;                ///< a file, a shipped scenario's name, or empty
+  std::vector<std::string> jobs;       ///< each "PATTERN,KEY=VALUE,..."
+  std::vector<std::string> compares;   ///< each "KEY=VALUE,VALUE,..."
+  std::vector<std::string> sets;       ///< each "KEY=VALUE"
+  std::optional<Duration> soak;        ///< in place of `trials`: as many as fill this time
+  bool forwards_where_needed = false;  ///< `routing` is `auto` unless it is set
 
-  void serialize(auto& archive) { archive(scenario, jobs, compares, sets, soak); }
+  void serialize(auto& archive) {
+    archive(scenario, jobs, compares, sets, soak, forwards_where_needed);
+  }
 };
 
 /// Those of `known` that a job of any arm asks for, by its `transport` or as its pattern's library.

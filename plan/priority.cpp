@@ -52,7 +52,8 @@ double longest_link_time(const Job& job, const ArmContext& context,
 }
 
 void check_can_rank(const Arm& arm, const ScenarioSettings& scenario) {
-  if (std::ranges::all_of(arm.jobs, [](const Job& job) { return job.compute == Duration::zero(); }))
+  if (std::ranges::all_of(arm.jobs,
+                          [](const Job& job) { return job.all_compute() == Duration::zero(); }))
     throw InputError(
         R"(intensity is GPU time over link time, and no job has any compute; add some, such as compute = "100ms")");
   for (std::size_t i = 0; i < arm.jobs.size(); ++i) {
@@ -76,7 +77,8 @@ void rank_by_intensity(Arm& arm, const std::vector<TrafficClass>& classes, ArmCo
     // A job that loads no link has nothing at stake.
     const double link_time = longest_link_time(job, context, mapper);
     ranked.emplace_back(
-        link_time > 0 ? static_cast<double>(job.gpus) * seconds(job.compute) / link_time : 0, &job);
+        link_time > 0 ? static_cast<double>(job.gpus) * seconds(job.all_compute()) / link_time : 0,
+        &job);
   }
   std::ranges::stable_sort(ranked, std::greater{}, &std::pair<double, Job*>::first);
   std::vector<double> intensities(ranked.size());

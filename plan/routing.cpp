@@ -130,7 +130,9 @@ void resolve_routing(Job& job, const JobSettings& settings, const Settings& top,
   const auto parse = [](std::string_view text) {
     return find_named(routings, "routing", text).routing;
   };
-  const Routing routing = top.get("routing", parse).value_or(Routing::direct);
+  const Routing routing =
+      top.get("routing", parse)
+          .value_or(context.forwards_where_needed ? Routing::automatic : Routing::direct);
   if (job.pattern->is_opaque() && routing == Routing::rail)
     throw InputError(R"({}: {} chooses its own flows, so they cannot be forwarded; use a pattern )"
                      R"(such as all-to-all, or routing = "auto")",

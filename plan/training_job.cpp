@@ -6,6 +6,7 @@
 
 #include "core/lists.hpp"
 #include "core/text.hpp"
+#include "patterns/steps/training_step.hpp"
 #include "topology/fabric_parameters.hpp"
 
 namespace crosstalk {
@@ -22,12 +23,6 @@ constexpr Grid empty_grid{{{"tp", Kind::ring},
                            {"pp", Kind::chain},
                            {"dp", Kind::ring}}};
 
-std::optional<int> whole_number(const Settings& own, std::string_view key) {
-  return own.get(std::string(key), [](std::string_view text) {
-    return static_cast<int>(parse_integer(text, 1, 1 << 30));
-  });
-}
-
 /// "175B", "1.8T" or 175e9.
 double parse_parameters(std::string_view text) {
   text = trim(text);
@@ -36,21 +31,15 @@ double parse_parameters(std::string_view text) {
   const auto number = to_real(trim(has_prefix ? text.substr(0, text.size() - 1) : text));
   const double count =
       number.value_or(0) * (has_prefix ? std::pow(1e3, static_cast<double>(prefix) + 2) : 1);
-  if (count < 1) throw InputError(R"('{}' is not a count of parameters such as "175B")", text);
+  if (count < 1) throw InputError(R"('{}' is not a count such as "175B" or "400T")", text);
   return count;
-}
-
-double parse_positive(std::string_view text) {
-  const auto number = trim(text).ends_with('%') ? parse_percentage(text) : to_real(trim(text));
-  if (!(number > 0)) throw InputError("'{}' is not a number above 0, such as 0.5", text);
-  return *number;
 }
 
 Grid read_degrees(const JobSettings& job) {
   Grid grid = empty_grid;
   std::int64_t ranks = 1;
   for (Dimension& dimension : grid) {
-    dimension.degree = whole_number(job.own, dimension.name).value_or(1);
+    dimension.degree = job.own.whole_number(std::string(dimension.name)).value_or(1);
     ranks *= dimension.degree;
     if (ranks > most_ranks)
       throw InputError("{}: the degrees multiply to more than {} ranks",
@@ -101,7 +90,7 @@ class Model {
     if (given) return {static_cast<double>(*given), axis == tp || axis == dp ? 2.0 : 1.0};
     const double value = job_.own.get("value_bytes", parse_positive).value_or(2);
     if (axis == dp) return {parameters() * value / degree(tp) / degree(pp) / degree(ep), 2};
-    const double microbatches = whole_number(job_.own, "microbatches").value_or(1);
+    const double microbatches = job_.own.whole_number("microbatches").value_or(1);
     const double tokens = needed("sequence", axis);
     const double hidden = needed("hidden", axis);
     const double activations = tokens / degree(cp) * hidden * value;
@@ -111,8 +100,21 @@ class Model {
     };
     if (axis == tp) return {activations, times(8)};
     if (axis == ep) return {activations / degree(tp) * needed("top_k", axis), times(4)};
-    const double kv_hidden = whole_number(job_.own, "kv_hidden").value_or(static_cast<int>(hidden));
+    const double kv_hidden = job_.own.whole_number("kv_hidden").value_or(static_cast<int>(hidden));
     return {2 * tokens * kv_hidden * value / degree(tp), times(2)};
+  }
+
+  /// Of one microbatch on one stage, by the usual six operations for each parameter and token.
+  [[nodiscard]] std::optional<double> microbatch_s() const {
+    const auto flops = job_.own.get("flops", parse_parameters);
+    if (!flops) return std::nullopt;
+    const auto tokens = job_.own.whole_number("sequence");
+    auto active = job_.own.get("active_parameters", parse_parameters);
+    if (!active) active = job_.own.get("parameters", parse_parameters);
+    if (!tokens || !active)
+      throw InputError("{}: it needs the model's parameters and sequence",
+                       job_.own.place_of("flops"));
+    return 6 * *active * *tokens / (degree(tp) * degree(cp) * degree(pp)) / *flops;
   }
 
  private:
@@ -123,7 +125,7 @@ class Model {
                      job_.origin, job_.name, key, full_.at(axis).name, full_.at(axis).name);
   }
   [[nodiscard]] double needed(std::string_view key, GridAxis axis) const {
-    const auto number = whole_number(job_.own, key);
+    const auto number = job_.own.whole_number(std::string(key));
     if (!number) refuse_without(key, axis);
     return *number;
   }
@@ -170,6 +172,90 @@ std::vector<Dimension> in_order(const Grid& grid, std::string text) {
   return ordered;
 }
 
+/// Its dimensions in their order, with their messages.
+std::vector<Dimension> sized(Grid grid, const Model& model, double scale, const JobSettings& job) {
+  for (const GridAxis axis : {tp, cp, ep, pp, dp})
+    if (grid.at(axis).degree > 1) set_messages(grid.at(axis), model.along(axis), scale, job);
+  return job.own.get("order", [&](const std::string& text) { return in_order(grid, text); })
+      .value_or(std::vector(grid.begin(), grid.end()));
+}
+
+struct NamedSchedule {
+  std::string_view name;
+  PipelineSchedule schedule;
+};
+constexpr auto pipeline_schedules = std::to_array<NamedSchedule>(
+    {{"1f1b", PipelineSchedule::one_forward_one_backward}, {"gpipe", PipelineSchedule::gpipe}});
+
+/// The graphs of a job that has a `schedule`.
+class ScheduledJob {
+ public:
+  ScheduledJob(const GraphTerms& terms, const Model& model)
+      : terms_(terms),
+        model_(model),
+        computed_s_(model.microbatch_s()),
+        step_time_(terms.job.own.get("step_time", parse_duration)) {
+    const Settings& own = terms.job.own;
+    if (!computed_s_ && !(step_time_ > Duration::zero()))
+      throw InputError(
+          R"({}: it needs the compute; add a GPU's achieved flops = "400T", or step_time = "5s")",
+          own.place_of("schedule"));
+    step_.schedule = *own.get("schedule", [](std::string_view text) {
+      return find_named(pipeline_schedules, "schedule", text).schedule;
+    });
+    step_.microbatches = own.whole_number("microbatches", 1 << 12).value_or(1);
+    step_.zero = static_cast<int>(
+        own.get("zero", [](std::string_view text) { return parse_integer(text, 0, 3); })
+            .value_or(0));
+    step_.buckets = own.whole_number("buckets", 1 << 12).value_or(step_.buckets);
+    step_.skew = own.get("skew", parse_skew).value_or(0);
+  }
+
+  /// Whether its step is not as long as the real one.
+  [[nodiscard]] bool is_retimed() const { return computed_s_ && step_time_; }
+
+  [[nodiscard]] std::shared_ptr<const StepGraph> real(const Grid& grid) const {
+    return graph(grid, terms_.real_ranks_per_host(ranks_of(grid)), 1, computed_s_.has_value());
+  }
+  [[nodiscard]] std::shared_ptr<const StepGraph> launched(const Grid& grid, double scale) const {
+    return graph(grid, terms_.even_ranks_per_host(ranks_of(grid)), scale, !step_time_);
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const StepGraph> graph(const Grid& grid, int ranks_per_host,
+                                                       double scale, bool is_computed) const {
+    constexpr double longest_s = 1e5;
+    TrainingStep step = step_;
+    step.dimensions = sized(grid, model_, scale, terms_.job);
+    step.ranks_per_host = ranks_per_host;
+    const double microbatch_s =
+        is_computed ? *computed_s_
+                    : seconds(*step_time_) / (step.microbatches + grid[pp].degree - 1);
+    return terms_.graph_from([&] {
+      if (microbatch_s > longest_s)
+        throw InputError("a microbatch would compute for days; check flops");
+      if (std::int64_t{step.microbatches} * grid[pp].degree > 1 << 17)
+        throw InputError("it has too many stages and microbatches");
+      step.microbatch = scaled(std::chrono::seconds(1), microbatch_s);
+      return training_graph(step);
+    });
+  }
+
+  const GraphTerms& terms_;
+  const Model& model_;
+  std::optional<double> computed_s_;
+  std::optional<Duration> step_time_;
+  TrainingStep step_;
+};
+
+void refuse_keys_of_a_schedule(const Settings& own) {
+  for (const char* key :
+       {"flops", "step_time", "active_parameters", "zero", "buckets", "nic_rate", "skew"})
+    if (own.find(key) != nullptr)
+      throw InputError(R"({}: only a job with a schedule reads this; add schedule = "1f1b")",
+                       own.place_of(key));
+}
+
 }  // namespace
 
 std::optional<int> full_rank_count(const JobSettings& job) {
@@ -177,37 +263,49 @@ std::optional<int> full_rank_count(const JobSettings& job) {
   return ranks_of(read_degrees(job));
 }
 
-std::optional<Finding> resolve_training(Workload& work, const JobSettings& job,
-                                        int ranks_per_host) {
+void resolve_training(Workload& work, const GraphTerms& terms) {
+  const JobSettings& job = terms.job;
   Grid full = read_degrees(job);
   if (job.own.find("dp") == nullptr) full[dp].degree = std::max(work.ranks / ranks_of(full), 1);
   const double share = std::min(static_cast<double>(work.ranks) / ranks_of(full), 1.0);
-  const auto scale = job.own.get("scale", [&](std::string_view text) {
-    return lower(trim(text)) == "auto" ? share : parse_positive(text);
+  bool is_automatic = false;
+  auto scale = job.own.get("scale", [&](std::string_view text) {
+    is_automatic = lower(trim(text)) == "auto";
+    return is_automatic ? share : parse_positive(text);
   });
   if (work.ranks != ranks_of(full) && (share == 1 || !scale))
     throw InputError("{}: job {} has {}, but {} makes {}; change its count or its degrees{}",
                      job.origin, job.name, counted(work.ranks, "rank"), describe(full),
                      ranks_of(full), share < 1 ? R"(, or shrink it with scale = "auto")" : "");
 
-  Grid grid = share < 1 ? shrink(full, work.ranks, ranks_per_host) : full;
+  const Grid grid = share < 1 ? shrink(full, work.ranks, terms.ranks_per_host) : full;
   const Model model(job, full);
-  for (const GridAxis axis : {tp, cp, ep, pp, dp})
-    if (grid.at(axis).degree > 1) {
-      set_messages(grid.at(axis), model.along(axis), scale.value_or(1), job);
-      work.size = axis == dp ? grid[dp].size : std::max(work.size, grid.at(axis).size);
-    }
-  work.dimensions =
-      job.own.get("order", [&](const std::string& text) { return in_order(grid, text); })
-          .value_or(std::vector(grid.begin(), grid.end()));
-  if (share == 1) return std::nullopt;
-  return Finding{.code = codes::training_shrunk,
-                 .subjects = {Subject::of_job(job.name)},
-                 .summary = fmt::format("{} has {} of its {} ranks, so it runs as {} with messages "
-                                        "{} times their real size.",
-                                        job.name, work.ranks, ranks_of(full), describe(grid),
-                                        format_number(*scale)),
-                 .advice = "Set scale for other sizes; scale = 1 keeps the real ones."};
+  bool keeps_nic_share = false;
+  if (job.own.find("schedule") == nullptr) {
+    refuse_keys_of_a_schedule(job.own);
+  } else {
+    const ScheduledJob scheduled(terms, model);
+    if (is_automatic && (share < 1 || scheduled.is_retimed()))
+      if (const auto same =
+              scale_for_same_nic_share(*scheduled.real(full), *scheduled.launched(grid, 1), terms))
+        std::tie(scale, keeps_nic_share) = std::pair(same, true);
+    work.graph = scheduled.launched(grid, scale.value_or(1));
+  }
+  work.dimensions = sized(grid, model, scale.value_or(1), job);
+  const auto replicas = std::ranges::find(work.dimensions, grid[dp].name, &Dimension::name);
+  work.size =
+      (grid[dp].degree > 1 ? *replicas : std::ranges::max(work.dimensions, {}, &Dimension::size))
+          .size;
+  if (share == 1 && !keeps_nic_share) return;
+  terms.context.note(
+      {.code = codes::training_shrunk,
+       .subjects = {Subject::of_job(job.name)},
+       .summary =
+           fmt::format("{} has {} of its {} ranks, so it runs as {} with messages "
+                       "{} times their real size{}.",
+                       job.name, work.ranks, ranks_of(full), describe(grid), format_number(*scale),
+                       keeps_nic_share ? ", which keeps its NICs as busy" : ""),
+       .advice = "Set scale for other sizes; scale = 1 keeps the real ones."});
 }
 
 Dimension dimension_named(std::string_view name) {

@@ -27,6 +27,9 @@ struct RecordHeader {
   std::vector<NoteRow> notes;
   std::vector<PairRow> pairs;
   std::vector<DimensionRow> dimensions;
+  std::vector<StepRow> steps;
+  std::vector<StepStreamRow> step_streams;
+  std::vector<StepOpRow> step_ops;
   FabricTables graph;
   VerdictTables verdict;
 
@@ -40,7 +43,8 @@ struct RecordHeader {
     auto& verdict = header.verdict;
     const auto visit_all = [&](auto&... tables) { (visit(tables), ...); };
     visit_all(header.about, header.inputs, header.ranks, header.arms, header.jobs, header.counters,
-              header.notes, header.pairs, header.dimensions, header.graph.fabrics);
+              header.notes, header.pairs, header.dimensions, header.steps, header.step_streams,
+              header.step_ops, header.graph.fabrics);
     std::apply(visit_all, FabricTables::parts_of(header.graph));
     visit_all(verdict.totals, verdict.untested, verdict.hosts, verdict.nics, verdict.links,
               verdict.parts);

@@ -89,6 +89,10 @@ struct JobRow {
   std::optional<std::int32_t> qps;
   std::optional<std::string> in_host;   ///< "copy" or "skip"
   std::optional<std::string> protocol;  ///< "rdma", "tcp", "library" or "memory"
+  // Where it computes between its messages: a rank's mean compute, and with a pipeline's bubbles.
+  std::optional<std::int64_t> step_compute_ns;
+  std::optional<std::int64_t> step_ideal_ns;
+  std::optional<double> line_rate_s;  ///< that its critical path's payload takes at the link rate
 
   [[nodiscard]] bool skips_in_host() const { return in_host == "skip"; }
 
@@ -120,7 +124,10 @@ struct JobRow {
         column("gpus", &JobRow::gpus, "GPUs"), column("qps", &JobRow::qps, "queue pairs"),
         column("in_host", &JobRow::in_host),
         column("forwarding_skipped", &JobRow::forwarding_skipped, "flag"),
-        column("protocol", &JobRow::protocol));
+        column("protocol", &JobRow::protocol),
+        column("step_compute_ns", &JobRow::step_compute_ns, "ns"),
+        column("step_ideal_ns", &JobRow::step_ideal_ns, "ns"),
+        column("line_rate_s", &JobRow::line_rate_s, "s"));
   }
 };
 

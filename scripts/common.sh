@@ -8,7 +8,7 @@ build_packages=(
     g++ cmake make ccache iproute2 openmpi-bin libopenmpi-dev libhdf5-dev libfmt-dev libcli11-dev
     libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev libgraphviz-dev
-    libprotobuf-dev protobuf-compiler libdeflate-dev libisal-dev libcereal-dev
+    libprotobuf-dev protobuf-compiler libdeflate-dev libisal-dev libcereal-dev zlib1g-dev
 )
 unit_test_packages=(libgtest-dev libgmock-dev libbenchmark-dev)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils iproute2 ibverbs-providers)

@@ -33,6 +33,12 @@ int Fabric::pod_count() const {
   return hosts.empty() ? 0 : std::ranges::max_element(hosts, {}, &Host::pod)->pod + 1;
 }
 
+std::vector<int> Fabric::uplink_counts() const {
+  std::vector<int> counts(node_count());
+  for (const Link& link : links) ++counts[link.lower];
+  return counts;
+}
+
 int Fabric::tier_count() const {
   int tiers = 0;
   for (const Switch& one : switches)

@@ -107,6 +107,8 @@ struct Fabric {
   [[nodiscard]] int node_count() const { return static_cast<int>(nics.size() + switches.size()); }
   [[nodiscard]] int pod_count() const;
   [[nodiscard]] int tier_count() const;
+  /// By node: the links of which it is the lower end.
+  [[nodiscard]] std::vector<int> uplink_counts() const;
 
   [[nodiscard]] bool is_nic(int node) const { return node < nic_count(); }
   [[nodiscard]] int node_of_switch(int index) const { return nic_count() + index; }

@@ -5,6 +5,7 @@
 
 #include "analysis/stats/statistics.hpp"
 #include "core/finding.hpp"
+#include "core/units.hpp"
 #include "model/gpu_use.hpp"
 
 // The forms that every command's JSON shares.
@@ -42,6 +43,11 @@ inline Json json_of(const std::vector<Finding>& findings) {
 inline void add_gpu_use(Json& arm, const std::optional<GpuUse>& use) {
   arm["wasted_gpu_s"] = use ? Json(use->wasted_s) : Json();
   arm["gpu_use"] = use ? Json(use->share) : Json();
+}
+
+/// A rank's mean compute, and the step's length if communication took no time.
+inline Json step_json(Duration compute, Duration ideal) {
+  return {{"compute_s", seconds(compute)}, {"ideal_s", seconds(ideal)}};
 }
 
 /// Indented, and with invalid UTF-8 replaced.

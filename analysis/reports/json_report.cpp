@@ -37,6 +37,21 @@ Json to_json(const JobTraffic* traffic) {
           {"nics_loaded", traffic->nics_loaded}};
 }
 
+Json to_json(const StepTimeline& timeline) {
+  if (timeline.empty()) return nullptr;
+  Json lanes = Json::array();
+  for (const TimelineLane& lane : timeline) {
+    Json spans = Json::array();
+    for (const TimelineLane::Span& span : lane.spans)
+      spans.push_back({{"label", span.label}, {"start_s", span.start_s}, {"end_s", span.end_s}});
+    lanes.push_back({{"stage", lane.stage},
+                     {"dimension", lane.dimension},
+                     {"busy_s", lane.busy_s()},
+                     {"spans", std::move(spans)}});
+  }
+  return lanes;
+}
+
 Json to_json(const std::optional<PhaseSummary>& phases) {
   if (!phases) return nullptr;
   const auto& figures = phases->figures;
@@ -51,6 +66,11 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
             {"p99_s", figure(&Figures::p99)},
             {"p99_rough", phases->p99_is_rough()},
             {"transfer_s", figure(&Figures::mean_transfer)},
+            {"exposed_s", figure(&Figures::exposed)},
+            {"jct_ratio", figure(&Figures::jct_ratio)},
+            {"max_mean_ratio", phases->balance ? Json(phases->balance->max_mean_ratio) : Json()},
+            {"jain_index", phases->balance ? Json(phases->balance->jain_index) : Json()},
+            {"timeline", to_json(phases->trials.begin()->second->step)},
             {"expected_s", or_null(phases->expected)},
             {"algbw_GBps", figures ? in_gigabytes(figures->algorithm_bandwidth) : Json()},
             {"busbw_GBps", figures ? in_gigabytes(figures->bus_bandwidth) : Json()},
@@ -71,28 +91,32 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
 }
 
 Json to_json(const JobSummary& job, const RecordHeader& header) {
-  return {{"name", job.row->name},
-          {"pattern", job.row->pattern},
-          {"size", job.row->size},
-          {"ranks", knows_ranks(header) ? Json(*job.ranks) : Json()},
-          {"transport", job.row->transport},
-          {"paths", job.row->paths},
-          {"background", job.row->background},
-          {"placement", or_null(job.row->placement)},
-          {"routing", or_null(job.row->routing)},
-          {"paths_known", or_null(job.row->paths_known)},
-          {"in_host", or_null(job.row->in_host)},
-          {"in_host_rate_bps", or_null(job.row->in_host_rate_bps)},
-          {"traffic", to_json(job.traffic)},
-          {"alone", to_json(job.alone)},
-          {"together", to_json(job.together)},
-          {"slowdown", json_of(job.slowdown)},
-          {"slowdown_p99", or_null(job.slowdown_p99)},
-          {"gain", json_of(job.gain)},
-          {"expected_gain", or_null(job.expected_gain)},
-          {"share", or_null(job.share)},
-          {"gpus", or_null(job.row->gpus)},
-          {"traffic_class", or_null(job.row->traffic_class)}};
+  return {
+      {"name", job.row->name},
+      {"pattern", job.row->pattern},
+      {"size", job.row->size},
+      {"ranks", knows_ranks(header) ? Json(*job.ranks) : Json()},
+      {"transport", job.row->transport},
+      {"paths", job.row->paths},
+      {"background", job.row->background},
+      {"placement", or_null(job.row->placement)},
+      {"routing", or_null(job.row->routing)},
+      {"paths_known", or_null(job.row->paths_known)},
+      {"in_host", or_null(job.row->in_host)},
+      {"in_host_rate_bps", or_null(job.row->in_host_rate_bps)},
+      {"step", job.row->step_ideal_ns ? step_json(Duration(job.row->step_compute_ns.value_or(0)),
+                                                  Duration(*job.row->step_ideal_ns))
+                                      : Json()},
+      {"traffic", to_json(job.traffic)},
+      {"alone", to_json(job.alone)},
+      {"together", to_json(job.together)},
+      {"slowdown", json_of(job.slowdown)},
+      {"slowdown_p99", or_null(job.slowdown_p99)},
+      {"gain", json_of(job.gain)},
+      {"expected_gain", or_null(job.expected_gain)},
+      {"share", or_null(job.share)},
+      {"gpus", or_null(job.row->gpus)},
+      {"traffic_class", or_null(job.row->traffic_class)}};
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-#include "analysis/render/json.hpp"
-#include "analysis/reports/plan_report.hpp"
+#include "analysis/reports/plan_json.hpp"
+
 #include "plan/launch_files.hpp"
 
 namespace crosstalk {
@@ -34,41 +34,56 @@ Json json_of_job(const Job& job, const JobForecast& forecast, const Cluster& clu
   const auto part = [&](double ExpectedTimes::*field) {
     return expected ? Json(*expected.*field) : Json();
   };
+  const auto spread = [&](std::optional<Spread> ExpectedTimes::*field) {
+    const auto ends = expected ? *expected.*field : std::nullopt;
+    return ends ? Json::array({ends->low_s, ends->high_s}) : Json();
+  };
   const Spans& spans = forecast.spans;
-  return {{"name", job.name},
-          {"pattern", job.pattern->name},
-          {"size", job.workload.size},
-          {"dimensions", dimensions_of(job.workload)},
-          {"background", job.background},
-          {"transport", job.transport.traits.name},
-          {"paths", name_of(job.transport.paths)},
-          {"traffic_class", or_null(job.transport.traffic_class)},
-          {"gpus", job.gpus},
-          {"placement", or_null(job.placement)},
-          {"routing", job.rails ? "rail" : "direct"},
-          {"in_host", job.skips_in_host() ? "skip" : "copy"},
-          {"hosts", slurm_host_list(job, cluster)},
-          {"spans",
-           {{"hosts", spans.hosts},
-            {"nics", spans.nics},
-            {"leaves", spans.leaves},
-            {"racks", spans.racks},
-            {"pods", spans.pods}}},
-          {"split", spans.racks > 1},
-          {"crossing", crossings_of(forecast)},
-          {"nics_loaded", footprint ? Json(footprint->nics_loaded) : Json()},
-          {"busiest_nic_bytes", footprint ? Json(footprint->busiest_nic) : Json()},
-          {"busiest_in_host_bytes", footprint ? Json(footprint->busiest_in_host) : Json()},
-          {"paths_known", footprint ? Json(forecast.links.paths_known) : Json()},
-          {"alone",
-           {{"expected_s", part(&ExpectedTimes::alone_s)},
-            {"wire_s", part(&ExpectedTimes::wire_s)},
-            {"in_host_s", forecast.in_host_rate ? part(&ExpectedTimes::in_host_s) : Json()},
-            {"nic_load", or_null(forecast.nic_load)},
-            {"latency_s", part(&ExpectedTimes::latency_s)},
-            {"payload_share", part(&ExpectedTimes::payload_share)}}},
-          {"together", {{"expected_s", expected ? or_null(expected->together_s) : Json()}}},
-          {"ranks", job.ranks}};
+  return {
+      {"name", job.name},
+      {"pattern", job.pattern->name},
+      {"size", job.workload.size},
+      {"dimensions", dimensions_of(job.workload)},
+      {"step", job.has_graph()
+                   ? step_json(job.workload.graph->compute(), job.workload.graph->ideal_length())
+                   : Json()},
+      {"background", job.background},
+      {"transport", job.transport.traits.name},
+      {"paths", name_of(job.transport.paths)},
+      {"traffic_class", or_null(job.transport.traffic_class)},
+      {"gpus", job.gpus},
+      {"placement", or_null(job.placement)},
+      {"routing", job.rails ? "rail" : "direct"},
+      {"in_host", job.skips_in_host() ? "skip" : "copy"},
+      {"hosts", slurm_host_list(job, cluster)},
+      {"spans",
+       {{"hosts", spans.hosts},
+        {"nics", spans.nics},
+        {"leaves", spans.leaves},
+        {"racks", spans.racks},
+        {"pods", spans.pods}}},
+      {"split", spans.racks > 1},
+      {"crossing", crossings_of(forecast)},
+      {"nics_loaded", footprint ? Json(footprint->nics_loaded) : Json()},
+      {"busiest_nic_bytes", footprint ? Json(footprint->busiest_nic) : Json()},
+      {"busiest_in_host_bytes", footprint ? Json(footprint->busiest_in_host) : Json()},
+      {"paths_known", footprint ? Json(forecast.links.paths_known) : Json()},
+      {"alone",
+       {{"expected_s", part(&ExpectedTimes::alone_s)},
+        {"spread_s", spread(&ExpectedTimes::alone_spread)},
+        {"exposed_s", expected ? Json(exposed_s(job, expected->alone_s)) : Json()},
+        {"serial_forwarding_s", expected ? or_null(expected->serial_forwarding_s) : Json()},
+        {"wire_s", part(&ExpectedTimes::wire_s)},
+        {"in_host_s", forecast.in_host_rate ? part(&ExpectedTimes::in_host_s) : Json()},
+        {"nic_load", or_null(forecast.nic_load)},
+        {"latency_s", part(&ExpectedTimes::latency_s)},
+        {"payload_share", part(&ExpectedTimes::payload_share)}}},
+      {"together",
+       {{"expected_s", expected ? or_null(expected->together_s) : Json()},
+        {"spread_s", spread(&ExpectedTimes::together_spread)},
+        {"exposed_s",
+         expected && expected->together_s ? Json(exposed_s(job, *expected->together_s)) : Json()}}},
+      {"ranks", job.ranks}};
 }
 
 Json json_of_arm(const Arm& arm, const ArmForecast& forecast, const Cluster& cluster) {
@@ -101,10 +116,14 @@ Json json_of_arm(const Arm& arm, const ArmForecast& forecast, const Cluster& clu
 
 }  // namespace
 
-std::string plan_json(const PlanReport& report) {
+Json arms_json(const Plan& plan, const Forecast& forecast, const Cluster& cluster) {
   Json arms = Json::array();
-  for (std::size_t arm = 0; arm < report.plan.arms.size(); ++arm)
-    arms.push_back(json_of_arm(report.plan.arms[arm], report.forecast.arms[arm], report.cluster));
+  for (std::size_t arm = 0; arm < plan.arms.size(); ++arm)
+    arms.push_back(json_of_arm(plan.arms[arm], forecast.arms[arm], cluster));
+  return arms;
+}
+
+std::string plan_json(const PlanReport& report) {
   return json_text({{"predicted", true},
                     {"trials", report.plan.trials},
                     {"phases", report.plan.phases.size()},
@@ -115,7 +134,7 @@ std::string plan_json(const PlanReport& report) {
                     {"buffer_bytes_per_rank", report.cost.buffer_bytes},
                     {"record_bytes", report.cost.record_bytes},
                     {"findings", json_of(report.findings)},
-                    {"arms", std::move(arms)}});
+                    {"arms", arms_json(report.plan, report.forecast, report.cluster)}});
 }
 
 }  // namespace crosstalk

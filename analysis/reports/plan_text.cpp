@@ -40,6 +40,23 @@ TextTable placement_table(const Arm& arm, const ArmForecast& forecast, const Clu
   return table;
 }
 
+void add_details(TextTable& table, const Job& job, const ExpectedTimes& times) {
+  constexpr std::size_t most_footnotes = 12;
+  std::vector<std::string> parts;
+  if (job.ideal_s() > 0)
+    parts.push_back(fmt::format("has {} of exposed communication, beyond {} of compute and bubbles",
+                                format_seconds(exposed_s(job, times.alone_s)),
+                                format_seconds(job.ideal_s())));
+  if (const auto& spread = times.alone_spread; spread && spread->high_s > 1.01 * spread->low_s)
+    parts.push_back(fmt::format("takes {} to {} in 80% of hashings", format_seconds(spread->low_s),
+                                format_seconds(spread->high_s)));
+  if (times.serial_forwarding_s)
+    parts.push_back(fmt::format("takes {} if forwarding between rails does not overlap the wire",
+                                format_seconds(*times.serial_forwarding_s)));
+  if (!parts.empty() && table.footnotes.size() < most_footnotes)
+    table.footnotes.push_back(fmt::format("Alone, {} {}.", job.name, join(parts, "; ")));
+}
+
 TextTable traffic_table(const Arm& arm, const ArmForecast& forecast) {
   TextTable table{.headings = {"job", "leaves a host", "leaves a leaf", "leaves a pod", "NIC load",
                                "expected alone", "together", "slowdown"},
@@ -56,6 +73,9 @@ TextTable traffic_table(const Arm& arm, const ArmForecast& forecast) {
          together ? format_seconds(*together) : "-",
          together ? fmt::format("{:.2f}", *together / own.expected->alone_s) : "-"});
   }
+  for (std::size_t i = 0; i < arm.jobs.size(); ++i)
+    if (const auto& expected = forecast.jobs[i].expected)
+      add_details(table, arm.jobs[i], *expected);
   if (forecast.gpu_use && forecast.gpu_use->share > 0)
     table.footnotes.push_back(
         fmt::format("Together, {} GPU-seconds are wasted in an iteration of each, and the GPUs "

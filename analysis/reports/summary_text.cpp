@@ -196,8 +196,11 @@ std::string describe_setting(const Summary& summary) {
 
 std::string describe_job(const JobRow& job) {
   return fmt::format(
-      "{} of {} on ranks {}, over {}{}{}", job.pattern, format_size(job.size), job.ranks,
+      "{} of {} on ranks {}, over {}{}{}{}", job.pattern, format_size(job.size), job.ranks,
       job.transport,
+      job.step_compute_ns > 0
+          ? ", among " + format_seconds(seconds(Duration(*job.step_compute_ns))) + " of compute"
+          : "",
       job.compute_ns > 0
           ? ", after " + format_seconds(seconds(Duration(job.compute_ns))) + " of compute"
           : "",

@@ -33,6 +33,21 @@ chakra::Node node_of(std::uint64_t id, chakra::Node::Type type, const char* name
   return node;
 }
 
+chakra::Node node_for(const Operation& each, std::uint64_t id, int rank, int tag) {
+  if (each.computes()) {
+    chakra::Node node = node_of(id, chakra::Node::COMPUTE, "compute");
+    node.set_duration_us(std::llround(each.compute_s * 1e6));
+    return node;
+  }
+  chakra::Node node = each.is_send ? node_of(id, chakra::Node::SEND, "send")
+                                   : node_of(id, chakra::Node::RECEIVE, "receive");
+  attribute(node, "comm_src").set_small(each.is_send ? rank : each.peer);
+  attribute(node, "comm_dst").set_small(each.is_send ? each.peer : rank);
+  attribute(node, "comm_tag").set_small(tag);
+  attribute(node, "comm_size").set_large(static_cast<std::int64_t>(std::max<Bytes>(each.size, 1)));
+  return node;
+}
+
 }  // namespace
 
 std::string chakra_trace(const SimCase& sim, int rank) {
@@ -50,15 +65,9 @@ std::string chakra_trace(const SimCase& sim, int rank) {
       compute.add_after(first - back);
     append(trace, compute);
     for (std::uint64_t id = first; const Operation& each : own.operations) {
-      chakra::Node node = each.is_send ? node_of(++id, chakra::Node::SEND, "send")
-                                       : node_of(++id, chakra::Node::RECEIVE, "receive");
+      chakra::Node node = node_for(each, ++id, rank, each.number * iterations + iteration);
       node.add_after(first);
       for (const int awaited : each.after) node.add_after(first + 1 + awaited);
-      attribute(node, "comm_src").set_small(each.is_send ? rank : each.peer);
-      attribute(node, "comm_dst").set_small(each.is_send ? each.peer : rank);
-      attribute(node, "comm_tag").set_small(each.number * iterations + iteration);
-      attribute(node, "comm_size")
-          .set_large(static_cast<std::int64_t>(std::max<Bytes>(each.size, 1)));
       append(trace, node);
     }
   }

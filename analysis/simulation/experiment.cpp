@@ -68,22 +68,24 @@ Job job_of(const RecordReader& record, const Measurements& run, int job_row,
   record.require(ranks.size() > 1 && row.size > 0 && std::cmp_less_equal(row.size, largest_size) &&
                      row.flows >= 1 && row.flows <= 128,
                  "a job is impossible");
-  Job job{.name = row.name,
-          .pattern = &find_pattern(row.pattern),
-          .workload = {.ranks = static_cast<int>(ranks.size()),
-                       .size = static_cast<Bytes>(row.size),
-                       .seed = Seed(experiment.plan.seed).with(row.name),
-                       .dimensions = recorded_dimensions(run.header, job_row)},
-          .ranks = ranks,
-          .compute = Duration(row.compute_ns),
-          .jitter = Duration(row.jitter_ns),
-          .background = row.background,
-          .reduce = row.reduce,
-          .transport = {.traits = recorded_traits(row),
-                        .paths = parse_paths(row.paths),
-                        .flows = row.flows,
-                        .traffic_class = row.traffic_class},
-          .gpus = row.gpus.value_or(1)};
+  Job job{
+      .name = row.name,
+      .pattern = &find_pattern(row.pattern),
+      .workload = {.ranks = static_cast<int>(ranks.size()),
+                   .size = static_cast<Bytes>(row.size),
+                   .seed = Seed(experiment.plan.seed).with(row.name),
+                   .dimensions = recorded_dimensions(run.header, job_row),
+                   .graph = recorded_graph(run.header, job_row, static_cast<int>(ranks.size()))},
+      .ranks = ranks,
+      .compute = Duration(row.compute_ns),
+      .jitter = Duration(row.jitter_ns),
+      .background = row.background,
+      .reduce = row.reduce,
+      .transport = {.traits = recorded_traits(row),
+                    .paths = parse_paths(row.paths),
+                    .flows = row.flows,
+                    .traffic_class = row.traffic_class},
+      .gpus = row.gpus.value_or(1)};
   // Records without the column were made with many copies from any memory.
   job.workload.has_few_copies = row.in_host && row.memory != name_of(Memory::host);
   if (row.skips_in_host()) job.skip_in_host(cluster.host_of_rank);
@@ -98,7 +100,8 @@ Job job_of(const RecordReader& record, const Measurements& run, int job_row,
     grid = std::min<std::int64_t>(grid * dimension.degree, INT32_MAX);
   record.require(job.work() == row.work &&
                      (sizing != Sizing::training_model || grid == job.workload.ranks) &&
-                     (sizing != Sizing::matrix || job.workload.matrix),
+                     (sizing != Sizing::matrix || job.workload.matrix) &&
+                     (!job.pattern->needs_graph() || job.has_graph()),
                  "a job's settings do not match its /jobs/work");
   if (row.routing != "rail") return job;
   std::vector<RailMap::Spot> spots;

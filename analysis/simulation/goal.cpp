@@ -10,6 +10,16 @@ namespace {
 /// Above so many ranks, LogGOPSim gives only the time of the last.
 constexpr int most_listed = 16;
 
+/// A receive holds its CPU while the bytes come in, so receives get one of their own, as does
+/// compute.
+std::string action_of(const Operation& each, double seconds_per_unit) {
+  if (each.computes())
+    return fmt::format("calc {} cpu 2", std::llround(each.compute_s / seconds_per_unit));
+  return fmt::format("{} {}b {} {} tag {}{}", each.is_send ? "send" : "recv",
+                     std::max<Bytes>(each.size, 1), each.is_send ? "to" : "from", each.peer,
+                     each.number, each.is_send ? "" : " cpu 1");
+}
+
 std::string block_of(const CaseExport& out, int index) {
   const SimRank& rank = out.sim.ranks[index];
   std::string text = fmt::format("rank {} {{\n", index);
@@ -20,11 +30,8 @@ std::string block_of(const CaseExport& out, int index) {
     for (std::size_t i = 0; i < rank.operations.size(); ++i) {
       const Operation& each = rank.operations[i];
       const std::string label = fmt::format("i{}m{}", iteration, i);
-      // A receive holds its CPU while the bytes come in, so receives get one of their own.
-      text += fmt::format("{}: {} {}b {} {} tag {}{}\n{} requires c{}\n", label,
-                          each.is_send ? "send" : "recv", std::max<Bytes>(each.size, 1),
-                          each.is_send ? "to" : "from", each.peer, each.number,
-                          each.is_send ? "" : " cpu 1", label, iteration);
+      text += fmt::format("{}: {}\n{} requires c{}\n", label,
+                          action_of(each, out.key.seconds_per_unit), label, iteration);
       for (const int awaited : each.after)
         text += fmt::format("{} requires i{}m{}\n", label, iteration, awaited);
       if (iteration > 0) text += fmt::format("c{} requires i{}m{}\n", iteration, iteration - 1, i);

@@ -112,8 +112,9 @@ std::string write_ns3(const CaseExport& out) {
   out.write("flow.txt", flows_of(out));
   out.write("config.txt", config_of(out));
   out.write("trace.txt", "0\n");
-  if (std::ranges::any_of(out.sim.jobs,
-                          [](const SimJob& each) { return each.job->pattern->turns != nullptr; }))
+  if (std::ranges::any_of(out.sim.jobs, [](const SimJob& each) {
+        return each.job->pattern->turns != nullptr || each.job->has_graph();
+      }))
     for (CaseKey::Job& job : out.key.jobs)
       job.unscored_because = "traffic that comes in turns was exported as all at once";
   out.drop_compute();

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t most_messages = 20'000'000;
 
-/// The schedule's messages, each waiting for messages alone.
+/// The schedule's messages and compute, each waiting for those alone.
 std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
   std::vector<Operation> listed;
   std::vector<std::set<int>> stands_for(schedule.steps.size());
@@ -26,6 +26,14 @@ std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
     std::set<int> after;
     for (const StepId awaited : step.after)
       after.insert(stands_for[awaited].begin(), stands_for[awaited].end());
+    if (step.length > Duration::zero()) {
+      stands_for[id] = {static_cast<int>(listed.size())};
+      keys.emplace_back(true, step.round, 0, true);
+      listed.push_back({.round = step.round,
+                        .after = {after.begin(), after.end()},
+                        .compute_s = seconds(step.length)});
+      continue;
+    }
     if (!step.is_message()) {
       stands_for[id] = std::move(after);
       continue;
@@ -119,7 +127,7 @@ double least_messages_of(const Job& job) {
   for (const int position : {0, job.workload.ranks / 2, job.workload.ranks - 1})
     least = std::min(least,
                      std::ranges::count_if(job.timed_schedule(position).steps, &Step::is_message));
-  return job.pattern->sizing == Sizing::matrix
+  return job.pattern->sizing == Sizing::matrix || job.pattern->sizing == Sizing::kv_cache
              ? 0
              : static_cast<double>(least) * job.workload.ranks / 2;
 }

@@ -8,7 +8,7 @@
 
 namespace crosstalk {
 
-/// One end of one message of an iteration.
+/// One end of one message of an iteration, or a stretch of compute inside it.
 struct Operation {
   bool is_send = false;
   int peer = 0;    ///< among the case's ranks
@@ -16,6 +16,9 @@ struct Operation {
   int number = 0;  ///< among the messages between these two, in this direction
   std::uint32_t round = 0;
   std::vector<int> after;  ///< earlier operations that must have ended
+  double compute_s = 0;    ///< above 0, it is no message
+
+  [[nodiscard]] bool computes() const { return compute_s > 0; }
 };
 
 struct SimRank {

@@ -60,10 +60,36 @@ std::string iteration_of(int rank, const std::vector<Operation>& operations) {
                             awaited.is_send ? awaited.peer : rank, awaited.number);
       has_ended[index] = true;
     }
+    if (each.computes()) {
+      text += fmt::format("{} sleep {:.9f}\n", rank, each.compute_s);
+      has_ended[&each - operations.data()] = true;
+      continue;
+    }
     text += fmt::format("{} {} {} {} {} 6\n", rank, each.is_send ? "isend" : "irecv", each.peer,
                         each.number, each.size);
   }
   return text + fmt::format("{} waitall\n", rank);
+}
+
+/// Whether a collective is to go on while its ranks compute, which one thread cannot replay.
+bool overlaps_collectives(const SimJob& job) {
+  const auto& graph = job.job->workload.graph;
+  if (!graph || graph->ideal_length() == Duration::zero()) return false;
+  const auto length = [&](const GraphOp& op) {
+    return op.is_call() ? (graph->streams[op.stream].kind == CommStream::Kind::send ? 0.0 : 1e-6)
+                        : seconds(op.length);
+  };
+  const std::vector<double> ends = graph->ends(length);
+  std::vector<double> computes_until(graph->stages);
+  std::vector<double> calls_until(graph->stages);
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    const GraphOp& op = graph->ops[i];
+    if (length(op) == 0) continue;
+    if (ends[i] - length(op) + 1e-7 < (op.is_call() ? computes_until : calls_until)[op.stage])
+      return true;
+    (op.is_call() ? calls_until : computes_until)[op.stage] = ends[i];
+  }
+  return false;
 }
 
 std::string write_simgrid(const CaseExport& out) {
@@ -88,6 +114,11 @@ std::string write_simgrid(const CaseExport& out) {
   out.write("traces.txt", traces);
   out.limits.insert({"It is a model of flows: it has no packets, buffers, PFC or ECN.",
                      "A pair of ranks has one path, that of its first flow."});
+  if (std::ranges::any_of(sim.jobs, overlaps_collectives)) {
+    out.limits.emplace("A rank has one thread, so its collectives stand still while it computes.");
+    for (CaseKey::Job& job : out.key.jobs)
+      job.unscored_because = "collectives that overlap compute were exported one after the other";
+  }
   if (sim.has_drawn_paths)
     out.limits.emplace(
         "Some paths were not measured, and are picked at random from each trial's seed.");

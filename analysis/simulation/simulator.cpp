@@ -23,8 +23,8 @@ Rate CaseExport::one_host_rate(std::string_view simulator) const {
 }
 
 void CaseExport::drop_compute() const {
-  if (std::ranges::all_of(sim.jobs,
-                          [](const SimJob& each) { return each.job->compute == Duration::zero(); }))
+  if (std::ranges::all_of(
+          sim.jobs, [](const SimJob& each) { return each.job->all_compute() == Duration::zero(); }))
     return;
   limits.emplace(
       "It has no compute steps. They are left out, and phases that had any are not scored.");

@@ -25,6 +25,7 @@ void read_paths(const RecordReader& record, Measurements& run) {
     trial.paths_learnt.insert(row.learnt);
     for (const LinkDirection direction : run.links.parse(row.links.value_or(""))) {
       trial.link_bytes[direction] += static_cast<double>(row.bytes);
+      ++trial.link_flows[direction];
       if (row.free_path) trial.had_free_path[direction] |= *row.free_path;
     }
   });
@@ -118,6 +119,8 @@ Measurements read_measurements(const RecordReader& record) {
   read_rank_totals(record, run);
   read_paths(record, run);
   read_sending(record, run);
+  for (auto& [window, timeline] : read_timelines(record, run.job_ranks))
+    trial_of(record, run, window.first, window.second).step = std::move(timeline);
   run.events = record.read<EventRow>();
   add_counter_totals(record, run);
   return run;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <set>
+#include "analysis/stats/step_timeline.hpp"
 #include "core/finding.hpp"
 #include "record/reader.hpp"
 #include "topology/link_table.hpp"
@@ -76,12 +77,14 @@ struct JobTrial {
   std::vector<double> rank_compute_s;
   std::vector<double> rank_sending;  ///< the share of its time with a send under way; or empty
   std::map<LinkDirection, double> link_bytes;  ///< in an iteration, on `Measurements::links`
+  std::map<LinkDirection, int> link_flows;
   /// Whether a flow on it had a path that no other job was on.
   std::map<LinkDirection, bool> had_free_path;
   std::set<std::string> paths_learnt;  ///< as in /paths/learnt
   bool knows_all_paths = false;
   std::map<std::string, CounterTotal> counters;
   double counter_s = 0;  ///< the time that the counters cover
+  StepTimeline step;     ///< in the first trial of a job that computes between its messages
 
   [[nodiscard]] bool has_mean() const { return !sorted_ns.empty() || window.average_ns; }
 };

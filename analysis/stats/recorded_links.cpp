@@ -27,6 +27,14 @@ std::optional<Rate> RecordedLinks::rate(const std::string& name) {
   return bits ? std::optional(Rate{*bits}) : std::nullopt;
 }
 
+std::optional<std::pair<int, int>> RecordedLinks::uplink_place(const std::string& name) {
+  const auto link = find(name);
+  if (!link || !fabric_->cables_known) return std::nullopt;
+  if (uplinks_.empty()) uplinks_ = fabric_->uplink_counts();
+  const int node = fabric_->links[*link].lower;
+  return std::pair(node, uplinks_[node]);
+}
+
 Subject RecordedLinks::subject(const std::string& name) {
   const auto link = find(name);
   if (!link || !fabric_->is_nic(fabric_->links[*link].lower)) return Subject::of_link(name);

@@ -21,6 +21,8 @@ class RecordedLinks {
   std::optional<Rate> rate(const std::string& name);
   /// With its host, if it is a NIC's cable.
   Subject subject(const std::string& name);
+  /// The node at its lower end, and how many uplinks that has. Nothing if the fabric does not say.
+  std::optional<std::pair<int, int>> uplink_place(const std::string& name);
 
  private:
   /// Its number in the fabric.
@@ -29,6 +31,7 @@ class RecordedLinks {
   const RecordHeader& header_;
   std::optional<Fabric> fabric_;
   std::optional<LinkTable> table_;  ///< points into `fabric_`
+  std::vector<int> uplinks_;
 };
 
 }  // namespace crosstalk

@@ -35,10 +35,16 @@ void complete_summary(PhaseSummary& summary, const JobRow& job, std::optional<do
     figures.p50 = static_cast<double>(summary.distribution.quantile(0.5)) * 1e-9;
     figures.p99 = static_cast<double>(summary.distribution.quantile(0.99)) * 1e-9;
   }
-  if (figures.mean_transfer > 0) {
+  // A step has many sizes, and its transfer holds its compute.
+  if (figures.mean_transfer > 0 && !job.step_ideal_ns) {
     figures.algorithm_bandwidth = static_cast<double>(job.size) / figures.mean_transfer;
     if (job.bus_factor) figures.bus_bandwidth = *figures.algorithm_bandwidth * *job.bus_factor;
   }
+  const double ideal_s = seconds(Duration(job.step_ideal_ns.value_or(0)));
+  figures.exposed = std::max(figures.mean_transfer - ideal_s, 0.0);
+  if (job.line_rate_s > 0)
+    figures.jct_ratio =
+        figures.mean / (seconds(Duration(job.compute_ns)) + std::max(ideal_s, *job.line_rate_s));
   summary.figures = figures;
 }
 
@@ -97,8 +103,9 @@ std::optional<GpuUse> measured_gpu_use(const ArmSummary& arm) {
     if (job.row->background) continue;
     if (!job.slowdown) return std::nullopt;
     jobs.push_back({static_cast<double>(job.row->gpus.value_or(std::ssize(*job.ranks))),
-                    seconds(Duration(job.row->compute_ns)), job.alone->figures->mean,
-                    job.together->figures->mean});
+                    seconds(Duration(job.row->compute_ns)) +
+                        seconds(Duration(job.row->step_compute_ns.value_or(0))),
+                    job.alone->figures->mean, job.together->figures->mean});
   }
   return jobs.empty() ? std::nullopt : std::optional(gpu_use_of(jobs));
 }
@@ -118,6 +125,19 @@ void judge_steering(Summary& summary) {
   }
 }
 
+std::optional<UplinkBalance> mean_balance(const PhaseSummary& phases,
+                                          const std::map<int, UplinkBalance>& by_phase) {
+  std::vector<double> ratios;
+  std::vector<double> indices;
+  for (const auto& [number, trial] : phases.trials)
+    if (const auto found = by_phase.find(trial->window.phase); found != by_phase.end()) {
+      ratios.push_back(found->second.max_mean_ratio);
+      indices.push_back(found->second.jain_index);
+    }
+  if (ratios.empty()) return std::nullopt;
+  return UplinkBalance{mean_of(ratios), mean_of(indices)};
+}
+
 std::vector<JobSummary> summarize_jobs(const Measurements& run) {
   std::vector<JobSummary> jobs;
   jobs.reserve(run.header.jobs.size());
@@ -130,7 +150,10 @@ std::vector<JobSummary> summarize_jobs(const Measurements& run) {
       if (!summary) summary = PhaseSummary{};
       summary->trials[run.phases[phase].trial] = &trial;
     }
+  const auto balances = uplink_balances(run);
   for (JobSummary& job : jobs) {
+    if (job.alone) job.alone->balance = mean_balance(*job.alone, balances);
+    if (job.together) job.together->balance = mean_balance(*job.together, balances);
     if (job.alone) complete_summary(*job.alone, *job.row, job.row->expected_alone_s);
     if (job.together) complete_summary(*job.together, *job.row, job.row->expected_together_s);
     job.slowdown = ratio_of(job.together, job.alone);

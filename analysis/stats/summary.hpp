@@ -7,6 +7,7 @@
 
 #include "analysis/stats/measurements.hpp"
 #include "analysis/stats/statistics.hpp"
+#include "analysis/stats/uplink_balance.hpp"
 #include "core/finding.hpp"
 #include "model/gpu_use.hpp"
 
@@ -20,6 +21,8 @@ struct Figures {
   double mean_transfer = 0;
   std::optional<double> algorithm_bandwidth;
   std::optional<double> bus_bandwidth;
+  double exposed = 0;  ///< what communication adds to the compute and a pipeline's bubbles
+  std::optional<double> jct_ratio;  ///< the mean, over the least that the link rate allows
 };
 
 /// One job's `alone` or `together` phases in one arm.
@@ -34,6 +37,7 @@ struct PhaseSummary {
   Distribution distribution;
   std::map<std::string, CounterTotal> counters;
   double counter_s = 0;
+  std::optional<UplinkBalance> balance;  ///< the mean over trials, of all the jobs that ran
 
   [[nodiscard]] bool has_distribution() const { return figures && figures->p50; }
   [[nodiscard]] bool p99_is_rough() const { return iterations < 100 && (!figures || figures->p99); }

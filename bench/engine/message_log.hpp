@@ -8,7 +8,7 @@
 
 namespace crosstalk {
 
-/// When each message was posted or had arrived, until it is full.
+/// When each message was posted or had arrived, or each marked step had ended, until it is full.
 class MessageLog {
  public:
   struct Entry {
@@ -17,7 +17,7 @@ class MessageLog {
     Time time;
   };
 
-  MessageLog() : entries_(std::size_t{1} << 20) {}
+  explicit MessageLog(std::size_t capacity = std::size_t{1} << 20) : entries_(capacity) {}
 
   void add(std::int64_t iteration, StepId step) {
     if (used_ < entries_.size()) entries_[used_++] = {iteration, step, now()};

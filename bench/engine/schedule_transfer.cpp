@@ -7,10 +7,11 @@
 namespace crosstalk {
 
 ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Connections& connections,
-                                   MessageLog* messages)
+                                   MessageLog* messages, MessageLog* marks)
     : arena_(arena),
       connections_(connections),
       messages_(messages),
+      marks_(marks),
       nodes_(schedule.steps.size()),
       waits_at_start_(nodes_.size()),
       waits_(nodes_.size(), ended),
@@ -23,7 +24,10 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Conne
 
   for (StepId id = 0; id < nodes_.size(); ++id) {
     const Step& step = schedule.steps[id];
-    nodes_[id] = {.post = {.step = id, .lands_at = step.other_offset}, .peer = step.peer};
+    nodes_[id] = {.post = {.step = id, .lands_at = step.other_offset},
+                  .peer = step.peer,
+                  .is_marked = marks != nullptr && step.mark >= 0,
+                  .length = step.length};
     Steps after = step.after;
     if (step.is_message()) {
       const int channel = channel_of.at({step.peer, step.kind == Step::Kind::send});
@@ -47,6 +51,7 @@ ScheduleTransfer::ScheduleTransfer(const Schedule& schedule, Arena& arena, Conne
     followers_.insert(followers_.end(), followers[id].begin(), followers[id].end());
     nodes_[id].end_follower = static_cast<std::uint32_t>(followers_.size());
   }
+  computing_.reserve(std::ranges::count(schedule.steps, Step::Kind::compute, &Step::kind));
   resize_steps(schedule);
 }
 
@@ -68,7 +73,27 @@ void ScheduleTransfer::begin(bool reduce) {
   run_ready();
 }
 
+Duration ScheduleTransfer::tend_compute(Duration poll_timeout) {
+  while (!computing_.empty()) {
+    const auto first = std::ranges::min_element(computing_);
+    const auto [over, step] = *first;
+    if (const Duration left = over - now(); left > Duration::zero()) {
+      if (left >= poll_timeout) return poll_timeout;
+      // A transport sleeps in whole milliseconds.
+      nap();
+      return Duration::zero();
+    }
+    computing_.erase(first);
+    if (nodes_[step].is_marked) marks_->add(iteration_, step);
+    end(step);
+    // A GPU goes straight on, however late this thread looks.
+    run_ready(over);
+  }
+  return poll_timeout;
+}
+
 bool ScheduleTransfer::advance(Duration poll_timeout) {
+  if (!computing_.empty()) poll_timeout = tend_compute(poll_timeout);
   for (const StepId step :
        connections_.progress(unfinished_ == 0 ? Duration::zero() : poll_timeout)) {
     last_ended_[ended_messages_++ % last_ended_.size()] = step;
@@ -92,7 +117,18 @@ void ScheduleTransfer::end(StepId step) {
   for (auto i = node.first_follower; i != node.end_follower; ++i) release(followers_[i]);
 }
 
-void ScheduleTransfer::run_ready() {
+void ScheduleTransfer::run_local(StepId step, std::optional<Time> since) {
+  const Node& node = nodes_[step];
+  if (node.length > Duration::zero()) {
+    computing_.emplace_back(since.value_or(now()) + node.length, step);
+    return;
+  }
+  if (node.kind == Step::Kind::reduce && reduce_) arena_.add(node.post.range, node.post.lands_at);
+  if (node.is_marked) marks_->add(iteration_, step);
+  end(step);
+}
+
+void ScheduleTransfer::run_ready(std::optional<Time> since) {
   for (std::size_t i = 0; i < ready_count_; ++i) {
     const Node& node = nodes_[ready_[i]];
     if (node.kind == Step::Kind::send || node.kind == Step::Kind::receive) {
@@ -103,8 +139,7 @@ void ScheduleTransfer::run_ready() {
       if (node.next_on_channel != none) release(node.next_on_channel);
       continue;
     }
-    if (node.kind == Step::Kind::reduce && reduce_) arena_.add(node.post.range, node.post.lands_at);
-    end(ready_[i]);
+    run_local(ready_[i], since);
   }
   ready_count_ = 0;
 }

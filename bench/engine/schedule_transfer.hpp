@@ -15,7 +15,7 @@ namespace crosstalk {
 class ScheduleTransfer final : public Transfer {
  public:
   ScheduleTransfer(const Schedule& schedule, Arena& arena, Connections& connections,
-                   MessageLog* messages = nullptr);
+                   MessageLog* messages = nullptr, MessageLog* marks = nullptr);
 
   /// Between iterations. `schedule` has the same steps, with other sizes.
   void resize_steps(const Schedule& schedule);
@@ -35,6 +35,8 @@ class ScheduleTransfer final : public Transfer {
     Step::Kind kind = Step::Kind::join;
     int peer = 0;
     int is_payload_send = 0;
+    bool is_marked = false;
+    Duration length{0};
     StepId next_on_channel = none;  ///< may be posted only after this one
     std::uint32_t first_follower = 0;
     std::uint32_t end_follower = 0;
@@ -42,11 +44,18 @@ class ScheduleTransfer final : public Transfer {
 
   void release(StepId step);
   void end(StepId step);
-  void run_ready();
+  /// `since` is when compute that is now ready could have begun, if that is known.
+  void run_ready(std::optional<Time> since = std::nullopt);
+  void run_local(StepId step, std::optional<Time> since);
+  /// Ends the compute that is over. Gives how long the transport may sleep without ending more
+  /// late.
+  Duration tend_compute(Duration poll_timeout);
 
   Arena& arena_;
   Connections& connections_;
   MessageLog* messages_;
+  MessageLog* marks_;
+  std::vector<std::pair<Time, StepId>> computing_;  ///< with when each will be over
   std::vector<Node> nodes_;
   std::vector<StepId> followers_;  ///< the steps that wait for each node's end, node by node
   std::vector<StepId> roots_;

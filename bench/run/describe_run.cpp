@@ -76,6 +76,10 @@ JobRow row_of(const Job& job, int arm) {
              .qps = job.transport.qps,
              .in_host = job.skips_in_host() ? "skip" : "copy",
              .protocol = std::string(name_of(job.transport.traits.protocol))};
+  if (const auto& graph = job.workload.graph) {
+    row.step_compute_ns = graph->compute().count();
+    row.step_ideal_ns = graph->ideal_length().count();
+  }
   if (job.pattern->bus_factor != nullptr)
     row.bus_factor = job.pattern->bus_factor(job.workload.ranks);
   return row;
@@ -105,6 +109,7 @@ void add_forecast(JobRow& row, const JobForecast& forecast, const Fabric* fabric
     row.expected_absent_because = forecast.absent_because;
   }
   if (!forecast.footprint) return;
+  if (forecast.critical_path_s > 0) row.line_rate_s = forecast.critical_path_s;
   row.nics_loaded = forecast.footprint->nics_loaded;
   row.bytes_leaving_host = static_cast<std::int64_t>(forecast.footprint->host.bytes);
   if (fabric == nullptr) return;
@@ -142,6 +147,8 @@ RecordHeader describe_run(const RankContext& context, const Plan& plan,
     for (std::size_t job = 0; job < plan.arms[arm].jobs.size(); ++job) {
       record_dimensions(header, static_cast<int>(header.jobs.size()),
                         plan.arms[arm].jobs[job].workload);
+      if (const auto& graph = plan.arms[arm].jobs[job].workload.graph)
+        record_graph(header, static_cast<int>(header.jobs.size()), *graph);
       JobRow& row = header.jobs.emplace_back(row_of(plan.arms[arm].jobs[job], arm));
       add_forecast(row, forecast.arms[arm].jobs[job], context.cluster.fabric.get());
     }

@@ -20,6 +20,13 @@ bool polls(const RankContext& context, const Timing& timing) {
                                               : timing.waiting == Waiting::poll;
 }
 
+/// With room for the warm-up too, unless its iterations are very short.
+std::unique_ptr<MessageLog> log_for_marks(const Schedule& schedule) {
+  const auto marks =
+      std::ranges::count_if(schedule.steps, [](const Step& step) { return step.mark >= 0; });
+  return marks > 0 ? std::make_unique<MessageLog>(4 * marks + (1 << 16)) : nullptr;
+}
+
 }  // namespace
 
 JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
@@ -40,6 +47,7 @@ JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
                         channels_of(schedule_), plan.flow_entropy(plan.phases[phase].trial),
                         arm.timing.timeout, entropy_indices}})),
       messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
+      marks_(plan.phases[phase].trial == 0 ? log_for_marks(schedule_) : nullptr),
       transfer_(make_transfer(membership.transport)),
       work_{job,
             arm.timing,
@@ -65,8 +73,8 @@ std::unique_ptr<Transfer> JobPhase::make_transfer(Transport* transport) {
         job().workload.ranks - 1 > few_peers && setup_.members.max(setup_.peers()) > few_peers;
     connections_ = open_job_connections(setup_, transport);
   }
-  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *connections_,
-                                            messages_.get());
+  return std::make_unique<ScheduleTransfer>(schedule_, setup_.arena, *connections_, messages_.get(),
+                                            marks_.get());
 }
 
 void JobPhase::wait_for_members() {
@@ -177,6 +185,16 @@ std::vector<MessageRow> JobPhase::message_rows(const ClockMap& clock) const {
                     arrived ? world_rank_ : peer, entry.iteration, numbers[entry.step], arrived,
                     static_cast<std::int64_t>(step.range.size), clock.to_run(entry.time)});
   }
+  return rows;
+}
+
+std::vector<StepTimeRow> JobPhase::step_time_rows(const ClockMap& clock) const {
+  std::vector<StepTimeRow> rows;
+  if (!marks_ || first_counted_ == end_counted_) return rows;
+  for (const MessageLog::Entry& entry : marks_->entries())
+    if (const int mark = schedule_.steps[entry.step].mark; entry.iteration == first_counted_)
+      rows.push_back({window_row_.phase, window_row_.job, mark / 2, mark == mark_of(mark / 2, true),
+                      clock.to_run(entry.time)});
   return rows;
 }
 

@@ -8,6 +8,7 @@
 #include "bench/setup/rank_resources.hpp"
 #include "record/detail_rows.hpp"
 #include "record/phase_rows.hpp"
+#include "record/step_rows.hpp"
 
 namespace crosstalk {
 
@@ -52,6 +53,8 @@ class JobPhase {
   /// None for a library's collective.
   [[nodiscard]] std::vector<SendingRow> sending_rows() const;
   [[nodiscard]] std::vector<MessageRow> message_rows(const ClockMap& clock) const;
+  /// The timeline of the first counted iteration.
+  [[nodiscard]] std::vector<StepTimeRow> step_time_rows(const ClockMap& clock) const;
   /// Whether the record has only the job's iterations, and this rank's totals.
   [[nodiscard]] bool summarises_iterations() const {
     return iteration_rows() * job().workload.ranks > work_.timing.max_rows;
@@ -77,6 +80,7 @@ class JobPhase {
   std::shared_ptr<JobConnections> open_;
   ConnectionSetup& setup_ = open_->setup;
   std::unique_ptr<MessageLog> messages_;
+  std::unique_ptr<MessageLog> marks_;  ///< in the first trial, on each stage's first rank
   std::unique_ptr<Connections>& connections_ = open_->connections;
   std::unique_ptr<Transfer> transfer_;
   RankWork work_;

@@ -150,6 +150,8 @@ class PhaseRunner {
     save_rows(job_ ? job_->sending_rows() : std::vector<SendingRow>{});
     if (arm_.timing.message_times)
       save_rows(job_ ? job_->message_rows(clock) : std::vector<MessageRow>{});
+    if (phase_.trial == 0 && std::ranges::any_of(arm_.jobs, &Job::has_graph))
+      save_rows(job_ ? job_->step_time_rows(clock) : std::vector<StepTimeRow>{});
     save_rows(counters_.rows(index_, clock));
     save_iterations(clock);
     all_or_none(world_, [&] {

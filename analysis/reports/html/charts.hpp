@@ -26,6 +26,8 @@ std::string gain_chart(const std::string& title, const JobSummary& job);
 
 /// Iteration times over time, and the job's counters beneath on the same axis.
 std::string timeline_chart(const std::string& title, const JobSummary& job);
+/// A row for each stage and dimension, with a bar for each call or stretch of compute.
+std::string step_chart(const std::string& title, const StepTimeline& timeline);
 /// The least that each NIC sent to each other one. `nics` has an entry for each rank.
 std::string pair_heat_map(const std::string& title, const std::vector<std::string>& nics,
                           const std::vector<PairRow>& pairs);

@@ -6,6 +6,7 @@
 #include "analysis/reports/counter_tables.hpp"
 #include "analysis/reports/html/charts.hpp"
 #include "analysis/reports/reports.hpp"
+#include "analysis/reports/step_tables.hpp"
 #include "analysis/reports/summary_text.hpp"
 #include "analysis/reports/verdict/recorded_verdict.hpp"
 #include "analysis/reports/verdict/verdict_parts.hpp"
@@ -35,6 +36,11 @@ std::string job_section(const Summary& summary, const ArmSummary& arm, const Job
   html += figure(rank_heat_map(chart_title(summary, subject, "transfer time by rank"), job));
   html += figure(
       timeline_chart(chart_title(summary, subject, "iterations and counters over time"), job));
+  job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
+    if (const StepTimeline& step = phases.trials.begin()->second->step; length_of(step) > 0)
+      html +=
+          figure(step_chart(chart_title(summary, subject, fmt::format("one step {}", kind)), step));
+  });
   return html + "</div>" + as_html(counters_table(job)) + "</section>\n";
 }
 
@@ -139,7 +145,7 @@ std::string html_report(const Summary& summary) {
            element("h2", "Collectives");
   html += element("p", describe_setting(summary), "aside");
   html += as_html(figures_table(summary)) + as_html(traffic_table(summary)) +
-          as_html(gpu_table(summary)) +
+          as_html(exposure_table(summary)) + as_html(gpu_table(summary)) +
           as_html(verdict ? findings_beyond(*verdict, summary.findings) : summary.findings) +
           sweeps_section(summary) + gains_section(summary) + arms_section(summary);
   for (const ArmSummary& arm : summary.arms)

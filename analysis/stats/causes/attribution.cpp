@@ -82,6 +82,8 @@ class Case {
     const JobTrial* together = trial_in(job.together, number_);
     if (together == nullptr || !together->link_bytes.contains(direction)) return 0;
     const double bytes = together->link_bytes.at(direction);
+    // A step sends in bursts between its compute, as fast as its NICs allow.
+    if (job.row->step_ideal_ns && job.row->line_rate_s > 0) return bytes / *job.row->line_rate_s;
     if (const JobTrial* alone = trial_in(job.alone, number_)) return bytes / alone->mean_transfer_s;
     // A background job never runs alone. Where the fabric held it back, its plan gives its pace.
     const bool was_held_back =

@@ -49,6 +49,7 @@ class MpiConnections final : public Connections {
     if (requests_.empty()) {
       // An ended send may still sit in the library's queue, which moves only inside its calls.
       MPI_Iprobe(MPI_ANY_SOURCE, 0, comm_, &count, MPI_STATUS_IGNORE);
+      if (poll_timeout > Duration::zero()) nap();
       return {};
     }
     // This test looks again after it has made progress, so it hears of an arrival one call sooner.

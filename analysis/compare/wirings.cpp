@@ -1,0 +1,112 @@
+#include "analysis/compare/wirings.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "plan/forecast_findings.hpp"
+
+namespace crosstalk {
+namespace {
+
+constexpr std::string_view rail_only = "rail-only";
+constexpr std::string_view rail_optimized = "rail-optimized";
+
+std::string generator_of(const std::string& description) {
+  return lower(trim(description.substr(0, description.find(':'))));
+}
+
+std::string numbers_of(const std::string& description) {
+  return description.substr(std::min(description.find(':'), description.size()));
+}
+
+/// For rail-only, the rail-optimized wiring with the same numbers, or else the first such.
+int baseline_of(const PlannedWiring& wiring, const std::vector<PlannedWiring>& all) {
+  if (generator_of(wiring.description) != rail_only) return 0;
+  int found = -1;
+  for (int other = 0; other < std::ssize(all); ++other)
+    if (generator_of(all[other].description) == rail_optimized &&
+        (found < 0 || numbers_of(all[other].description) == numbers_of(wiring.description)))
+      found = other;
+  return std::max(found, 0);
+}
+
+void require_same_work(const PlannedWiring& one, const PlannedWiring& first) {
+  for (std::size_t arm = 0; arm < one.plan.arms.size(); ++arm)
+    for (std::size_t job = 0; job < one.plan.arms[arm].jobs.size(); ++job) {
+      const Job& own = one.plan.arms[arm].jobs[job];
+      const Job& other = first.plan.arms[arm].jobs[job];
+      if (own.work() != other.work())
+        throw InputError(
+            "job {} has {} of {} on {}, and {} of {} on {}, so its times could not be compared; "
+            "give it one count, and --set link_rate",
+            own.name, counted(own.workload.ranks, "rank"), format_size(own.workload.size), one.name,
+            counted(other.workload.ranks, "rank"), format_size(other.workload.size), first.name);
+    }
+}
+
+/// Those that bear on the comparison. The rest are about running the scenario.
+void add_findings(std::vector<Finding>& findings, const PlannedWiring& wiring) {
+  for (const auto& some :
+       {doubts_about(*wiring.cluster.fabric), wiring.plan.notes, wiring.hashed.findings})
+    for (Finding finding : some) {
+      if (finding.code == codes::fabric_doubt || finding.code == codes::no_expected_time)
+        finding.summary = fmt::format("On {}: {}", wiring.name, finding.summary);
+      else if (finding.code == codes::in_host_rate_unknown ||
+               finding.code == codes::forwarding_skipped)
+        finding.severity = Severity::warning;
+      else if (finding.code != codes::training_shrunk && finding.code != codes::trace_replayed &&
+               finding.code != codes::paths_unknown)
+        continue;
+      if (std::ranges::count(findings, finding.summary, &Finding::summary) == 0)
+        findings.push_back(std::move(finding));
+    }
+}
+
+}  // namespace
+
+std::optional<double> step_s(const JobForecast& job) {
+  if (!job.expected) return std::nullopt;
+  return job.expected->together_s.value_or(job.expected->alone_s);
+}
+
+std::vector<std::string> with_baselines(std::vector<std::string> descriptions) {
+  const auto is_a = [](std::string_view generator) {
+    return [=](const std::string& description) { return generator_of(description) == generator; };
+  };
+  const auto needy = std::ranges::find_if(descriptions, is_a(rail_only));
+  if (needy != descriptions.end() && std::ranges::none_of(descriptions, is_a(rail_optimized)))
+    descriptions.insert(needy, std::string(rail_optimized) + numbers_of(*needy));
+  return descriptions;
+}
+
+WiringComparison compare_wirings(std::vector<PlannedWiring> wirings, ScenarioRequest request,
+                                 const PartValues& prices, const PartValues& watts) {
+  request.forwards_where_needed = true;
+  WiringComparison comparison;
+  Inputs inputs;
+  for (PlannedWiring& wiring : wirings) {
+    const std::string generator = generator_of(wiring.description);
+    const bool is_only = std::ranges::count_if(wirings, [&](const PlannedWiring& other) {
+                           return generator_of(other.description) == generator;
+                         }) == 1;
+    wiring.name =
+        is_only && !numbers_of(wiring.description).empty() ? generator : wiring.description;
+    wiring.baseline = baseline_of(wiring, wirings);
+    located(wiring.name, [&] {
+      wiring.plan = make_plan(request, wiring.cluster, inputs);
+      wiring.parts = count_parts(*wiring.cluster.fabric);
+      if (!prices.empty()) wiring.cost = total_of(wiring.parts, prices).total;
+      if (!watts.empty()) wiring.watts = total_of(wiring.parts, watts).total;
+    });
+    require_same_work(wiring, wirings.front());
+  }
+  // Copies inside hosts are never skipped here: they are what rail-only pays.
+  for (PlannedWiring& wiring : wirings) {
+    wiring.hashed = forecast(wiring.plan, wiring.cluster, {});
+    wiring.ideal = forecast(wiring.plan, wiring.cluster, {.routes_ideally = true});
+    add_findings(comparison.findings, wiring);
+  }
+  comparison.wirings = std::move(wirings);
+  return comparison;
+}
+
+}  // namespace crosstalk

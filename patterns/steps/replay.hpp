@@ -1,0 +1,12 @@
+#pragma once
+
+#include "patterns/step_graph.hpp"
+#include "patterns/traces/call_trace.hpp"
+
+namespace crosstalk {
+
+/// A trace's calls and compute, made by each of `ranks` ranks. On other than the trace's own
+/// number, the outermost groups grow or shrink, and those inside a host stay inside one.
+StepGraph replay_graph(const CallTrace& trace, int ranks, int ranks_per_host, double scale);
+
+}  // namespace crosstalk
