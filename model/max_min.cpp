@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -9,6 +10,7 @@ namespace crosstalk {
 namespace {
 
 constexpr double full_link = 1 + 1e-9;
+constexpr std::int64_t whole_link = 1 << 30;
 
 /// The two tightest limits on a job's pace, so that each link can be told what the others allow.
 struct Limits {
@@ -71,7 +73,7 @@ void keep_distinct(std::vector<Item>& items) {
 }  // namespace
 
 Sharing::Sharing(const std::vector<Contender>& jobs)
-    : jobs_(jobs), links_of_(jobs.size()), places_(jobs.size(), -1) {
+    : jobs_(jobs), uses_(jobs.size()), places_(jobs.size(), -1) {
   for (int job = 0; job < std::ssize(jobs) && jobs.size() > 1; ++job)
     for (int turn = 0; turn < std::ssize(jobs[job].turns); ++turn)
       for (const LinkUse& use : jobs[job].turns[turn].uses) {
@@ -83,8 +85,9 @@ Sharing::Sharing(const std::vector<Contender>& jobs)
   keep_distinct(links_);
   for (int link = 0; link < std::ssize(links_); ++link)
     for (const Claim& claim : links_[link])
-      if (std::vector<int>& own = links_of_[claim.job]; own.empty() || own.back() != link)
-        own.push_back(link);
+      uses_[claim.job].push_back(
+          {link, claim.turn, static_cast<std::int64_t>(load_of(claim) * whole_link)});
+  loads_.resize(links_.size());
 }
 
 bool Sharing::can_overload(const Claims& claims) const {
@@ -101,7 +104,7 @@ bool Sharing::can_overload(const Claims& claims) const {
 std::set<int> Sharing::jobs_that_meet() const {
   std::set<int> jobs;
   for (int job = 0; job < std::ssize(jobs_); ++job)
-    if (!links_of_[job].empty()) jobs.insert(job);
+    if (!uses_[job].empty()) jobs.insert(job);
   return jobs;
 }
 
@@ -112,23 +115,36 @@ const std::vector<double>& Sharing::paces(const std::vector<Running>& running) {
   return known != solved_.end() ? known->second : solved_[running] = solve(running);
 }
 
+void Sharing::count_load(Running turn, int sign) {
+  work_done_ += std::ssize(uses_[turn.job]);
+  for (const Use& use : uses_[turn.job]) {
+    if (use.turn != turn.turn) continue;
+    const bool was_overloaded = loads_[use.link] > whole_link;
+    loads_[use.link] += sign * use.load;
+    if (was_overloaded && loads_[use.link] <= whole_link) overloaded_.erase(use.link);
+    if (!was_overloaded && loads_[use.link] > whole_link) overloaded_.insert(use.link);
+  }
+}
+
 std::vector<Sharing::Claims> Sharing::overloaded_links(const std::vector<Running>& running) {
+  // Few turns change from one moment to the next.
+  std::vector<Running> ended;
+  std::vector<Running> begun;
+  std::ranges::set_difference(loaded_, running, std::back_inserter(ended));
+  std::ranges::set_difference(running, loaded_, std::back_inserter(begun));
+  for (const Running turn : ended) count_load(turn, -1);
+  for (const Running turn : begun) count_load(turn, 1);
+  loaded_ = running;
+
   for (int place = 0; place < std::ssize(running); ++place) places_[running[place].job] = place;
   std::vector<Claims> overloaded;
-  Claims active;
-  for (int place = 0; place < std::ssize(running); ++place)
-    for (const int link : links_of_[running[place].job]) {
-      work_done_ += std::ssize(links_[link]);
-      active.clear();
-      double load = 0;
-      for (const Claim& claim : links_[link])
-        if (const int own = places_[claim.job]; own >= 0 && running[own].turn == claim.turn) {
-          active.push_back({own, claim.turn, claim.seconds, claim.flow_seconds});
-          load += load_of(claim);
-        }
-      // Each of its users comes by it, and the first takes it.
-      if (load > full_link && active.front().job == place) overloaded.push_back(active);
-    }
+  for (const int link : overloaded_) {
+    work_done_ += std::ssize(links_[link]);
+    Claims& active = overloaded.emplace_back();
+    for (const Claim& claim : links_[link])
+      if (const int own = places_[claim.job]; own >= 0 && running[own].turn == claim.turn)
+        active.push_back({own, claim.turn, claim.seconds, claim.flow_seconds});
+  }
   for (const Running& each : running) places_[each.job] = -1;
   keep_distinct(overloaded);
   return overloaded;

@@ -24,6 +24,34 @@ struct Footprint {
   int nics_loaded = 0;          ///< those that send payload
 };
 
+/// For many demands of one job, at a cost in their own sizes.
+class FootprintCounter {
+ public:
+  /// The locations must outlive it.
+  explicit FootprintCounter(const std::vector<Location>& locations);
+
+  /// `job` has those locations.
+  Footprint count(const PlacedDemand& job);
+
+ private:
+  void add(const Bundle& bundle, const std::vector<int>& sources);
+  template <class Key>
+  std::int64_t pairs_within(const Bundle& bundle, Key key);
+  void add_to_ranks(const Bundle& bundle, const std::vector<int>& sources);
+  /// Adds to a sum, of which `most` is the largest.
+  void add_to(std::vector<Bytes>& sums, int index, Bytes bytes, Bytes& most);
+
+  const std::vector<Location>& at_;
+  std::vector<int> host_and_leaf_;  ///< equal for positions that share both
+  std::vector<Bytes> sent_in_host_;
+  std::vector<Bytes> received_in_host_;
+  std::vector<Bytes> sent_by_nic_;
+  std::vector<Bytes> received_by_nic_;
+  std::vector<Bytes*> touched_;  ///< the sums that are not 0
+  Tally tally_;
+  Footprint footprint_;
+};
+
 Footprint footprint_of(const PlacedDemand& job);
 
 }  // namespace crosstalk

@@ -46,7 +46,7 @@ JobModel::JobModel(const Job& job, const JobForecast& forecast, const Arm& arm,
 
 void JobModel::add_part(Demand demand, double repeats) {
   placed_demand_ = demand;
-  const Footprint footprint = footprint_of(placed_);
+  const Footprint footprint = footprints_.count(placed_);
   add_part(std::move(demand), footprint.host.hops > 0 ? inputs_.mapper.map(placed_) : LinkLoads{},
            footprint, repeats);
 }

@@ -62,6 +62,7 @@ class JobModel {
   double latency_s_;
   Demand placed_demand_;
   PlacedDemand placed_;  ///< of `placed_demand_`, so that the locations are copied once
+  FootprintCounter footprints_{placed_.locations};
   std::vector<Part> parts_;
   std::vector<double> stream_bytes_;
   std::int64_t flows_ = 0;

@@ -3,13 +3,15 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/simulated_run.cpp support/simulated_fabric.cpp
                                 support/simulated_cluster.cpp support/fault_campaign.cpp
-                                support/steering_campaign.cpp patterns/paper_run.cpp)
+                                support/steering_campaign.cpp support/exact_hashing.cpp
+                                patterns/paper_run.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC crosstalk_accept crosstalk_lab)
 
 add_library(runtime_support STATIC fuzz/parsers.cpp)
 target_compile_definitions(runtime_support PUBLIC
-                           CROSSTALK_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
+                           CROSSTALK_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds"
+                           PRIVATE CROSSTALK_HAS_PROTOBUF=${CROSSTALK_HAS_PROTOBUF})
 target_link_libraries(runtime_support PUBLIC test_support crosstalk_cli)
 if(CROSSTALK_SANITIZE)
   # The tests spend most of their time in these, and unoptimised it is minutes.

@@ -43,6 +43,39 @@ void require_same_work(const PlannedWiring& one, const PlannedWiring& first) {
     }
 }
 
+double total_s(const ArmForecast& arm) {
+  double total = 0;
+  for (const JobForecast& job : arm.jobs) total += step_s(job).value_or(0);
+  return total;
+}
+
+bool forwards(const Job& job) { return job.rails != nullptr; }
+
+/// Forwarding inside hosts spreads a busy sender over all its host's NICs, and NCCL can do so on
+/// any wiring. So that gain is not credited to the wiring that has no choice.
+void forward_if_faster(PlannedWiring& wiring, ScenarioRequest request, Inputs& inputs,
+                       std::vector<Finding>& findings) {
+  request.sets.emplace_back("routing=rail");
+  Plan plan = make_plan(request, wiring.cluster, inputs);
+  Forecast hashed = forecast(plan, wiring.cluster, {});
+  Forecast ideal = forecast(plan, wiring.cluster, {.routes_ideally = true});
+  for (std::size_t arm = 0; arm < plan.arms.size(); ++arm) {
+    const auto [best, worst] =
+        std::minmax({total_s(hashed.arms[arm]) / total_s(wiring.hashed.arms[arm]),
+                     total_s(ideal.arms[arm]) / total_s(wiring.ideal.arms[arm])});
+    if (!(best < 0.995 && worst < 1.005)) continue;
+    findings.push_back(
+        {.code = codes::routing_chosen,
+         .summary =
+             fmt::format("On {}{}, traffic changes rails inside hosts, as with NCCL's PXN, since "
+                         "that is faster there too.",
+                         wiring.name, plan.arms.size() > 1 ? " with " + plan.arms[arm].name : "")});
+    wiring.plan.arms[arm] = std::move(plan.arms[arm]);
+    wiring.hashed.arms[arm] = std::move(hashed.arms[arm]);
+    wiring.ideal.arms[arm] = std::move(ideal.arms[arm]);
+  }
+}
+
 /// Those that bear on the comparison. The rest are about running the scenario.
 void add_findings(std::vector<Finding>& findings, const PlannedWiring& wiring) {
   for (const auto& some :
@@ -53,8 +86,7 @@ void add_findings(std::vector<Finding>& findings, const PlannedWiring& wiring) {
       else if (finding.code == codes::in_host_rate_unknown ||
                finding.code == codes::forwarding_skipped)
         finding.severity = Severity::warning;
-      else if (finding.code != codes::training_shrunk && finding.code != codes::trace_replayed &&
-               finding.code != codes::paths_unknown)
+      else if (finding.code != codes::training_shrunk && finding.code != codes::trace_replayed)
         continue;
       if (std::ranges::count(findings, finding.summary, &Finding::summary) == 0)
         findings.push_back(std::move(finding));
@@ -99,10 +131,16 @@ WiringComparison compare_wirings(std::vector<PlannedWiring> wirings, ScenarioReq
     });
     require_same_work(wiring, wirings.front());
   }
+  const bool any_forwards = std::ranges::any_of(
+      wirings, [](const PlannedWiring& wiring) { return wiring.plan.any_job(forwards); });
   // Copies inside hosts are never skipped here: they are what rail-only pays.
   for (PlannedWiring& wiring : wirings) {
     wiring.hashed = forecast(wiring.plan, wiring.cluster, {});
     wiring.ideal = forecast(wiring.plan, wiring.cluster, {.routes_ideally = true});
+    wiring.direct = wiring.ideal;
+    if (any_forwards && !wiring.plan.any_job(forwards) &&
+        !wiring.plan.any_job([](const Job& job) { return job.pattern->is_opaque(); }))
+      forward_if_faster(wiring, request, inputs, comparison.findings);
     add_findings(comparison.findings, wiring);
   }
   comparison.wirings = std::move(wirings);

@@ -14,6 +14,7 @@ struct PlannedWiring {
   Plan plan;
   Forecast hashed;  ///< with the jobs' own paths
   Forecast ideal;
+  Forecast direct;  ///< ideal, and forwarding between rails only where it must
   PartCounts parts;
   std::optional<double> cost;
   std::optional<double> watts;

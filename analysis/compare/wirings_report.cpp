@@ -46,7 +46,8 @@ std::string more_or_less(double change, std::string_view more, std::string_view 
 std::string describe_cost(const PlannedWiring& own, const PlannedWiring& base) {
   if (const auto change = change_of(own.cost, base.cost))
     return "costs " + more_or_less(*change, "more than", "less than", "the same as");
-  return fmt::format("has {} switches to the {} of", own.parts.switches, base.parts.switches);
+  return "has " + more_or_less(change_of(own.parts.switches, base.parts.switches).value_or(0),
+                               "more switches than", "fewer switches than", "as many switches as");
 }
 
 /// Of the job whose step changes most for the worse.
@@ -59,8 +60,10 @@ std::string describe_steps(const WiringComparison& comparison, const PlannedWiri
     const auto hashed = change_of(step_s(job.in(own.hashed)), step_s(job.in(base.hashed)));
     const auto ideal = change_of(step_s(job.in(own.ideal)), step_s(job.in(base.ideal)));
     if (!hashed || !ideal) continue;
-    const ExpectedTimes& times = *job.in(own.ideal).expected;
-    const auto serial = change_of(times.serial_forwarding_s, job.in(base.ideal).expected->alone_s);
+    const double direct_s = job.in(base.direct).expected->alone_s;
+    const auto serial = change_of(
+        job.in(own.direct).expected->serial_forwarding_s,
+        std::min(direct_s, job.in(base.ideal).expected->serial_forwarding_s.value_or(direct_s)));
     if (std::max(*ideal, serial.value_or(*ideal)) <= worst) continue;
     worst = std::max(*ideal, serial.value_or(*ideal));
     const auto length = [](double change) {
@@ -123,7 +126,8 @@ TextTable steps_table(const WiringComparison& comparison) {
            exposed(hashed), format_time(ideal), exposed(ideal), format_time(serial)});
     }
   table.footnotes.emplace_back(
-      "Times are predicted. Ideal routing splits each flow evenly over its paths.");
+      "Times are predicted. Hashed ones are means over random ECMP hashing; ideal routing splits "
+      "each flow evenly over its paths.");
   if (comparison.wirings.front().plan.arms.front().jobs.size() > 1)
     table.footnotes.emplace_back("Each job's step is beside the others.");
   if (any_forwards)

@@ -13,6 +13,7 @@
 #include "core/text.hpp"
 #include "lab/faults.hpp"
 #include "patterns/matrix_file.hpp"
+#include "patterns/steps/replay.hpp"
 #include "plan/planner.hpp"
 #include "support/scratch_folder.hpp"
 #include "topology/formats/fabric_source.hpp"
@@ -32,8 +33,19 @@ std::vector<std::string> lines_of(const std::string& text) {
   return {lines.begin(), lines.end()};
 }
 
+bool may_name_a_file(const std::string& text) {
+  return contains_any(lower(text), "matrix workload");
+}
+
+void replay_trace(const std::string& text) {
+  static const ScratchFolder folder;
+  folder.write("trace", text);
+  replay_graph(trace_from_text(trace_text(read_trace((folder.path() / "trace").string()))), 8, 2,
+               1);
+}
+
 void plan_scenario(const std::string& text) {
-  if (lower(text).find("matrix") != std::string::npos) return;  // it would name a file to read
+  if (may_name_a_file(text)) return;
   Inputs inputs({{"s.toml", text}});
   make_plan({"s.toml"}, small_cluster(), inputs);
 }
@@ -41,7 +53,7 @@ void plan_scenario(const std::string& text) {
 /// A line each for --job, --compare and --set.
 void plan_flags(const std::string& text) {
   const auto lines = lines_of(text);
-  if (lines.size() != 3 || lower(text).find("matrix") != std::string::npos) return;
+  if (lines.size() != 3 || may_name_a_file(text)) return;
   Inputs inputs;
   make_plan({"", {lines[0]}, {lines[1]}, {lines[2]}}, small_cluster(), inputs);
 }
@@ -83,6 +95,8 @@ std::map<std::string, Parser> list_parsers() {
       {"scenario", plan_scenario},
       {"flags", plan_flags},
       {"matrix", [](Text text) { parse_matrix(text, "m.csv", 4); }},
+      {"kineto", replay_trace},
+      {"aicb", replay_trace},
       {"generator", [](Text text) { load_files(text, {}); }},
       {"fabric",
        [](Text text) {
@@ -102,6 +116,7 @@ std::map<std::string, Parser> list_parsers() {
       {"manifest",
        [output = read_seed("htsim/output.txt")](Text text) { read_export("htsim", text, output); }},
       {"dcb", [](Text text) { parse_dcb_reply(std::as_bytes(std::span(text))); }}};
+  if (CROSSTALK_HAS_PROTOBUF != 0) parsers["chakra"] = replay_trace;
   for (const char* simulator : {"simgrid", "htsim", "ns3", "astra-sim", "goal"})
     parsers[simulator] = [simulator, manifest = read_seed("manifest/manifest.json")](Text text) {
       read_export(simulator, manifest, text);

@@ -26,6 +26,7 @@ PaperRun::PaperRun(const std::function<Schedule(int)>& schedule_of, const Worklo
 void PaperRun::link_steps(int rank) {
   Rank& own = ranks_[rank];
   const std::size_t count = own.schedule.steps.size();
+  own.starts.resize(count);
   own.after_end.resize(count);
   own.after_begin.resize(count);
   unfinished_ += count;
@@ -47,14 +48,18 @@ void PaperRun::link_steps(int rank) {
   }
 }
 
-void PaperRun::release(int rank, const Steps& steps) {
-  for (const StepId step : steps)
+void PaperRun::release(int rank, const Steps& steps, Duration time) {
+  for (const StepId step : steps) {
+    start_of({rank, step}) = std::max(start_of({rank, step}), time);
     if (--ranks_[rank].waits[step] == 0) ready_.push_back({rank, step});
+  }
 }
 
 void PaperRun::end(Place place) {
   --unfinished_;
-  release(place.rank, ranks_[place.rank].after_end[place.step]);
+  const Duration time = start_of(place) + at(place).length;
+  length_ = std::max(length_, time);
+  release(place.rank, ranks_[place.rank].after_end[place.step], time);
 }
 
 void PaperRun::deliver(Place send) {
@@ -67,7 +72,7 @@ void PaperRun::deliver(Place send) {
 
 void PaperRun::begin(Place place) {
   const Step& step = at(place);
-  release(place.rank, ranks_[place.rank].after_begin[place.step]);
+  release(place.rank, ranks_[place.rank].after_begin[place.step], start_of(place));
   if (step.kind == Step::Kind::send) {
     if (sends_ == Sends::land_at_once) deliver(place);
     wires_[{place.rank, step.peer}].sends.push_back(place);
@@ -90,6 +95,8 @@ void PaperRun::match(Wire& wire) {
   if (send.range.size != receive.range.size || send.other_offset != receive.range.offset ||
       send.round != receive.round)
     throw std::logic_error("a send and its receive disagree");
+  const Duration met = std::max(start_of(wire.sends.front()), start_of(wire.receives.front()));
+  start_of(wire.sends.front()) = start_of(wire.receives.front()) = met;
   if (sends_ == Sends::wait_for_receive) deliver(wire.sends.front());
   end(wire.receives.front());
   wire.sends.pop_front();

@@ -32,6 +32,8 @@ class PaperRun {
     return ranks_[rank].cells;
   }
   [[nodiscard]] const Schedule& schedule(int rank) const { return ranks_[rank].schedule; }
+  /// When the last step ends, if messages take no time.
+  [[nodiscard]] Duration length() const { return length_; }
   /// By source and destination. Pairs with signals alone have 0.
   [[nodiscard]] const std::map<std::pair<int, int>, Bytes>& moved() const { return moved_; }
 
@@ -44,6 +46,7 @@ class PaperRun {
     Schedule schedule;
     std::vector<std::uint64_t> cells;
     std::vector<std::size_t> waits;
+    std::vector<Duration> starts;
     std::vector<Steps> after_end;
     std::vector<Steps> after_begin;
   };
@@ -54,7 +57,8 @@ class PaperRun {
 
   [[nodiscard]] const Step& at(Place place) const { return schedule(place.rank).steps[place.step]; }
   void link_steps(int rank);
-  void release(int rank, const Steps& steps);
+  Duration& start_of(Place place) { return ranks_[place.rank].starts[place.step]; }
+  void release(int rank, const Steps& steps, Duration time);
   void end(Place place);
   void deliver(Place send);
   void begin(Place place);
@@ -68,6 +72,7 @@ class PaperRun {
   std::map<std::pair<int, int>, Wire> wires_;
   std::map<std::pair<int, int>, Bytes> moved_;
   std::size_t unfinished_ = 0;
+  Duration length_{0};
 };
 
 }  // namespace crosstalk

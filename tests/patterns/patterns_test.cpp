@@ -1,7 +1,7 @@
 #include <set>
 
 #include "patterns/library.hpp"
-#include "patterns/paper_run.hpp"
+#include "patterns/paper_checks.hpp"
 #include "patterns/rail_routing.hpp"
 #include "support/helpers.hpp"
 
@@ -79,15 +79,6 @@ Promise promise_of(std::string_view name, const Workload& work) {
   return {moved, moved};
 }
 
-std::map<std::pair<int, int>, Bytes> pairs_of(const Demand& demand, bool with_signals = false) {
-  std::map<std::pair<int, int>, Bytes> pairs;
-  for (const Traffic& traffic : demand)
-    traffic.for_each_pair([&](int from, int to) {
-      if (traffic.bytes > 0 || with_signals) pairs[{from, to}] += traffic.bytes;
-    });
-  return pairs;
-}
-
 void expect_promised_traffic(const Pattern& pattern, const Workload& work, const PaperRun& run) {
   ASSERT_EQ(run.unfinished_steps(), 0) << "deadlock";
   EXPECT_EQ(run.moved(), pairs_of(pattern.demand(work), true));
@@ -98,21 +89,6 @@ void expect_promised_traffic(const Pattern& pattern, const Workload& work, const
       found.delivered += outcome.range.size;
   EXPECT_EQ(found.moved, promise_of(pattern.name, work).moved);
   EXPECT_EQ(found.delivered, promise_of(pattern.name, work).delivered);
-}
-
-void expect_right_cells(const Pattern& pattern, const Workload& work, const PaperRun& run) {
-  std::vector<std::uint64_t> sums(pattern.reduces ? work.size : 0);
-  for (int rank = 0; rank < work.ranks; ++rank)
-    for (Bytes i = 0; i < sums.size(); ++i) sums[i] += PaperRun::initial(rank, i);
-  for (int rank = 0; rank < work.ranks; ++rank)
-    for (const Outcome& outcome : run.schedule(rank).outcomes) {
-      ASSERT_EQ(outcome.from == Outcome::all_ranks, pattern.reduces);
-      for (Bytes i = 0; i < outcome.range.size; ++i)
-        ASSERT_EQ(run.cells(rank).at(outcome.range.offset + i),
-                  pattern.reduces ? sums.at(outcome.origin + i)
-                                  : PaperRun::initial(outcome.from, outcome.origin + i))
-            << "rank " << rank << ", byte " << outcome.range.offset + i;
-    }
 }
 
 class OnPaper : public testing::TestWithParam<std::string_view> {
@@ -230,7 +206,7 @@ TEST(RailAllreduce, DeliversTheRightResultInFewCopies) {
 std::vector<std::string_view> scheduled_patterns() {
   std::vector<std::string_view> names;
   for (const Pattern& pattern : all_patterns())
-    if (!pattern.is_opaque()) names.push_back(pattern.name);
+    if (!pattern.is_opaque() && !pattern.needs_graph()) names.push_back(pattern.name);
   return names;
 }
 INSTANTIATE_TEST_SUITE_P(Patterns, OnPaper, testing::ValuesIn(scheduled_patterns()));
