@@ -86,7 +86,7 @@ std::vector<std::string> take_fabrics(std::vector<std::string>& compares) {
       throw InputError("--compare: list each fabric once, with ; between them");
     fabrics.emplace_back(each);
   }
-  return with_baselines(std::move(fabrics));
+  return with_baselines(fabrics);
 }
 
 int plan_wirings(const PlanFlags& options, const std::vector<std::string>& fabrics) {

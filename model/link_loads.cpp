@@ -20,6 +20,9 @@ LoadMapper::LoadMapper(const Fabric& fabric)
     // A cable straight to another NIC is on no other NIC's path.
     if (switches.empty() || fabric.is_nic(switches.front())) switches.push_back(nic);
     first_alike_.push_back(first_by_switches.try_emplace(std::move(switches), nic).first->second);
+    if (first_alike_.back() == nic) leaves_.push_back(nic);
+    leaf_of_.push_back(first_alike_.back() == nic ? static_cast<int>(leaves_.size()) - 1
+                                                  : leaf_of_[first_alike_.back()]);
   }
 }
 
@@ -30,8 +33,11 @@ LinkLoads LoadMapper::map(const PlacedDemand& job) {
     load_host_links(bundle, job.locations, false);
     add_bundle(bundle, job.locations);
   });
-  for (const auto& entry : std::exchange(inflows_, {}))
-    cross_switches(entry.second, entry.first.first);
+  for (auto& [key, inflow] : std::exchange(inflows_, {})) {
+    for (std::size_t leaf = 0; leaf < inflow.by_leaf.size(); ++leaf)
+      if (inflow.by_leaf[leaf] > 0) inflow.sources.push_back({leaves_[leaf], inflow.by_leaf[leaf]});
+    if (!inflow.sources.empty()) cross_switches(inflow, key.first);
+  }
 
   return {sum_.take(), !has_choice_ || fabric_.forwarding == Forwarding::adaptive};
 }
@@ -70,8 +76,10 @@ void LoadMapper::load_host_links(const Bundle& bundle, const std::vector<Locatio
 }
 
 void LoadMapper::add_bundle(const Bundle& bundle, const std::vector<Location>& at) {
-  // Beyond this many pairs of leaves, they are mapped one destination at a time and never held.
-  constexpr std::size_t most_held = 4096;
+  // Beyond so many pairs of leaves they are summed in a table, or else mapped at once and never
+  // held.
+  constexpr std::size_t most_listed = 4096;
+  constexpr std::size_t most_summed = 1 << 20;
   const auto source_of = [&](int position) { return first_alike_[at[position].nic]; };
   const auto destination_of = [&](int position) {
     return exact_ ? at[position].nic : source_of(position);
@@ -89,21 +97,30 @@ void LoadMapper::add_bundle(const Bundle& bundle, const std::vector<Location>& a
       in_host_sources[destination_of(receiver)].push_back(mate->second);
   }
 
-  const bool is_held = sources_.keys().size() * destinations_.keys().size() <= most_held;
+  const bool is_listed = sources_.keys().size() * destinations_.keys().size() <= most_listed;
+  const bool is_summed = !is_listed && leaves_.size() * destinations_.keys().size() <= most_summed;
   Inflow passing;
   for (const int destination : destinations_.keys()) {
     hosts_.count(in_host_sources[destination], std::identity{});
-    for (const int source : sources_.keys()) {
-      const std::int64_t pairs = sources_[source] * destinations_[destination] - hosts_[source];
-      if (pairs == 0 || source == first_alike_[destination]) continue;
-      Inflow& inflow = is_held
-                           ? inflows_[{destination, static_cast<int>(std::bit_width(bundle.bytes))}]
-                           : passing;
-      inflow.sources.push_back({source, static_cast<double>(pairs * bundle.bytes)});
-      inflow.largest_pair = std::max(inflow.largest_pair, bundle.bytes);
-    }
+    add_sources(is_listed || is_summed
+                    ? inflows_[{destination, static_cast<int>(std::bit_width(bundle.bytes))}]
+                    : passing,
+                destination, bundle.bytes, is_summed);
     if (!passing.sources.empty()) cross_switches(passing, destination);
     passing.sources.clear();
+  }
+}
+
+void LoadMapper::add_sources(Inflow& inflow, int destination, Bytes bytes, bool by_leaf) {
+  if (by_leaf) inflow.by_leaf.resize(leaves_.size());
+  for (const int source : sources_.keys()) {
+    const std::int64_t pairs = sources_[source] * destinations_[destination] - hosts_[source];
+    if (pairs == 0 || source == first_alike_[destination]) continue;
+    if (by_leaf)
+      inflow.by_leaf[leaf_of_[source]] += static_cast<double>(pairs * bytes);
+    else
+      inflow.sources.push_back({source, static_cast<double>(pairs * bytes)});
+    inflow.largest_pair = std::max(inflow.largest_pair, bytes);
   }
 }
 

@@ -48,16 +48,21 @@ class LoadMapper {
   struct Inflow {
     std::vector<Routes::Source> sources;
     Bytes largest_pair = 0;
+    std::vector<double> by_leaf;  ///< what large bundles add, for each of `leaves_`
   };
 
   void add_bundle(const Bundle& bundle, const std::vector<Location>& at);
   void load_host_links(const Bundle& bundle, const std::vector<Location>& at, bool upwards);
+  /// Adds what the bundle's sources send to one destination.
+  void add_sources(Inflow& inflow, int destination, Bytes bytes, bool by_leaf);
   void cross_switches(const Inflow& inflow, int destination);
 
   const Fabric& fabric_;
   Routes routes_;
   bool exact_;
   std::vector<int> first_alike_;  ///< for each NIC, the first cabled to the same switches
+  std::vector<int> leaves_;       ///< those first ones
+  std::vector<int> leaf_of_;      ///< for each NIC, its place among them
   LoadSum sum_;
   std::map<std::pair<int, int>, Inflow> inflows_;  ///< by destination and size
   std::vector<std::int64_t> last_left_;            ///< for each node, the last inflow that left it

@@ -52,6 +52,19 @@ double StepGraph::longest_path(const std::function<double(const GraphOp&)>& leng
   return ops.empty() ? 0 : std::ranges::max(ends(length));
 }
 
+std::vector<double> StepGraph::shares_of(const std::vector<double>& totals) const {
+  const auto bytes_of = [](const GraphOp& op) { return static_cast<double>(op.size) * op.repeats; };
+  std::vector<double> bytes(streams.size());
+  for (const GraphOp& op : ops)
+    if (op.is_call()) bytes[op.stream] += bytes_of(op);
+  std::vector<double> shares;
+  shares.reserve(ops.size());
+  for (const GraphOp& op : ops)
+    shares.push_back(
+        op.is_call() && op.size > 0 ? totals[op.stream] * bytes_of(op) / bytes[op.stream] : 0);
+  return shares;
+}
+
 Duration StepGraph::ideal_length() const {
   return Duration(std::llround(
       longest_path([](const GraphOp& op) { return static_cast<double>(op.length.count()); })));

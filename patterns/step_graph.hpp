@@ -67,6 +67,8 @@ struct StepGraph {
   /// When each op ends, if each takes `length(op)` and begins as soon as it may.
   [[nodiscard]] std::vector<double> ends(const std::function<double(const GraphOp&)>& length) const;
   [[nodiscard]] double longest_path(const std::function<double(const GraphOp&)>& length) const;
+  /// Each op's part of its stream's entry in `totals`, by its bytes. 0 for compute.
+  [[nodiscard]] std::vector<double> shares_of(const std::vector<double>& totals) const;
   /// The step's length if communication took no time. That includes a pipeline's bubbles.
   [[nodiscard]] Duration ideal_length() const;
   /// The mean of the stages'.

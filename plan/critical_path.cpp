@@ -1,5 +1,6 @@
 #include "plan/critical_path.hpp"
 
+#include "patterns/graph_traffic.hpp"
 #include "placement/footprint.hpp"
 
 namespace crosstalk {
@@ -21,6 +22,22 @@ double critical_path_bytes(const Job& job, std::span<const Location> locations) 
   for (std::int64_t i = 0; i < sampled; ++i)
     bytes += busiest_in(pattern.turn_demand(job.workload, static_cast<int>(i * turns / sampled)));
   return bytes * static_cast<double>(turns) / static_cast<double>(sampled);
+}
+
+double shortest_step_s(const Job& job, std::span<const Location> locations, Rate rate) {
+  const StepGraph& graph = *job.workload.graph;
+  Demand demand;
+  const PlacedDemand placed{demand, locations_of(job.ranks, locations), job.rails.get()};
+  FootprintCounter footprints(placed.locations);
+  std::vector<double> streams_s;
+  for (Demand& each : stream_demands(job.workload)) {
+    demand = std::move(each);
+    streams_s.push_back(static_cast<double>(footprints.count(placed).busiest_direction) /
+                        rate.bytes_per_second());
+  }
+  const std::vector<double> calls_s = graph.shares_of(streams_s);
+  return graph.longest_path(
+      [&](const GraphOp& op) { return seconds(op.length) + calls_s[&op - graph.ops.data()]; });
 }
 
 }  // namespace crosstalk

@@ -12,4 +12,7 @@ namespace crosstalk {
 /// the launch's.
 double critical_path_bytes(const Job& job, std::span<const Location> locations);
 
+/// The step of a job that has a graph, if each call had its NICs to itself at `rate`.
+double shortest_step_s(const Job& job, std::span<const Location> locations, Rate rate);
+
 }  // namespace crosstalk

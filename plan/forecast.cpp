@@ -80,9 +80,14 @@ class Forecaster {
     ArmForecast result;
     for (int job = 0; job < std::ssize(arm.jobs); ++job)
       result.jobs.push_back(of_job(arm.jobs[job], plan_.job_row(index, job)));
-    for (std::size_t job = 0; job < arm.jobs.size() && arm.link_rate; ++job)
-      result.jobs[job].critical_path_s =
-          critical_path_bytes(arm.jobs[job], locations_) / arm.link_rate->bytes_per_second();
+    for (std::size_t i = 0; i < arm.jobs.size() && arm.link_rate; ++i) {
+      const Job& job = arm.jobs[i];
+      JobForecast& own = result.jobs[i];
+      own.critical_path_s =
+          critical_path_bytes(job, locations_) / arm.link_rate->bytes_per_second();
+      own.roofline_s =
+          job.has_graph() ? shortest_step_s(job, locations_, *arm.link_rate) : own.critical_path_s;
+    }
     if (fabric_ == nullptr) return result;
     expect_times(result, arm, {*fabric_, *mapper_, locations_, conditions_, cluster_});
     std::vector<BusyLink> links = loaded_links(result, *fabric_);
@@ -170,7 +175,7 @@ double period_of(const Phase& phase, const Job& job, const JobForecast& forecast
   constexpr double round_s = 5e-6;
   if (const auto& expected = forecast.expected)
     return phase.alone ? expected->alone_s : expected->together_s.value_or(expected->alone_s);
-  return seconds(job.compute) + std::max(forecast.critical_path_s, job.ideal_s()) +
+  return seconds(job.compute) + std::max(forecast.roofline_s, job.ideal_s()) +
          round_s * (job.pattern->rounds != nullptr ? job.pattern->rounds(job.workload) : 1);
 }
 

@@ -79,6 +79,7 @@ struct JobForecast {
   /// The share of an iteration alone in which its busiest NIC carries payload at the link rate.
   std::optional<double> nic_load;
   double critical_path_s = 0;  ///< at the link rate, which needs no fabric; 0 where that is unknown
+  double roofline_s = 0;       ///< the same, with any compute inside its transfer
 };
 
 /// One direction of a link, with all the jobs on it.

@@ -27,7 +27,7 @@ double nic_demand_of(const StepGraph& graph) {
 }
 
 /// Only rank 0 reads the file.
-CallTrace trace_of(const GraphTerms& terms) {
+CallTrace trace_of(const GraphTerms& terms, int ranks) {
   const Setting* setting = terms.job.own.find("workload");
   if (setting == nullptr)
     throw InputError(R"({}: job {} has nothing to replay; set workload = "TRACE")",
@@ -38,8 +38,12 @@ CallTrace trace_of(const GraphTerms& terms) {
   if (!inputs.has(kept)) inputs.keep(kept, trace_text(read_trace(path)));
   CallTrace trace = trace_from_text(inputs.read(kept));
   if (terms.job.own.get("one_group", parse_boolean).value_or(false)) {
-    trace.ranks = 0;
-    for (TracedCall& call : trace.calls) call.ranks = 0;
+    trace.ranks = ranks;
+    for (TracedCall& call : trace.calls) {
+      call.bytes *= call.is_shard ? ranks : 1;
+      call.ranks = ranks;
+      call.stride = 1;
+    }
   } else if (std::ranges::count(trace.calls, 0, &TracedCall::ranks) > 0) {
     throw InputError(
         "{}: it does not say which ranks make each call; trace with PyTorch 2.3 or later, which "
@@ -65,12 +69,12 @@ Finding describe_replay(const CallTrace& trace, const Workload& work, double sca
     note.evidence[fmt::format("{} bytes", name_of(kind))] = static_cast<double>(total.second);
   }
   note.summary = fmt::format(
-      "An iteration of {} is its whole trace: {}; and {} compute.", job, join(parts),
+      "An iteration of {} replays its trace: {}; and {} compute.", job, join(parts),
       trace.compute_ns > 0 ? format_seconds(seconds(Duration(trace.compute_ns))) + " of" : "no");
-  if (scale != 1 || (trace.ranks > 0 && trace.ranks != work.ranks))
+  if (scale != 1 || trace.ranks != work.ranks)
     note.summary +=
         fmt::format(" It runs on {} ranks in place of {}, with messages {} times their real size.",
-                    work.ranks, trace.ranks > 0 ? trace.ranks : work.ranks, format_number(scale));
+                    work.ranks, trace.ranks, format_number(scale));
   for (const auto& [what, count] : trace.left_out)
     note.summary += fmt::format(" It leaves out {} {}.", count, what);
   return note;
@@ -131,8 +135,8 @@ void resolve_kv_transfer(Workload& work, const GraphTerms& terms) {
 
 void resolve_replay(Workload& work, const GraphTerms& terms) {
   const JobSettings& job = terms.job;
-  const CallTrace trace = trace_of(terms);
-  const int real_ranks = trace.ranks > 0 ? trace.ranks : work.ranks;
+  const CallTrace trace = trace_of(terms, work.ranks);
+  const int real_ranks = trace.ranks;
   const auto graph_at = [&](int ranks, int ranks_per_host, double scale) {
     return terms.graph_from([&] { return replay_graph(trace, ranks, ranks_per_host, scale); });
   };
@@ -155,7 +159,8 @@ void resolve_replay(Workload& work, const GraphTerms& terms) {
     throw InputError("{}: on {}, job {} has no group left of two ranks or more; give it {}",
                      job.origin, counted(work.ranks, "rank"), job.name, real_ranks);
   for (const GraphOp& op : work.graph->ops) work.size = std::max({work.size, op.size, Bytes{1}});
-  terms.context.note(describe_replay(trace, work, scale, job.name));
+  terms.context.note(describe_replay(with_groups_resized(trace, work.ranks, ranks_per_host), work,
+                                     scale, job.name));
 }
 
 }  // namespace crosstalk

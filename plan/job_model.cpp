@@ -13,8 +13,6 @@ double compute_of(const Job& job) {
   return seconds(job.compute) + seconds(job.jitter) * (ranks - 1) / (ranks + 1);
 }
 
-double bytes_of(const GraphOp& op) { return static_cast<double>(op.size) * op.repeats; }
-
 }  // namespace
 
 JobModel::JobModel(const Job& job, const JobForecast& forecast, const Arm& arm,
@@ -28,9 +26,6 @@ JobModel::JobModel(const Job& job, const JobForecast& forecast, const Arm& arm,
       placed_{placed_demand_, locations_of(job.ranks, inputs.locations), job.rails.get()} {
   if (job.has_graph()) {
     for (Demand& demand : stream_demands(job.workload)) add_part(std::move(demand), 1);
-    stream_bytes_.resize(parts_.size());
-    for (const GraphOp& op : job.workload.graph->ops)
-      if (op.is_call()) stream_bytes_[op.stream] += bytes_of(op);
   } else if (job.pattern->turns == nullptr) {
     add_part(job.pattern->demand(job.workload), forecast.links, *forecast.footprint, 1);
   } else {
@@ -78,20 +73,19 @@ Turn JobModel::turn_of(const LinkLoads& links, double repeats) const {
   return turn;
 }
 
-double JobModel::share_of(const GraphOp& op) const {
-  return op.is_call() && op.size > 0 ? bytes_of(op) / stream_bytes_[op.stream] : 0;
-}
-
 TaskGraph JobModel::tasks_of(std::vector<Turn> turns) const {
   if (!job_.has_graph()) {
     std::erase_if(turns, [](const Turn& turn) { return turn.shortest_s == 0; });
     return as_task_graph({std::move(turns), compute_of(job_) + latency_s_, job_.level});
   }
   const StepGraph& graph = *job_.workload.graph;
+  std::vector<double> streams_s(turns.size());
+  std::ranges::transform(turns, streams_s.begin(), &Turn::shortest_s);
+  const std::vector<double> calls_s = graph.shares_of(streams_s);
   TaskGraph tasks{.pause_s = compute_of(job_) + round_s_ * graph.barrier_rounds()};
   for (const GraphOp& op : graph.ops)
     tasks.tasks.push_back({.delay_s = seconds(op.length) + round_s_ * graph.rounds_of(op),
-                           .work_s = op.is_call() ? share_of(op) * turns[op.stream].shortest_s : 0,
+                           .work_s = calls_s[tasks.tasks.size()],
                            .stream = op.stream,
                            .after = op.after});
   for (Turn& turn : turns)
@@ -105,8 +99,9 @@ double JobModel::length_of(const TaskGraph& tasks) const {
 
 double JobModel::critical_s(const std::vector<double>& times) const {
   if (!job_.has_graph()) return std::reduce(times.begin(), times.end());
-  return job_.workload.graph->longest_path(
-      [&](const GraphOp& op) { return op.is_call() ? share_of(op) * times[op.stream] : 0; });
+  const StepGraph& graph = *job_.workload.graph;
+  const std::vector<double> calls_s = graph.shares_of(times);
+  return graph.longest_path([&](const GraphOp& op) { return calls_s[&op - graph.ops.data()]; });
 }
 
 JobModel::Routed JobModel::route(const Routing& routing) {

@@ -47,8 +47,6 @@ class JobModel {
   void add_part(Demand demand, LinkLoads even, const Footprint& footprint, double repeats);
   /// Its length is the links' alone.
   [[nodiscard]] Turn turn_of(const LinkLoads& links, double repeats) const;
-  /// Of its stream's payload; or 0 for compute.
-  [[nodiscard]] double share_of(const GraphOp& op) const;
   [[nodiscard]] TaskGraph tasks_of(std::vector<Turn> turns) const;
   [[nodiscard]] double length_of(const TaskGraph& tasks) const;
   /// Where each part takes `times`, and nothing else any time.
@@ -64,7 +62,6 @@ class JobModel {
   PlacedDemand placed_;  ///< of `placed_demand_`, so that the locations are copied once
   FootprintCounter footprints_{placed_.locations};
   std::vector<Part> parts_;
-  std::vector<double> stream_bytes_;
   std::int64_t flows_ = 0;
   std::int64_t links_ = 0;
 };

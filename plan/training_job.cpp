@@ -196,7 +196,7 @@ class ScheduledJob {
         computed_s_(model.microbatch_s()),
         step_time_(terms.job.own.get("step_time", parse_duration)) {
     const Settings& own = terms.job.own;
-    if (!computed_s_ && !(step_time_ > Duration::zero()))
+    if (step_time_ ? step_time_ == Duration::zero() : !computed_s_)
       throw InputError(
           R"({}: it needs the compute; add a GPU's achieved flops = "400T", or step_time = "5s")",
           own.place_of("schedule"));
@@ -211,8 +211,10 @@ class ScheduledJob {
     step_.skew = own.get("skew", parse_skew).value_or(0);
   }
 
-  /// Whether its step is not as long as the real one.
-  [[nodiscard]] bool is_retimed() const { return computed_s_ && step_time_; }
+  /// Whether its step is given a length that belongs to other GPUs or other NICs than the launch's.
+  [[nodiscard]] bool is_retimed() const {
+    return step_time_ && (computed_s_ || terms_.job.own.find("nic_rate") != nullptr);
+  }
 
   [[nodiscard]] std::shared_ptr<const StepGraph> real(const Grid& grid) const {
     return graph(grid, terms_.real_ranks_per_host(ranks_of(grid)), 1, computed_s_.has_value());

@@ -93,6 +93,7 @@ struct JobRow {
   std::optional<std::int64_t> step_compute_ns;
   std::optional<std::int64_t> step_ideal_ns;
   std::optional<double> line_rate_s;  ///< that its critical path's payload takes at the link rate
+  std::optional<double> roofline_s;   ///< the same, with any compute inside its transfer
 
   [[nodiscard]] bool skips_in_host() const { return in_host == "skip"; }
 
@@ -127,7 +128,8 @@ struct JobRow {
         column("protocol", &JobRow::protocol),
         column("step_compute_ns", &JobRow::step_compute_ns, "ns"),
         column("step_ideal_ns", &JobRow::step_ideal_ns, "ns"),
-        column("line_rate_s", &JobRow::line_rate_s, "s"));
+        column("line_rate_s", &JobRow::line_rate_s, "s"),
+        column("roofline_s", &JobRow::roofline_s, "s"));
   }
 };
 

@@ -4,7 +4,7 @@ include(GoogleTest)
 add_library(test_support STATIC support/simulated_run.cpp support/simulated_fabric.cpp
                                 support/simulated_cluster.cpp support/fault_campaign.cpp
                                 support/steering_campaign.cpp support/exact_hashing.cpp
-                                patterns/paper_run.cpp)
+                                support/message_simulation.cpp patterns/paper_run.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC crosstalk_accept crosstalk_lab)
 

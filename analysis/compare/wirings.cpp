@@ -18,15 +18,16 @@ std::string numbers_of(const std::string& description) {
   return description.substr(std::min(description.find(':'), description.size()));
 }
 
-/// For rail-only, the rail-optimized wiring with the same numbers, or else the first such.
+/// The first wiring that is not rail-only. For rail-only, the rail-optimized one with the same
+/// numbers, or else the first such.
 int baseline_of(const PlannedWiring& wiring, const std::vector<PlannedWiring>& all) {
-  if (generator_of(wiring.description) != rail_only) return 0;
-  int found = -1;
-  for (int other = 0; other < std::ssize(all); ++other)
-    if (generator_of(all[other].description) == rail_optimized &&
-        (found < 0 || numbers_of(all[other].description) == numbers_of(wiring.description)))
-      found = other;
-  return std::max(found, 0);
+  const bool is_rail_only = generator_of(wiring.description) == rail_only;
+  const auto fitness = [&](const PlannedWiring& other) {
+    const std::string generator = generator_of(other.description);
+    if (!is_rail_only || generator != rail_optimized) return generator != rail_only ? 1 : 0;
+    return numbers_of(other.description) == numbers_of(wiring.description) ? 3 : 2;
+  };
+  return static_cast<int>(std::ranges::max_element(all, {}, fitness) - all.begin());
 }
 
 void require_same_work(const PlannedWiring& one, const PlannedWiring& first) {
@@ -78,13 +79,19 @@ void forward_if_faster(PlannedWiring& wiring, ScenarioRequest request, Inputs& i
 
 /// Those that bear on the comparison. The rest are about running the scenario.
 void add_findings(std::vector<Finding>& findings, const PlannedWiring& wiring) {
+  const bool spreads_evenly = std::ranges::any_of(wiring.hashed.arms, [](const ArmForecast& arm) {
+    return std::ranges::any_of(arm.jobs, [](const JobForecast& job) {
+      return !job.links.paths_known && job.path_model == PathModel::even;
+    });
+  });
   for (const auto& some :
        {doubts_about(*wiring.cluster.fabric), wiring.plan.notes, wiring.hashed.findings})
     for (Finding finding : some) {
       if (finding.code == codes::fabric_doubt || finding.code == codes::no_expected_time)
         finding.summary = fmt::format("On {}: {}", wiring.name, finding.summary);
       else if (finding.code == codes::in_host_rate_unknown ||
-               finding.code == codes::forwarding_skipped)
+               finding.code == codes::forwarding_skipped ||
+               (finding.code == codes::paths_unknown && spreads_evenly))
         finding.severity = Severity::warning;
       else if (finding.code != codes::training_shrunk && finding.code != codes::trace_replayed)
         continue;
@@ -100,14 +107,19 @@ std::optional<double> step_s(const JobForecast& job) {
   return job.expected->together_s.value_or(job.expected->alone_s);
 }
 
-std::vector<std::string> with_baselines(std::vector<std::string> descriptions) {
-  const auto is_a = [](std::string_view generator) {
-    return [=](const std::string& description) { return generator_of(description) == generator; };
+std::vector<std::string> with_baselines(const std::vector<std::string>& descriptions) {
+  const auto count_of = [&](std::string_view generator) {
+    return std::ranges::count(descriptions, generator, generator_of);
   };
-  const auto needy = std::ranges::find_if(descriptions, is_a(rail_only));
-  if (needy != descriptions.end() && std::ranges::none_of(descriptions, is_a(rail_optimized)))
-    descriptions.insert(needy, std::string(rail_optimized) + numbers_of(*needy));
-  return descriptions;
+  if (count_of(rail_only) == 1 && count_of(rail_optimized) > 0) return descriptions;
+  std::vector<std::string> all;
+  for (const std::string& description : descriptions) {
+    const std::string twin = std::string(rail_optimized) + numbers_of(description);
+    if (generator_of(description) == rail_only && std::ranges::count(descriptions, twin) == 0)
+      all.push_back(twin);
+    all.push_back(description);
+  }
+  return all;
 }
 
 WiringComparison compare_wirings(std::vector<PlannedWiring> wirings, ScenarioRequest request,

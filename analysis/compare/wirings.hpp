@@ -28,7 +28,7 @@ struct WiringComparison {
 
 /// A generated rail-only fabric is held against the rail-optimized one of the same numbers, which
 /// this puts before it if the list has none. A fat-tree would differ in its leaves as well.
-std::vector<std::string> with_baselines(std::vector<std::string> descriptions);
+std::vector<std::string> with_baselines(const std::vector<std::string>& descriptions);
 
 /// Each wiring has its description and its cluster. Refuses jobs that would differ between them.
 WiringComparison compare_wirings(std::vector<PlannedWiring> wirings, ScenarioRequest request,

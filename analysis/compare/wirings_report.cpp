@@ -50,6 +50,11 @@ std::string describe_cost(const PlannedWiring& own, const PlannedWiring& base) {
                                "more switches than", "fewer switches than", "as many switches as");
 }
 
+std::string describe_nics(const Cluster& cluster) {
+  return counted(cluster.ranks(), "NIC") +
+         (cluster.link_rate ? " at " + format_rate(*cluster.link_rate) : "");
+}
+
 /// Of the job whose step changes most for the worse.
 std::string describe_steps(const WiringComparison& comparison, const PlannedWiring& own) {
   const PlannedWiring& base = comparison.wirings[own.baseline];
@@ -64,8 +69,9 @@ std::string describe_steps(const WiringComparison& comparison, const PlannedWiri
     const auto serial = change_of(
         job.in(own.direct).expected->serial_forwarding_s,
         std::min(direct_s, job.in(base.ideal).expected->serial_forwarding_s.value_or(direct_s)));
-    if (std::max(*ideal, serial.value_or(*ideal)) <= worst) continue;
-    worst = std::max(*ideal, serial.value_or(*ideal));
+    const double most = std::max({*ideal, *hashed, serial.value_or(*ideal)});
+    if (most <= worst) continue;
+    worst = most;
     const auto length = [](double change) {
       return more_or_less(change, "longer", "shorter", "as long");
     };
@@ -173,14 +179,19 @@ std::vector<std::string> wirings_answer(const WiringComparison& comparison) {
                                               describe_steps(comparison, own))};
     const int tiers = own.cluster.fabric->tier_count();
     const bool is_rail_only = own.cluster.fabric->format == "rail-only";
-    if (own.parts.switches == base.parts.switches &&
-        own.parts.transceivers == base.parts.transceivers &&
-        tiers == base.cluster.fabric->tier_count())
+    if (own.cluster.ranks() != base.cluster.ranks() ||
+        own.cluster.link_rate != base.cluster.link_rate)
+      said.push_back(fmt::format("They are not alike: {} has {}, and {} has {}.", own.name,
+                                 describe_nics(own.cluster), base.name,
+                                 describe_nics(base.cluster)));
+    else if (own.parts.switches == base.parts.switches &&
+             own.parts.transceivers == base.parts.transceivers &&
+             tiers == base.cluster.fabric->tier_count())
       said.push_back(fmt::format(
-          "Both need the same parts, in {}: {}.", counted(tiers, "tier"),
+          "Both have {}: {}.", counted(tiers, "tier"),
           is_rail_only
               ? "rail-only saves only where one rail fits in fewer tiers than the whole cluster"
-              : "they differ only in where the cables go"));
+              : "the same number of switches and cables, laid out differently"));
     sentences.insert(is_rail_only ? sentences.begin() : sentences.end(), said.begin(), said.end());
   }
   if (sentences.empty())

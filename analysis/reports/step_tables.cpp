@@ -47,13 +47,17 @@ TextTable exposure_table(const Summary& summary) {
         const auto compute = static_cast<double>(job.row->step_compute_ns.value_or(0));
         const auto ideal = static_cast<double>(job.row->step_ideal_ns.value_or(0));
         const auto& balance = phases.balance;
+        const RecordHeader& header = summary.run.header;
+        const bool is_training = std::ranges::count(header.dimensions, job.row - header.jobs.data(),
+                                                    &DimensionRow::job) > 0;
         table.rows.push_back(
             {arm.name, job.row->name, std::string(kind),
              job.row->compute_ns > 0 || ideal > 0
                  ? fmt::format("{} ({:.1f}%)", format_seconds(figures.exposed),
                                100 * figures.exposed / figures.mean)
                  : "-",
-             ideal > compute ? fmt::format("{:.1f}%", 100 * (1 - compute / ideal)) : "-",
+             is_training && ideal > compute ? fmt::format("{:.1f}%", 100 * (1 - compute / ideal))
+                                            : "-",
              two_places(figures.jct_ratio), balance ? two_places(balance->max_mean_ratio) : "-",
              balance ? two_places(balance->jain_index) : "-"});
       });

@@ -42,9 +42,8 @@ void complete_summary(PhaseSummary& summary, const JobRow& job, std::optional<do
   }
   const double ideal_s = seconds(Duration(job.step_ideal_ns.value_or(0)));
   figures.exposed = std::max(figures.mean_transfer - ideal_s, 0.0);
-  if (job.line_rate_s > 0)
-    figures.jct_ratio =
-        figures.mean / (seconds(Duration(job.compute_ns)) + std::max(ideal_s, *job.line_rate_s));
+  if (job.roofline_s > 0)
+    figures.jct_ratio = figures.mean / (seconds(Duration(job.compute_ns)) + *job.roofline_s);
   summary.figures = figures;
 }
 

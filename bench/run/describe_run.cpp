@@ -109,7 +109,10 @@ void add_forecast(JobRow& row, const JobForecast& forecast, const Fabric* fabric
     row.expected_absent_because = forecast.absent_because;
   }
   if (!forecast.footprint) return;
-  if (forecast.critical_path_s > 0) row.line_rate_s = forecast.critical_path_s;
+  if (forecast.critical_path_s > 0) {
+    row.line_rate_s = forecast.critical_path_s;
+    row.roofline_s = forecast.roofline_s;
+  }
   row.nics_loaded = forecast.footprint->nics_loaded;
   row.bytes_leaving_host = static_cast<std::int64_t>(forecast.footprint->host.bytes);
   if (fabric == nullptr) return;

@@ -15,8 +15,6 @@ class Replayer {
  public:
   Replayer(const CallTrace& trace, int ranks, int ranks_per_host)
       : trace_(trace),
-        ranks_(ranks),
-        ranks_per_host_(ranks_per_host),
         builder_({.ranks = ranks, .ranks_per_host = ranks_per_host, .stage_stride = ranks}) {}
 
   StepGraph build(double scale) && {
@@ -36,21 +34,8 @@ class Replayer {
   }
 
  private:
-  /// Where a boundary between the traced job's groups falls among this job's ranks.
-  [[nodiscard]] int resized(int extent) const {
-    if (ranks_ == trace_.ranks) return extent;
-    if (extent >= trace_.ranks) return ranks_;
-    return std::gcd(std::gcd(extent, ranks_per_host_) * std::max(extent / gpus_in_a_host, 1),
-                    ranks_);
-  }
-
-  [[nodiscard]] CommStream stream_of(const TracedCall& call) const {
-    CommStream stream{.degree = ranks_};
-    if (call.ranks > 0) {
-      stream.stride = resized(call.stride);
-      stream.degree = std::gcd(std::max(resized(call.stride * call.ranks) / stream.stride, 1),
-                               ranks_ / stream.stride);
-    }
+  [[nodiscard]] static CommStream stream_of(const TracedCall& call) {
+    CommStream stream{.degree = call.ranks, .stride = call.stride};
     stream.name = fmt::format("{} ranks", stream.degree) +
                   (stream.stride > 1 ? fmt::format(", {} apart", stream.stride) : "");
     if (call.kind == CallKind::alltoall) stream.kind = CommStream::Kind::dispatch;
@@ -77,8 +62,6 @@ class Replayer {
   }
 
   const CallTrace& trace_;
-  int ranks_;
-  int ranks_per_host_;
   GraphBuilder builder_;
   Duration clock_{0};
   GraphBuilder::Ops computed_;
@@ -88,8 +71,27 @@ class Replayer {
 
 }  // namespace
 
+CallTrace with_groups_resized(CallTrace trace, int ranks, int ranks_per_host) {
+  // Where a boundary between the traced job's groups falls among these ranks.
+  const auto resized = [&](int extent) {
+    if (ranks == trace.ranks) return extent;
+    if (extent >= trace.ranks) return ranks;
+    return std::gcd(std::gcd(extent, ranks_per_host) * std::max(extent / gpus_in_a_host, 1), ranks);
+  };
+  for (TracedCall& call : trace.calls) {
+    const int extent = call.ranks > 0 ? resized(call.stride * call.ranks) : ranks;
+    call.stride = call.ranks > 0 ? resized(call.stride) : 1;
+    call.ranks = std::gcd(std::max(extent / call.stride, 1), ranks / call.stride);
+  }
+  if (const auto alone =
+          std::erase_if(trace.calls, [](const TracedCall& call) { return call.ranks == 1; }))
+    trace.left_out["calls whose group is one rank"] = static_cast<std::int64_t>(alone);
+  return trace;
+}
+
 StepGraph replay_graph(const CallTrace& trace, int ranks, int ranks_per_host, double scale) {
-  return Replayer(trace, ranks, ranks_per_host).build(scale);
+  return Replayer(with_groups_resized(trace, ranks, ranks_per_host), ranks, ranks_per_host)
+      .build(scale);
 }
 
 }  // namespace crosstalk

@@ -23,6 +23,9 @@ class AicbReader {
     if (type == "irecv") return trace_.leave_out_receive();
     const auto kind = find_call_kind(type);
     if (!kind) throw InputError("'{}' is no call that can be replayed", printable(type));
+    if (headings_.contains("count") && parse_integer(cell(row, "count"), 0, INT32_MAX) != 1)
+      throw InputError(
+          "its count is not 1, so this is a summary; give the table with a row for each call");
     const std::string group = enumerator(cell(row, "comm_group"));
     const auto ranks = static_cast<int>(parse_integer(cell(row, "comm_group_size"), 1, most_ranks));
     if (degrees_.try_emplace(group, ranks).first->second != ranks)

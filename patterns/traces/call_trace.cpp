@@ -11,7 +11,8 @@
 
 namespace crosstalk {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedCall, kind, bytes, ranks, stride, issued_ns, needed_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedCall, kind, bytes, ranks, stride, issued_ns, needed_ns,
+                                   is_shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTrace, ranks, compute_ns, calls, left_out)
 
 namespace {

@@ -32,6 +32,7 @@ struct TracedCall {
   int stride = 1;
   std::int64_t issued_ns = 0;
   std::int64_t needed_ns = 0;  ///< from then on, the rank waits for it
+  bool is_shard = false;       ///< `bytes` is one rank's part, since the group is unknown
 };
 
 /// One rank's communication, in the order in which it was issued.

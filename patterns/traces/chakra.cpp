@@ -83,6 +83,7 @@ class ChakraReader {
       call.needed_ns = std::min(call.needed_ns, trace_.compute_ns);
       // A gather's size is its input's.
       if (call.kind == CallKind::allgather) call.bytes *= std::max(call.ranks, 1);
+      call.is_shard = call.kind == CallKind::allgather && call.ranks == 0;
       placed.add(call);
     }
     return placed;

@@ -29,7 +29,11 @@ std::optional<KernelTime> wait_for(KernelTime call, const std::vector<KernelTime
   if (idle_since >= call.end) return std::nullopt;
   if (next != busy.end()) {
     const double last_end = std::ranges::upper_bound(ends, next->start)[-1];
-    if (next->start - last_end > std::min(prompt_us, last_end - idle_since)) return std::nullopt;
+    const double idle_us = last_end - idle_since;
+    // A launch that was queued follows at once, and one that the CPU held back takes a little
+    // longer.
+    if (next->start - last_end > std::max(std::min(prompt_us, idle_us), idle_us / 2))
+      return std::nullopt;
   }
   return KernelTime{std::max(call.start, idle_since), call.end};
 }

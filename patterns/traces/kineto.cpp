@@ -196,16 +196,17 @@ class KinetoReader final : public nlohmann::json_sax<nlohmann::json> {
 
   /// "[0, 8, 16, ..., 1016]": a long list is cut short. The whole world's may be empty.
   [[nodiscard]] std::vector<std::int64_t> listed_ranks() const {
-    if (event_.ranks.size() < 2 && (trace_.ranks == 0 || event_.group_size != trace_.ranks))
-      throw InputError(
-          "an NCCL kernel does not list its group's ranks; profile with PyTorch 2.3 or later");
     std::vector<std::int64_t> ranks;
-    if (event_.ranks.size() < 2) return ranks;
-    for (const auto word :
-         split(std::string_view(event_.ranks).substr(1, event_.ranks.size() - 2), ',')) {
+    std::string list = event_.ranks;
+    std::erase_if(list, [](char letter) { return letter == '[' || letter == ']'; });
+    for (const auto word : split(list, ',')) {
       if (word.empty() || word == "...") break;
       ranks.push_back(parse_integer(word, 0, most_ranks - 1));
     }
+    if (ranks.size() < 2 && event_.group_size > 1 && event_.group_size != trace_.ranks)
+      throw InputError(
+          "an NCCL kernel does not list its group's ranks; profile with PyTorch 2.3 or later, and "
+          "evenly spaced groups");
     return ranks;
   }
 

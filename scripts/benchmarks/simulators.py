@@ -13,7 +13,7 @@ CASES_IN_LAB = {
     "two rings on one uplink": ["ring-allreduce,size=1MiB,ranks=0,4",
                                 "ring-allreduce,size=1MiB,ranks=1,5"],
     "a 3-to-1 incast": ["incast,size=1MiB,ranks=0-3"]}
-GPT3_STEP = ("training,parameters=175B,layers=96,hidden=12288,sequence=2048,tp=8,pp=8,dp=16,"
+GPT3_STEP = ("training,parameters=175B,layers=96,hidden=12288,sequence=2048,tp=8,pp=8,dp=8,"
              "tp_size=560MB")
 
 
@@ -40,15 +40,15 @@ def simgrid() -> Iterator[Figure]:
 
         began = time.monotonic()
         times = []
-        for wiring in ("fat-tree", "rail-only"):
+        for wiring in ("rail-optimized", "rail-only"):
             simulate(f"{folder}/{wiring}", calibration, "--job", GPT3_STEP,
                      "--set", "trials=1", "--iterations", "2", "--with", "latency=1us", "--with",
                      "overhead=0s", "--fabric",
-                     f"{wiring}:hosts=128,nics=8,radix=64,rate=400Gbps,in-host=450GBps")
+                     f"{wiring}:hosts=64,nics=8,radix=64,rate=400Gbps,in-host=450GBps")
             [arm] = json.loads(output_of([CROSSTALK, "validate", "--from", "simgrid",
                                           f"{folder}/{wiring}", "--json"]))["arms"]
             times.append(f"{1e3 * arm['jobs'][0]['alone']['predicted_s']:.2f}")
-        yield Figure("1,024 GPUs, fat-tree and rail-only, seconds to simulate",
+        yield Figure("512 GPUs, rail-optimized and rail-only, seconds to simulate",
                      time.monotonic() - began, most=300, spread=" and ".join(times) + " ms")
 
 

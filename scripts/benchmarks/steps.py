@@ -15,14 +15,16 @@ NVLINK = ",in-host=450GBps"
 
 def step_model() -> Iterator[Figure]:
     for options in ((), ("--rdma",)):
-        [arm] = report_in_lab(
-            "fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps", "--job", PIPELINED_STEP, "--job",
-            "all-to-all,size=2MB,ranks=2,3,6,7", "--set=trials=3", options=options)["arms"]
-        for kind in ("alone", "together"):
-            step = arm["jobs"][0][kind]
-            yield Figure(f"a pipelined step {kind}, {arm['jobs'][0]['transport']}, expected over "
-                         "measured", step["expected_s"] / step["mean_s"], 0.9, 1.1,
-                         f"{step['mean_s']:.2f} s, {step['exposed_s']:.2f} exposed")
+        for ranks in ("2,6", "2,3,6,7"):
+            [arm] = report_in_lab(
+                "fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps", "--job", PIPELINED_STEP, "--job",
+                f"all-to-all,size=2MB,background=true,ranks={ranks}", "--set=trials=3",
+                "--set=min_iterations=3", options=options)["arms"]
+            step = arm["jobs"][0]
+            for kind, case in (("alone", "alone"), ("together", f"beside ranks {ranks}")):
+                yield Figure(f"a step {case}, {step['transport']}, expected over measured",
+                             step[kind]["expected_s"] / step[kind]["mean_s"], 0.9, 1.1,
+                             f"{step[kind]['mean_s']:.2f} s, {step[kind]['exposed_s']:.2f} exposed")
 
 
 def hashing_model() -> Iterator[Figure]:

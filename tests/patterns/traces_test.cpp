@@ -48,6 +48,13 @@ TEST(Kineto, ACallIsAwaitedWhereTheGpuIdledAndThenWentOn) {
             std::pair(CallKind::reduce_scatter, Bytes{20}));
 }
 
+TEST(Kineto, ALongCallIsAwaitedThoughTheCpuTakesAWhileToGoOn) {
+  EXPECT_EQ(read_text(profile(kernel("gemm", 0, 1000) + ',' + nccl_kernel("allreduce", 1000, 9000) +
+                              ',' + kernel("gemm", 10500, 500)))
+                .compute_ns,
+            2'000'000);
+}
+
 TEST(Traces, WhatCannotBeReplayedIsRefusedWithItsFileAndPlace) {
   const std::string headings = "comm_type,comm_group,comm_group_size,msg_size\n";
   const std::string good = profile(nccl_kernel("allreduce", 0, 1));
@@ -55,7 +62,7 @@ TEST(Traces, WhatCannotBeReplayedIsRefusedWithItsFileAndPlace) {
            {profile(kernel("ncclKernel_SendRecv", 0, 5)), "record_shapes=True"},
            {profile(kernel("gemm", 0, 5)), "ProfilerActivity.CUDA"},
            {profile(nccl_kernel("allreduce", 0, 1, "[0, 1, 5]")), "event 1, before byte"},
-           {profile(nccl_kernel("allreduce", 0, 1, "")), "does not list its group's ranks"},
+           {profile(nccl_kernel("allreduce", 0, 1, "[]")), "does not list its group's ranks"},
            {profile(nccl_kernel("allreduce", 0, 1, "[0, 3, ...]")), "do not divide the job's 64"},
            {profile(nccl_kernel("scatter", 0, 1)), "'scatter' is no call"},
            {good.substr(0, 90), "byte 91: "},

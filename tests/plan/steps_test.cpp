@@ -1,6 +1,7 @@
 #include "analysis/compare/wirings.hpp"
 #include "support/exact_hashing.hpp"
 #include "support/helpers.hpp"
+#include "support/message_simulation.hpp"
 #include "support/simulated_cluster.hpp"
 
 namespace crosstalk {
@@ -126,6 +127,38 @@ TEST(DisjointPaths, CrossesTheSpinesWhereEachRailHasOneLeaf) {
             0);
 }
 
+/// The model's times together, over those of the same jobs run message by message.
+std::vector<double> model_over_messages(const std::string& fabric, const Foreseen& run, LinkBehaviour links, double length_s) {
+  links.payload_share = run.times().payload_share;
+  std::vector<double> ratios = simulate_messages(run.plan.arms[0].jobs, SimulatedCluster(fabric).view, links, length_s);
+  for (std::size_t job = 0; job < ratios.size(); ++job) {
+    const ExpectedTimes times = run.expected.arms[0].jobs[job].expected.value();
+    ratios[job] = times.together_s.value_or(times.alone_s) / ratios[job];
+  }
+  return ratios;
+}
+
+// The causes of the model's misses in the lab, which docs/performance.md gives.
+TEST(ModelAtFullSize, MissesThreeJobsForBurstsLockstepAndQueues) {
+  using testing::DoubleNear;
+  const std::string fabric = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps";
+  Foreseen run(fabric, {.scenario = "three-jobs", .sets = {"step_latency=30us"}});
+  EXPECT_THAT(model_over_messages(fabric, run, {}, 2), testing::Each(DoubleNear(1.18, 0.02))) << "flows run ahead of each other";
+  EXPECT_GT(model_over_messages(fabric, run, {.window = 65536}, 2)[0], 1.37) << "the ring has most in flight";
+  run.plan.arms[0].jobs = {run.plan.arms[0].jobs[1]};
+  run.expected.arms[0].jobs = {run.expected.arms[0].jobs[1]};
+  run.expected.arms[0].jobs[0].expected->together_s.reset();
+  EXPECT_NEAR(model_over_messages(fabric, run, {}, 1)[0], 1, 0.01);
+  EXPECT_NEAR(model_over_messages(fabric, run, {.burst = 32768}, 1)[0], 1.11, 0.01);
+}
+
+TEST(ModelAtFullSize, HasAStepBesideAnAllToAllRightWhereFlowsShareFairly) {
+  const std::string fabric = "fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps";
+  const Foreseen run(fabric, {.jobs = {"training,schedule=1f1b,pp=2,dp=2,microbatches=4,step_time=600ms,pp_size=2MB,dp_size=3MB,buckets=4,ranks=0,4,5,1", "all-to-all,size=2MB,ranks=2,3,6,7"}});
+  EXPECT_THAT(model_over_messages(fabric, run, {}, 9), testing::Each(testing::DoubleNear(1, 0.02)));
+  EXPECT_GT(model_over_messages(fabric, run, {.window = 131072}, 7)[0], 1.3);
+}
+
 WiringComparison compared(const std::string& numbers, const std::string& job) {
   std::vector<PlannedWiring> wirings;
   for (const std::string& each :
@@ -139,6 +172,30 @@ TEST(Wirings, RailOnlyIsHeldAgainstRailOptimizedAndSaysWhyItSavesNothing) {
   const auto answer = wirings_answer(compared("hosts=32,nics=4,radix=16", "allreduce,size=1GB"));
   EXPECT_THAT(answer, ElementsAre(HasSubstr("rail-only costs the same as rail-optimized"),
                                   HasSubstr("fewer tiers")));
+}
+
+TEST(Wirings, EachRailOnlyFabricHasItsOwnBaseline) {
+  EXPECT_THAT(with_baselines({"rail-only:radix=16", "a.toml", "rail-only:radix=64"}),
+              ElementsAre("rail-optimized:radix=16", "rail-only:radix=16", "a.toml",
+                          "rail-optimized:radix=64", "rail-only:radix=64"));
+}
+
+TEST(Wirings, TheAnswerNamesTheJobThatHashingHurtsAndFabricsThatDiffer) {
+  std::vector<PlannedWiring> wirings;
+  for (const char* each : {"fat-tree:hosts=32,leaves=1,rate=400Gbps",
+                           "fat-tree:hosts=40,leaves=5,spines=8,rate=400Gbps"})
+    wirings.push_back({.description = each, .cluster = SimulatedCluster(each).view});
+  const ScenarioRequest request{
+      .jobs = {"ring-allreduce,size=64M,name=a,count=8",
+               "ring-allreduce,size=64M,name=b,count=16,placement=scattered"}};
+  EXPECT_THAT(wirings_answer(compare_wirings(std::move(wirings), request, {}, {})),
+              ElementsAre(HasSubstr("at worst a step of b"), HasSubstr("has 40 NICs")));
+}
+
+TEST(StepModel, TheRooflineHoldsTheCallsThatComputeWaitsFor) {
+  const Foreseen run("fat-tree:hosts=4,leaves=1,rate=8Gbps",
+                     {.jobs = {"moe,size=40MB,expert_time=50ms"}});
+  EXPECT_NEAR(run.expected.arms[0].jobs[0].roofline_s, 0.03 + 0.05 + 0.03, 1e-6);
 }
 
 TEST(Wirings, ForwardingIsNotCreditedToRailOnlyAlone) {

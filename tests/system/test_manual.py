@@ -24,8 +24,8 @@ STAND_INS = {
     r"(crosstalk run calibration .*)": r"\1 --set warmup=100ms --set duration=250ms",
     "--set trials=20": "", "--soak 8h": "--soak 100ms", "eth0": "mgmt0", "--set memory=cuda": "",
     "gpt.size=16MiB": "gpt.size=1MiB", "size=1M,4M,16M": "size=64k,1M",
-    "--max-error 10%": "--max-error 100%", "dp=16": "dp=1", "wiring:hosts=128": "wiring:hosts=8",
-    "cpack ": "cpack -B packages "}
+    "--max-error 10%": "--max-error 100%", "dp=8,": "dp=1,", "wiring:hosts=64": "wiring:hosts=8",
+    "trace.json.gz": f"{SEEDS}/kineto/profile.json", "cpack ": "cpack -B packages "}
 
 
 def commands_on(page):

@@ -99,6 +99,11 @@ def test_chakra_gives_its_groups_and_dependencies():
     assert job["crossing"]["host"]["bytes"] == 2 * 10000 + 6 * 80000
 
 
+def test_a_gather_with_no_group_is_of_every_ranks_input():
+    Path("0.et").write_bytes((SEEDS / "chakra/chakra.0.et").read_bytes().replace(b":init", b":none"))
+    assert replayed("0.et", "one_group=true")[1]["all-gather bytes"] == 128 * 5000
+
+
 def test_a_gzipped_trace_is_the_same_job_and_other_ranks_never_open_it():
     Path("t.gz").write_bytes(gzip.compress((SEEDS / "aicb/workload.csv").read_bytes()))
     assert replayed("t.gz", "count=4") == replayed(SEEDS / "aicb/workload.csv", "count=4")

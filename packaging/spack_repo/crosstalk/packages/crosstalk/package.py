@@ -29,6 +29,7 @@ class Crosstalk(CMakePackage):
     depends_on("hwloc@2.1:")
     depends_on("metis")
     depends_on("libdeflate")
+    depends_on("zlib-api")
     depends_on("fmt@9:")
     depends_on("cli11@2:")
     depends_on("tomlplusplus@3:")
