@@ -41,8 +41,9 @@ def disjoint_at_scale() -> Iterator[Figure]:
             yield Figure(f"silent {kind} of {hosts} x 8, % colliding in the worst seed",
                          100 * max(left) / flows[0], most=2,
                          spread=f"{100 * statistics.mean(hashed) / flows[0]:.1f} by hash")
-            yield Figure("  % colliding by round 200, in the worst seed", 100 * max(early) / flows[0],
-                         most=2, spread=f"mean {100 * statistics.mean(early) / flows[0]:.2f}")
+            yield Figure("  % colliding by round 200, in the worst seed",
+                         100 * max(early) / flows[0], most=2,
+                         spread=f"mean {100 * statistics.mean(early) / flows[0]:.2f}")
             yield Figure("  the most rounds, until none collide or it gives up", max(rounds),
                          spread=f"median {statistics.median(rounds):.0f}")
             yield Figure("  seeds that held and gave the true count, of 50", sum(

@@ -46,7 +46,8 @@ def test_a_pipelines_timeline_keeps_its_dependencies(transport):
     step = jobs_of(measure(mpirun(4), jobs=[PIPELINE], transport=transport))["step"]
     assert step["step"] == pytest.approx({"compute_s": 0.06, "ideal_s": 0.08}, rel=1e-4)
     assert step["alone"]["exposed_s"] == pytest.approx(step["alone"]["transfer_s"] - 0.08, abs=1e-5)
-    lanes = {(lane["stage"], lane["dimension"]): lane["spans"] for lane in step["alone"]["timeline"]}
+    lanes = {(lane["stage"], lane["dimension"]): lane["spans"]
+             for lane in step["alone"]["timeline"]}
     assert set(lanes) == {(stage, name) for stage in (0, 1) for name in ("compute", "pp", "dp")}
     assert [span["label"][0] for span in lanes[0, "compute"]] == list("ffbfbbb")
     assert lanes[1, "compute"][0]["start_s"] >= lanes[0, "compute"][0]["end_s"]
@@ -59,8 +60,8 @@ def test_a_pipelines_timeline_keeps_its_dependencies(transport):
 @pytest.mark.usefixtures("namespaces")
 def test_the_bmwg_metrics_show_flows_on_one_of_four_uplinks():
     measure(lab("fat-tree:hosts=8,leaves=2,spines=4,rate=50Mbps"), "--compare",
-            "paths=collide,disjoint", jobs=["ring-allreduce,name=a,size=256KiB,placement=scattered"],
-            min_iterations=2)
+            "paths=collide,disjoint", min_iterations=2,
+            jobs=["ring-allreduce,name=a,size=256KiB,placement=scattered"])
     collide, disjoint = (jobs_of(report(), arm)["a"]["alone"] for arm in (0, 1))
     assert (collide["max_mean_ratio"], collide["jain_index"]) == pytest.approx((4, 0.25))
     assert (disjoint["max_mean_ratio"], disjoint["jain_index"]) == pytest.approx((1, 1))
@@ -100,7 +101,8 @@ def test_chakra_gives_its_groups_and_dependencies():
 
 
 def test_a_gather_with_no_group_is_of_every_ranks_input():
-    Path("0.et").write_bytes((SEEDS / "chakra/chakra.0.et").read_bytes().replace(b":init", b":none"))
+    trace = (SEEDS / "chakra/chakra.0.et").read_bytes()
+    Path("0.et").write_bytes(trace.replace(b":init", b":none"))
     assert replayed("0.et", "one_group=true")[1]["all-gather bytes"] == 128 * 5000
 
 
@@ -171,7 +173,8 @@ def test_wirings_with_different_jobs_are_not_compared():
     assert "give it one count" in refusal_of(
         "plan", "wiring", "--compare",
         "fabric=fat-tree:hosts=4,leaves=1,rate=1Gbps;fat-tree:hosts=8,leaves=1,rate=1Gbps")
-    assert "--compare 'fabric=" in refusal_of("plan", "wiring", "--fabric", LARGE, "--prices", PRICES)
+    assert "--compare 'fabric=" in refusal_of("plan", "wiring", "--fabric", LARGE, "--prices",
+                                              PRICES)
 
 
 @pytest.mark.parametrize("name", ["dense-step", "fsdp-step", "moe-step", "crux", "incast-ladder",
