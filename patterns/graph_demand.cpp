@@ -50,6 +50,7 @@ std::vector<Demand> stream_demands(const Workload& work) {
   const StepGraph& graph = *work.graph;
   std::vector<CallSizes> sizes;
   std::vector<std::vector<Bytes>> bytes;
+  bytes.reserve(graph.streams.size());
   for (const CommStream& stream : graph.streams)
     bytes.emplace_back(sizes.emplace_back(stream, work.seed).classes());
   for (const GraphOp& op : graph.ops)

@@ -140,9 +140,12 @@ class ArmModel {
     return true;
   }
 
-  /// False where none is hashed. Any that steer are spread evenly.
-  bool draw_hashed() {
-    constexpr std::int64_t most_followed = 1 << 17;
+  struct DrawSize {
+    std::int64_t hashed_flows;
+    std::int64_t links;
+    std::int64_t ops;
+  };
+  [[nodiscard]] DrawSize size_of_draw() const {
     std::int64_t flows = 0;
     std::int64_t links = 0;
     std::int64_t ops = 1;
@@ -152,6 +155,13 @@ class ArmModel {
       links += jobs_[i].model->links();
       if (arm_.jobs[i].has_graph()) ops += std::ssize(arm_.jobs[i].workload.graph->ops);
     }
+    return {flows, links, ops};
+  }
+
+  /// False where none is hashed. Any that steer are spread evenly.
+  bool draw_hashed() {
+    constexpr std::int64_t most_followed = 1 << 17;
+    const auto [flows, links, ops] = size_of_draw();
     if (flows == 0) return false;
     const bool follows_flows = flows <= most_followed;
     // The draws of a large arm take about a second in all, and stop sooner if they agree.

@@ -75,10 +75,10 @@ std::string describe_steps(const WiringComparison& comparison, const PlannedWiri
     const auto length = [](double change) {
       return more_or_less(change, "longer", "shorter", "as long");
     };
-    text =
-        fmt::format("{}a step of {} is {} with ideal routing, and {} with hashing",
-                    jobs.size() > 1 ? "at worst " : "", job.name, length(*ideal), length(*hashed));
-    if (serial)
+    text = fmt::format("{}a step of {} is {} with ideal routing{} with hashing",
+                       jobs.size() > 1 ? "at worst " : "", job.name, length(*ideal),
+                       length(*hashed) == length(*ideal) ? " or" : ", and " + length(*hashed));
+    if (serial && length(*serial) != length(*ideal))
       text += fmt::format("; {} if forwarding between rails does not overlap the wire",
                           length(*serial));
     if (!job.in(own.ideal).in_host_rate && job.in(own.ideal).footprint->forwarded > 0)

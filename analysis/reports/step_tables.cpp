@@ -33,6 +33,23 @@ std::string strip_of(const TimelineLane& lane, double step_s) {
   return strip;
 }
 
+std::vector<std::string> exposure_cells(const RecordHeader& header, const JobRow& job,
+                                        const PhaseSummary& phases) {
+  const Figures& figures = *phases.figures;
+  const auto compute = static_cast<double>(job.step_compute_ns.value_or(0));
+  const auto ideal = static_cast<double>(job.step_ideal_ns.value_or(0));
+  const auto& balance = phases.balance;
+  const bool is_training =
+      std::ranges::count(header.dimensions, &job - header.jobs.data(), &DimensionRow::job) > 0;
+  return {
+      job.compute_ns > 0 || ideal > 0 ? fmt::format("{} ({:.1f}%)", format_seconds(figures.exposed),
+                                                    100 * figures.exposed / figures.mean)
+                                      : "-",
+      is_training && ideal > compute ? fmt::format("{:.1f}%", 100 * (1 - compute / ideal)) : "-",
+      two_places(figures.jct_ratio), balance ? two_places(balance->max_mean_ratio) : "-",
+      balance ? two_places(balance->jain_index) : "-"};
+}
+
 }  // namespace
 
 TextTable exposure_table(const Summary& summary) {
@@ -43,23 +60,8 @@ TextTable exposure_table(const Summary& summary) {
     for (const JobSummary& job : arm.jobs)
       job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
         if (!phases.figures) return;
-        const Figures& figures = *phases.figures;
-        const auto compute = static_cast<double>(job.row->step_compute_ns.value_or(0));
-        const auto ideal = static_cast<double>(job.row->step_ideal_ns.value_or(0));
-        const auto& balance = phases.balance;
-        const RecordHeader& header = summary.run.header;
-        const bool is_training = std::ranges::count(header.dimensions, job.row - header.jobs.data(),
-                                                    &DimensionRow::job) > 0;
-        table.rows.push_back(
-            {arm.name, job.row->name, std::string(kind),
-             job.row->compute_ns > 0 || ideal > 0
-                 ? fmt::format("{} ({:.1f}%)", format_seconds(figures.exposed),
-                               100 * figures.exposed / figures.mean)
-                 : "-",
-             is_training && ideal > compute ? fmt::format("{:.1f}%", 100 * (1 - compute / ideal))
-                                            : "-",
-             two_places(figures.jct_ratio), balance ? two_places(balance->max_mean_ratio) : "-",
-             balance ? two_places(balance->jain_index) : "-"});
+        auto& row = table.rows.emplace_back(exposure_cells(summary.run.header, *job.row, phases));
+        row.insert(row.begin(), {arm.name, job.row->name, std::string(kind)});
       });
   drop_empty_columns(table);
   if (table.headings.size() == table.label_columns) return {};

@@ -42,8 +42,8 @@ def simgrid() -> Iterator[Figure]:
         times = []
         for wiring in ("rail-optimized", "rail-only"):
             simulate(f"{folder}/{wiring}", calibration, "--job", GPT3_STEP,
-                     "--set", "trials=1", "--iterations", "2", "--with", "latency=1us", "--with",
-                     "overhead=0s", "--fabric",
+                     "--set=trials=1", "--set=paths=disjoint", "--iterations", "2", "--with",
+                     "latency=1us", "--with", "overhead=0s", "--fabric",
                      f"{wiring}:hosts=64,nics=8,radix=64,rate=400Gbps,in-host=450GBps")
             [arm] = json.loads(output_of([CROSSTALK, "validate", "--from", "simgrid",
                                           f"{folder}/{wiring}", "--json"]))["arms"]

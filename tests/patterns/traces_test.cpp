@@ -93,6 +93,7 @@ TEST(Aicb, GroupsFollowMegatronsOrderAndTimedComputeCounts) {
       "8))\"\nCommType.all_reduce;CommGroup.tp_group;4;64\n"
       "CommType.isend;CommGroup.pp_group;2;32\nCommType.irecv;CommGroup.pp_group;2;32\n");
   std::vector<std::tuple<int, int, std::int64_t>> calls;
+  calls.reserve(trace.calls.size());
   for (const TracedCall& call : trace.calls)
     calls.emplace_back(call.ranks, call.stride, call.issued_ns);
   EXPECT_THAT(calls,

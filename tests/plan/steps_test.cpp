@@ -128,9 +128,11 @@ TEST(DisjointPaths, CrossesTheSpinesWhereEachRailHasOneLeaf) {
 }
 
 /// The model's times together, over those of the same jobs run message by message.
-std::vector<double> model_over_messages(const std::string& fabric, const Foreseen& run, LinkBehaviour links, double length_s) {
+std::vector<double> model_over_messages(const std::string& fabric, const Foreseen& run,
+                                        LinkBehaviour links, double length_s) {
   links.payload_share = run.times().payload_share;
-  std::vector<double> ratios = simulate_messages(run.plan.arms[0].jobs, SimulatedCluster(fabric).view, links, length_s);
+  std::vector<double> ratios =
+      simulate_messages(run.plan.arms[0].jobs, SimulatedCluster(fabric).view, links, length_s);
   for (std::size_t job = 0; job < ratios.size(); ++job) {
     const ExpectedTimes times = run.expected.arms[0].jobs[job].expected.value();
     ratios[job] = times.together_s.value_or(times.alone_s) / ratios[job];
@@ -143,8 +145,10 @@ TEST(ModelAtFullSize, MissesThreeJobsForBurstsLockstepAndQueues) {
   using testing::DoubleNear;
   const std::string fabric = "fat-tree:hosts=8,leaves=2,spines=1,rate=200Mbps";
   Foreseen run(fabric, {.scenario = "three-jobs", .sets = {"step_latency=30us"}});
-  EXPECT_THAT(model_over_messages(fabric, run, {}, 2), testing::Each(DoubleNear(1.18, 0.02))) << "flows run ahead of each other";
-  EXPECT_GT(model_over_messages(fabric, run, {.window = 65536}, 2)[0], 1.37) << "the ring has most in flight";
+  EXPECT_THAT(model_over_messages(fabric, run, {}, 2), testing::Each(DoubleNear(1.18, 0.02)))
+      << "flows run ahead of each other";
+  EXPECT_GT(model_over_messages(fabric, run, {.window = 65536}, 2)[0], 1.37)
+      << "the ring has most in flight";
   run.plan.arms[0].jobs = {run.plan.arms[0].jobs[1]};
   run.expected.arms[0].jobs = {run.expected.arms[0].jobs[1]};
   run.expected.arms[0].jobs[0].expected->together_s.reset();
@@ -154,7 +158,9 @@ TEST(ModelAtFullSize, MissesThreeJobsForBurstsLockstepAndQueues) {
 
 TEST(ModelAtFullSize, HasAStepBesideAnAllToAllRightWhereFlowsShareFairly) {
   const std::string fabric = "fat-tree:hosts=8,leaves=2,spines=1,rate=100Mbps";
-  const Foreseen run(fabric, {.jobs = {"training,schedule=1f1b,pp=2,dp=2,microbatches=4,step_time=600ms,pp_size=2MB,dp_size=3MB,buckets=4,ranks=0,4,5,1", "all-to-all,size=2MB,ranks=2,3,6,7"}});
+  const Foreseen run(fabric, {.jobs = {"training,schedule=1f1b,pp=2,dp=2,microbatches=4,step_time="
+                                       "600ms,pp_size=2MB,dp_size=3MB,buckets=4,ranks=0,4,5,1",
+                                       "all-to-all,size=2MB,ranks=2,3,6,7"}});
   EXPECT_THAT(model_over_messages(fabric, run, {}, 9), testing::Each(testing::DoubleNear(1, 0.02)));
   EXPECT_GT(model_over_messages(fabric, run, {.window = 131072}, 7)[0], 1.3);
 }

@@ -10,11 +10,17 @@ std::string step_chart(const std::string& title, const StepTimeline& timeline) {
   constexpr std::size_t most_lanes = 64;
   constexpr double row = 16;
   const std::size_t lanes = std::min(timeline.size(), most_lanes);
-  const Box box{150, 44, 350, row * static_cast<double>(lanes)};
+  std::vector<std::string> labels;
+  for (const TimelineLane& lane : timeline)
+    for (const TimelineLane::Span& span : lane.spans)
+      if (std::ranges::count(labels, span.label) == 0) labels.push_back(span.label);
+  const std::size_t legend_rows = (labels.size() + 2) / 3;
+  const Box box{150, 44 + 18 * static_cast<double>(legend_rows), 350,
+                row * static_cast<double>(lanes)};
   const Axis time = Axis::for_times("time in the step", 0, length_of(timeline), true);
   const auto x_of = [&](double at) { return box.left + box.width * time.place(at); };
   Svg svg(title, 520, box.bottom() + 64);
-  std::map<std::string, std::size_t> styles;
+  svg.legend(labels, false, 3);
   for (std::size_t index = 0; index < lanes; ++index) {
     const TimelineLane& lane = timeline[index];
     const double top = box.top + row * static_cast<double>(index);
@@ -27,10 +33,9 @@ std::string step_chart(const std::string& title, const StepTimeline& timeline) {
       if (x_of(span.end_s) < drawn_to + 0.5) continue;
       const double left = x_of(span.start_s);
       drawn_to = std::max(x_of(span.end_s), left + 0.5);
-      svg.rectangle(
-          {left, top + 2, std::max(drawn_to - left - 0.5, 0.5), row - 4},
-          series_style(styles.try_emplace(span.label, styles.size()).first->second).colour,
-          fmt::format("{}: {}", span.label, format_seconds(span.end_s - span.start_s)));
+      svg.rectangle({left, top + 2, std::max(drawn_to - left - 0.5, 0.5), row - 4},
+                    series_style(std::ranges::find(labels, span.label) - labels.begin()).colour,
+                    fmt::format("{}: {}", span.label, format_seconds(span.end_s - span.start_s)));
     }
   }
   for (const double tick : time.ticks())
