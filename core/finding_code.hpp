@@ -151,6 +151,7 @@ inline constexpr FindingCode log_cut_short{"log-cut-short"};
 inline constexpr FindingCode log_wrong_values{"log-wrong-values"};
 inline constexpr FindingCode log_rows_skipped{"log-rows-skipped"};
 inline constexpr FindingCode log_ranks_unknown{"log-ranks-unknown"};
+inline constexpr FindingCode log_hosts_differ{"log-hosts-differ"};
 
 }  // namespace codes
 

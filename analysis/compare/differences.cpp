@@ -29,8 +29,8 @@ void add_columns(Traits& traits, const std::string& prefix, const Row& row,
 }
 
 Traits traits_of(const Measurements& run) {
-  constexpr auto always_differ =
-      std::to_array<std::string_view>({"started", "command", "env.SLURM_JOB_ID", "log"});
+  constexpr auto always_differ = std::to_array<std::string_view>(
+      {"started", "command", "env.SLURM_JOB_ID", "log", "log_together"});
   const RecordHeader& header = run.header;
   Traits traits{{"origin", {std::string(run.origin())}},
                 {"ranks", {std::to_string(header.ranks.size())}}};

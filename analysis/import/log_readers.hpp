@@ -11,6 +11,12 @@ void read_nccl_text(const std::vector<std::string_view>& lines, const ImportHint
 void read_nccl_json(std::string_view text, const ImportHints& hints, ImportedLog& log);
 void read_osu(const std::vector<std::string_view>& lines, const ImportHints& hints,
               ImportedLog& log);
+void read_imb(const std::vector<std::string_view>& lines, const ImportHints& hints,
+              ImportedLog& log);
+void read_perftest(const std::vector<std::string_view>& lines, const ImportHints& hints,
+                   ImportedLog& log);
+/// Any tool's table, with a row for each iteration.
+void read_times_table(std::string_view text, const ImportHints& hints, ImportedLog& log);
 
 /// One run of nccl-tests, in either format.
 struct NcclRun {
@@ -31,6 +37,19 @@ void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log);
 
 /// A finite number that is not negative, and nothing else.
 std::optional<double> to_amount(std::string_view text);
+/// No message is larger.
+std::optional<std::int64_t> to_message_size(std::string_view text);
+/// Nothing for a time above a day, which is a timestamp or in another unit. At least 1.
+std::optional<std::int64_t> to_iteration_ns(double nanoseconds);
+/// `estimate` if it rounds to the number `printed`, which then has fewer digits; else that number.
+double with_more_digits(std::string_view printed, double estimate);
+
+/// Refuses a `--pattern` or `--ranks` that contradicts the log.
+void check_pattern_hint(const ImportHints& hints, const ImportedLog& log);
+void check_ranks_hint(const ImportHints& hints, int ranks, const std::string& origin);
+
+void note_failure(ImportedLog& log, const std::string& origin, std::string_view cause);
+void note_cut_short(ImportedLog& log, const std::string& origin);
 void note_skipped_row(ImportedLog& log, std::size_t line);
 void note_wrong_values(ImportedLog& log, const std::string& origin);
 

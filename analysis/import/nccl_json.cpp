@@ -1,5 +1,3 @@
-
-
 #include "analysis/import/log_readers.hpp"
 #include "analysis/render/json.hpp"
 #include "core/error.hpp"
@@ -14,6 +12,37 @@ namespace {
 double amount_at(const Json& object, const char* key) {
   const auto found = object.find(key);
   return found != object.end() && found->is_number() ? found->get<double>() : 0;
+}
+
+/// With -I, each iteration's time on its slowest GPU. The list includes those that -K skips.
+void add_iteration_times(const Json& per_iteration, const std::string& origin, LoggedTime& time) {
+  for (const Json& value : per_iteration.at("times_us")) {
+    const auto ns = value.is_number() ? to_iteration_ns(value.get<double>() * 1e3) : std::nullopt;
+    if (!ns)
+      throw InputError("{}: entry {} of times_us for size {} is not a valid time", origin,
+                       time.iteration_ns.size() + 1, time.size.value());
+    time.iteration_ns.push_back(*ns);
+  }
+  const double skipped = amount_at(per_iteration, "skipped_iterations");
+  if (skipped < 0 || skipped >= static_cast<double>(time.iteration_ns.size()))
+    throw InputError("{}: times_us for size {} has no iteration that counts", origin,
+                     time.size.value());
+  time.warmup_iterations = static_cast<std::size_t>(skipped);
+  time.iterations = std::ssize(time.iteration_ns);
+}
+
+void remark_on_iterations(const NcclRun& run, const Json& config, ImportedLog& log) {
+  for (const LoggedTime& time : run.times) {
+    if (time.iteration_ns.empty()) continue;
+    log.remarks.emplace("Each iteration's time is that of its slowest GPU.");
+    if (time.warmup_iterations > 0)
+      log.remarks.insert(
+          fmt::format("The figures leave out the first {} of each size (-K).",
+                      counted(static_cast<std::int64_t>(time.warmup_iterations), "iteration")));
+    if (const double group = amount_at(config, "aggregated_iterations"); group > 1)
+      log.remarks.insert(fmt::format(
+          "Each time is a mean of {:.0f} operations (-m), which hides the slowest ones.", group));
+  }
 }
 
 void add_result(const Json& result, NcclRun& run, std::int64_t iterations) {
@@ -36,6 +65,9 @@ void add_result(const Json& result, NcclRun& run, std::int64_t iterations) {
     run.has_wrong_values |= amount_at(*half, "nwrong") > 0;
     run.times.push_back(
         {size, time, result.value("actual_iterations", iterations), join(variant, " "), in_place});
+    if (const auto times = result.find(in_place ? "in_place_per_iter" : "out_of_place_per_iter");
+        times != result.end() && !times->is_null())
+      add_iteration_times(*times, run.origin, run.times.back());
   }
 }
 
@@ -72,7 +104,9 @@ void read_nccl_json(std::string_view text, const ImportHints& hints, ImportedLog
     const Json json = Json::parse(text);
     if (const double version = amount_at(json, "nccl_version"); version > 0)
       log.version = fmt::format("nccl-library={:.0f}", version);
-    add_nccl_run(read_run(json, log.file), hints, log);
+    NcclRun run = read_run(json, log.file);
+    remark_on_iterations(run, json.at("config"), log);
+    add_nccl_run(std::move(run), hints, log);
   } catch (const Json::parse_error& error) {
     // The library's own message would quote the text, which may be part of the environment.
     throw InputError(

@@ -9,18 +9,9 @@ namespace {
 
 void note_faults(const NcclRun& run, ImportedLog& log) {
   if (!run.failure.empty())
-    log.notes.push_back({codes::log_run_failed,
-                         Severity::error,
-                         {Subject::other(run.origin)},
-                         fmt::format("The run at {} failed: {}", run.origin, run.failure)});
+    note_failure(log, run.origin, run.failure);
   else if (!run.is_finished)
-    log.notes.push_back(
-        {codes::log_cut_short,
-         Severity::warning,
-         {Subject::other(run.origin)},
-         fmt::format(
-             "The run at {} stops before its last lines, so it hung, was killed or was cut off.",
-             run.origin)});
+    note_cut_short(log, run.origin);
   if (run.has_wrong_values) note_wrong_values(log, run.origin);
 }
 
@@ -39,8 +30,7 @@ void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log) {
   if (run.hosts.empty())
     throw InputError("{}: the log does not list its ranks; pass --ranks N", run.origin);
   const auto ranks = static_cast<int>(run.hosts.size());
-  if (hints.ranks.value_or(ranks) != ranks)
-    throw InputError("{}: the log lists {} ranks; leave out --ranks", run.origin, ranks);
+  check_ranks_hint(hints, ranks, run.origin);
 
   // The two bandwidths are printed to two decimals, or to fewer from 1,000 up.
   const bool has_ratio = run.best_algbw > 0;

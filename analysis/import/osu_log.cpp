@@ -160,14 +160,7 @@ void read_osu(const std::vector<std::string_view>& lines, const ImportHints& hin
               ImportedLog& log) {
   OsuText reader(hints, log);
   for (std::size_t i = 0; i < lines.size(); ++i) reader.read(lines[i], i + 1);
-  for (const LoggedRun& run : log.runs) {
-    const bool agrees = hints.pattern == run.pattern ||
-                        (find_collective(hints.pattern) != nullptr &&
-                         find_collective(hints.pattern) == find_collective(run.pattern));
-    if (!hints.pattern.empty() && !agrees)
-      throw InputError("{}: the log is of {}, not {}; leave out --pattern", log.file, run.pattern,
-                       hints.pattern);
-  }
+  check_pattern_hint(hints, log);
 }
 
 }  // namespace crosstalk

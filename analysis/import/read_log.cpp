@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "analysis/import/log_readers.hpp"
 #include "core/error.hpp"
@@ -20,58 +20,60 @@ std::string_view without_prefix(std::string_view line) {
   return is_label ? trim(line.substr(word.size())) : line;
 }
 
-bool has_line(const std::vector<std::string_view>& lines, std::string_view clue) {
-  return std::ranges::any_of(
-      lines, [&](std::string_view line) { return line.find(clue) != std::string_view::npos; });
+struct TextFormat {
+  const char* tool;
+  const char* library;
+  std::array<std::string_view, 2> clues;  ///< either of which only its logs hold
+  void (*read)(const std::vector<std::string_view>&, const ImportHints&, ImportedLog&);
+};
+
+constexpr TextFormat nccl_tests{"nccl-tests", "nccl", {"# nThread", "busbw"}, read_nccl_text};
+constexpr std::array text_formats{
+    TextFormat{"OSU", "mpi", {"# OSU ", "# OSU "}, read_osu}, nccl_tests,
+    TextFormat{"IMB", "mpi", {"# Benchmarking ", "#repetitions"}, read_imb},
+    TextFormat{"perftest", "verbs", {"#iterations", "Dual-port"}, read_perftest}};
+
+const TextFormat* text_format_of(std::string_view text, const std::string& file) {
+  const TextFormat* found = nullptr;
+  for (const TextFormat& format : text_formats) {
+    if (std::ranges::none_of(format.clues, [&](std::string_view clue) {
+          return text.find(clue) != std::string_view::npos;
+        }))
+      continue;
+    if (found != nullptr)
+      throw InputError("{} holds output of both {} and {}; import them separately", file,
+                       found->tool, format.tool);
+    found = &format;
+  }
+  return found;
+}
+
+void read_any_format(std::string_view text, const ImportHints& hints, ImportedLog& log) {
+  const bool is_json = trim(text).starts_with('{');
+  // A table's own headings may be a log's words, such as busbw.
+  const TextFormat* format =
+      is_json || hints.column.empty() ? text_format_of(text, log.file) : nullptr;
+  if (format == nullptr && !is_json) return read_times_table(text, hints, log);
+
+  const TextFormat& source = format != nullptr ? *format : nccl_tests;
+  log.tool = source.tool;
+  log.library = source.library;
+  if (hints.size || !hints.column.empty() || !hints.unit.empty())
+    throw InputError(
+        "{} is read as a log of {}, which gives its own sizes and units; leave out --column, "
+        "--unit and --size",
+        log.file, log.tool);
+  if (format == nullptr) return read_nccl_json(text, hints, log);
+  std::vector<std::string_view> lines = split(text, '\n');
+  std::ranges::transform(lines, lines.begin(), without_prefix);
+  format->read(lines, hints, log);
 }
 
 }  // namespace
 
-std::optional<double> to_amount(std::string_view text) {
-  const auto number = to_real(text);
-  return number >= 0 && number < 1e15 ? number : std::nullopt;
-}
-
-void note_skipped_row(ImportedLog& log, std::size_t line) {
-  const std::string place = fmt::format("{}:{}", log.file, line);
-  auto note = std::ranges::find(log.notes, codes::log_rows_skipped, &Finding::code);
-  if (note == log.notes.end())
-    note = log.notes.insert(note, {codes::log_rows_skipped, Severity::warning});
-  note->subjects.push_back(Subject::other(place));
-  note->summary =
-      fmt::format("Skipped {} with no readable time, starting at {}.",
-                  counted(std::ssize(note->subjects), "row"), note->subjects.front().name);
-}
-
-void note_wrong_values(ImportedLog& log, const std::string& origin) {
-  log.notes.push_back(
-      {codes::log_wrong_values,
-       Severity::error,
-       {Subject::other(origin)},
-       fmt::format("The run at {} delivered wrong values, so do not trust its times.", origin)});
-}
-
 ImportedLog read_log(std::string_view text, const std::string& file, const ImportHints& hints) {
-  std::vector<std::string_view> lines = split(text, '\n');
-  std::ranges::transform(lines, lines.begin(), without_prefix);
-  const bool is_osu = has_line(lines, "# OSU ");
-  const bool is_nccl = has_line(lines, "# nThread") || has_line(lines, "busbw");
-  ImportedLog log{
-      .file = file, .tool = is_osu ? "OSU" : "nccl-tests", .library = is_osu ? "mpi" : "nccl"};
-  if (is_osu && is_nccl)
-    throw InputError("{} holds output of both OSU and nccl-tests; import them separately", file);
-  if (is_osu)
-    read_osu(lines, hints, log);
-  else if (trim(text).starts_with('{') && !is_nccl)
-    read_nccl_json(text, hints, log);
-  else if (is_nccl)
-    read_nccl_text(lines, hints, log);
-  else
-    throw InputError(
-        "{} is not the output of nccl-tests or of an OSU benchmark; keep its header lines, which "
-        "begin with #",
-        file);
-
+  ImportedLog log{.file = file};
+  read_any_format(text, hints, log);
   std::erase_if(log.runs, [](const LoggedRun& run) { return run.times.empty(); });
   if (log.runs.empty())
     throw InputError("{} has no times to import. {}", file,

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 #include <set>
+#include <utility>
 
 #include "analysis/import/import.hpp"
+#include "analysis/stats/measurements.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
@@ -16,10 +19,34 @@ namespace {
 
 using Hosts = std::vector<std::string>;
 
+std::string names_of_files(std::vector<std::string> files) {
+  for (std::string& file : files) file = std::filesystem::path(file).filename().string();
+  return join(files);
+}
+
+/// A log gives only lengths, so the iterations are laid end to end from 0.
+void append_iterations(RecordWriter& writer, const WindowRow& window, const LoggedTime& time) {
+  constexpr std::size_t batch = 1 << 16;
+  std::vector<IterationRow> rows;
+  std::int64_t start_ns = 0;
+  for (std::size_t i = 0; i < time.iteration_ns.size(); ++i) {
+    rows.push_back({.phase = window.phase,
+                    .job = window.job,
+                    .rank = every_rank,
+                    .counted = i >= time.warmup_iterations,
+                    .iteration = static_cast<std::int64_t>(i),
+                    .start_ns = start_ns,
+                    .end_ns = start_ns + time.iteration_ns[i]});
+    start_ns = rows.back().end_ns;
+    if (rows.size() == batch) writer.append(std::exchange(rows, {}));
+  }
+  writer.append(rows);
+}
+
 class RecordBuilder {
  public:
-  explicit RecordBuilder(const ImportedLog& log) : log_(log) {
-    for (const LoggedRun& run : log.runs) {
+  explicit RecordBuilder(const ImportedRuns& runs) : log_(runs.log) {
+    for (const LoggedRun& run : log_.runs) {
       add_ranks(run.hosts);
       hosts_of_pattern_[run.pattern].insert(run.hosts);
       for (const LoggedTime& time : run.times) {
@@ -29,17 +56,18 @@ class RecordBuilder {
     }
     for (auto& [size, arm] : arm_of_size_) {
       arm = static_cast<int>(header.arms.size());
-      header.arms.push_back({.name = fmt::format("size={}", size)});
+      header.arms.push_back({.name = size ? fmt::format("size={}", *size) : "default"});
     }
-    for (const LoggedRun& run : log.runs)
+    for (const LoggedRun& run : log_.runs)
       for (const LoggedTime& time : run.times) add_time(run, time);
     header.planned_phases = std::ssize(phases);
-    add_facts();
+    add_facts(runs);
   }
 
   RecordHeader header;
   std::vector<PhaseRow> phases;
   std::vector<WindowRow> windows;
+  std::vector<const LoggedTime*> times;  ///< of each window
 
  private:
   void add_ranks(const Hosts& hosts) {
@@ -60,9 +88,12 @@ class RecordBuilder {
     // A name says only what tells the job from the log's others.
     std::string variant = variants_of_pattern_[run.pattern].size() > 1 ? ' ' + time.variant : "";
     if (time.in_place) variant += " in-place";
-    std::string name = run.pattern + variant;
+    std::string name = (run.pattern == not_known ? "job" : run.pattern) + variant;
     if (hosts_of_pattern_[run.pattern].size() > 1)
-      name += " on ranks " + ranks_of_hosts_[run.hosts];
+      name += run.hosts.empty() || !run.hosts.front().empty()
+                  ? " on ranks " + ranks_of_hosts_[run.hosts]
+                  : " on " + counted(std::ssize(run.hosts), "rank");
+    const std::int64_t size = time.size.value_or(0);
     const int arm = arm_of_size_[time.size];
     const auto [job, is_new] = job_rows_.try_emplace({arm, name}, header.jobs.size());
     if (is_new)
@@ -70,35 +101,53 @@ class RecordBuilder {
           {.arm = arm,
            .name = name,
            .pattern = run.pattern,
-           .size = time.size,
+           .size = size,
            .ranks = ranks_of_hosts_[run.hosts],
            .transport = log_.library,
            .bus_factor = run.bus_factor,
-           .work = describe_work(run.pattern, std::ssize(run.hosts), time.size, {}, {},
+           .work = describe_work(run.pattern, std::ssize(run.hosts), size, {}, {},
                                  run.pattern.find("reduce") != std::string::npos) +
                    variant,
            .protocol = std::string(name_of(Protocol::library))});
-    windows.push_back({.phase = static_cast<int>(phases.size()),
-                       .job = job->second,
-                       .iterations = time.iterations,
-                       .average_ns = time.microseconds * 1e3});
-    phases.push_back({arm, trials_of_job_[job->second]++, "alone", job->second});
+    WindowRow& window = windows.emplace_back(WindowRow{.phase = static_cast<int>(phases.size()),
+                                                       .job = job->second,
+                                                       .iterations = time.iterations});
+    if (time.iteration_ns.empty()) window.average_ns = time.microseconds * 1e3;
+    check_total(time);
+    times.push_back(&time);
+    const int trial = trials_of_job_[{job->second, run.together}]++;
+    phases.push_back(run.together ? PhaseRow{arm, trial, "together"}
+                                  : PhaseRow{arm, trial, "alone", job->second});
   }
 
-  void add_facts() {
+  /// Beyond this, the record's clock would overflow.
+  void check_total(const LoggedTime& time) const {
+    constexpr double ten_years_ns = 3650 * 86400e9;
+    if (std::accumulate(time.iteration_ns.begin(), time.iteration_ns.end(), 0.0) > ten_years_ns)
+      throw InputError("{}: one run's times add up to over ten years; check their unit", log_.file);
+  }
+
+  void add_facts(const ImportedRuns& runs) {
     std::set<std::string> variants;
     for (const auto& [pattern, own] : variants_of_pattern_) variants.insert(own.begin(), own.end());
     header.about = {{"imported", log_.tool},
-                    {"log", std::filesystem::path(log_.file).filename().string()},
+                    {"log", names_of_files(runs.files_alone)},
                     {"benchmark_version", log_.version},
                     {"data_types", join({variants.begin(), variants.end()})}};
+    if (!runs.files_together.empty())
+      header.about.push_back({"log_together", names_of_files(runs.files_together)});
+    if (!log_.remarks.empty())
+      header.about.push_back({"remarks", join({log_.remarks.begin(), log_.remarks.end()}, " ")});
+    if (arm_of_size_.contains(std::nullopt)) header.about.push_back({"size", not_known});
     std::vector<Finding> notes = log_.notes;
     if (ranks_of_hosts_.contains({})) {
-      header.about.push_back({"ranks", "unknown"});
-      notes.push_back(
-          {.code = codes::log_ranks_unknown,
-           .summary = "The log does not say how many ranks ran, so there is no bus bandwidth.",
-           .advice = "Import it with --ranks N."});
+      header.about.push_back({"ranks", not_known});
+      // Without a size, the ranks would give no bandwidth either.
+      if (!arm_of_size_.contains(std::nullopt))
+        notes.push_back(
+            {.code = codes::log_ranks_unknown,
+             .summary = "The log does not say how many ranks ran, so there is no bus bandwidth.",
+             .advice = "Import it with --ranks N."});
     }
     for (const Finding& note : notes) header.notes.push_back(note_of(note));
   }
@@ -107,18 +156,21 @@ class RecordBuilder {
   std::map<Hosts, std::string> ranks_of_hosts_;
   std::map<std::string, std::set<Hosts>> hosts_of_pattern_;
   std::map<std::string, std::set<std::string>> variants_of_pattern_;
-  std::map<std::int64_t, int> arm_of_size_;
+  std::map<std::optional<std::int64_t>, int> arm_of_size_;
   std::map<std::pair<int, std::string>, int> job_rows_;
-  std::map<int, int> trials_of_job_;
+  std::map<std::pair<int, bool>, int> trials_of_job_;  ///< alone, and together
 };
 
 }  // namespace
 
-void write_imported(const ImportedLog& log, const std::filesystem::path& path, Existing existing) {
-  const RecordBuilder record(log);
+void write_imported(const ImportedRuns& runs, const std::filesystem::path& path,
+                    Existing existing) {
+  const RecordBuilder record(runs);
   RecordWriter writer(path, record.header, existing);
   writer.append(record.phases);
   writer.append(record.windows);
+  for (std::size_t i = 0; i < record.windows.size(); ++i)
+    append_iterations(writer, record.windows[i], *record.times[i]);
   writer.commit_phase();
   writer.finish();
 }

@@ -43,7 +43,8 @@ std::string csv_report(const Summary& summary) {
         const bool is_together = kind == "together";
         text += fmt::format(
             "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", csv_text_cell(arm.name),
-            csv_text_cell(job.row->name), kind, csv_text_cell(job.row->pattern), job.row->size,
+            csv_text_cell(job.row->name), kind, csv_text_cell(job.row->pattern),
+            knows_size(summary.run.header) ? std::to_string(job.row->size) : "",
             knows_ranks(summary.run.header) ? std::to_string(job.ranks->size()) : "",
             csv_text_cell(job.row->transport),
             phases.figures && phases.iterations == 0 ? "" : std::to_string(phases.iterations),

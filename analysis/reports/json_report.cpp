@@ -94,7 +94,7 @@ Json to_json(const JobSummary& job, const RecordHeader& header) {
   return {
       {"name", job.row->name},
       {"pattern", job.row->pattern},
-      {"size", job.row->size},
+      {"size", knows_size(header) ? Json(job.row->size) : Json()},
       {"ranks", knows_ranks(header) ? Json(*job.ranks) : Json()},
       {"transport", job.row->transport},
       {"paths", job.row->paths},

@@ -4,6 +4,7 @@
 #include "analysis/render/text_table.hpp"
 #include "analysis/reports/reports.hpp"
 #include "analysis/stats/sweeps.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -55,6 +56,8 @@ std::string row_of(const SweepPoint& point, bool was_checked) {
 }  // namespace
 
 std::string nccl_tests_report(const Summary& summary) {
+  if (!knows_size(summary.run.header))
+    throw InputError("the layout of nccl-tests needs a size; import the times again with --size");
   std::string text;
   for (const Sweep& sweep : size_sweeps(summary)) {
     text += header_of(summary, sweep);

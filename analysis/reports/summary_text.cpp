@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/reports/imported_text.hpp"
 #include "analysis/reports/verdict/recorded_verdict.hpp"
-#include "analysis/stats/sweeps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -57,24 +57,6 @@ std::optional<std::string> describe_gain(const Summary& summary, const std::stri
   return describe_change(
       gain, {"faster", "lower in speed", "gain"},
       fmt::format("with {} against {}", chosen->name, summary.arms.front().name));
-}
-
-/// For each job of a log's size sweep, its best bandwidth.
-std::vector<std::string> describe_peaks(const Summary& summary) {
-  std::vector<std::string> sentences;
-  for (const Sweep& sweep : size_sweeps(summary)) {
-    const SweepPoint& peak = *std::ranges::max_element(sweep.points, {}, &SweepPoint::bandwidth);
-    const Figures& figures = *peak.figures;
-    sentences.push_back(
-        peak.bandwidth() > 0
-            ? fmt::format("{} reaches {} {} at {}, by the log's averages.", sweep.name,
-                          figures.bus_bandwidth ? "a bus bandwidth of" : "a bandwidth of",
-                          format_bandwidth(peak.bandwidth()), format_size(peak.job->row->size))
-            : fmt::format("{} takes {}, by the log's average.", sweep.name,
-                          format_seconds(figures.mean)));
-  }
-  if (sentences.empty()) sentences.emplace_back("The log gave no times.");
-  return sentences;
 }
 
 /// The policy, and how the paths were learnt.
@@ -162,7 +144,7 @@ std::vector<std::string> result_sentences(const Summary& summary) {
 }
 
 std::vector<std::string> answer_sentences(const Summary& summary) {
-  if (summary.run.is_imported()) return describe_peaks(summary);
+  if (summary.run.is_imported()) return imported_sentences(summary);
   constexpr std::size_t most_sentences = 6;
   std::vector<std::string> sentences = result_sentences(summary);
   const RecordHeader& header = summary.run.header;
@@ -182,9 +164,7 @@ std::string describe_setting(const Summary& summary) {
   const RecordHeader& header = summary.run.header;
   std::set<std::string_view> hosts;
   for (const RankRow& rank : header.ranks) hosts.insert(rank.host);
-  if (summary.run.is_imported())
-    return fmt::format("Imported from {}, a log of {}. Every time is an average.",
-                       header.fact("log"), header.fact("imported"));
+  if (summary.run.is_imported()) return describe_import(summary);
   const std::string fabric = header.fact("fabric");
   const std::string trials = header.fact("trials");
   return fmt::format(
@@ -228,15 +208,21 @@ TextTable figures_table(const Summary& summary) {
         any_rough |= phases.figures && phases.p99_is_rough();
       });
     }
-  if (summary.run.header.jobs.size() == summary.arms.size() || summary.run.is_imported())
+  const bool is_imported = summary.run.is_imported();
+  const bool is_only_alone = is_imported ? !has_phases_together(summary)
+                                         : summary.run.header.jobs.size() == summary.arms.size();
+  if (is_only_alone)
     for (const auto* heading : {"slowdown (95%)", "at p99"}) table.drop_column(heading);
   if (summary.arms.size() == 1) table.drop_column("arm");
   if (std::ranges::none_of(summary.run.header.jobs,
                            [](const JobRow& job) { return job.expected_alone_s.has_value(); }))
     table.drop_column("expected");
   if (!any_gain) table.drop_column("gain (95%)");
-  if (summary.run.is_imported())
-    for (const auto* heading : {"phase", "p50", "p99"}) table.drop_column(heading);
+  if (is_imported && is_only_alone) table.drop_column("phase");
+  if (is_imported && !has_iteration_times(summary)) {
+    for (const auto* heading : {"p50", "p99"}) table.drop_column(heading);
+    if (!is_only_alone) table.drop_column("at p99");
+  }
   if (any_rough) table.footnotes.emplace_back("~ marks a rough p99, from under 100 iterations.");
   return table;
 }

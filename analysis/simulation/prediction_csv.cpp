@@ -4,6 +4,7 @@
 
 #include "analysis/simulation/prediction.hpp"
 #include "core/csv.hpp"
+#include "core/decimal_comma.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -33,12 +34,9 @@ class CsvReader {
                          header->cells[i]);
     header_ = header->cells;
     rows_.erase(rows_.begin(), header + 1);
-    // Only a number such as 0,5 or 12,25 shows that a comma is not there to group thousands.
     for (const CsvRow& row : rows_)
-      for (const auto name : figure_columns) {
-        const auto parts = split(cell(row, name), ',');
-        has_decimal_commas_ |= parts.size() == 2 && (parts[0] == "0" || parts[1].size() != 3);
-      }
+      for (const auto name : figure_columns)
+        has_decimal_commas_ |= shows_decimal_comma(cell(row, name));
   }
 
   Prediction read() {
@@ -69,11 +67,8 @@ class CsvReader {
   }
 
   [[nodiscard]] std::optional<double> number(const CsvRow& row, std::string_view name) const {
-    std::string text(cell(row, name));
-    if (text.empty()) return std::nullopt;
-    if (has_decimal_commas_ && text.find('.') == std::string::npos)
-      std::ranges::replace(text, ',', '.');
-    const auto value = to_real(text);
+    if (cell(row, name).empty()) return std::nullopt;
+    const auto value = cell_to_real(cell(row, name), has_decimal_commas_);
     if (!value || *value < 0 || *value > 1e9 || (*value == 0 && name != "pauses"))
       throw InputError("{}: '{}' is not a plain number above zero, such as 0.125", name,
                        cell(row, name));

@@ -196,13 +196,15 @@ class PhaseFolds {
     record_.require(phase < std::ssize(run_.trials) && run_.trials[phase].contains(job),
                     "an iteration belongs to no window");
     static const std::vector<int> whole_job{every_rank};
-    const bool is_summary = rank == every_rank && run_.trials[phase][job].window.summarised == true;
+    const bool is_summary =
+        rank == every_rank && (is_imported_ || run_.trials[phase][job].window.summarised == true);
     return folds_.try_emplace(job, record_, is_summary ? whole_job : run_.job_ranks[job])
         .first->second;
   }
 
   const RecordReader& record_;
   Measurements& run_;
+  bool is_imported_ = run_.is_imported();
   int phase_ = 0;
   std::map<int, IterationFold> folds_;  ///< by job
 };

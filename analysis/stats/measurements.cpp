@@ -116,7 +116,7 @@ Measurements read_measurements(const RecordReader& record) {
   read_jobs(record, run);
   read_phases(record, run);
   add_iterations(record, run);
-  read_rank_totals(record, run);
+  if (!run.is_imported()) read_rank_totals(record, run);
   read_paths(record, run);
   read_sending(record, run);
   for (auto& [window, timeline] : read_timelines(record, run.job_ranks))

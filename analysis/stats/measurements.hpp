@@ -104,7 +104,7 @@ struct Measurements {
   std::map<std::string, PlacePeak> longest_pauses_s;  ///< by place, where one lasted long
   std::map<std::string, PlacePeak> fullest_buffers;   ///< by place, as a share
 
-  /// From another benchmark's log, which gives only averages.
+  /// From another tool's output, which gives averages, or the whole job's time in each iteration.
   [[nodiscard]] bool is_imported() const { return !header.fact("imported").empty(); }
   /// "measured", "emulated" or "imported".
   [[nodiscard]] std::string_view origin() const {
@@ -112,8 +112,13 @@ struct Measurements {
   }
 };
 
+/// In an imported record, in place of what neither the log nor the user said.
+inline constexpr const char* not_known = "unknown";
+
 /// Some logs do not say how many ranks ran, and their records hold one that stands for all.
-inline bool knows_ranks(const RecordHeader& header) { return header.fact("ranks") != "unknown"; }
+inline bool knows_ranks(const RecordHeader& header) { return header.fact("ranks") != not_known; }
+/// Nor need a table of times have a size, and its job's is then 0.
+inline bool knows_size(const RecordHeader& header) { return header.fact("size") != not_known; }
 
 Measurements read_measurements(const RecordReader& record);
 

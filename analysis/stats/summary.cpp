@@ -9,7 +9,8 @@
 namespace crosstalk {
 namespace {
 
-void complete_summary(PhaseSummary& summary, const JobRow& job, std::optional<double> expected) {
+void complete_summary(PhaseSummary& summary, const JobRow& job, std::optional<double> expected,
+                      bool has_size) {
   summary.expected = expected;
   std::vector<double>& means = summary.trial_means;
   bool has_times = false;
@@ -36,7 +37,7 @@ void complete_summary(PhaseSummary& summary, const JobRow& job, std::optional<do
     figures.p99 = static_cast<double>(summary.distribution.quantile(0.99)) * 1e-9;
   }
   // A step has many sizes, and its transfer holds its compute.
-  if (figures.mean_transfer > 0 && !job.step_ideal_ns) {
+  if (has_size && figures.mean_transfer > 0 && !job.step_ideal_ns) {
     figures.algorithm_bandwidth = static_cast<double>(job.size) / figures.mean_transfer;
     if (job.bus_factor) figures.bus_bandwidth = *figures.algorithm_bandwidth * *job.bus_factor;
   }
@@ -62,6 +63,13 @@ std::optional<Estimate> ratio_of(const std::optional<PhaseSummary>& top,
   }
   if (tops.empty()) return std::nullopt;
   return paired_ratio(tops, bottoms);
+}
+
+/// Another tool's runs are not in pairs, and there may be more of one kind.
+std::optional<Estimate> imported_slowdown(const JobSummary& job) {
+  if (!job.alone || !job.together || !job.alone->figures || !job.together->figures)
+    return std::nullopt;
+  return independent_ratio(job.together->trial_means, job.alone->trial_means);
 }
 
 void add_gain(JobSummary& job, const ArmSummary& arm, const ArmSummary& baseline) {
@@ -149,13 +157,15 @@ std::vector<JobSummary> summarize_jobs(const Measurements& run) {
       if (!summary) summary = PhaseSummary{};
       summary->trials[run.phases[phase].trial] = &trial;
     }
+  const bool has_size = knows_size(run.header);
   const auto balances = uplink_balances(run);
   for (JobSummary& job : jobs) {
     if (job.alone) job.alone->balance = mean_balance(*job.alone, balances);
     if (job.together) job.together->balance = mean_balance(*job.together, balances);
-    if (job.alone) complete_summary(*job.alone, *job.row, job.row->expected_alone_s);
-    if (job.together) complete_summary(*job.together, *job.row, job.row->expected_together_s);
-    job.slowdown = ratio_of(job.together, job.alone);
+    if (job.alone) complete_summary(*job.alone, *job.row, job.row->expected_alone_s, has_size);
+    if (job.together)
+      complete_summary(*job.together, *job.row, job.row->expected_together_s, has_size);
+    job.slowdown = run.is_imported() ? imported_slowdown(job) : ratio_of(job.together, job.alone);
     if (job.slowdown && job.alone->figures->p99 > 0 && job.together->figures->p99)
       job.slowdown_p99 = *job.together->figures->p99 / *job.alone->figures->p99;
   }

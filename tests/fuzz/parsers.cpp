@@ -107,7 +107,7 @@ std::map<std::string, Parser> list_parsers() {
          load_files("./f,./t", {{"./f", cables}, {"./t", text}});
        }},
       {"faults", [](Text text) { apply_faults(*small_cluster().fabric, lines_of(text)); }},
-      {"log", [](Text text) { read_log(text, "log", {}); }},
+      {"times", [](Text text) { read_log(text, "t.csv", {.column = "time_us"}); }},
       {"nccl-conf", read_nccl_conf},
       {"switches",
        [](Text text) { judge_ports(parse_port_counts(text), {small_cluster().fabric.get()}); }},
@@ -117,6 +117,8 @@ std::map<std::string, Parser> list_parsers() {
        [output = read_seed("htsim/output.txt")](Text text) { read_export("htsim", text, output); }},
       {"dcb", [](Text text) { parse_dcb_reply(std::as_bytes(std::span(text))); }}};
   if (CROSSTALK_HAS_PROTOBUF != 0) parsers["chakra"] = replay_trace;
+  for (const char* tool : {"log", "imb", "perftest"})
+    parsers[tool] = [](Text text) { read_log(text, "log", {}); };
   for (const char* simulator : {"simgrid", "htsim", "ns3", "astra-sim", "goal"})
     parsers[simulator] = [simulator, manifest = read_seed("manifest/manifest.json")](Text text) {
       read_export(simulator, manifest, text);

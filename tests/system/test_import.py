@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from benchmarks.launch import CROSSTALK
+from benchmarks.launch import CROSSTALK, ROOT
 from harness import SAMPLES, ask, call, codes_of, measure, mpirun, needs_samples, refusal_of, table
 
 pytestmark = pytest.mark.quick
 
 LOGS = SAMPLES / "results"
+SEEDS = ROOT / "tests/fuzz/seeds"
 NUMBER = r" +([\d.]+(?:e\+\d+)?)"
 # Size, and then time and both bandwidths, out of place and in place.
 NCCL_ROW = re.compile(rf"(\d+) +\d+ +[a-z]\w+(?: +[a-z]+)?(?: +-?\d+)?{NUMBER * 3} +\S+"
@@ -84,3 +85,81 @@ def test_nccl_tests_json_is_read_without_its_environment():
     [(size, alone)] = rows_of(imported("log.json"))
     assert (size, alone["mean_s"], alone["busbw_GBps"]) == approx((1 << 20, 1e-3, 1.573), 1e-3)
     assert "secret" not in str(table("about", "log.h5")) + str(table("inputs", "log.h5"))
+
+
+def jobs_of(result):
+    return {(job["name"], job["size"]): job["alone"]
+            for arm in result["arms"] for job in arm["jobs"]}
+
+
+def edited(seed, old, new):
+    text = (SEEDS / seed).read_text()
+    assert old in text
+    Path("edited.log").write_text(text.replace(old, new))
+    return "edited.log"
+
+
+def test_imb_gives_the_slowest_ranks_time_for_the_whole_buffer():
+    result = imported(SEEDS / "imb/mpi1.log")
+    jobs = jobs_of(result)
+    assert {key: alone["mean_s"] * 1e6 for key, alone in jobs.items()} == approx({
+        ("pingpong", 0): 2.5, ("pingpong", 1 << 20): 100,
+        ("mpi:alltoall on 2 ranks", 2 << 20): 100, ("mpi:alltoall on 4 ranks", 4 << 20): 200,
+        ("mpi:reduce-scatter", 16384): 8, ("imb:multi-bcast group 0", 4096): 2,
+        ("imb:multi-bcast group 1", 4096): 4, ("imb:uniband", 4 << 20): 41943.04,
+        ("mpi:barrier", 0): 3})
+    assert jobs["pingpong", 1 << 20]["busbw_GBps"] == approx(20.97152)
+    assert jobs["mpi:alltoall on 4 ranks", 4 << 20]["busbw_GBps"] == approx(3 * 2**20 / 200e3)
+    [skipped] = result["findings"]
+    assert skipped["code"] == "log-rows-skipped" and "mpi1.log:22" in skipped["summary"]
+
+
+def test_an_older_imb_printed_the_whole_vector_of_reduce_scatter():
+    log = edited("imb/mpi1.log", "2021.7", "2018 Update 1")
+    assert ("mpi:reduce-scatter", 4096) in jobs_of(imported(log))
+
+
+@pytest.mark.parametrize("unit, bytes_per_second", [
+    ("MB/sec", 2**20), ("MiB/sec", 2**20), ("Gb/sec", 1e9 / 8)])
+def test_perftests_bandwidth_is_in_its_own_units(unit, bytes_per_second):
+    result = imported(edited("perftest/write_bw.log", "MB/sec", unit))
+    alone = jobs_of(result)["perftest:write_bw", 65536]
+    assert alone["algbw_GBps"] == approx(10000 * bytes_per_second / 1e9)
+    assert not result["findings"]
+
+
+def test_perftests_rows_of_one_size_are_one_run():
+    log = edited("perftest/write_bw.log", " 2          5000             8.00               7.63",
+                 " 65536 2500 0.00 5000.00")
+    [alone] = jobs_of(imported(log)).values()
+    assert (alone["trials"], alone["algbw_GBps"]) == (1, approx(7500 * 2**20 / 1e9))
+
+
+def test_perftests_latency_has_quantiles_only_where_it_lists_its_iterations():
+    jobs = jobs_of(imported(SEEDS / "perftest/send_lat.log"))
+    average, listed = jobs["perftest:send_lat", 2], jobs["perftest:send_lat", 4]
+    assert (average["mean_s"], average["p50_s"]) == (approx(1.25e-6), None)
+    assert (listed["mean_s"], listed["p50_s"], listed["p99_s"]) == approx((4e-6, 3e-6, 7e-6))
+
+
+@pytest.mark.parametrize("seed, old, new, code", [
+    ("imb/mpi1.log", "# All processes entering MPI_Finalize", "", "log-cut-short"),
+    ("imb/mpi1.log", "Msg/sec\n      4194304           10       100.00           24",
+     "Msg/sec defects\n 4194304 10 100.00 24 1.00", "log-wrong-values"),
+    ("perftest/write_bw.log", "0.160000\n-----", "0.160000\n Completion with error at client\n",
+     "log-run-failed"),
+    ("perftest/write_bw.log", "7.63", "nan", "log-rows-skipped")])
+def test_a_fault_in_a_log_is_a_finding(seed, old, new, code):
+    Path("log").write_text(Path(edited(seed, old, new)).read_text().rstrip("-\n"))
+    assert code in codes_of(imported("log"))
+
+
+@pytest.mark.parametrize("seed, old, new, cause", [
+    ("imb/mpi1.log", "MPI-1 part", "MPI-NBC part", ":2: this is IMB's MPI-NBC part"),
+    ("imb/mpi1.log", "Intel(R) MPI Benchmarks", "", ":25: the size of Reduce_scatter changed"),
+    ("perftest/write_bw.log", "RDMA_Write BW Test", "", ":7: this table does not say which test"),
+    ("perftest/write_bw.log", "MB/sec", "GB/sec", ":7: this table has no t_avg"),
+    ("perftest/send_lat.log", "#, usec", "#, cycles", ":7: its times are in cycles"),
+    ("log/nccl_iterations.json", "110.0", '"nan"', "entry 3 of times_us for size 1000000")])
+def test_a_log_that_would_be_misread_is_refused(seed, old, new, cause):
+    assert cause in refusal_of("import", edited(seed, old, new), "-o", "log.h5")

@@ -38,7 +38,8 @@ def lay_out_files(page, script):
     Path("build").symlink_to(BUILD)
     call([CROSSTALK, "fabric", RAILS if page.stem == "wirings" else FAT_TREE, "--toml",
           "cluster.toml"])
-    for seed in ("fabric/ibnetdiscover.txt", "tables/opensm-lfts.dump", "log/all_reduce.log"):
+    for seed in ("fabric/ibnetdiscover.txt", "tables/opensm-lfts.dump", "log/all_reduce.log",
+                 "log/nccl_iterations.json", "times/quiet.csv", "times/busy.csv"):
         shutil.copy(SEEDS / seed, ".")
     call([CROSSTALK, "fabric", "ibnetdiscover.txt", "--toml", "blueprint.toml"])
     Path("my.toml").write_text("".join(re.findall(r"```toml\n(.*?)```", page.read_text(), re.S)))

@@ -25,14 +25,21 @@ std::string chart_title(const Summary& summary, std::string_view subject, std::s
 
 std::string job_section(const Summary& summary, const ArmSummary& arm, const JobSummary& job) {
   const std::string subject = job.row->name + (summary.arms.size() > 1 ? ", " + arm.name : "");
-  std::string html =
-      "<section>" + element("h2", subject) + element("p", describe_job(*job.row), "aside");
+  std::string html = "<section>" + element("h2", subject);
   std::vector<Curve> curves{curve_of("alone", job.alone), curve_of("together", job.together)};
   if (!job.together) curves.pop_back();
+  const auto cdf = [&] {
+    return figure(cdf_chart(chart_title(summary, subject, "CDF of iteration times"), curves));
+  };
+  // Another tool's times have no ranks, no clock and no counters.
+  if (summary.run.is_imported())
+    return std::ranges::any_of(curves, has_times)
+               ? html + R"(<div class="charts">)" + cdf() + "</div></section>\n"
+               : "";
+  html += element("p", describe_job(*job.row), "aside");
   if (std::ranges::none_of(curves, has_times))
     return html + element("p", "It has no times to show.") + "</section>";
-  html += R"(<div class="charts">)";
-  html += figure(cdf_chart(chart_title(summary, subject, "CDF of iteration times"), curves));
+  html += R"(<div class="charts">)" + cdf();
   html += figure(rank_heat_map(chart_title(summary, subject, "transfer time by rank"), job));
   html += figure(
       timeline_chart(chart_title(summary, subject, "iterations and counters over time"), job));
@@ -149,8 +156,7 @@ std::string html_report(const Summary& summary) {
           as_html(verdict ? findings_beyond(*verdict, summary.findings) : summary.findings) +
           sweeps_section(summary) + gains_section(summary) + arms_section(summary);
   for (const ArmSummary& arm : summary.arms)
-    for (const JobSummary& job : arm.jobs)
-      if (!summary.run.is_imported()) html += job_section(summary, arm, job);
+    for (const JobSummary& job : arm.jobs) html += job_section(summary, arm, job);
   return whole_page(answer_sentences(summary),
                     html + fabric_section(summary, given, verdict.has_value()) +
                         about_section(summary.run.header));

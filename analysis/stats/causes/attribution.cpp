@@ -245,6 +245,7 @@ std::optional<Finding> attribute(const Summary& summary, const ArmSummary& arm,
 }  // namespace
 
 std::vector<Finding> attribute_slowdowns(const Summary& summary) {
+  if (summary.run.is_imported()) return {};  // it has no paths and no counters
   RecordedLinks links(summary.run.header);
   std::vector<Finding> findings;
   for (const ArmSummary& arm : summary.arms)
