@@ -73,8 +73,11 @@ class TimesTable {
         heading.empty() ? "" : fmt::format("those of the column {}, ", heading), unit_.name));
     has_decimal_commas_ = std::ranges::any_of(
         rows_, [&](const CsvRow& row) { return shows_decimal_comma(cell_at(row, column_)); });
-    has_only_spaces_ =
-        split(text, '\n')[rows_.front().line - 1].find_first_of(",;\t|") == std::string_view::npos;
+    const auto lines = split(text, '\n');
+    const std::string_view first_line = lines[rows_.front().line - 1];
+    has_only_spaces_ = first_line.find_first_of(",;\t|") == std::string_view::npos;
+    if (first_line.find(';') != std::string_view::npos) check_points_are_decimal();
+    if (header_.cells.size() <= 1) note_empty_rows(lines);
     if (!text.ends_with('\n')) check_last_row();
   }
 
@@ -162,6 +165,32 @@ class TimesTable {
       throw InputError("{}: no header names the column '{}'", place_of(*numbers), name);
     const CsvRow& header = *std::prev(numbers);
     located(place_of(header), [&] { refuse_unknown("column", name, header.cells); });
+  }
+
+  /// A spreadsheet that separates cells with semicolons may group thousands with points.
+  void check_points_are_decimal() const {
+    const CsvRow* doubtful = nullptr;
+    for (const CsvRow& row : rows_) {
+      const auto parts = split(cell_at(row, column_), '.');
+      if (parts.size() != 2) continue;
+      if (parts[0] == "0" || parts[0].size() > 3 || parts[1].size() != 3) return;
+      if (doubtful == nullptr) doubtful = &row;
+    }
+    if (doubtful != nullptr)
+      throw InputError(
+          "{}: '{}' is ambiguous between semicolons; remove the point if it groups thousands, or "
+          "else separate the cells with commas",
+          place_of(*doubtful), cell_at(*doubtful, column_));
+  }
+
+  /// In a table of one column, an empty row may be a time that is missing.
+  void note_empty_rows(const std::vector<std::string_view>& lines) {
+    int next = header_.line + 1;
+    for (const CsvRow& row : rows_) {
+      for (; next < row.line; ++next)
+        if (!is_comment(lines[next - 1])) note_skipped_row(log_, next);
+      next = row.line + 1;
+    }
   }
 
   /// A number that lost its last digits would still read as one.

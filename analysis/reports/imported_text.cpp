@@ -15,11 +15,14 @@ std::vector<std::string> describe_peaks(const Summary& summary) {
   for (const Sweep& sweep : size_sweeps(summary)) {
     const SweepPoint& peak = *std::ranges::max_element(sweep.points, {}, &SweepPoint::bandwidth);
     const Figures& figures = *peak.figures;
+    // One size may be a test of latency, whose bandwidth says little.
+    const std::string time = sweep.points.size() > 1 ? "" : ", in " + format_seconds(figures.mean);
     sentences.push_back(
         peak.bandwidth() > 0
-            ? fmt::format("{} reaches {} {} at {}, by the log's averages.", sweep.name,
+            ? fmt::format("{} reaches {} {} at {}{}, by the log's averages.", sweep.name,
                           figures.bus_bandwidth ? "a bus bandwidth of" : "a bandwidth of",
-                          format_bandwidth(peak.bandwidth()), format_size(peak.job->row->size))
+                          format_bandwidth(peak.bandwidth()), format_size(peak.job->row->size),
+                          time)
             : fmt::format("{} takes {}, by the log's average.", sweep.name,
                           format_seconds(figures.mean)));
   }
@@ -75,6 +78,25 @@ std::string describe_import(const Summary& summary) {
                      header.fact("imported"),
                      has_iteration_times(summary) ? "" : " Every time is an average.",
                      remarks.empty() ? "" : ' ' + remarks);
+}
+
+TextTable cdf_table(const Summary& summary) {
+  TextTable table{.headings = {"CDF of", "phase"}, .label_columns = 2};
+  if (!summary.run.is_imported()) return table;
+  for (const double share : cdf_shares)
+    table.headings.push_back(share == 0   ? "min"
+                             : share == 1 ? "max"
+                                          : fmt::format("p{:g}", 100 * share));
+  for (const ArmSummary& arm : summary.arms)
+    for (const JobSummary& job : arm.jobs)
+      job.for_each_kind([&](std::string_view kind, const PhaseSummary& phases) {
+        if (!phases.has_distribution()) return;
+        auto& row = table.rows.emplace_back();
+        row = {job.row->name + (summary.arms.size() > 1 ? ", " + arm.name : ""), std::string(kind)};
+        for (const double share : cdf_shares)
+          row.push_back(format_seconds(seconds(Duration(phases.distribution.quantile(share)))));
+      });
+  return table;
 }
 
 }  // namespace crosstalk

@@ -52,6 +52,15 @@ Json to_json(const StepTimeline& timeline) {
   return lanes;
 }
 
+Json cdf_json(const PhaseSummary& phases) {
+  if (!phases.has_distribution()) return nullptr;
+  Json points = Json::array();
+  for (const double share : cdf_shares)
+    points.push_back(
+        {{"share", share}, {"time_s", seconds(Duration(phases.distribution.quantile(share)))}});
+  return points;
+}
+
 Json to_json(const std::optional<PhaseSummary>& phases) {
   if (!phases) return nullptr;
   const auto& figures = phases->figures;
@@ -65,6 +74,7 @@ Json to_json(const std::optional<PhaseSummary>& phases) {
             {"p50_s", figure(&Figures::p50)},
             {"p99_s", figure(&Figures::p99)},
             {"p99_rough", phases->p99_is_rough()},
+            {"cdf", cdf_json(*phases)},
             {"transfer_s", figure(&Figures::mean_transfer)},
             {"exposed_s", figure(&Figures::exposed)},
             {"jct_ratio", figure(&Figures::jct_ratio)},

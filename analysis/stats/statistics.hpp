@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -32,6 +33,9 @@ Estimate independent_ratio(std::span<const double> top, std::span<const double> 
 
 /// A ratio as a change, whose zero means none.
 Estimate less_one(Estimate ratio);
+
+/// The points of a CDF that reports list.
+inline constexpr std::array cdf_shares{0.0, 0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 1.0};
 
 /// Times from several trials, each trial weighing the same however many it has. Pooling would
 /// favour the fast trials.

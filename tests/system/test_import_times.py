@@ -66,7 +66,10 @@ def test_one_run_of_each_gives_a_slowdown_with_no_interval_and_no_bandwidth():
     assert list(rows["end_ns"] - rows["start_ns"])[:4] == [410500, 420250, 431000, 418250]
     assert ">together<" in cdf_of("times.h5")
     text = call([CROSSTALK, "report", "times.h5"]).stdout
-    assert "Imported from quiet.csv" in text and "2.000" in text and "1.24 ms" in text
+    assert "Imported from quiet.csv" in text and "2.000" in text
+    assert re.search(r"together( +460 µs){4} +82\d µs +839 µs( +1.24 ms){3}\n", text)
+    cdf = {point["share"]: point["time_s"] * 1e6 for point in job["together"]["cdf"]}
+    assert (cdf[0], cdf[0.75], cdf[1]) == approx((460, 839.25, 1240.25))
     assert "--size" in refusal_of("report", "times.h5", "--nccl-tests")
 
 
@@ -131,6 +134,7 @@ def test_the_unit_comes_from_the_heading_or_the_flag(text, words, mean_s):
     ("i,t_s\n1,1760000000\n", "t_s", "t.csv:2: 1760000000 s is not from 1 ns to a day"),
     ("i;t_s\n1;1,234\n", "t_s", "t.csv:2: '1,234' is ambiguous"),
     ("i;t_s\n1;0,5\n2;1.234\n", "t_s", "t.csv:3: '1.234' is ambiguous"),
+    ("i;t_s\n1;987\n2;1.234\n", "t_s", "t.csv:3: '1.234' is ambiguous between semicolons"),
     ("i,t_s\n1,0,5\n", "t_s", "t.csv:2: the row has 3 cells and the header 2"),
     ("step no t_s bw\n1 2 3\n", "t_s", "t.csv:2: the row has 3 cells and the header 4"),
     ("i,t_s,bw\n1,0.25,3\n2,0.2", "t_s", "t.csv:3: the file ends in the middle"),
@@ -154,6 +158,11 @@ def test_a_bad_table_is_refused_with_its_line_and_cause(text, column, cause):
 def test_flags_and_files_that_do_not_agree_are_refused(words, cause):
     written("msg_size,time_us\n8,2\n")
     assert cause in refusal_of("import", *words, "-o", "t.h5")
+
+
+def test_a_gap_in_a_list_of_times_is_reported():
+    [gap] = imported("--alone", written('t_s\n2\n""\n4\n'))["findings"]
+    assert (gap["code"], gap["subjects"]) == ("log-rows-skipped", ["t.csv:3"])
 
 
 def test_nccl_tests_json_gives_its_iterations_without_the_skipped_ones():
