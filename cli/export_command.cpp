@@ -37,7 +37,10 @@ Experiment experiment_from(const ExportFlags& options) {
       throw InputError(
           "a record's jobs are as they ran, so --job, --set and --compare are for a scenario; "
           "--with sets the model");
-    return experiment_of(RecordReader(scenario.scenario), options.fabric);
+    const RecordReader record(scenario.scenario);
+    return record.header().fact("imported").empty()
+               ? experiment_of(record, options.fabric)
+               : imported_experiment(record.header(), cluster_on(options.fabric));
   }
   Experiment experiment{.cluster = cluster_on(options.fabric)};
   Inputs inputs;
@@ -80,14 +83,14 @@ Subcommand export_command() {
       .arguments =
           {{"source", &scenario.scenario, "FILE",
             "A record, a scenario file, or a shipped scenario"},
-           {"--to", &options->simulator, "SIMULATOR", "simgrid, htsim, ns3, astra-sim or goal",
-            true},
+           {"--to", &options->simulator, "SIMULATOR",
+            "simgrid, htsim, htsim-uec, ns3, astra-sim, astra-sim-ns3 or goal", true},
            {"-o,--output", &options->folder, "DIR", "A new folder", true},
            {"--fabric", &options->fabric, "FABRIC", "The fabric, in place of the record's"},
            {"--calibration", &options->calibration, "FILE",
             "A record of the calibration scenario, to fit the model to"},
            {"--with", &options->request.supplied, "KEY=VALUE",
-            "Supply mtu, buffer, pfc, ecn, latency, efficiency, overhead or in-host"},
+            "Supply a setting of the model, such as mtu, ecn, xoff, latency or in-host"},
            {"--iterations", &options->iterations, "N",
             "Iterations of the slowest job, after one warm-up (8)"},
            {"--trials", &options->trials, "N", "Export only the first N trials"},

@@ -146,6 +146,8 @@ inline constexpr FindingCode prediction_error{"prediction-error"};
 inline constexpr FindingCode nothing_scored{"nothing-scored"};
 inline constexpr FindingCode not_scored{"not-scored"};
 inline constexpr FindingCode used_to_fit{"used-to-fit"};
+inline constexpr FindingCode simulator_drops{"simulator-drops"};
+inline constexpr FindingCode unknown_column{"unknown-column"};
 inline constexpr FindingCode log_run_failed{"log-run-failed"};
 inline constexpr FindingCode log_cut_short{"log-cut-short"};
 inline constexpr FindingCode log_wrong_values{"log-wrong-values"};

@@ -7,7 +7,7 @@ namespace crosstalk {
 namespace {
 
 /// A port pauses above this, and resumes below half of it.
-double pause_threshold(Rate rate) { return 3 * burst_bytes(rate); }
+double pause_threshold(Rate rate) { return static_cast<double>(lab_congestion_control(rate).xoff); }
 
 std::uint64_t place_of(const Packet& packet, int node) {
   return Seed(packet.flow).with(node).bits();
@@ -17,11 +17,6 @@ std::uint64_t place_of(const Packet& packet, int node) {
 
 Duration time_for(double bytes, Rate rate) {
   return scaled(std::chrono::seconds(1), bytes / rate.bytes_per_second());
-}
-
-double burst_bytes(Rate rate) {
-  constexpr double burst_seconds = 250e-6;
-  return std::max<double>(32 * kibibyte, rate.bytes_per_second() * burst_seconds);
 }
 
 Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<LaneCounts> counts)
@@ -42,13 +37,12 @@ Lanes::Lanes(const FaultyFabric& built, const LabOptions& options, std::span<Lan
 /// TCP's marking is a step. RoCE's is DCQCN's ramp, which ends before a port would pause, and
 /// whose thresholds grow with a port's rate, as switches' are set to.
 double Lanes::marking_probability(const Lane& lane, double queued) const {
-  constexpr double top_of_ramp = 0.1;
   if (!options_.rdma) return queued > pause_threshold(lane.rate) / 2 ? 1 : 0;
-  const double unit = burst_bytes(host_rate_) *
-                      std::max(lane.rate.bits_per_second / host_rate_.bits_per_second, 1.0);
-  const double least = 1.5 * unit;
-  const double most = 2.5 * unit;
-  return queued > most ? 1 : top_of_ramp * (queued - least) / (most - least);
+  const CongestionControl ramp = lab_congestion_control(host_rate_);
+  const double scale = std::max(lane.rate.bits_per_second / host_rate_.bits_per_second, 1.0);
+  const double least = scale * static_cast<double>(ramp.kmin);
+  const double most = scale * static_cast<double>(ramp.kmax);
+  return queued > most ? 1 : ramp.pmax * (queued - least) / (most - least);
 }
 
 void Lanes::take(LinkDirection direction, Packet packet, Duration now) {

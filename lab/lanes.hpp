@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/congestion_control.hpp"
 #include "core/random.hpp"
 #include "lab/faults.hpp"
 #include "lab/options.hpp"
@@ -23,10 +24,6 @@ constexpr int class_of(std::uint8_t tos) { return tos >> 5; }
 inline constexpr double lab_class_floor = 0.05;
 
 Duration time_for(double bytes, Rate rate);
-
-/// What an idle link sends at once. It must hold a packet and a timer's slack, or the link falls
-/// short of its rate.
-double burst_bytes(Rate rate);
 
 /// What has happened on one direction of a link. Its receiver sends the pauses.
 struct LaneCounts {

@@ -70,7 +70,7 @@ class GraphScheduler {
     return {rank_ - rank_ / stream.stride % stream.degree * stream.stride, stream.degree,
             stream.stride};
   }
-  [[nodiscard]] int like_in(int stage) const {
+  [[nodiscard]] int peer_in(int stage) const {
     return rank_ + (stage - stage_) * graph_.stage_stride;
   }
 
@@ -126,7 +126,7 @@ class GraphScheduler {
   /// Whom this rank hears from on a chain or a send, if anyone.
   [[nodiscard]] std::optional<int> sender_on(const CommStream& stream) const {
     if (stream.kind == Kind::send)
-      return stream.to_stage == stage_ ? std::optional(like_in(stream.stage)) : std::nullopt;
+      return stream.to_stage == stage_ ? std::optional(peer_in(stream.stage)) : std::nullopt;
     return rank_ != group_of(stream).first ? std::optional(rank_ - stream.stride) : std::nullopt;
   }
 
@@ -136,7 +136,7 @@ class GraphScheduler {
     if (const auto sender = sender_on(stream))
       schedule_.receive(*sender, {lands_at, op.size}, {start});
     const bool sends = stream.kind == Kind::send;
-    const int next = sends ? like_in(stream.to_stage) : rank_ + stream.stride;
+    const int next = sends ? peer_in(stream.to_stage) : rank_ + stream.stride;
     if (next != (sends ? rank_ : group_of(stream).end()))
       schedule_.send(next, {0, op.size}, lands_at, {start});
   }

@@ -20,7 +20,7 @@ struct CommStream {
     dispatch,  ///< an all-to-all of a send buffer of that size
     combine,   ///< the same messages, in the opposite direction
     chain,     ///< each member but the last sends that size to the next
-    send,      ///< each rank sends that size to its like in `to_stage`
+    send,      ///< each rank sends that size to its peer in `to_stage`
   };
 
   std::string name;

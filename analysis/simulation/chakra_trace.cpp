@@ -50,21 +50,20 @@ chakra::Node node_for(const Operation& each, std::uint64_t id, int rank, int tag
 
 }  // namespace
 
-std::string chakra_trace(const SimCase& sim, int rank) {
-  const SimRank& own = sim.ranks[rank];
-  const int iterations = sim.jobs[own.job].iterations;
+std::string chakra_trace(const SimCase& sim, int rank, const std::vector<Operation>& operations) {
+  const int iterations = sim.job_of(rank).iterations;
   std::string trace;
   chakra::Metadata metadata;
   metadata.set_version("0.0.4");
   append(trace, metadata);
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    const std::uint64_t first = iteration * (own.operations.size() + 1);
+    const std::uint64_t first = iteration * (operations.size() + 1);
     chakra::Node compute = node_of(first, chakra::Node::COMPUTE, "compute");
-    compute.set_duration_us(std::llround(sim.compute_s(own, iteration) * 1e6));
-    for (std::size_t back = 1; iteration > 0 && back <= own.operations.size() + 1; ++back)
+    compute.set_duration_us(std::llround(sim.pause_s(rank, iteration) * 1e6));
+    for (std::size_t back = 1; iteration > 0 && back <= operations.size() + 1; ++back)
       compute.add_after(first - back);
     append(trace, compute);
-    for (std::uint64_t id = first; const Operation& each : own.operations) {
+    for (std::uint64_t id = first; const Operation& each : operations) {
       chakra::Node node = node_for(each, ++id, rank, each.number * iterations + iteration);
       node.add_after(first);
       for (const int awaited : each.after) node.add_after(first + 1 + awaited);

@@ -66,7 +66,8 @@ Job job_of(const RecordReader& record, const Measurements& run, int job_row,
   const std::vector<int>& ranks = run.job_ranks[job_row];
   const Cluster& cluster = experiment.cluster;
   record.require(ranks.size() > 1 && row.size > 0 && std::cmp_less_equal(row.size, largest_size) &&
-                     row.flows >= 1 && row.flows <= 128,
+                     row.flows >= 1 && row.flows <= 128 && row.qps.value_or(1) >= 1 &&
+                     row.qps <= 32,
                  "a job is impossible");
   Job job{
       .name = row.name,
@@ -84,7 +85,9 @@ Job job_of(const RecordReader& record, const Measurements& run, int job_row,
       .transport = {.traits = recorded_traits(row),
                     .paths = parse_paths(row.paths),
                     .flows = row.flows,
-                    .traffic_class = row.traffic_class},
+                    .traffic_class = row.traffic_class,
+                    .service_level = row.service_level,
+                    .qps = row.qps.value_or(1)},
       .gpus = row.gpus.value_or(1)};
   // Records without the column were made with many copies from any memory.
   job.workload.has_few_copies = row.in_host && row.memory != name_of(Memory::host);
@@ -127,10 +130,14 @@ void add_phases(const RecordReader& record, const Measurements& run, Experiment&
       if (!phase.job)
         experiment.start_offsets[{phase.arm, phase.trial}][job - first_row] =
             Duration(trial.window.start_offset_ns);
+      if (trial.has_mean() && trial.mean_s > 0)
+        experiment.mean_times_s[{index, job - first_row}] = trial.mean_s;
       const auto& counters = trial.counters;
       const auto grew = [&](const char* meaning) {
         return counters.contains(meaning) && counters.at(meaning).count > 0;
       };
+      for (const char* meaning : {"pause_frames_in", "transmit_wait"})
+        experiment.counts_pauses |= counters.contains(meaning) && counters.at(meaning).count;
       experiment.saw_pauses |= grew("pause_frames_in") || grew("transmit_wait");
       experiment.saw_marks |= grew("cnps_handled") || grew("ecn_marks_in");
     }
@@ -147,10 +154,9 @@ void add_phases(const RecordReader& record, const Measurements& run, Experiment&
 Experiment experiment_of(const RecordReader& record, const std::string& fabric) {
   const Measurements run = read_measurements(record);
   const RecordHeader& header = run.header;
-  if (run.is_imported())
-    throw InputError(
-        "an imported log does not say who sent what; export a scenario and a fabric instead");
-  Experiment experiment{.cluster = cluster_of(header, fabric), .run_id = record.run_id()};
+  Experiment experiment{.cluster = cluster_of(header, fabric),
+                        .run_id = record.run_id(),
+                        .is_emulated = header.emulated};
   experiment.plan.seed = to_integer(header.fact("seed")).value_or(1);
   for (const ArmRow& arm : header.arms) experiment.plan.arms.push_back({.name = arm.name});
   for (std::size_t index = 0; index < header.jobs.size(); ++index) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/simulation/manifest.hpp"
+#include "analysis/simulation/simulator.hpp"
 
 namespace crosstalk {
 

@@ -20,15 +20,14 @@ std::string action_of(const Operation& each, double seconds_per_unit) {
                      each.number, each.is_send ? "" : " cpu 1");
 }
 
-std::string block_of(const CaseExport& out, int index) {
-  const SimRank& rank = out.sim.ranks[index];
-  std::string text = fmt::format("rank {} {{\n", index);
-  for (int iteration = 0; iteration < out.sim.jobs[rank.job].iterations; ++iteration) {
-    text +=
-        fmt::format("c{}: calc {}\n", iteration,
-                    std::llround(out.sim.compute_s(rank, iteration) / out.key.seconds_per_unit));
-    for (std::size_t i = 0; i < rank.operations.size(); ++i) {
-      const Operation& each = rank.operations[i];
+std::string block_of(CaseExport& out, int rank) {
+  const std::vector<Operation> operations = out.operations(rank);
+  std::string text = fmt::format("rank {} {{\n", rank);
+  for (int iteration = 0; iteration < out.sim.job_of(rank).iterations; ++iteration) {
+    text += fmt::format("c{}: calc {}\n", iteration,
+                        std::llround(out.sim.pause_s(rank, iteration) / out.key.seconds_per_unit));
+    for (std::size_t i = 0; i < operations.size(); ++i) {
+      const Operation& each = operations[i];
       const std::string label = fmt::format("i{}m{}", iteration, i);
       text += fmt::format("{}: {}\n{} requires c{}\n", label,
                           action_of(each, out.key.seconds_per_unit), label, iteration);
@@ -40,27 +39,24 @@ std::string block_of(const CaseExport& out, int index) {
   return text + "}\n";
 }
 
-std::string write_goal(const CaseExport& out) {
+std::string write_goal(CaseExport& out) {
   // The gap between bytes is a whole number, so it becomes the unit of time.
-  const double unit =
-      1 / (out.one_host_rate("GOAL's LogGOP model").bytes_per_second() * out.model.efficiency);
+  const double unit = 1 / (out.one_host_rate().bytes_per_second() * out.model.efficiency);
   out.key.seconds_per_unit = unit;
   std::size_t links = 2;
-  for (const auto& path : out.sim.paths) links = std::max(links, path.second.size());
+  for (const Connection& each : out.sim.connections) links = std::max(links, each.path.size());
   const double latency = static_cast<double>(links) * out.model.link_latency_s / unit;
   if (std::max(latency, out.model.overhead_s / unit) > INT32_MAX)
     throw InputError("LogGOPSim cannot take so long a latency at this rate");
-  std::string text = fmt::format("num_ranks {}\n", out.sim.ranks.size());
-  for (int rank = 0; rank < std::ssize(out.sim.ranks); ++rank) text += block_of(out, rank);
-  out.write("schedule.goal", text);
+  out.append("schedule.goal", fmt::format("num_ranks {}\n", out.sim.ranks.size()));
+  for (int rank = 0; rank < std::ssize(out.sim.ranks); ++rank)
+    out.append("schedule.goal", block_of(out, rank));
   if (std::ssize(out.sim.ranks) > most_listed && out.key.jobs.size() > 1)
     for (CaseKey::Job& job : out.key.jobs)
       job.unscored_because = "above 16 ranks, LogGOPSim does not say when each job ended";
-  out.limits.insert(
-      {"It has no fabric: only NICs limit the traffic, inside hosts too, and jobs never contend.",
-       "All jobs start at once, and a signal is one byte.",
-       "It gives only totals, so only means are scored.",
-       "Its unit of time is one byte on a link, and `validate` scales that back."});
+  out.limits.insert({"It has no fabric: only NICs limit the traffic.", "A signal is one byte.",
+                     "It gives only totals, so only means are scored.",
+                     "Its unit of time is one byte on a link, and `validate` scales that back."});
   return fmt::format(
       "\"${{TXT2BIN:-txt2bin}}\" -i schedule.goal -o schedule.bin && \"${{LOGGOPSIM:-LogGOPSim}}\" "
       "-f schedule.bin -L {:.0f} -o {:.0f} -g 0 -G 1 -O 0 -S {} >output.txt",
@@ -85,6 +81,11 @@ std::vector<JobOutput> read_goal(const std::filesystem::path& folder, const Case
 
 }  // namespace
 
-const Simulator goal{"goal", write_goal, read_goal};
+const Simulator goal{
+    .name = "goal",
+    .holds = {Feature::compute, Feature::overlap, Feature::order, Feature::concurrent_sends},
+    .bytes_per_message = 170,
+    .write = write_goal,
+    .read = read_goal};
 
 }  // namespace crosstalk

@@ -11,26 +11,27 @@ namespace crosstalk {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model::Origin, name, value, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Job, name, work, first_rank, ranks, iterations,
-                                   unscored_because)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Flow, source, destination, job, iteration, size)
+                                   unscored_because, offset_s, meets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Flow, source, destination, job, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey, folder, arm, trial, together, jobs, flows,
-                                   flows_are_messages, seconds_per_unit)
+                                   flows_are_messages, seconds_per_unit, simulated_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, simulator, run_id, calibration_run_id,
                                    calibration_arms, settings, limits, cases)
 
 namespace {
 
 bool is_valid_case(const CaseKey& key) {
-  const auto has_size = [](const CaseKey::Job& job) {
-    return job.iterations > 0 && job.iterations < 1 << 25 && job.ranks > 0 &&
-           job.ranks <= most_ranks && job.first_rank >= 0 && job.first_rank <= most_ranks;
+  const auto is_job = [&](int job) { return job >= 0 && job < std::ssize(key.jobs); };
+  const auto has_size = [&](const CaseKey::Job& job) {
+    return std::ranges::all_of(job.meets, is_job) && job.iterations > 0 &&
+           job.iterations < 1 << 25 && job.ranks > 0 && job.ranks <= most_ranks &&
+           job.first_rank >= 0 && job.first_rank <= most_ranks;
   };
   const auto has_job = [&](const CaseKey::Flow& flow) {
-    return flow.job >= 0 && flow.job < std::ssize(key.jobs) && flow.iteration >= 0 &&
-           flow.iteration < key.jobs[flow.job].iterations;
+    return is_job(flow.job) && flow.count > 0;
   };
   return key.folder.find_first_of("/.") == std::string::npos && key.seconds_per_unit > 0 &&
-         !key.jobs.empty() && std::ranges::all_of(key.jobs, has_size) &&
+         key.simulated_share > 0 && !key.jobs.empty() && std::ranges::all_of(key.jobs, has_size) &&
          std::ranges::all_of(key.flows, has_job);
 }
 
@@ -52,7 +53,8 @@ Manifest read_manifest(const std::filesystem::path& folder) {
       throw InputError("{} has an impossible case; export again", path);
     return manifest;
   } catch (const nlohmann::json::exception& error) {
-    throw InputError("{} is not as `export` wrote it: {}", path, error.what());
+    throw InputError("{} is not as this version's `export` writes it; export again: {}", path,
+                     error.what());
   }
 }
 

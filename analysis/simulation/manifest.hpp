@@ -1,6 +1,10 @@
 #pragma once
 
-#include "analysis/simulation/simulator.hpp"
+#include <filesystem>
+#include <set>
+
+#include "analysis/simulation/case_key.hpp"
+#include "analysis/simulation/model.hpp"
 
 namespace crosstalk {
 

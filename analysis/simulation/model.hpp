@@ -6,6 +6,7 @@
 
 #include "analysis/simulation/calibration.hpp"
 #include "analysis/simulation/experiment.hpp"
+#include "core/congestion_control.hpp"
 
 namespace crosstalk {
 
@@ -15,6 +16,8 @@ struct Model {
   Bytes buffer = 0;  ///< of one switch port
   bool pfc = true;
   bool ecn = false;
+  CongestionControl congestion;
+  bool has_strict_priority = true;  ///< between traffic classes, which otherwise take turns
   double link_latency_s = 0;
   double efficiency = 1;
   double overhead_s = 0;

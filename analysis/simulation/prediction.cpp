@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -26,6 +27,20 @@ void count_iterations(const std::vector<double>& ends, double opens, double clos
   }
 }
 
+/// A total says nothing of when a job was slowed, so those that it meets must last about as long.
+bool outlasts_others(const CaseKey& key, const std::vector<JobOutput>& outputs, std::size_t job) {
+  constexpr double least_share_together = 0.8;
+  return std::ranges::any_of(key.jobs[job].meets, [&](int other) {
+    return outputs[other].total < least_share_together * outputs[job].total;
+  });
+}
+
+PredictedPhase& phase_of(Prediction& prediction, const CaseKey& key, const CaseKey::Job& job) {
+  PredictedPhase& phase = prediction.phases[{key.arm, job.name, key.together}];
+  phase.work = job.work;
+  return phase;
+}
+
 void add_case(Prediction& prediction, const CaseKey& key, const std::vector<JobOutput>& outputs) {
   double opens = 0;
   double closes = HUGE_VAL;
@@ -36,9 +51,8 @@ void add_case(Prediction& prediction, const CaseKey& key, const std::vector<JobO
     }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const CaseKey::Job& job = key.jobs[i];
-    PredictedPhase& phase = prediction.phases[{key.arm, job.name, key.together}];
+    PredictedPhase& phase = phase_of(prediction, key, job);
     PredictedTrial& trial = phase.trials[key.trial];
-    phase.work = job.work;
     if (outputs[i].iteration_ends.empty())
       trial.mean_s = outputs[i].total / job.iterations;
     else
@@ -48,8 +62,32 @@ void add_case(Prediction& prediction, const CaseKey& key, const std::vector<JobO
     if (!trial.mean_s)
       phase.unscored_because =
           "none of its iterations overlapped the other jobs'; export more --iterations";
-    if (!job.unscored_because.empty()) phase.unscored_because = job.unscored_because;
+    if (outlasts_others(key, outputs, i))
+      phase.unscored_because =
+          "in the simulation it outlasted a job on its links by over a quarter, and only its total "
+          "is known";
   }
+}
+
+/// Senders that count on a lossless fabric recover badly or never, so the times mean nothing.
+bool has_drops(Prediction& prediction, const Simulator& simulator,
+               const std::filesystem::path& file) {
+  if (simulator.drop_line.empty()) return false;
+  const std::string text = read_output(file);
+  const auto drops = std::ranges::count_if(split(text, '\n'), [&](std::string_view line) {
+    return line.find(simulator.drop_line) != std::string_view::npos;
+  });
+  if (drops > 0)
+    prediction.findings.push_back(
+        {codes::simulator_drops,
+         Severity::error,
+         {Subject::other(file.string())},
+         fmt::format("{} tells of {} on a fabric that was exported as lossless.", file.string(),
+                     counted(drops, "dropped packet")),
+         "Check the simulator's PFC headroom, or export again with a larger --with latency= or "
+         "buffer=.",
+         {{"drops", static_cast<double>(drops)}}});
+  return drops > 0;
 }
 
 }  // namespace
@@ -59,8 +97,17 @@ Prediction read_prediction(const Simulator& simulator, const std::filesystem::pa
   if (prediction.manifest.simulator != simulator.name)
     throw InputError("{} was exported for {}, and not for {}", folder.string(),
                      prediction.manifest.simulator, simulator.name);
-  for (const CaseKey& key : prediction.manifest.cases)
-    add_case(prediction, key, simulator.read(folder / key.folder, key));
+  for (const CaseKey& key : prediction.manifest.cases) {
+    std::string unscored_because = key.jobs.front().unscored_because;
+    if (unscored_because.empty() &&
+        has_drops(prediction, simulator, folder / key.folder / "output.txt"))
+      unscored_because = "the simulator dropped packets";
+    if (unscored_because.empty())
+      add_case(prediction, key, simulator.read(folder / key.folder, key));
+    else
+      for (const CaseKey::Job& job : key.jobs)
+        phase_of(prediction, key, job).unscored_because = unscored_because;
+  }
   return prediction;
 }
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "analysis/simulation/manifest.hpp"
+#include "analysis/simulation/simulator.hpp"
+#include "core/finding.hpp"
 
 namespace crosstalk {
 
@@ -34,6 +36,7 @@ struct PredictedPhase {
 struct Prediction {
   std::map<PhaseName, PredictedPhase> phases;
   Manifest manifest;  ///< for a CSV, only the simulator's name
+  std::vector<Finding> findings;
 };
 
 /// An export's folder after its `run.sh`.

@@ -13,6 +13,12 @@ namespace {
 
 constexpr auto figure_columns =
     std::to_array<std::string_view>({"iteration_s", "mean_s", "flow_s", "pauses"});
+constexpr auto label_columns = std::to_array<std::string_view>({"arm", "job", "phase", "trial"});
+
+/// A record's table of phases has `kind` for what is `phase` here.
+std::string column_named(const std::string& heading) {
+  return lower(heading) == "kind" ? "phase" : lower(heading);
+}
 
 class CsvReader {
  public:
@@ -29,9 +35,10 @@ class CsvReader {
           "trial too",
           file);
     for (std::size_t i = 0; i < header->cells.size(); ++i)
-      if (!header->cells[i].empty() && !columns_.try_emplace(lower(header->cells[i]), i).second)
+      if (!header->cells[i].empty() &&
+          !columns_.try_emplace(column_named(header->cells[i]), i).second)
         throw InputError("{}:{}: the column {} is there twice", file, header->line,
-                         header->cells[i]);
+                         column_named(header->cells[i]));
     header_ = header->cells;
     rows_.erase(rows_.begin(), header + 1);
     for (const CsvRow& row : rows_)
@@ -40,7 +47,7 @@ class CsvReader {
   }
 
   Prediction read() {
-    Prediction prediction;
+    Prediction prediction{.findings = unknown_columns()};
     for (const CsvRow& row : rows_)
       if (row.cells != header_)
         located(fmt::format("{}:{}", file_, row.line), [&] { add(row, prediction); });
@@ -59,6 +66,22 @@ class CsvReader {
   }
 
  private:
+  /// Rows that differ only in such a column are pooled, which its author may not have meant.
+  [[nodiscard]] std::vector<Finding> unknown_columns() const {
+    std::vector<Finding> findings;
+    for (const auto& [name, index] : columns_)
+      if (std::ranges::count(figure_columns, name) + std::ranges::count(label_columns, name) == 0)
+        findings.push_back(
+            {codes::unknown_column,
+             Severity::warning,
+             {Subject::other(header_[index])},
+             fmt::format(
+                 "{} has columns that were not read, so rows that differ only in them are pooled.",
+                 file_),
+             "Rows are told apart by arm, job, phase and trial."});
+    return findings;
+  }
+
   [[nodiscard]] std::string_view cell(const CsvRow& row, std::string_view name) const {
     const auto column = columns_.find(std::string(name));
     return column != columns_.end() && column->second < row.cells.size()

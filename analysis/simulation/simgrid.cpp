@@ -1,134 +1,127 @@
 #include <algorithm>
 
-#include "analysis/simulation/simulator.hpp"
+#include "analysis/simulation/simgrid_platform.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
 
-/// Each direction of a link is one of SimGrid's, and each pair has its route spelt out.
-std::string platform_of(const CaseExport& out) {
-  const SimCase& sim = out.sim;
-  std::string hosts;
-  std::map<std::string, std::string> links;
-  std::string routes;
-  const auto use = [&](const std::string& id, double bytes_per_second, double latency_s) {
-    links.try_emplace(
-        id, fmt::format("<link id=\"{}\" bandwidth=\"{:.0f}Bps\" latency=\"{:.12f}s\"/>\n", id,
-                        bytes_per_second, latency_s));
-    routes += fmt::format("<link_ctn id=\"{}\"/>", id);
-  };
-  for (int rank = 0; rank < std::ssize(sim.ranks); ++rank) {
-    hosts += fmt::format("<host id=\"r{}\" speed=\"1Gf\"/>\n", rank);
-    for (const Operation& each : sim.ranks[rank].operations) {
-      if (!each.is_send || each.number > 0) continue;
-      routes += fmt::format(R"(<route src="r{}" dst="r{}" symmetrical="NO">)", rank, each.peer);
-      const auto path = sim.paths.find({rank, each.peer});
-      if (path == sim.paths.end())
-        use(fmt::format("inside{}", rank), out.model.in_host_rate.bytes_per_second(),
-            out.model.link_latency_s);
-      for (const LinkDirection direction : path == sim.paths.end() ? Path{} : path->second)
-        use(fmt::format("link{}{}", direction.link(), direction.up_or_down()),
-            out.fabric.links[direction.link()]
-                    .rate.value_or(out.model.in_host_rate)
-                    .bytes_per_second() *
-                out.model.efficiency,
-            out.model.link_latency_s);
-      routes += "</route>\n";
+/// One iteration of a rank and of its relays, as lines of SimGrid's replay.
+class SimgridIteration {
+ public:
+  SimgridIteration(const SimCase& sim, const SimgridPlatform& platform, int rank,
+                   const std::vector<Operation>& operations)
+      : sim_(sim),
+        platform_(platform),
+        rank_(rank),
+        operations_(operations),
+        has_ended_(operations.size()),
+        lines_(sim.job_of(rank).lanes()),
+        relayed_(lines_.size()) {
+    for (int index = 0; index < std::ssize(operations); ++index) {
+      for (const int awaited : operations[index].after) end(awaited, true);
+      begin(index);
     }
+    for (int index = 0; index < std::ssize(operations); ++index) end(index, false);
+    // The rank's only waitall is how the iteration's end is found in the log.
+    lines_[0] += fmt::format("{} waitall\n", rank);
   }
-  for (const auto& link : links) hosts += link.second;
-  return "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM "
-         "\"https://simgrid.org/simgrid.dtd\">\n<platform version=\"4.1\"><zone id=\"fabric\" "
-         "routing=\"Full\">\n" +
-         hosts + routes + "</zone></platform>\n";
-}
 
-/// It ends in its only waitall, which is how its end is found in the log.
-std::string iteration_of(int rank, const std::vector<Operation>& operations) {
-  std::string text;
-  std::vector<bool> has_ended(operations.size());
-  for (const Operation& each : operations) {
-    if (each.size > INT32_MAX)
-      throw InputError("SimGrid's replay takes messages under 2 GiB, and one has {}",
-                       format_size(each.size));
-    for (const int index : each.after) {
-      const Operation& awaited = operations[index];
-      if (!has_ended[index])
-        text += fmt::format("{} wait {} {} {}\n", rank, awaited.is_send ? rank : awaited.peer,
-                            awaited.is_send ? awaited.peer : rank, awaited.number);
-      has_ended[index] = true;
-    }
+  [[nodiscard]] std::string of_lane(int lane) const { return lines_[lane] + relayed_[lane]; }
+
+ private:
+  [[nodiscard]] int lanes_of(const Operation& each) const {
+    return sim_.ranks[each.peer].host == sim_.ranks[rank_].host
+               ? 1
+               : static_cast<int>(std::clamp<Bytes>(each.size, 1, lines_.size()));
+  }
+
+  void begin(int index) {
+    const Operation& each = operations_[index];
     if (each.computes()) {
-      text += fmt::format("{} sleep {:.9f}\n", rank, each.compute_s);
-      has_ended[&each - operations.data()] = true;
-      continue;
+      lines_[0] += fmt::format("{} sleep {:.9f}\n", rank_, each.compute_s);
+      has_ended_[index] = true;
+      return;
     }
-    text += fmt::format("{} {} {} {} {} 6\n", rank, each.is_send ? "isend" : "irecv", each.peer,
-                        each.number, each.size);
+    const int lanes = lanes_of(each);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Bytes size = Range{0, each.size}.part(lane, lanes).size;
+      const int receiver = platform_.process_of(each.is_send ? each.peer : rank_, lane);
+      if (each.is_send) {
+        lines_[0] += fmt::format("{} isend {} {} {} 6\n", rank_, receiver, each.number, size);
+        continue;
+      }
+      lines_[lane] += fmt::format("{} irecv {} {} {} 6\n", receiver, each.peer, each.number, size);
+      if (lane > 0) lines_[0] += fmt::format("{} irecv {} {} 0 6\n", rank_, receiver, index);
+    }
   }
-  return text + fmt::format("{} waitall\n", rank);
-}
 
-/// Whether a collective is to go on while its ranks compute, which one thread cannot replay.
-bool overlaps_collectives(const SimJob& job) {
-  const auto& graph = job.job->workload.graph;
-  if (!graph || graph->ideal_length() == Duration::zero()) return false;
-  const auto length = [&](const GraphOp& op) {
-    return op.is_call() ? (graph->streams[op.stream].kind == CommStream::Kind::send ? 0.0 : 1e-6)
-                        : seconds(op.length);
-  };
-  const std::vector<double> ends = graph->ends(length);
-  std::vector<double> computes_until(graph->stages);
-  std::vector<double> calls_until(graph->stages);
-  for (std::size_t i = 0; i < ends.size(); ++i) {
-    const GraphOp& op = graph->ops[i];
-    if (length(op) == 0) continue;
-    if (ends[i] - length(op) + 1e-7 < (op.is_call() ? computes_until : calls_until)[op.stage])
-      return true;
-    (op.is_call() ? calls_until : computes_until)[op.stage] = ends[i];
+  /// A relay waits in its rank's order, so that it holds up nothing that the rank would not.
+  void end(int index, bool rank_waits) {
+    if (has_ended_[index]) return;
+    has_ended_[index] = true;
+    const Operation& each = operations_[index];
+    const auto wait = [&](int process, int from, int to, int tag) {
+      return fmt::format("{} wait {} {} {}\n", process, from, to, tag);
+    };
+    for (int lane = 0; lane < lanes_of(each); ++lane) {
+      const int receiver = platform_.process_of(each.is_send ? each.peer : rank_, lane);
+      const bool is_relayed = !each.is_send && lane > 0;
+      if (is_relayed)
+        relayed_[lane] += wait(receiver, each.peer, receiver, each.number) +
+                          fmt::format("{} send {} {} 0 6\n", receiver, rank_, index);
+      if (rank_waits)
+        lines_[0] += is_relayed
+                         ? wait(rank_, receiver, rank_, index)
+                         : wait(rank_, each.is_send ? rank_ : each.peer, receiver, each.number);
+    }
   }
-  return false;
-}
 
-std::string write_simgrid(const CaseExport& out) {
-  const SimCase& sim = out.sim;
-  out.write("platform.xml", platform_of(out));
-  std::string hosts;
-  std::string traces;
-  for (int rank = 0; rank < std::ssize(sim.ranks); ++rank) {
-    const SimJob& job = sim.jobs[sim.ranks[rank].job];
-    const std::string transfer = iteration_of(rank, sim.ranks[rank].operations);
-    std::string trace = fmt::format("{} init\n", rank);
+  const SimCase& sim_;
+  const SimgridPlatform& platform_;
+  int rank_;
+  const std::vector<Operation>& operations_;
+  std::vector<bool> has_ended_;
+  std::vector<std::string> lines_;    ///< by lane
+  std::vector<std::string> relayed_;  ///< what each relay does once it has posted its receives
+};
+
+void write_traces(CaseExport& out, SimgridPlatform& platform, int rank) {
+  const SimJob& job = out.sim.job_of(rank);
+  const std::vector<Operation> operations = out.operations(rank);
+  for (const Operation& each : operations)
+    if (each.is_send && each.number == 0) platform.add_routes(rank, each.peer);
+  const SimgridIteration lines(out.sim, platform, rank, operations);
+  for (int lane = 0; lane < job.lanes(); ++lane) {
+    const int process = platform.process_of(rank, lane);
+    const std::string transfer = lines.of_lane(lane);
+    std::string trace = fmt::format("{} init\n", process);
     for (int iteration = 0; iteration < job.iterations; ++iteration) {
-      const double pause =
-          sim.compute_s(sim.ranks[rank], iteration) + (iteration == 0 ? job.offset_s : 0);
+      const double pause = lane == 0 ? out.sim.pause_s(rank, iteration) : 0;
       trace += (pause > 0 ? fmt::format("{} sleep {:.9f}\n", rank, pause) : "") + transfer;
     }
-    out.write(fmt::format("rank{}.txt", rank), trace + fmt::format("{} finalize\n", rank));
-    hosts += fmt::format("r{}\n", rank);
-    traces += fmt::format("rank{}.txt\n", rank);
+    out.append(fmt::format("rank{}.txt", process), trace + fmt::format("{} finalize\n", process));
   }
-  out.write("hosts.txt", hosts);
-  out.write("traces.txt", traces);
-  out.limits.insert({"It is a model of flows: it has no packets, buffers, PFC or ECN.",
-                     "A pair of ranks has one path, that of its first flow."});
-  if (std::ranges::any_of(sim.jobs, overlaps_collectives)) {
-    out.limits.emplace("A rank has one thread, so its collectives stand still while it computes.");
-    for (CaseKey::Job& job : out.key.jobs)
-      job.unscored_because = "collectives that overlap compute were exported one after the other";
-  }
-  if (sim.has_drawn_paths)
-    out.limits.emplace(
-        "Some paths were not measured, and are picked at random from each trial's seed.");
+}
+
+std::string write_simgrid(CaseExport& out) {
+  SimgridPlatform platform(out);
+  for (int rank = 0; rank < std::ssize(out.sim.ranks); ++rank) write_traces(out, platform, rank);
+  platform.write();
+  std::string traces;
+  for (std::size_t process = 0; process < platform.hosts().size(); ++process)
+    traces += fmt::format("rank{}.txt\n", process);
+  out.append("hosts.txt", join(platform.hosts(), "\n") + '\n');
+  out.append("traces.txt", traces);
+  out.limits.emplace("It is a model of flows: it has no packets, buffers, PFC or ECN.");
   return fmt::format(
       "\"${{SMPIRUN:-smpirun}}\" -np {} -platform platform.xml -hostfile hosts.txt -replay "
       "traces.txt --cfg=network/model:CM02 --cfg=network/crosstraffic:0 "
       "--cfg=network/TCP-gamma:0 --cfg=smpi/ois:0:{:.12f}:0 --log=smpi_replay.thres:verbose "
       "--log=smpi_replay.fmt:%.9r%e%h%e%m%n 2>&1 | "
-      "grep -vE ' (isend|irecv|wait|sleep) ' >output.txt",
-      sim.ranks.size(), out.model.overhead_s);
+      "grep -vE ' (send|isend|irecv|wait|sleep) ' >output.txt",
+      platform.hosts().size(), out.model.overhead_s);
 }
 
 std::vector<JobOutput> read_simgrid(const std::filesystem::path& folder, const CaseKey& key) {
@@ -157,6 +150,13 @@ std::vector<JobOutput> read_simgrid(const std::filesystem::path& folder, const C
 
 }  // namespace
 
-const Simulator simgrid{"simgrid", write_simgrid, read_simgrid};
+const Simulator simgrid{
+    .name = "simgrid",
+    .holds = {Feature::compute, Feature::order, Feature::concurrent_sends, Feature::several_flows,
+              Feature::ecmp, Feature::chosen_paths, Feature::adaptive_routing, Feature::in_host,
+              Feature::shared_links},
+    .bytes_per_message = 70,
+    .write = write_simgrid,
+    .read = read_simgrid};
 
 }  // namespace crosstalk

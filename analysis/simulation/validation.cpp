@@ -104,6 +104,8 @@ class Scorer {
       if (trial->has_mean() &&
           (prediction_.manifest.run_id != run_id_ || predicted.trials.contains(number))) {
         means[0].push_back(trials.emplace_back(trial)->mean_s);
+        if (prediction_.manifest.run_id == run_id_)
+          score.trials[number] = {trial->mean_s, predicted.trials.at(number).mean_s.value()};
         if (!trial->sorted_ns.empty()) score.measured.add_trial(trial->sorted_ns);
       }
     bool has_times = measured.has_distribution();
@@ -136,16 +138,51 @@ class Scorer {
   std::map<std::pair<const JobRow*, bool>, const PredictedPhase*> predicted_;
 };
 
-void judge(Validation& result, std::optional<double> max_error) {
+/// The phases that `Gate::only` asks for.
+class PhaseChoice {
+ public:
+  PhaseChoice(const Summary& summary, const std::vector<std::string>& only) {
+    std::array<std::set<std::string>, 3> known{{{}, {}, {"alone", "together"}}};
+    for (const ArmSummary& arm : summary.arms) {
+      known[0].insert(arm.name);
+      for (const JobSummary& job : arm.jobs) known[1].insert(job.row->name);
+    }
+    for (const std::string& name : only) {
+      const auto* sort =
+          std::ranges::find_if(known, [&](const auto& names) { return names.contains(name); });
+      if (sort == known.end()) {
+        std::vector<std::string> all;
+        for (const auto& names : known) all.insert(all.end(), names.begin(), names.end());
+        refuse_unknown("arm, job or phase", name, all);
+      }
+      chosen_.at(sort - known.data()).insert(name);
+    }
+  }
+
+  [[nodiscard]] bool has(const std::array<std::string, 3>& arm_job_and_kind) const {
+    return std::ranges::equal(chosen_, arm_job_and_kind,
+                              [](const auto& names, const std::string& name) {
+                                return names.empty() || names.contains(name);
+                              });
+  }
+
+ private:
+  std::array<std::set<std::string>, 3> chosen_;
+};
+
+void judge(Validation& result, const Gate& gate) {
+  const std::optional<double> max_error = gate.max_error;
+  const PhaseChoice choice(result.summary, gate.only);
   std::optional<std::pair<double, std::string>> worst;
   int counted_phases = 0;
   const auto judge_phase = [&](const std::string& name, const PhaseScore& score) {
     if (!score.mean)
       return result.findings.push_back(
           {codes::not_scored,
-           Severity::warning,
+           max_error ? Severity::error : Severity::warning,
            {Subject::other(name)},
-           fmt::format("Some phases are not scored, because {}.", score.unscored_because)});
+           fmt::format("Some phases are not scored, because {}.", score.unscored_because),
+           max_error ? "Name the phases that --max-error is for with --only." : ""});
     if (score.used_to_fit)
       return result.findings.push_back(
           {codes::used_to_fit,
@@ -171,6 +208,7 @@ void judge(Validation& result, std::optional<double> max_error) {
   for (std::size_t arm = 0; arm < result.arms.size(); ++arm)
     for (const JobScore& job : result.arms[arm])
       job.for_each_kind([&](std::string_view kind, const PhaseScore& score) {
+        if (!choice.has({result.summary.arms[arm].name, job.row->name, std::string(kind)})) return;
         judge_phase(
             fmt::format("{} {}{}", job.row->name, kind,
                         result.arms.size() > 1 ? " with " + result.summary.arms[arm].name : ""),
@@ -193,9 +231,9 @@ void judge(Validation& result, std::optional<double> max_error) {
 }  // namespace
 
 Validation validate(const RecordReader& record, const Summary& summary,
-                    const Prediction& prediction, std::optional<double> max_error) {
+                    const Prediction& prediction, const Gate& gate) {
   const Scorer scorer(record, summary, prediction);
-  Validation result{summary, prediction};
+  Validation result{.summary = summary, .prediction = prediction, .findings = prediction.findings};
   for (const ArmSummary& arm : summary.arms) {
     std::vector<JobScore>& scores = result.arms.emplace_back();
     for (const JobSummary& job : arm.jobs) {
@@ -210,7 +248,7 @@ Validation validate(const RecordReader& record, const Summary& summary,
                                     : ratio_of(base->alone, score.alone, 1);
     }
   }
-  judge(result, max_error);
+  judge(result, gate);
   return result;
 }
 

@@ -26,6 +26,7 @@ struct PhaseScore {
   std::optional<bool> within_noise;  ///< the 95% interval of the measured mean holds the prediction
   std::optional<Scored> flow_time;   ///< the mean
   std::optional<Scored> pauses;      ///< in an iteration
+  std::map<int, Scored> trials;      ///< the means, where the export was of this very run
   Distribution measured;
   Distribution predicted;
 };
@@ -53,10 +54,17 @@ struct Validation {
   std::string answer;
 };
 
-/// With `max_error`, a mean that is further off is an error finding, and so is having none to
-/// score.
+/// What a validation is to check.
+struct Gate {
+  /// A mean that is further off is an error finding, and so is a phase that has no score.
+  std::optional<double> max_error;
+  /// Names of arms and jobs, `alone` and `together`. A phase is judged only if it has one of those
+  /// given of each sort.
+  std::vector<std::string> only;
+};
+
 Validation validate(const RecordReader& record, const Summary& summary,
-                    const Prediction& prediction, std::optional<double> max_error);
+                    const Prediction& prediction, const Gate& gate);
 
 std::string validation_text(const Validation& validation);
 std::string validation_json(const Validation& validation);

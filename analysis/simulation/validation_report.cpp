@@ -79,6 +79,9 @@ Json json_of(const std::optional<PhaseScore>& score) {
   Json json = score->mean
                   ? json_of(score->mean, "_s")
                   : Json{{"measured_s", nullptr}, {"predicted_s", nullptr}, {"error", nullptr}};
+  Json trials = Json::array();
+  for (const auto& [number, means] : score->trials)
+    trials.emplace_back(json_of(std::optional(means), "_s"))["trial"] = number;
   json.update(Json{{"within_noise", or_null(score->within_noise)},
                    {"p50", json_of(score->p50, "_s")},
                    {"p99", json_of(score->p99, "_s")},
@@ -86,6 +89,7 @@ Json json_of(const std::optional<PhaseScore>& score) {
                    {"wasserstein_s", or_null(score->wasserstein_s)},
                    {"flow_time", json_of(score->flow_time, "_s")},
                    {"pauses", json_of(score->pauses, "")},
+                   {"trials", std::move(trials)},
                    {"used_to_fit", score->used_to_fit},
                    {"unscored_because", score->mean ? Json() : Json(score->unscored_because)}});
   return json;

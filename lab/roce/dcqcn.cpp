@@ -3,27 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lab/lanes.hpp"
+#include "core/congestion_control.hpp"
 
 namespace crosstalk::roce {
 
-/// The paper's are for 40 Gb/s, where its 50 µs between CNPs carry 250 kB and a queue marks every
-/// packet from 200 kB. The lab's do so from 80 KiB, so its times and byte counter are 0.4 of those.
 DcqcnParameters dcqcn_parameters(Rate line_rate) {
   const double line = line_rate.bytes_per_second();
-  const double bytes_between_cnps = 3 * burst_bytes(line_rate);
-  const Duration cnp_interval = time_for(bytes_between_cnps, line_rate);
+  const CongestionControl lab = lab_congestion_control(line_rate);
+  const Duration timer = scaled(lab.cnp_interval, CongestionControl::timer_in_cnp_intervals);
   return {.line_rate = line,
-          .cnp_interval = cnp_interval,
-          .alpha_period = scaled(cnp_interval, 1.1),
-          .increase_period = scaled(cnp_interval, 1.1),
-          .increase_bytes = 40 * bytes_between_cnps,
-          .gain = 1.0 / 256,
-          .fast_recovery_steps = 5,
-          .additive_step = line / 1000,
-          .hyper_step = line / 100,
-          // On these timers, a flow that fell further would not recover within a window.
-          .least_rate = line / 20};
+          .cnp_interval = lab.cnp_interval,
+          .alpha_period = timer,
+          .increase_period = timer,
+          .increase_bytes = std::round(40 * line * seconds(lab.cnp_interval)),
+          .gain = CongestionControl::gain,
+          .fast_recovery_steps = CongestionControl::fast_recovery_steps,
+          .additive_step = line * CongestionControl::additive_share,
+          .hyper_step = line * CongestionControl::hyper_share,
+          .least_rate = line * lab.least_rate_share};
 }
 
 ReactionPoint::ReactionPoint(const DcqcnParameters& parameters)

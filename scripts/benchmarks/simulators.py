@@ -2,7 +2,7 @@
 import json
 import tempfile
 import time
-from typing import Iterator
+from typing import Any, Iterator
 
 from benchmarks.figure import Figure
 from benchmarks.launch import CROSSTALK, output_of, report_in_lab
@@ -13,6 +13,10 @@ CASES_IN_LAB = {
     "two rings on one uplink": ["ring-allreduce,size=1MiB,ranks=0,4",
                                 "ring-allreduce,size=1MiB,ranks=1,5"],
     "a 3-to-1 incast": ["incast,size=1MiB,ranks=0-3"]}
+EIGHT_HOSTS = "fat-tree:hosts=8,leaves=2,rate=50Mbps,spines="
+RDMA = ("--rdma",)
+PIPELINED_STEP = ("training,pp=4,dp=2,microbatches=8,buckets=1,step_time=300ms,pp_size=1MB,"
+                  "dp_size=500KB")
 GPT3_STEP = ("training,parameters=175B,layers=96,hidden=12288,sequence=2048,tp=8,pp=8,dp=8,"
              "tp_size=560MB")
 
@@ -23,6 +27,19 @@ def simulate(folder: str, calibration: str, *words: str) -> None:
     output_of([f"{folder}/run.sh"])
 
 
+def scores_of(record: str, calibration: str, *words: str) -> Any:
+    """The arms of SimGrid's validation."""
+    with tempfile.TemporaryDirectory() as folder:
+        simulate(folder, calibration, record, *words)
+        return json.loads(output_of([CROSSTALK, "validate", record, "--from", "simgrid", folder,
+                                     "--json"]))["arms"]
+
+
+def error_figure(name: str, phase: Any) -> Figure:
+    return Figure(f"SimGrid's error, {name}", phase["error"], -0.1, 0.1,
+                  f"{1e3 * phase['predicted_s']:.1f} for {1e3 * phase['measured_s']:.1f} ms")
+
+
 def simgrid() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         calibration = f"{folder}/calibration.h5"
@@ -31,12 +48,8 @@ def simgrid() -> Iterator[Figure]:
             record = f"{folder}/{number}.h5"
             report_in_lab(FABRIC, "--set", "trials=3", "--set", "duration=1s",
                           *(word for job in jobs for word in ("--job", job)), output=record)
-            simulate(f"{folder}/{number}", calibration, record)
-            scores = json.loads(output_of([CROSSTALK, "validate", record, "--from", "simgrid",
-                                           f"{folder}/{number}", "--json"]))["arms"][0]["jobs"]
-            for job in scores:
-                yield Figure(f"SimGrid's error, {name}", (job["together"] or job["alone"])["error"],
-                             -0.1, 0.1)
+            for job in scores_of(record, calibration)[0]["jobs"]:
+                yield error_figure(name, job["together"] or job["alone"])
 
         began = time.monotonic()
         times = []
@@ -52,4 +65,34 @@ def simgrid() -> Iterator[Figure]:
                      time.monotonic() - began, most=300, spread=" and ".join(times) + " ms")
 
 
-CASES = (simgrid,)
+def simgrid_paths_and_steps() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        calibration = f"{folder}/calibration.h5"
+        report_in_lab(EIGHT_HOSTS + "1", "calibration", options=RDMA, output=calibration)
+
+        report_in_lab(EIGHT_HOSTS + "4", "flow-scaling", "--set", "trials=5", options=RDMA,
+                      output=f"{folder}/flows.h5")
+        for arm in scores_of(f"{folder}/flows.h5", calibration):
+            yield error_figure(f"flow-scaling, {arm['name']}", arm["jobs"][0]["alone"])
+
+        # The lab has no adaptive routing. At its best, that makes one link of two uplinks.
+        adaptive = EIGHT_HOSTS + "2,forwarding=adaptive"
+        job = ("--job", "ring-allreduce,size=1MiB,placement=scattered")
+        report_in_lab(EIGHT_HOSTS + "1,uplink=100Mbps", *job, "--set", "trials=3", options=RDMA,
+                      output=f"{folder}/trunk.h5")
+        [arm] = scores_of(f"{folder}/trunk.h5", calibration, "--fabric", adaptive)
+        yield error_figure("adaptive, against a trunk in the lab", arm["jobs"][0]["alone"])
+        [planned] = json.loads(output_of([CROSSTALK, "plan", *job, "--fabric", adaptive,
+                                          "--json"]))["arms"][0]["jobs"]
+        yield Figure("the same, against plan",
+                     arm["jobs"][0]["alone"]["predicted_s"] / planned["expected_alone_s"] - 1,
+                     -0.1, 0.1)
+
+        report_in_lab(EIGHT_HOSTS + "1", "--job", PIPELINED_STEP, "--compare",
+                      "schedule=1f1b,gpipe", "--set", "trials=3", "--set", "duration=3s",
+                      options=RDMA, output=f"{folder}/step.h5")
+        for arm in scores_of(f"{folder}/step.h5", calibration):
+            yield error_figure(f"a pipelined step, {arm['name']}", arm["jobs"][0]["alone"])
+
+
+CASES = (simgrid, simgrid_paths_and_steps)

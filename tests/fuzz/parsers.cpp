@@ -119,7 +119,7 @@ std::map<std::string, Parser> list_parsers() {
   if (CROSSTALK_HAS_PROTOBUF != 0) parsers["chakra"] = replay_trace;
   for (const char* tool : {"log", "imb", "perftest"})
     parsers[tool] = [](Text text) { read_log(text, "log", {}); };
-  for (const char* simulator : {"simgrid", "htsim", "ns3", "astra-sim", "goal"})
+  for (const char* simulator : {"simgrid", "htsim", "ns3", "astra-sim", "astra-sim-ns3", "goal"})
     parsers[simulator] = [simulator, manifest = read_seed("manifest/manifest.json")](Text text) {
       read_export(simulator, manifest, text);
     };
