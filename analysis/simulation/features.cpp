@@ -28,9 +28,12 @@ bool overlaps_collectives(const SimJob& job) {
 
 /// Whether its pace is more than that of all its flows streaming at once.
 bool depends_on_order(const SimJob& sim) {
-  constexpr double most_latency_share = 0.1;
-  return sim.job->pattern->turns != nullptr || sim.job->has_graph() ||
-         sim.expected->latency_s > most_latency_share * sim.expected->alone_s;
+  constexpr double most_share = 0.1;
+  const ExpectedTimes& times = *sim.expected;
+  const auto [shorter_s, longer_s] = std::minmax(times.wire_s, times.in_host_s);
+  const bool has_stages = sim.job->pattern->needs_equal_hosts && shorter_s > most_share * longer_s;
+  return sim.job->pattern->turns != nullptr || sim.job->has_graph() || has_stages ||
+         times.latency_s > most_share * times.alone_s;
 }
 
 void add_needs_of_job(std::set<Feature>& needs, const SimCase& sim, const SimJob& each,

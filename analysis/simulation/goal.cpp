@@ -10,9 +10,10 @@ namespace {
 /// Above so many ranks, LogGOPSim gives only the time of the last.
 constexpr int most_listed = 16;
 
-/// A receive holds its CPU while the bytes come in, so receives get one of their own, as does
-/// compute.
+/// A receive holds its CPU while the bytes come in, so receives get one of their own, as do
+/// compute and joins.
 std::string action_of(const Operation& each, double seconds_per_unit) {
+  if (each.is_join) return "calc 0 cpu 3";
   if (each.computes())
     return fmt::format("calc {} cpu 2", std::llround(each.compute_s / seconds_per_unit));
   return fmt::format("{} {}b {} {} tag {}{}", each.is_send ? "send" : "recv",

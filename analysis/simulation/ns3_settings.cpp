@@ -91,6 +91,12 @@ void write_ns3_settings(CaseExport& out, const Ns3Network& network) {
                       "TRACE_FILE trace.txt\nTRACE_OUTPUT_FILE trace.tr\nFCT_OUTPUT_FILE fct.txt\n"
                       "PFC_OUTPUT_FILE pfc.txt\nQLEN_MON_FILE qlen.txt\n",
                       network.payload(), stop_s, (stop_s + 1) * 1e9));
+  out.limits.emplace(
+      "Every packet is acknowledged, so a link that is full both ways builds a queue.");
+  if (!out.model.ecn)
+    out.limits.emplace(
+        "DCQCN is off. A record shows it only by marks inside its windows, so supply --with "
+        "ecn=true if the fabric has it.");
   if (network.payload() != out.model.mtu)
     out.limits.insert(
         fmt::format("Its packets carry {} bytes, to keep its links short.", network.payload()));

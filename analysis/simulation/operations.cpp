@@ -11,11 +11,15 @@ namespace {
 
 class OperationList {
  public:
-  int add_compute(const Step& step, const std::set<int>& after) {
+  /// Compute, or a join.
+  int add_local(const Step& step, const std::set<int>& after) {
+    Key key{true, step.round, 0, true};
+    for (const int awaited : after) key = std::max(key, keys_[awaited]);
     return add({.round = step.round,
                 .after = {after.begin(), after.end()},
-                .compute_s = seconds(step.length)},
-               {true, step.round, 0, true});
+                .compute_s = seconds(step.length),
+                .is_join = step.length == Duration::zero()},
+               key);
   }
 
   int add_message(Operation message, std::set<int> after) {
@@ -31,6 +35,22 @@ class OperationList {
     }
     message.after.assign(after.begin(), after.end());
     return add(std::move(message), key);
+  }
+
+  /// Without those that have ended once the others have. A chain of joins would otherwise stand for
+  /// all that came before it.
+  [[nodiscard]] std::set<int> without_implied(const std::set<int>& awaited) const {
+    std::set<int> left = awaited;
+    std::map<int, int> last_from;
+    for (const int index : awaited) {
+      const Operation& each = listed_[index];
+      for (const int earlier : each.after) left.erase(earlier);
+      if (each.is_send || each.computes() || each.is_join) continue;
+      const int previous =
+          std::exchange(last_from.try_emplace(each.peer, index).first->second, index);
+      if (previous != index && listed_[previous].after.empty()) left.erase(previous);
+    }
+    return left;
   }
 
   std::vector<Operation> sorted() && {
@@ -72,6 +92,7 @@ class OperationList {
 }  // namespace
 
 std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
+  constexpr std::size_t most_without_join = 8;
   OperationList list;
   std::vector<std::set<int>> stands_for;
   for (const Step& step : schedule.steps) {
@@ -80,7 +101,7 @@ std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
       after.insert(stands_for[awaited].begin(), stands_for[awaited].end());
     std::set<int>& own = stands_for.emplace_back();
     if (step.length > Duration::zero()) {
-      own = {list.add_compute(step, after)};
+      own = {list.add_local(step, after)};
     } else if (step.is_message()) {
       const Bytes parts =
           std::max<Bytes>((step.range.size + largest_message - 1) / largest_message, 1);
@@ -89,7 +110,8 @@ std::vector<Operation> operations_of(const Schedule& schedule, int first_rank) {
                                      step.range.part(part, parts).size, 0, step.round},
                                     after));
     } else {
-      own = std::move(after);
+      own = list.without_implied(after);
+      if (own.size() > most_without_join) own = {list.add_local(step, own)};
     }
   }
   return std::move(list).sorted();

@@ -9,7 +9,7 @@ namespace crosstalk {
 /// Simulators count a message's bytes in an `int`.
 inline constexpr Bytes largest_message = INT32_MAX;
 
-/// One end of one message of an iteration, or a stretch of compute inside it.
+/// One end of one message of an iteration, a stretch of compute inside it, or a join.
 struct Operation {
   bool is_send = false;
   int peer = 0;    ///< among the case's ranks
@@ -18,6 +18,7 @@ struct Operation {
   std::uint32_t round = 0;
   std::vector<int> after;  ///< earlier operations that must have ended
   double compute_s = 0;    ///< above 0, it is no message
+  bool is_join = false;    ///< it only ends with `after`, so that many can wait for many
 
   [[nodiscard]] bool computes() const { return compute_s > 0; }
 };

@@ -20,6 +20,7 @@ class SimgridIteration {
         lines_(sim.job_of(rank).lanes()),
         relayed_(lines_.size()) {
     for (int index = 0; index < std::ssize(operations); ++index) {
+      if (operations[index].is_join) continue;
       for (const int awaited : operations[index].after) end(awaited, true);
       begin(index);
     }
@@ -62,6 +63,10 @@ class SimgridIteration {
     if (has_ended_[index]) return;
     has_ended_[index] = true;
     const Operation& each = operations_[index];
+    if (each.is_join) {
+      for (const int awaited : each.after) end(awaited, rank_waits);
+      return;
+    }
     const auto wait = [&](int process, int from, int to, int tag) {
       return fmt::format("{} wait {} {} {}\n", process, from, to, tag);
     };

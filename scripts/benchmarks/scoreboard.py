@@ -40,11 +40,11 @@ EXPERIMENTS = {
                                        "--set", "trials=6"))}
 
 
-def validation_of(record: str, simulator: str, calibration: str) -> Any:
+def validation_of(record: str, simulator: str, *words: str) -> Any:
     """The cause instead, if the export is refused."""
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run([CROSSTALK, "export", record, "--to", simulator, "-o", folder,
-                               "--calibration", calibration], capture_output=True, text=True)
+                               *words], capture_output=True, text=True)
         if done.returncode != 0:
             return done.stderr.strip()
         output_of([f"{folder}/run.sh"])
@@ -102,7 +102,9 @@ def scoreboard() -> Iterator[Figure]:
             report_in_lab(experiment.fabric, *experiment.words,
                           options=("--rdma", *experiment.options), output=record)
             for simulator in simulators:
-                yield from figures_of(name, simulator, validation_of(record, simulator, calibration))
+                yield from figures_of(name, simulator, validation_of(
+                    record, simulator, "--calibration", calibration, "--with",
+                    f"ecn={str(experiment.options == DCQCN).lower()}"))
 
 
 def figures_of(experiment: str, simulator: str, result: Any) -> Iterator[Figure]:

@@ -1,17 +1,21 @@
 """Reads each simulator's input with no help from the program, as bytes by pair of nodes."""
+import json
 import re
 from collections import Counter
+from pathlib import Path
 
 
 def simgrid(folder):
+    """A relay, on the host rN.LANE, receives for rank N."""
+    ranks = [int(host[1:].split(".")[0]) for host in (folder / "hosts.txt").read_text().split()]
     sent, received = Counter(), Counter()
     for name in (folder / "traces.txt").read_text().split():
         for rank, action, *rest in map(str.split, (folder / name).read_text().splitlines()):
             if action == "isend":
-                sent[int(rank), int(rest[0])] += int(rest[2])
+                sent[int(rank), ranks[int(rest[0])]] += int(rest[2])
             if action == "irecv":
-                received[int(rest[0]), int(rank)] += int(rest[2])
-    assert sent == received
+                received[int(rest[0]), ranks[int(rank)]] += int(rest[2])
+    assert +sent == +received
     return +sent
 
 
@@ -27,10 +31,18 @@ def htsim(folder):
     return sent
 
 
-def ns3(folder):
+def ns3_flows(folder):
+    """Source, destination, queue, port and bytes."""
     count, *rows = map(str.split, (folder / "flow.txt").read_text().splitlines())
     assert int(count[0]) == len(rows)
-    return Counter({(int(row[0]), int(row[1])): int(row[4]) for row in rows})
+    return [tuple(map(int, row[:5])) for row in rows]
+
+
+def ns3(folder):
+    sent = Counter()
+    for source, destination, _, _, size in ns3_flows(folder):
+        sent[source, destination] += size
+    return sent
 
 
 def goal(folder):
@@ -82,4 +94,9 @@ def astra_sim(folder):
     return sent
 
 
-READERS = {"simgrid": simgrid, "htsim": htsim, "ns3": ns3, "goal": goal, "astra-sim": astra_sim}
+READERS = {"simgrid": simgrid, "htsim": htsim, "htsim-uec": htsim, "ns3": ns3, "goal": goal,
+           "astra-sim": astra_sim, "astra-sim-ns3": astra_sim}
+
+
+def manifest(folder="sim"):
+    return json.loads(Path(folder, "manifest.json").read_text())

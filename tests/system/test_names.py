@@ -35,7 +35,7 @@ def test_in_a_drawing_and_in_our_own_format(fabric):
     call([CROSSTALK, "fabric", fabric, "--diff", "again.toml"])
 
 
-@pytest.mark.parametrize("simulator", ["simgrid", "ns3", "astra-sim", "goal"])
+@pytest.mark.parametrize("simulator", ["simgrid", "ns3", "astra-sim", "astra-sim-ns3", "goal"])
 def test_in_an_export(fabric, simulator):
     call([CROSSTALK, "export", "s.toml", "--fabric", fabric, "--to", simulator, "-o", "sim"])
     written = [path for path in Path().rglob("*") if path.is_file() and path.parts[0] == "sim"]

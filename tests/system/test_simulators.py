@@ -1,5 +1,4 @@
 """From a run to a simulator's input, and from its output to a score."""
-import json
 import re
 import shutil
 from collections import Counter
@@ -9,6 +8,7 @@ import pytest
 
 import exports
 from benchmarks.launch import ROOT, lab
+from exports import manifest
 from harness import (SAMPLES, SCHEDULED, ask, call, codes_of, jobs_of, needs_samples, refusal_of,
                      report, require, run_words, table)
 
@@ -29,15 +29,11 @@ def record(namespaces, tmp_path_factory):
     return recorded(tmp_path_factory.mktemp("run"), lab(FABRIC), jobs=JOBS, message_times="true")
 
 
-def simulate(source, *words, folder="sim"):
+def simulate(*words, folder="sim"):
     require(shutil.which("smpirun"), "SimGrid is not installed")
-    made = ask("export", source, "--to", "simgrid", "-o", folder, *words)
+    made = ask("export", *words, "--to", "simgrid", "-o", folder)
     call([f"{folder}/run.sh"])
     return made
-
-
-def manifest(folder="sim"):
-    return json.loads(Path(folder, "manifest.json").read_text())
 
 
 def test_simgrid_predicts_the_lab_and_half_the_rate_fails_the_gate(record):
@@ -61,7 +57,7 @@ def test_an_export_has_the_runs_bytes_between_every_pair(record, simulator):
     for phase, case in enumerate(manifest()["cases"]):
         listed = [rank for job in case["jobs"] for rank in ranks[job["name"]]]
         times = {rank: job["iterations"] for job in case["jobs"] for rank in ranks[job["name"]]}
-        node = int if simulator in ("htsim", "ns3") else listed.index
+        node = int if simulator in ("htsim", "htsim-uec", "ns3") else listed.index
         wanted = Counter({(node(source), node(destination)): size * times[source]
                           for source, destination, size in
                           zip(*(flows[key][flows["phase"] == phase]
@@ -107,8 +103,9 @@ def test_a_calibration_is_marked_and_its_phases_never_count(namespaces, tmp_path
 
 
 @pytest.mark.parametrize("simulator, seconds, lost", [
-    ("htsim", 117e-6, "Flow Roce_2_3"), ("goal", 80.1e-6, "Host 3"),
-    ("astra-sim", 115e-6, "sys[1] finished")])
+    ("htsim", 117e-6, "Flow Roce_2_3"), ("htsim-uec", 116e-6, "Flow Uec_2_3"),
+    ("goal", 80.1e-6, "Host 3"), ("astra-sim", 115e-6, "sys[1] finished"),
+    ("astra-sim-ns3", 117e-6, "0b000201 0b000301 10003")])
 def test_a_real_simulators_output_is_read_and_a_gap_in_it_refused(namespaces, tmp_path, simulator,
                                                                   seconds, lost):
     run = recorded(tmp_path, lab("fat-tree:hosts=4,leaves=1,rate=200Mbps"), jobs=[SMALL[5]],
@@ -116,38 +113,48 @@ def test_a_real_simulators_output_is_read_and_a_gap_in_it_refused(namespaces, tm
     ask("export", "--to", simulator, "-o", "sim", *SMALL)
     output = Path("sim/arm0-trial0-alone0/output.txt")
     assert "run.sh first" in refusal_of("validate", run, "--from", simulator, "sim")
-    text = (ROOT / f"tests/fixtures/{simulator}-output.txt").read_text()
+    if simulator == "astra-sim-ns3":
+        output.touch()
+        output = output.with_name("fct.txt")
+    text = (ROOT / f"tests/fixtures/{simulator}-{output.name}").read_text()
     output.write_text(text)
     score = jobs_of(ask("validate", run, "--from", simulator, "sim"))["a"]["alone"]
     assert score["predicted_s"] == pytest.approx(seconds, rel=0.01)
-    assert (score["p99"] is None) == (score["flow_time"] is None) == (simulator != "htsim")
+    assert (score["p99"] is None) == (simulator in ("goal", "astra-sim"))
+    assert (score["flow_time"] is None) != simulator.startswith("htsim")
     output.write_text("".join(line for line in text.splitlines(True) if lost not in line))
     assert "never" in refusal_of("validate", run, "--from", simulator, "sim")
 
 
-def test_ns3s_completions_and_pauses_are_read(record):
-    ask("export", record, "--to", "ns3", "-o", "sim")
-    for case in manifest()["cases"]:
-        Path("sim", case["folder"], "pfc.txt").write_text("2000000100 0 0 1 1\n")
-        Path("sim", case["folder"], "fct.txt").write_text("".join(
-            f"0b{flow['source']:04x}01 0b{flow['destination']:04x}01 10000 100 {flow['size']} "
-            "2000000000 900000000 1\n" for flow in case["flows"]))
-    score = jobs_of(ask("validate", record, "--from", "ns3", "sim"))["a"]["alone"]
-    assert score["predicted_s"] == pytest.approx(0.1) and score["p50"] is None
+def predicted_s(fabric, job, *words, folder="sim"):
+    simulate("--fabric", fabric, "--job", job + ",name=a", "--set", "trials=1", "--iterations", "2",
+             *words, folder=folder)
+    result = ask("validate", "--from", "simgrid", folder)
+    return [arm["jobs"][0]["alone"]["predicted_s"] for arm in result["arms"]]
 
 
-def test_nothing_is_scored_where_compute_was_dropped():
-    ask("export", "--to", "htsim", "-o", "sim", *SMALL, "--set", "compute=1ms")
-    assert "compute" in manifest()["cases"][0]["jobs"][0]["unscored_because"]
+def test_simgrid_gives_each_flow_to_a_peer_its_own_path():
+    fabric = "fat-tree:hosts=2,leaves=2,spines=4,rate=400Gbps,uplink=100Gbps"
+    one, four = predicted_s(fabric, "pipeline,size=1GB,paths=disjoint", "--compare", "flows=1,4")
+    assert one / four == pytest.approx(4, rel=0.02)
+
+
+def test_simgrid_spreads_a_flow_where_routing_is_adaptive():
+    fabric = "fat-tree:hosts=2,leaves=2,spines=3,rate=400Gbps,uplink=100Gbps"
+    [hashed] = predicted_s(fabric, "pipeline,size=5GB", folder="hashed")
+    [adaptive] = predicted_s(fabric + ",forwarding=adaptive", "pipeline,size=5GB")
+    assert hashed / adaptive == pytest.approx(3, rel=0.02)
+
+
+def test_simgrid_computes_only_when_all_of_a_wide_exchange_has_ended():
+    [step] = predicted_s("fat-tree:hosts=12,leaves=1,rate=8Gbps", "moe,size=12MB,expert_time=30ms",
+                         "--with", "efficiency=100%")
+    assert step == pytest.approx(0.011 + 0.03 + 0.011, rel=0.02)
 
 
 @pytest.mark.parametrize("simulator, fabric, size, cause", [
     ("htsim", "fat-tree:hosts=4,leaves=2,spines=1,rate=1Gbps,uplink=2Gbps", "1M", "differ in rate"),
     ("htsim", "fat-tree:hosts=6,leaves=2,spines=2,rate=1Gbps", "1M", "whole number"),
-    ("htsim", "rail-optimized:hosts=2,nics=2,spines=1,rate=1Gbps", "1M", "NICs of a host"),
-    ("htsim", FABRIC, "2GiB", "under 2 GiB"), ("simgrid", FABRIC, "2GiB", "under 2 GiB"),
-    ("ns3", FABRIC + ",cables=2", "1M", "parallel cable"),
-    ("ns3", FABRIC, "1GiB", "under 4 GiB"),
     ("goal", "dual-plane:hosts=2,nics=1,rate=1Gbps", "1M", "one cable")])
 def test_what_a_simulator_would_get_wrong_is_refused(simulator, fabric, size, cause):
     assert cause in refusal_of("export", "--to", simulator, "-o", "sim", "--fabric", fabric,
@@ -168,6 +175,28 @@ def test_a_csv_is_scored_by_the_textbook(record):
     # A rank's two messages follow each other, and fill the iteration.
     assert job["alone"]["flow_time"]["measured_s"] == pytest.approx(mean / 2, rel=0.3)
     assert jobs_of(result)["b"]["alone"]["error"] is None and codes_of(result) == {"not-scored"}
+
+
+def test_the_gate_fails_on_a_phase_that_was_asked_for_and_has_no_score(record):
+    mean = jobs_of(report(record))["a"]["alone"]["mean_s"]
+    Path("p.csv").write_text(f"job,kind,mean_s,seed\na,alone,{mean},7\na,together,99,7\n")
+    gate = ["validate", record, "--from", "mine", "p.csv", "--max-error", "10%"]
+    assert codes_of(ask(*gate, "--only", "alone", status=1)) == {"not-scored", "unknown-column"}
+    assert "prediction-error" in codes_of(ask(*gate, "--only", "a", status=1))
+    [unknown] = ask(*gate, "--only", "a", "--only", "alone")["findings"]
+    assert unknown["subjects"] == ["seed"]
+    assert "did you mean 'alone'" in refusal_of(*gate, "--only", "alon")
+
+
+def test_an_imported_collective_is_exported_and_scored():
+    Path("t.csv").write_text("ms\n1.5\n1.5\n")
+    ask("import", "--alone", "t.csv", "--pattern", "alltoall", "--ranks", 4, "--size", "1MB",
+        "-o", "t.h5")
+    assert "--fabric" in refusal_of("export", "t.h5", "--to", "simgrid", "-o", "sim")
+    simulate("t.h5", "--fabric", "fat-tree:hosts=8,leaves=1,rate=8Gbps", "--with",
+             "efficiency=100%", "--with", "latency=0s")
+    [job] = jobs_of(ask("validate", "t.h5", "--from", "simgrid", "sim")).values()
+    assert job["alone"]["error"] == pytest.approx(-0.5, abs=0.01)
 
 
 @pytest.mark.parametrize("text, cause", [

@@ -84,7 +84,7 @@ def test_simgrid_gives_a_pipeline_its_bubble_and_is_not_scored_on_overlap(keys, 
     ask("export", "--to", "simgrid", "-o", "sim", "--set", "trials=1", "--iterations", "2",
         "--fabric", "fat-tree:hosts=4,leaves=1,rate=400Gbps", "--job",
         f"training,schedule=1f1b,microbatches=5,step_time=80ms,pp_size=5KB,dp_size=1MB,{keys}")
-    assert ("one after the other" in Path("sim/manifest.json").read_text()) != is_scored
+    assert ("the overlap of collectives" in Path("sim/manifest.json").read_text()) != is_scored
     if is_scored:
         call(["sim/run.sh"])
         [job] = ask("validate", "--from", "simgrid", "sim")["arms"][0]["jobs"]
