@@ -17,6 +17,7 @@ struct CaseKey {
     int iterations = 0;
     std::string unscored_because;
     double offset_s = 0;     ///< before its first iteration
+    double alone_s = 0;      ///< an iteration, as the model expects it
     std::vector<int> meets;  ///< the jobs that it shares a link with
   };
   /// For a simulator that reports flows, in the order in which those of a pair begin.

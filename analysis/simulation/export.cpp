@@ -28,6 +28,7 @@ CaseKey key_of(const SimCase& sim, const Experiment& experiment) {
                         .ranks = each.job->workload.ranks,
                         .iterations = each.iterations,
                         .offset_s = each.offset_s,
+                        .alone_s = each.expected->alone_s,
                         .meets = {each.meets.begin(), each.meets.end()}});
   return key;
 }

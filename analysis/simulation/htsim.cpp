@@ -104,6 +104,7 @@ std::string write_htsim_input(CaseExport& out) {
   write_matrix(out, topology.nodes);
   out.limits.insert(
       {"Each round of a job waits for all of the round before, and all jobs start at once.",
+       "It takes neither `efficiency` nor `overhead`.",
        "Links run at 100 Gb/s, and `validate` scales the times back."});
   return fmt::format(
       "-tm matrix.cm -topo topology.topo -nodes {} -linkspeed {:.0f} -end {:.0f} -seed {} -o "

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/import/collectives.hpp"
 #include "analysis/simulation/experiment.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
@@ -19,6 +20,16 @@ constexpr auto stand_ins = std::to_array<StandIn>({{"allreduce", "allreduce"},
                                                    {"allgather", "ring-allgather"},
                                                    {"reduce-scatter", "ring-reduce-scatter"},
                                                    {"alltoall", "all-to-all"}});
+
+/// One of Crosstalk's own stays as it is. Empty where its flows are unknown.
+std::string_view pattern_for(const std::string& logged) {
+  const LoggedCollective* collective = find_collective(logged);
+  if (collective == nullptr) return "";
+  const auto* stand_in = std::ranges::find(stand_ins, collective->name, &StandIn::collective);
+  if (stand_in == stand_ins.end()) return "";
+  return logged.starts_with("ring-") || logged.starts_with("rail-") ? std::string_view(logged)
+                                                                    : stand_in->pattern;
+}
 
 /// By their hosts' names, or else the fabric's first NICs.
 std::vector<std::string> nics_of(const RecordHeader& header, const JobRow& row,
@@ -41,12 +52,12 @@ Experiment imported_experiment(const RecordHeader& header, Cluster cluster) {
     throw InputError("the record does not say how many ranks ran; import it again with --ranks N");
   Experiment experiment{.cluster = std::move(cluster)};
   for (const JobRow& row : header.jobs) {
-    const auto* stand_in = std::ranges::find(stand_ins, row.pattern, &StandIn::collective);
-    if (stand_in == stand_ins.end() || row.size == 0) continue;
+    const std::string_view pattern = pattern_for(row.pattern);
+    if (pattern.empty() || row.size == 0) continue;
     Inputs inputs;
     Plan plan = located(row.name, [&] {
       return make_plan(
-          {.jobs = {fmt::format("{},size={},ranks={}", stand_in->pattern, row.size,
+          {.jobs = {fmt::format("{},size={},ranks={}", pattern, row.size,
                                 join(nics_of(header, row, *experiment.cluster.fabric), ","))},
            .sets = {"trials=1"},
            .forwards_where_needed = true},

@@ -11,7 +11,7 @@ namespace crosstalk {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model::Origin, name, value, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Job, name, work, first_rank, ranks, iterations,
-                                   unscored_because, offset_s, meets)
+                                   unscored_because, offset_s, alone_s, meets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey::Flow, source, destination, job, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseKey, folder, arm, trial, together, jobs, flows,
                                    flows_are_messages, seconds_per_unit, simulated_share)
@@ -27,12 +27,13 @@ bool is_valid_case(const CaseKey& key) {
            job.iterations < 1 << 25 && job.ranks > 0 && job.ranks <= most_ranks &&
            job.first_rank >= 0 && job.first_rank <= most_ranks;
   };
+  const auto is_share = [](double value) { return value > 0 && value <= 1; };
   const auto has_job = [&](const CaseKey::Flow& flow) {
     return is_job(flow.job) && flow.count > 0;
   };
-  return key.folder.find_first_of("/.") == std::string::npos && key.seconds_per_unit > 0 &&
-         key.simulated_share > 0 && !key.jobs.empty() && std::ranges::all_of(key.jobs, has_size) &&
-         std::ranges::all_of(key.flows, has_job);
+  return key.folder.find_first_of("/.") == std::string::npos && is_share(key.seconds_per_unit) &&
+         is_share(key.simulated_share) && !key.jobs.empty() &&
+         std::ranges::all_of(key.jobs, has_size) && std::ranges::all_of(key.flows, has_job);
 }
 
 }  // namespace

@@ -149,6 +149,7 @@ Model model_of(const Experiment& experiment, const std::optional<Calibration>& f
       key.read(model, given.value);
       origins[key.name] = "supplied";
     });
+  model.knows_class_order = !experiment.run_id || origins.contains("strict-priority");
   if (model.congestion.kmin >= model.congestion.kmax)
     throw InputError("--with: kmin, {}, must be below kmax, {}", format_size(model.congestion.kmin),
                      format_size(model.congestion.kmax));

@@ -18,6 +18,7 @@ struct Model {
   bool ecn = false;
   CongestionControl congestion;
   bool has_strict_priority = true;  ///< between traffic classes, which otherwise take turns
+  bool knows_class_order = true;    ///< a record of real switches does not tell it
   double link_latency_s = 0;
   double efficiency = 1;
   double overhead_s = 0;

@@ -9,6 +9,16 @@
 namespace crosstalk {
 namespace {
 
+/// Its NICs serve their QPs in turn, whatever their classes.
+bool mixes_classes_on_a_nic(const SimCase& sim) {
+  std::map<int, int> class_on;
+  return std::ranges::any_of(sim.connections, [&](const Connection& each) {
+    const int own = sim.job_of(each.from).traffic_class;
+    return !each.path.empty() &&
+           class_on.try_emplace(sim.ranks[each.from].nic, own).first->second != own;
+  });
+}
+
 /// Each job's queue. Queues 3 to 7 take turns. Queue 0 goes first, but has no PFC and no ECN, so it
 /// stands for the higher of two classes only where that cannot queue behind itself.
 std::vector<int> queues_of(CaseExport& out) {
@@ -23,7 +33,8 @@ std::vector<int> queues_of(CaseExport& out) {
   const auto is_highest = [&](const Connection& each) {
     return sim.job_of(each.from).traffic_class == 0;
   };
-  if (lowest > 1 || !overfilled(sim, out.fabric, is_highest).empty())
+  if (lowest > 1 || !out.model.knows_class_order || mixes_classes_on_a_nic(sim) ||
+      !overfilled(sim, out.fabric, is_highest).empty())
     out.dropped.insert(Feature::strict_priority);
   else
     std::ranges::replace(queues, usual, 0);

@@ -93,6 +93,7 @@ void write_ns3_settings(CaseExport& out, const Ns3Network& network) {
                       network.payload(), stop_s, (stop_s + 1) * 1e9));
   out.limits.emplace(
       "Every packet is acknowledged, so a link that is full both ways builds a queue.");
+  if (out.model.overhead_s > 0) out.limits.emplace("It takes no `overhead`.");
   if (!out.model.ecn)
     out.limits.emplace(
         "DCQCN is off. A record shows it only by marks inside its windows, so supply --with "

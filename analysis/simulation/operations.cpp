@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -33,6 +34,10 @@ class OperationList {
       if (listed_[previous].round == message.round) key.turn = keys_[previous].turn + 1;
       if (message.is_send) after.insert(previous);
     }
+    // A forwarded message waits for another of its own round.
+    for (const int awaited : after)
+      if (listed_[awaited].round == message.round)
+        key.turn = std::max(key.turn, keys_[awaited].turn + 1);
     message.after.assign(after.begin(), after.end());
     return add(std::move(message), key);
   }
@@ -57,12 +62,12 @@ class OperationList {
     std::vector<int> order(listed_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](int index) { return keys_[index]; });
-    std::vector<int> places(order.size());
+    std::vector<std::optional<int>> places(order.size());
     std::vector<Operation> sorted;
     for (const int index : order) {
       places[index] = static_cast<int>(sorted.size());
       for (int& awaited : sorted.emplace_back(std::move(listed_[index])).after)
-        awaited = places[awaited];
+        awaited = places[awaited].value();
     }
     return sorted;
   }

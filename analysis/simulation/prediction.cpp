@@ -27,12 +27,22 @@ void count_iterations(const std::vector<double>& ends, double opens, double clos
   }
 }
 
-/// A total says nothing of when a job was slowed, so those that it meets must last about as long.
-bool outlasts_others(const CaseKey& key, const std::vector<JobOutput>& outputs, std::size_t job) {
-  constexpr double least_share_together = 0.8;
-  return std::ranges::any_of(key.jobs[job].meets, [&](int other) {
-    return outputs[other].total < least_share_together * outputs[job].total;
-  });
+/// Once a job on its links has ended, a job's traffic is no longer that of `together`. It then ran
+/// at its pace until then, or as fast as alone, or in between, and its total does not say which.
+void estimate_mean(const CaseKey& key, const std::vector<JobOutput>& outputs, std::size_t index,
+                   PredictedTrial& trial) {
+  constexpr double widest_ratio = 1.5;
+  const CaseKey::Job& job = key.jobs[index];
+  const double total = outputs[index].total;
+  double together = total;
+  for (const int other : job.meets) together = std::min(together, outputs[other].total);
+  const double iterations_together =
+      job.iterations - (total > together ? (total - together) / job.alone_s : 0);
+  const double least = total / job.iterations;
+  if (!(together <= widest_ratio * least * iterations_together)) return;
+  const double most = std::max(together / iterations_together, least);
+  trial.mean_s = (least + most) / 2;
+  trial.margin_s = (most - least) / 2;
 }
 
 PredictedPhase& phase_of(Prediction& prediction, const CaseKey& key, const CaseKey::Job& job) {
@@ -54,18 +64,16 @@ void add_case(Prediction& prediction, const CaseKey& key, const std::vector<JobO
     PredictedPhase& phase = phase_of(prediction, key, job);
     PredictedTrial& trial = phase.trials[key.trial];
     if (outputs[i].iteration_ends.empty())
-      trial.mean_s = outputs[i].total / job.iterations;
+      estimate_mean(key, outputs, i, trial);
     else
       count_iterations(outputs[i].iteration_ends, opens, closes, trial);
     trial.flow_times_s = outputs[i].flow_times;
     if (outputs[i].pauses) trial.pauses = *outputs[i].pauses / job.iterations;
     if (!trial.mean_s)
       phase.unscored_because =
-          "none of its iterations overlapped the other jobs'; export more --iterations";
-    if (outlasts_others(key, outputs, i))
-      phase.unscored_because =
-          "in the simulation it outlasted a job on its links by over a quarter, and only its total "
-          "is known";
+          outputs[i].iteration_ends.empty()
+              ? "in the simulation it far outlasted a job on its links, and only its total is known"
+              : "none of its iterations overlapped the other jobs'; export more --iterations";
   }
 }
 

@@ -23,6 +23,7 @@ struct PhaseName {
 struct PredictedTrial {
   std::vector<std::int64_t> sorted_ns;  ///< empty where only a mean is known
   std::optional<double> mean_s;
+  double margin_s = 0;  ///< either side of that, where it comes from a total
   std::vector<double> flow_times_s;
   std::optional<double> pauses;  ///< in an iteration
 };

@@ -108,14 +108,17 @@ class Scorer {
           score.trials[number] = {trial->mean_s, predicted.trials.at(number).mean_s.value()};
         if (!trial->sorted_ns.empty()) score.measured.add_trial(trial->sorted_ns);
       }
+    double margins_s = 0;
     bool has_times = measured.has_distribution();
     for (const auto& [number, trial] : predicted.trials) {
       means[1].push_back(trial.mean_s.value());
+      margins_s += trial.margin_s;
       has_times = has_times && !trial.sorted_ns.empty();
       if (has_times) score.predicted.add_trial(trial.sorted_ns);
     }
     score.mean = means_of(means[0], means[1]);
     if (!score.mean || score.mean->measured <= 0) return {"the run has no times for its trials"};
+    score.margin = margins_s / static_cast<double>(means[1].size()) / score.mean->measured;
     if (const auto noise = paired_ratio(means[0], std::vector(means[0].size(), 1.0)).ci95)
       score.within_noise =
           score.mean->predicted >= noise->low && score.mean->predicted <= noise->high;
@@ -192,7 +195,7 @@ void judge(Validation& result, const Gate& gate) {
     const double error = *score.mean->error();
     ++counted_phases;
     if (!worst || std::abs(error) > std::abs(worst->first)) worst = {error, name};
-    if (max_error && std::abs(error) > *max_error)
+    if (max_error && !(std::abs(error) + score.margin <= *max_error))
       result.findings.push_back(
           {codes::prediction_error,
            Severity::error,
@@ -200,8 +203,7 @@ void judge(Validation& result, const Gate& gate) {
            fmt::format("The predicted mean of {} is {}, against {} measured: off by {}, past the "
                        "limit of {:g}%.",
                        name, format_seconds(score.mean->predicted),
-                       format_seconds(score.mean->measured), signed_percent(error),
-                       100 * *max_error),
+                       format_seconds(score.mean->measured), error_text(score), 100 * *max_error),
            "Check the model's settings, or fit them with `crosstalk export --calibration FILE`.",
            {{"error", error}}});
   };
@@ -229,6 +231,11 @@ void judge(Validation& result, const Gate& gate) {
 }
 
 }  // namespace
+
+std::string error_text(const PhaseScore& score) {
+  return signed_percent(*score.mean->error()) +
+         (score.margin < 0.0005 ? "" : fmt::format(" ±{:.1f}", 100 * score.margin));
+}
 
 Validation validate(const RecordReader& record, const Summary& summary,
                     const Prediction& prediction, const Gate& gate) {

@@ -19,6 +19,7 @@ struct PhaseScore {
   std::string unscored_because;  ///< it then has no figures
   bool used_to_fit = false;
   std::optional<Scored> mean;
+  double margin = 0;  ///< how far the error of the mean may be from that which it gives
   std::optional<Scored> p50;
   std::optional<Scored> p99;
   std::optional<double> kolmogorov_smirnov;
@@ -30,6 +31,9 @@ struct PhaseScore {
   Distribution measured;
   Distribution predicted;
 };
+
+/// Of a phase that has a mean: "+7.5%", or "+7.5% ±2.0".
+std::string error_text(const PhaseScore& score);
 
 struct JobScore {
   const JobRow* row = nullptr;

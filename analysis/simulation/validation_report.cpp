@@ -22,7 +22,7 @@ std::string both_cell(const std::optional<Scored>& figure) {
 std::vector<std::string> cells_of(const PhaseScore& score) {
   return {score.mean ? format_seconds(score.mean->measured) : "-",
           score.mean ? format_seconds(score.mean->predicted) : "-",
-          error_cell(score.mean) + (score.used_to_fit ? " (fitted)" : ""),
+          (score.mean ? error_text(score) : "-") + (score.used_to_fit ? " (fitted)" : ""),
           !score.within_noise   ? "-"
           : *score.within_noise ? "yes"
                                 : "no",
@@ -83,6 +83,7 @@ Json json_of(const std::optional<PhaseScore>& score) {
   for (const auto& [number, means] : score->trials)
     trials.emplace_back(json_of(std::optional(means), "_s"))["trial"] = number;
   json.update(Json{{"within_noise", or_null(score->within_noise)},
+                   {"error_margin", score->mean ? Json(score->margin) : Json()},
                    {"p50", json_of(score->p50, "_s")},
                    {"p99", json_of(score->p99, "_s")},
                    {"kolmogorov_smirnov", or_null(score->kolmogorov_smirnov)},

@@ -62,9 +62,11 @@ def job_figures(name: str, job: Any, limit: float) -> Iterator[Figure]:
             print(f"{name}, {kind}: not scored, because {phase['unscored_because']}")
             continue
         pauses = phase["pauses"]
-        yield Figure(f"{name}, {kind}", phase["error"], -limit, limit,
-                     f"{pauses['predicted']:.1f} pauses for {pauses['measured']:.1f}"
-                     if pauses else "")
+        margin = phase["error_margin"]
+        yield Figure(f"{name}, {kind}", phase["error"], margin - limit, limit - margin,
+                     (f"±{margin:.3f} " if margin else "") +
+                     (f"{pauses['predicted']:.1f} pauses for {pauses['measured']:.1f}"
+                      if pauses else ""))
     if slowdown := job["slowdown"]:
         yield Figure(f"{name}, slowdown", slowdown["error"],
                      spread=f"{slowdown['predicted']:.2f} for {slowdown['measured']:.2f}")

@@ -13,10 +13,9 @@ CASES_IN_LAB = {
     "two rings on one uplink": ["ring-allreduce,size=1MiB,ranks=0,4",
                                 "ring-allreduce,size=1MiB,ranks=1,5"],
     "a 3-to-1 incast": ["incast,size=1MiB,ranks=0-3"]}
-EIGHT_HOSTS = "fat-tree:hosts=8,leaves=2,rate=50Mbps,spines="
-RDMA = ("--rdma",)
-PIPELINED_STEP = ("training,pp=4,dp=2,microbatches=8,buckets=1,step_time=300ms,pp_size=1MB,"
-                  "dp_size=500KB")
+EIGHT_HOSTS = "fat-tree:hosts=8,leaves=2,rate=200Mbps,spines="
+PIPELINED_STEP = ("training,pp=4,dp=2,microbatches=8,buckets=1,step_time=300ms,pp_size=8MB,"
+                  "dp_size=2MB")
 GPT3_STEP = ("training,parameters=175B,layers=96,hidden=12288,sequence=2048,tp=8,pp=8,dp=8,"
              "tp_size=560MB")
 
@@ -68,29 +67,29 @@ def simgrid() -> Iterator[Figure]:
 def simgrid_paths_and_steps() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         calibration = f"{folder}/calibration.h5"
-        report_in_lab(EIGHT_HOSTS + "1", "calibration", options=RDMA, output=calibration)
+        report_in_lab(FABRIC, "calibration", output=calibration)
 
-        report_in_lab(EIGHT_HOSTS + "4", "flow-scaling", "--set", "trials=5", options=RDMA,
-                      output=f"{folder}/flows.h5")
+        report_in_lab(EIGHT_HOSTS + "4", "flow-scaling", "--set", "trials=10", "--set",
+                      "duration=500ms", output=f"{folder}/flows.h5")
         for arm in scores_of(f"{folder}/flows.h5", calibration):
             yield error_figure(f"flow-scaling, {arm['name']}", arm["jobs"][0]["alone"])
 
         # The lab has no adaptive routing. At its best, that makes one link of two uplinks.
         adaptive = EIGHT_HOSTS + "2,forwarding=adaptive"
-        job = ("--job", "ring-allreduce,size=1MiB,placement=scattered")
-        report_in_lab(EIGHT_HOSTS + "1,uplink=100Mbps", *job, "--set", "trials=3", options=RDMA,
+        job = ("--job", "ring-allreduce,size=4MiB,placement=scattered")
+        report_in_lab(EIGHT_HOSTS + "1,uplink=400Mbps", *job, "--set", "trials=3",
                       output=f"{folder}/trunk.h5")
         [arm] = scores_of(f"{folder}/trunk.h5", calibration, "--fabric", adaptive)
         yield error_figure("adaptive, against a trunk in the lab", arm["jobs"][0]["alone"])
         [planned] = json.loads(output_of([CROSSTALK, "plan", *job, "--fabric", adaptive,
                                           "--json"]))["arms"][0]["jobs"]
         yield Figure("the same, against plan",
-                     arm["jobs"][0]["alone"]["predicted_s"] / planned["expected_alone_s"] - 1,
+                     arm["jobs"][0]["alone"]["predicted_s"] / planned["alone"]["expected_s"] - 1,
                      -0.1, 0.1)
 
         report_in_lab(EIGHT_HOSTS + "1", "--job", PIPELINED_STEP, "--compare",
                       "schedule=1f1b,gpipe", "--set", "trials=3", "--set", "duration=3s",
-                      options=RDMA, output=f"{folder}/step.h5")
+                      output=f"{folder}/step.h5")
         for arm in scores_of(f"{folder}/step.h5", calibration):
             yield error_figure(f"a pipelined step, {arm['name']}", arm["jobs"][0]["alone"])
 

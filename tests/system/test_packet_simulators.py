@@ -67,7 +67,7 @@ def test_ns3_is_given_the_ports_with_which_it_took_the_chosen_paths(simulated_by
 def test_ns3s_times_and_pauses_are_scored(simulated_by_ns3, lossless_record):
     result = ask("validate", lossless_record, "--from", "ns3", "sim")
     collide, disjoint = (jobs_of(result, arm)["a"] for arm in (0, 1))
-    assert collide["together"]["predicted_s"] == approx(0.143844383 / 2)
+    assert collide["together"]["predicted_s"] == approx(0.143844383 / 2, rel=1e-3)
     assert collide["together"]["pauses"]["predicted"] == (13 + 11) / 2
     assert collide["together"]["p50"] is None
     assert disjoint["slowdown"]["predicted"] == approx(1, abs=0.01)
@@ -81,6 +81,27 @@ def test_a_drop_is_a_finding_and_its_phase_has_no_score(simulated_by_ns3, lossle
     assert drops["evidence"]["drops"] == 3
     assert jobs_of(result)["a"]["together"]["error"] is None
     assert jobs_of(result, 1)["a"]["together"]["error"] is not None
+
+
+def test_a_total_hides_no_job_that_was_starved_until_the_other_ended(simulated_by_ns3,
+                                                                      lossless_record):
+    completions = Path("sim/arm0-trial0-together/fct.txt")
+    text = completions.read_text()
+
+    def score_of_a(other_ends_ns):
+        completions.write_text(text.replace("139794791", "1").replace("143825027", other_ends_ns))
+        return jobs_of(ask("validate", lossless_record, "--from", "ns3", "sim"))["a"]["together"]
+
+    assert "outlasted" in score_of_a("76000000")["unscored_because"]
+    # In its last 10 ms, it may have sent 0.3 of its two iterations.
+    score = score_of_a("133844383")
+    margin_s = score["error_margin"] * score["measured_s"]
+    assert score["predicted_s"] - margin_s == approx(0.143844383 / 2)
+    assert score["predicted_s"] + margin_s == approx(0.133844383 / 1.7, rel=0.01)
+    assert "prediction-error" in codes_of(ask(
+        "validate", lossless_record, "--from", "ns3", "sim", "--only", "a", "--only", "together",
+        "--only", "paths=collide", "--max-error",
+        f"{100 * (abs(score['error']) + score['error_margin'] / 2):f}%", status=1))
 
 
 def test_a_flow_that_ns3_never_finished_is_refused(simulated_by_ns3):

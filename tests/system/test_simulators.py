@@ -146,6 +146,14 @@ def test_simgrid_spreads_a_flow_where_routing_is_adaptive():
     assert hashed / adaptive == pytest.approx(3, rel=0.02)
 
 
+@pytest.mark.parametrize("job", ["all-to-all,size=60KB", "moe,size=60KB"])
+def test_traffic_forwarded_between_three_hosts_rails_replays_to_its_end(job):
+    fabric = "rail-only:hosts=3,nics=2,rate=8Gbps,in-host="
+    [fast], [slow] = (predicted_s(fabric + rate, job, "--set", "routing=rail", folder=rate)
+                      for rate in ("800Gbps", "80Mbps"))
+    assert slow > 10 * fast
+
+
 def test_simgrid_computes_only_when_all_of_a_wide_exchange_has_ended():
     [step] = predicted_s("fat-tree:hosts=12,leaves=1,rate=8Gbps", "moe,size=12MB,expert_time=30ms",
                          "--with", "efficiency=100%")
@@ -197,6 +205,16 @@ def test_an_imported_collective_is_exported_and_scored():
              "efficiency=100%", "--with", "latency=0s")
     [job] = jobs_of(ask("validate", "t.h5", "--from", "simgrid", "sim")).values()
     assert job["alone"]["error"] == pytest.approx(-0.5, abs=0.01)
+
+
+def test_a_log_of_nccl_tests_is_exported_on_its_own_hosts():
+    jobs = ask("import", ROOT / "tests/fuzz/seeds/log/all_reduce.log", "-o", "t.h5")["arms"]
+    hosts = sorted(set(table("ranks", "t.h5")["host"]))
+    simulate("t.h5", "--fabric", f"fat-tree:hosts={len(hosts)},nics=2,leaves=1,rate=8Gbps,names="
+             + ",".join(hosts))
+    scored = ask("validate", "t.h5", "--from", "simgrid", "sim")["arms"]
+    assert len(scored) == len(jobs)
+    assert all(job["alone"]["predicted_s"] > 0 for arm in scored for job in arm["jobs"])
 
 
 @pytest.mark.parametrize("text, cause", [
