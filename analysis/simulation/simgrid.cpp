@@ -16,9 +16,15 @@ class SimgridIteration {
         platform_(platform),
         rank_(rank),
         operations_(operations),
+        has_begun_(operations.size()),
         has_ended_(operations.size()),
+        followers_(operations.size()),
         lines_(sim.job_of(rank).lanes()),
         relayed_(lines_.size()) {
+    for (int index = 0; index < std::ssize(operations); ++index) {
+      awaited_left_.push_back(operations[index].after.size());
+      for (const int awaited : operations[index].after) followers_[awaited].push_back(index);
+    }
     for (int index = 0; index < std::ssize(operations); ++index) {
       if (operations[index].is_join) continue;
       for (const int awaited : operations[index].after) end(awaited, true);
@@ -39,10 +45,13 @@ class SimgridIteration {
   }
 
   void begin(int index) {
+    if (has_begun_[index]) return;
+    has_begun_[index] = true;
     const Operation& each = operations_[index];
     if (each.computes()) {
       lines_[0] += fmt::format("{} sleep {:.9f}\n", rank_, each.compute_s);
       has_ended_[index] = true;
+      release_followers(index);
       return;
     }
     const int lanes = lanes_of(each);
@@ -58,15 +67,32 @@ class SimgridIteration {
     }
   }
 
-  /// A relay waits in its rank's order, so that it holds up nothing that the rank would not.
   void end(int index, bool rank_waits) {
     if (has_ended_[index]) return;
     has_ended_[index] = true;
     const Operation& each = operations_[index];
     if (each.is_join) {
       for (const int awaited : each.after) end(awaited, rank_waits);
-      return;
+    } else if (!each.computes()) {
+      end_message(index, rank_waits);
     }
+    if (rank_waits) release_followers(index);
+  }
+
+  /// A message that waits for nothing more sets out at once, and not behind its rank's compute.
+  void release_followers(int index) {
+    for (const int follower : followers_[index]) {
+      if (--awaited_left_[follower] > 0 || operations_[follower].computes()) continue;
+      if (operations_[follower].is_join)
+        end(follower, true);
+      else
+        begin(follower);
+    }
+  }
+
+  /// A relay waits in its rank's order, so that it holds up nothing that the rank would not.
+  void end_message(int index, bool rank_waits) {
+    const Operation& each = operations_[index];
     const auto wait = [&](int process, int from, int to, int tag) {
       return fmt::format("{} wait {} {} {}\n", process, from, to, tag);
     };
@@ -87,7 +113,10 @@ class SimgridIteration {
   const SimgridPlatform& platform_;
   int rank_;
   const std::vector<Operation>& operations_;
+  std::vector<bool> has_begun_;
   std::vector<bool> has_ended_;
+  std::vector<std::vector<int>> followers_;
+  std::vector<std::size_t> awaited_left_;
   std::vector<std::string> lines_;    ///< by lane
   std::vector<std::string> relayed_;  ///< what each relay does once it has posted its receives
 };
@@ -120,9 +149,11 @@ std::string write_simgrid(CaseExport& out) {
   out.append("hosts.txt", join(platform.hosts(), "\n") + '\n');
   out.append("traces.txt", traces);
   out.limits.emplace("It is a model of flows: it has no packets, buffers, PFC or ECN.");
+  // By default a small send ends at once, and the next would share its path with it.
   return fmt::format(
       "\"${{SMPIRUN:-smpirun}}\" -np {} -platform platform.xml -hostfile hosts.txt -replay "
       "traces.txt --cfg=network/model:CM02 --cfg=network/crosstraffic:0 "
+      "--cfg=smpi/send-is-detached-thresh:1 "
       "--cfg=network/TCP-gamma:0 --cfg=smpi/ois:0:{:.12f}:0 --log=smpi_replay.thres:verbose "
       "--log=smpi_replay.fmt:%.9r%e%h%e%m%n 2>&1 | "
       "grep -vE ' (send|isend|irecv|wait|sleep) ' >output.txt",

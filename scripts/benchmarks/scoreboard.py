@@ -47,7 +47,8 @@ def validation_of(record: str, simulator: str, *words: str) -> Any:
                                *words], capture_output=True, text=True)
         if done.returncode != 0:
             return done.stderr.strip()
-        output_of([f"{folder}/run.sh"])
+        if "of which 0 can be scored" not in done.stdout:
+            output_of([f"{folder}/run.sh"])
         return json.loads(subprocess.run(
             [CROSSTALK, "validate", record, "--from", simulator, folder, "--json"],
             stdout=subprocess.PIPE).stdout)

@@ -29,7 +29,8 @@ def export(simulator, fabric, *words):
 
 
 def settings_of(case):
-    return dict(line.split(" ", 1) for line in (case["path"] / "config.txt").read_text().splitlines())
+    lines = (case["path"] / "config.txt").read_text().splitlines()
+    return dict(line.split(" ", 1) for line in lines)
 
 
 def links_of(case):
@@ -42,7 +43,8 @@ def links_of(case):
 @pytest.fixture(scope="module")
 def lossless_record(namespaces, tmp_path_factory):
     record = tmp_path_factory.mktemp("run") / "run.h5"
-    call(lab(FOUR_SPINES, "--rdma", "--lossless") + run_words(*TWO_RINGS, *BOTH_PATHS, output=record))
+    call(lab(FOUR_SPINES, "--rdma", "--lossless")
+         + run_words(*TWO_RINGS, *BOTH_PATHS, output=record))
     return record
 
 
@@ -83,8 +85,8 @@ def test_a_drop_is_a_finding_and_its_phase_has_no_score(simulated_by_ns3, lossle
     assert jobs_of(result, 1)["a"]["together"]["error"] is not None
 
 
-def test_a_total_hides_no_job_that_was_starved_until_the_other_ended(simulated_by_ns3,
-                                                                      lossless_record):
+def test_a_total_hides_no_job_that_was_starved_until_the_other_ended(
+        simulated_by_ns3, lossless_record):
     completions = Path("sim/arm0-trial0-together/fct.txt")
     text = completions.read_text()
 
@@ -111,7 +113,7 @@ def test_a_flow_that_ns3_never_finished_is_refused(simulated_by_ns3):
 
 
 @pytest.mark.parametrize("simulator", ["ns3", "astra-sim-ns3"])
-def test_a_lab_record_gives_ns3_the_labs_timers_and_room_for_its_packets(lossless_record, simulator):
+def test_a_lab_record_gives_ns3_its_timers_and_room_for_its_packets(lossless_record, simulator):
     ask("export", lossless_record, "--to", simulator, "-o", "sim", "--with", "ecn=true")
     case = {"path": Path("sim/arm0-trial0-together")}
     settings = settings_of(case)
@@ -130,9 +132,9 @@ def test_hashed_paths_differ_between_trials():
 
 
 def test_ns3_has_a_flow_for_each_qp_and_a_queue_for_each_class():
-    [case] = [case for case in export("ns3", ONE_SPINE, *TWO_RINGS, "--set", "size=1GB", "--set",
-                                      "a.flows=2", "--set", "a.qps=3", "--set", "b.traffic_class=138")
-              if case["together"]]
+    cases = export("ns3", ONE_SPINE, *TWO_RINGS, "--set", "size=1GB", "--set", "a.flows=2",
+                   "--set", "a.qps=3", "--set", "b.traffic_class=138")
+    [case] = [case for case in cases if case["together"]]
     assert not case["jobs"][0]["unscored_because"]
     assert Counter((flow[0], flow[2]) for flow in exports.ns3_flows(case["path"])) == {
         (0, 4): 6, (2, 4): 6, (1, 0): 1, (3, 0): 1}
@@ -151,7 +153,8 @@ def test_ns3s_flows_are_shortened_alike_and_their_times_scaled_back():
     (case["path"] / "output.txt").touch()
     (case["path"] / "fct.txt").write_text(
         f"0b{source:04x}01 0b{destination:04x}01 10000 {port} {size} 2000000000 {size // 50} 1\n")
-    assert jobs_of(ask("validate", "--from", "ns3", "sim"))["a"]["alone"]["predicted_s"] == approx(1)
+    result = ask("validate", "--from", "ns3", "sim")
+    assert jobs_of(result)["a"]["alone"]["predicted_s"] == approx(1)
 
 
 @pytest.mark.parametrize("simulator", sorted(exports.READERS.keys() - {"ns3"}))

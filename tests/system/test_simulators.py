@@ -154,6 +154,14 @@ def test_traffic_forwarded_between_three_hosts_rails_replays_to_its_end(job):
     assert slow > 10 * fast
 
 
+def test_simgrid_receives_the_next_microbatch_while_it_computes():
+    [step] = predicted_s("fat-tree:hosts=4,leaves=1,rate=8Gbps",
+                         "training,schedule=gpipe,pp=4,microbatches=8,step_time=33ms,pp_size=80MB",
+                         "--with", "efficiency=100%")
+    # Each way, 10 sends of 10 ms follow each other, with four passes of 1 or 2 ms between them.
+    assert step == pytest.approx(2 * 10 * 0.01 + 4 * 0.003, rel=0.02)
+
+
 def test_simgrid_computes_only_when_all_of_a_wide_exchange_has_ended():
     [step] = predicted_s("fat-tree:hosts=12,leaves=1,rate=8Gbps", "moe,size=12MB,expert_time=30ms",
                          "--with", "efficiency=100%")
