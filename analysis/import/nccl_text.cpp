@@ -145,7 +145,7 @@ class NcclText {
     Words variant(row_.begin() + 2, row_.begin() + static_cast<std::ptrdiff_t>(leading));
     std::erase_if(variant, [](std::string_view word) { return word == "none" || word == "-1"; });
     run_->times.push_back(
-        {*size, *time, iterations_, join({variant.begin(), variant.end()}, " "), in_place});
+        {size, *time, iterations_, join({variant.begin(), variant.end()}, " "), in_place});
     return true;
   }
 

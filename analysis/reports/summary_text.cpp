@@ -90,6 +90,23 @@ std::vector<std::string> figure_cells(const PhaseSummary& phases) {
           bandwidth(figures.bus_bandwidth)};
 }
 
+void drop_unmeasured_columns(TextTable& table, const Summary& summary) {
+  const bool is_imported = summary.run.is_imported();
+  const bool is_only_alone = is_imported ? !has_phases_together(summary)
+                                         : summary.run.header.jobs.size() == summary.arms.size();
+  if (is_only_alone)
+    for (const auto* heading : {"slowdown (95%)", "at p99"}) table.drop_column(heading);
+  if (summary.arms.size() == 1) table.drop_column("arm");
+  if (std::ranges::none_of(summary.run.header.jobs,
+                           [](const JobRow& job) { return job.expected_alone_s.has_value(); }))
+    table.drop_column("expected");
+  if (is_imported && is_only_alone) table.drop_column("phase");
+  if (is_imported && !has_iteration_times(summary)) {
+    for (const auto* heading : {"p50", "p99"}) table.drop_column(heading);
+    if (!is_only_alone) table.drop_column("at p99");
+  }
+}
+
 }  // namespace
 
 std::string signed_percent(double change) { return fmt::format("{:+.1f}%", 100 * change); }
@@ -208,21 +225,8 @@ TextTable figures_table(const Summary& summary) {
         any_rough |= phases.figures && phases.p99_is_rough();
       });
     }
-  const bool is_imported = summary.run.is_imported();
-  const bool is_only_alone = is_imported ? !has_phases_together(summary)
-                                         : summary.run.header.jobs.size() == summary.arms.size();
-  if (is_only_alone)
-    for (const auto* heading : {"slowdown (95%)", "at p99"}) table.drop_column(heading);
-  if (summary.arms.size() == 1) table.drop_column("arm");
-  if (std::ranges::none_of(summary.run.header.jobs,
-                           [](const JobRow& job) { return job.expected_alone_s.has_value(); }))
-    table.drop_column("expected");
   if (!any_gain) table.drop_column("gain (95%)");
-  if (is_imported && is_only_alone) table.drop_column("phase");
-  if (is_imported && !has_iteration_times(summary)) {
-    for (const auto* heading : {"p50", "p99"}) table.drop_column(heading);
-    if (!is_only_alone) table.drop_column("at p99");
-  }
+  drop_unmeasured_columns(table, summary);
   if (any_rough) table.footnotes.emplace_back("~ marks a rough p99, from under 100 iterations.");
   return table;
 }

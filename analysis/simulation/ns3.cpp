@@ -26,6 +26,7 @@ std::vector<int> queues_of(CaseExport& out) {
   constexpr int last = 7;
   const SimCase& sim = out.sim;
   std::vector<int> queues;
+  queues.reserve(sim.jobs.size());
   for (const SimJob& job : sim.jobs) queues.push_back(std::min(usual + job.traffic_class, last));
   const int lowest = std::ranges::max(sim.jobs, {}, &SimJob::traffic_class).traffic_class;
   if (usual + lowest > last) out.dropped.insert(Feature::classes);

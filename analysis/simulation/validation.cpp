@@ -173,19 +173,21 @@ class PhaseChoice {
   std::array<std::set<std::string>, 3> chosen_;
 };
 
+Finding not_scored(const std::string& name, const PhaseScore& score, const Gate& gate) {
+  return {codes::not_scored,
+          gate.max_error ? Severity::error : Severity::warning,
+          {Subject::other(name)},
+          fmt::format("Some phases are not scored, because {}.", score.unscored_because),
+          gate.max_error ? "Name the phases that --max-error is for with --only." : ""};
+}
+
 void judge(Validation& result, const Gate& gate) {
   const std::optional<double> max_error = gate.max_error;
   const PhaseChoice choice(result.summary, gate.only);
   std::optional<std::pair<double, std::string>> worst;
   int counted_phases = 0;
   const auto judge_phase = [&](const std::string& name, const PhaseScore& score) {
-    if (!score.mean)
-      return result.findings.push_back(
-          {codes::not_scored,
-           max_error ? Severity::error : Severity::warning,
-           {Subject::other(name)},
-           fmt::format("Some phases are not scored, because {}.", score.unscored_because),
-           max_error ? "Name the phases that --max-error is for with --only." : ""});
+    if (!score.mean) return result.findings.push_back(not_scored(name, score, gate));
     if (score.used_to_fit)
       return result.findings.push_back(
           {codes::used_to_fit,
@@ -207,15 +209,15 @@ void judge(Validation& result, const Gate& gate) {
            "Check the model's settings, or fit them with `crosstalk export --calibration FILE`.",
            {{"error", error}}});
   };
-  for (std::size_t arm = 0; arm < result.arms.size(); ++arm)
+  for (std::size_t arm = 0; arm < result.arms.size(); ++arm) {
+    const std::string& arm_name = result.summary.arms[arm].name;
+    const std::string with = result.arms.size() > 1 ? " with " + arm_name : "";
     for (const JobScore& job : result.arms[arm])
       job.for_each_kind([&](std::string_view kind, const PhaseScore& score) {
-        if (!choice.has({result.summary.arms[arm].name, job.row->name, std::string(kind)})) return;
-        judge_phase(
-            fmt::format("{} {}{}", job.row->name, kind,
-                        result.arms.size() > 1 ? " with " + result.summary.arms[arm].name : ""),
-            score);
+        if (choice.has({arm_name, job.row->name, std::string(kind)}))
+          judge_phase(fmt::format("{} {}{}", job.row->name, kind, with), score);
       });
+  }
   const std::string& simulator = result.prediction.manifest.simulator;
   result.answer =
       worst ? fmt::format("Over {}, the mean that {} predicts is furthest off for {}: {}.",
