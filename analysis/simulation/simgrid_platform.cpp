@@ -97,13 +97,13 @@ void SimgridPlatform::add_routes(int from, int to) {
 }
 
 void SimgridPlatform::write() const {
-  std::string head =
+  std::string parts =
       "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
       "<platform version=\"4.1\"><zone id=\"fabric\" routing=\"Full\">\n";
   for (const std::string& host : hosts_)
-    head += fmt::format("<host id=\"{}\" speed=\"1Gf\"/>\n", host);
-  for (const auto& link : links_) head += link.second + '\n';
-  out_.append("platform.xml", head);
+    parts += fmt::format("<host id=\"{}\" speed=\"1Gf\"/>\n", host);
+  for (const auto& link : links_) parts += link.second + '\n';
+  out_.append("platform.xml", parts);
   out_.append("platform.xml", route_lines_);
   out_.append("platform.xml", "</zone></platform>\n");
 }

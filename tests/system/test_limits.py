@@ -58,7 +58,11 @@ def test_more_sockets_than_a_rank_may_open_are_refused_before_any_traffic():
     assert not Path("run.h5").exists()
 
 
-def test_an_export_of_too_many_messages_is_refused_at_once():
-    assert "over 20000000 messages" in refusal_of(
-        "export", "three-jobs", "--to", "goal", "-o", "sim", "--fabric",
+@pytest.mark.parametrize("traffic, cause", [
+    ("--job=ring-allreduce,size=1GB", "over 20000000 messages"),
+    ("three-jobs", "over 1048576 flows")])
+def test_too_large_an_export_is_refused_at_once(traffic, cause):
+    assert cause in refusal_of(
+        "export", traffic, "--to", "goal", "-o", "sim", "--fabric",
         "rail-optimized:hosts=512,nics=8,radix=64,rate=400Gbps,in-host=900GBps")
+    assert not list(Path().iterdir())

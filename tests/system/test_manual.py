@@ -46,7 +46,8 @@ def lay_out_files(page, script):
     Path("poll-switches").write_text(f"#!/bin/sh\ncat '{SEEDS}/switches/counters.csv'\n")
     Path("poll-switches").chmod(0o755)
     if "crosstalk run" not in script:
-        for record in set(re.findall(r"(?<!-o )\b[\w-]+\.h5", script)):
+        written = set(re.findall(r"-o (\S+)", script))
+        for record in set(re.findall(r"[\w-]+\.h5", script)) - written:
             shutil.copy(ROOT / "tests/fixtures/format-1.h5", record)
 
 

@@ -199,9 +199,3 @@ def test_every_shipped_scenario_exports_to_ns3_on_hosts_of_eight_nics(scenario):
     classes = ["--set", "classes=138,106"] if scenario == "priority" else []
     for case in export("ns3", fabric, scenario, *classes):
         assert {flow["job"] for flow in case["flows"]} == set(range(len(case["jobs"])))
-
-
-def test_an_export_of_too_many_flows_is_refused_and_leaves_nothing():
-    assert "flows" in refusal_of("export", "three-jobs", "--to", "simgrid", "-o", "sim", "--fabric",
-                                 "fat-tree:hosts=512,nics=8,radix=64,rate=400Gbps")
-    assert not list(Path().iterdir())
