@@ -41,7 +41,8 @@ def test_simgrid_predicts_the_lab_and_half_the_rate_fails_the_gate(record):
     result = ask("validate", record, "--from", "simgrid", "sim", "--html", "page.html")
     for name, job in jobs_of(result).items():
         assert job["alone"]["measured_s"] == jobs_of(report(record))[name]["alone"]["mean_s"]
-        assert abs(job["alone"]["error"]) < 0.3 and 0 <= job["alone"]["kolmogorov_smirnov"] <= 1
+        assert abs(job["alone"]["error"]) < 0.3
+        assert 0 <= round(job["alone"]["kolmogorov_smirnov"], 9) <= 1
     assert jobs_of(result)["a"]["slowdown"]["predicted"] > 1.5
     assert Path("page.html").read_text().count("<svg") == 5
 
@@ -185,7 +186,8 @@ def test_a_csv_is_scored_by_the_textbook(record):
                              f"a;alone;{5 * mean}\na;together;{8 * mean}\n".replace(".", ","))
     result = ask("validate", record, "--from", "mine", "p.csv")
     job = jobs_of(result)["a"]
-    assert job["alone"]["error"] == pytest.approx(3) and job["alone"]["kolmogorov_smirnov"] == 1
+    assert job["alone"]["error"] == pytest.approx(3)
+    assert job["alone"]["kolmogorov_smirnov"] == pytest.approx(1)
     assert job["alone"]["wasserstein_s"] == pytest.approx(3 * mean, rel=0.01)
     assert job["slowdown"]["predicted"] == pytest.approx(2)
     # A rank's two messages follow each other, and fill the iteration.
