@@ -64,9 +64,10 @@ find_path(CEREAL_INCLUDE_DIR cereal/archives/binary.hpp REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 
 include(GNUInstallDirs)
+set(own_libraries ${CMAKE_INSTALL_LIBDIR}/crosstalk)
 include(cmake/Optional.cmake)
 include(cmake/Folder.cmake)
-foreach(folder core patterns topology placement model plan record probing analysis accept bench lab cli)
+foreach(folder core patterns topology placement model plan record probing steer analysis accept bench lab cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -3,7 +3,7 @@ if(NOT CROSSTALK_HAS_PROTOBUF)
   set(left_out simulation/chakra_trace.cpp)
 endif()
 
-crosstalk_folder(analysis USES core patterns topology placement model plan record WITHOUT ${left_out}
+crosstalk_folder(analysis USES core patterns topology placement model plan record steer WITHOUT ${left_out}
                  PRECOMPILE <nlohmann/json.hpp> <plan/forecast.hpp> <record/reader.hpp>
                  LAYERS stats render import fabric reports compare simulation
                  PRIVATE nlohmann_json::nlohmann_json)

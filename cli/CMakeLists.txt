@@ -1,4 +1,4 @@
-crosstalk_folder(cli USES core patterns topology placement model plan record probing bench analysis accept lab
+crosstalk_folder(cli USES core patterns topology placement model plan record probing steer bench analysis accept lab
                  PRIVATE CLI11::CLI11)
 get_property(built_in GLOBAL PROPERTY crosstalk_built_in)
 string(TOLOWER "mpi;tcp;${built_in}" built_in)
@@ -10,5 +10,5 @@ add_executable(crosstalk main.cpp)
 target_link_libraries(crosstalk PRIVATE crosstalk_cli)
 set_target_properties(crosstalk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(TARGET crosstalk-verbs)
-  add_dependencies(crosstalk crosstalk-verbs)
+  add_dependencies(crosstalk crosstalk-verbs crosstalk-steer)
 endif()

@@ -59,6 +59,7 @@ Subcommand export_command();
 Subcommand validate_command();
 Subcommand scenarios_command();
 Subcommand import_command();
+Subcommand steer_command();
 Subcommand lab_command();
 Subcommand fabric_command();
 

@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/page_option.hpp"
+#include "cli/steering_option.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -13,6 +14,7 @@ namespace {
 struct ReportFlags {
   std::string record;
   PageOption page;
+  SteeringOption steering;
   bool json = false;
   bool csv = false;
   bool nccl_tests = false;
@@ -22,10 +24,13 @@ int report(const ReportFlags& options) {
   if (options.json + options.csv + options.nccl_tests > 1)
     throw InputError("--json, --csv and --nccl-tests all write to standard output; choose one");
   options.page.check({options.record});
+  options.steering.check(options.record, options.page.existing());
 
-  const Measurements measurements = read_measurements(RecordReader(options.record));
+  const RecordReader record(options.record);
+  const Measurements measurements = read_measurements(record);
   const Summary summary = summarize(measurements);
   options.page.write([&] { return html_report(summary); });
+  options.steering.write(record, summary, options.page.existing());
   if (!options.csv && !options.nccl_tests) {
     print_result(options.json ? json_report(summary) : text_report(summary));
     return 0;
@@ -51,7 +56,9 @@ Subcommand report_command() {
                         {"--csv", &options->csv, "", "Print CSV"},
                         {"--nccl-tests", &options->nccl_tests, "",
                          "Print a size sweep in the layout of nccl-tests"},
-                        {"--force", &options->page.force, "", "Replace an existing page"}},
+                        options->steering.path_argument(),
+                        options->steering.arm_argument(),
+                        {"--force", &options->page.force, "", "Replace an existing page or table"}},
           .run = [options] { return report(*options); }};
 }
 

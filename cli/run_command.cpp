@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <memory>
 
 #include "analysis/reports/reports.hpp"
 #include "bench/run/run.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/steering_option.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -12,20 +15,43 @@ struct RunFlags {
   RunRequest request;
   std::string output;
   std::string soak;
+  SteeringOption steering;
   bool force = false;
   bool json = false;
 };
+
+/// What the plan already shows to have no table, so that no run is spent on it.
+void check_steering(const RunFlags& options, const Plan& plan) {
+  options.steering.check(options.output, options.request.existing);
+  if (options.steering.path.empty()) return;
+  const std::string& name = options.steering.arm;
+  const auto arm =
+      name.empty() ? plan.arms.end() - 1 : std::ranges::find(plan.arms, name, &Arm::name);
+  if (arm == plan.arms.end())
+    throw InputError("--steering-arm: no arm is called '{}'; the last is '{}'", name,
+                     plan.arms.back().name);
+  for (const Job& job : arm->jobs)
+    if (job.transport.traits.protocol != Protocol::rdma || !job.transport.traits.owns_flows ||
+        job.transport.paths == Paths::native)
+      throw InputError(
+          "--steering-out: {} sets no flow labels, which takes verbs on RoCE, and paths other than "
+          "native",
+          job.name);
+}
 
 int run(RunFlags& options) {
   if (!options.soak.empty())
     options.request.scenario.soak = located("--soak", [&] { return parse_duration(options.soak); });
   options.request.output = options.output;
   options.request.existing = options.force ? Existing::replace : Existing::keep;
+  options.request.check_plan = [&](const Plan& plan) { check_steering(options, plan); };
   return static_cast<int>(run_scenario(options.request, [&] {
-    const Measurements measurements = read_measurements(RecordReader(options.output));
+    const RecordReader record(options.output);
+    const Measurements measurements = read_measurements(record);
     const Summary summary = summarize(measurements);
     fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
     print_result(options.json ? json_report(summary) : text_report(summary));
+    options.steering.write(record, summary, options.request.existing);
   }));
 }
 
@@ -62,7 +88,9 @@ Subcommand run_command(const std::string& typed) {
                     {"--soak", &options->soak, "TIME", "Run as many trials as fill this time"},
                     {"--resume", &request.resumes, "",
                      "Finish the interrupted run that wrote FILE"},
-                    {"--force", &options->force, "", "Replace an existing record"},
+                    options->steering.path_argument(),
+                    options->steering.arm_argument(),
+                    {"--force", &options->force, "", "Replace an existing record or table"},
                     {"--json", &options->json, "", "Print the report as JSON"}},
       .run = [options] { return run(*options); },
       .shared = &request.arguments};

@@ -47,6 +47,7 @@ inline constexpr FindingCode stall{"stall"};
 inline constexpr FindingCode link_flap{"link-flap"};
 inline constexpr FindingCode bandwidth_drop{"bandwidth-drop"};
 inline constexpr FindingCode nic_event{"nic-event"};
+inline constexpr FindingCode cure{"cure"};
 inline constexpr FindingCode shared_link{"shared-link"};
 inline constexpr FindingCode pause_spreading{"pause-spreading"};
 inline constexpr FindingCode ecn_throttling{"ecn-throttling"};

@@ -4,11 +4,7 @@ if(NOT CROSSTALK_HAS_VERBS)
 endif()
 crosstalk_folder(lab USES core topology WITHOUT ${left_out} LAYERS . roce provider launch)
 
-set(provider_folder ${CMAKE_INSTALL_LIBDIR}/crosstalk)
-file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/crosstalk)
-target_compile_definitions(crosstalk_lab PRIVATE CROSSTALK_HAS_VERBS=${CROSSTALK_HAS_VERBS}
-                           CROSSTALK_PROVIDER="libcrosstalk-verbs.so"
-                           CROSSTALK_PROVIDER_FOLDER="${from_program}")
+target_compile_definitions(crosstalk_lab PRIVATE CROSSTALK_HAS_VERBS=${CROSSTALK_HAS_VERBS})
 
 if(CROSSTALK_HAS_VERBS)
   target_include_directories(crosstalk_lab SYSTEM PUBLIC ${verbs_INCLUDE_DIRS})
@@ -20,5 +16,5 @@ if(CROSSTALK_HAS_VERBS)
   target_include_directories(crosstalk-verbs PRIVATE ${PROJECT_BINARY_DIR}/include/core
                                                      ${PROJECT_BINARY_DIR}/include/lab)
   set_target_properties(crosstalk-verbs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  install(TARGETS crosstalk-verbs DESTINATION ${provider_folder})
+  install(TARGETS crosstalk-verbs DESTINATION ${own_libraries})
 endif()

@@ -5,8 +5,8 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/process.hpp"
 #include "lab/lid_routes.hpp"
-#include "lab/process.hpp"
 #include "lab/relay.hpp"
 #include "lab/sandbox.hpp"
 

@@ -67,18 +67,6 @@ void list_verbs_device(const std::string& host, int rail, const std::string& dev
 
 }  // namespace
 
-fs::path find_verbs_provider(const fs::path& program) {
-  if (CROSSTALK_HAS_VERBS == 0)
-    throw RunError(
-        "--rdma needs a program that was built with rdma-core; install libibverbs-dev and build "
-        "again");
-  const fs::path installed = program.parent_path() / CROSSTALK_PROVIDER_FOLDER / CROSSTALK_PROVIDER;
-  for (const fs::path& path : {program.parent_path() / CROSSTALK_PROVIDER, installed})
-    if (fs::exists(path)) return path;
-  throw RunError("--rdma needs {}, which is built and installed with the program",
-                 installed.lexically_normal().string());
-}
-
 std::vector<Rate> port_rates(const Fabric& fabric) {
   std::vector<Rate> rates(fabric.nic_count());
   for (const Fabric::Link& link : fabric.links)

@@ -9,10 +9,6 @@
 // What makes the lab's hosts look like hosts with RDMA NICs.
 namespace crosstalk {
 
-/// The library that stands in for libibverbs' provider. It is refused where it is not beside
-/// `program`, or not where that is installed.
-std::filesystem::path find_verbs_provider(const std::filesystem::path& program);
-
 /// Each NIC's, over all its cables.
 std::vector<Rate> port_rates(const Fabric& fabric);
 

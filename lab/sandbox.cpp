@@ -13,7 +13,7 @@
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "lab/process.hpp"
+#include "core/process.hpp"
 
 namespace crosstalk {
 namespace {

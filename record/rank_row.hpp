@@ -23,6 +23,8 @@ struct RankRow {
   std::optional<std::string> firmware;
   std::optional<std::string> gpu_model;
   std::optional<std::int32_t> memory_node;  ///< the NUMA node that its buffers are bound to
+  std::optional<std::string> gid;  ///< the one that its RoCE port uses, unless a job names another
+  std::optional<std::int32_t> gid_index;
 
   /// "mlx5_0:1", or the interface where there is no RDMA port.
   [[nodiscard]] std::string nic_label() const {
@@ -38,7 +40,8 @@ struct RankRow {
         column("numa_node", &RankRow::numa_node), column("gpu", &RankRow::gpu),
         column("fabric_nic", &RankRow::fabric_nic), column("driver", &RankRow::driver),
         column("firmware", &RankRow::firmware), column("gpu_model", &RankRow::gpu_model),
-        column("memory_node", &RankRow::memory_node));
+        column("memory_node", &RankRow::memory_node), column("gid", &RankRow::gid),
+        column("gid_index", &RankRow::gid_index));
   }
 };
 

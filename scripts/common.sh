@@ -57,7 +57,7 @@ choose_test_packages() {
         ibsim-utils opensm infiniband-diags)
     # Ubuntu ships Chromium only as a snap, which is not for a test script to install.
     if is_debian; then test_packages+=(chromium chromium-driver fonts-dejavu-core); fi
-    if has_guest_kernel; then test_packages+=("${guest_packages[@]}" tcpdump); fi
+    if has_guest_kernel; then test_packages+=("${guest_packages[@]}" tcpdump perftest); fi
 }
 
 # Clang 22 where the distribution has it. Its clang-tidy passes over system headers, which makes it

@@ -158,24 +158,25 @@ std::vector<RdmaPort> list_rdma_ports() {
   return ports;
 }
 
-const Gid& choose_gid(const RdmaPort& port, std::optional<int> index) {
+const Gid* find_gid(const RdmaPort& port, std::optional<int> index) {
   if (!index) index = port.named_gid;
-  if (index) {
-    const auto found = std::ranges::find(port.gids, *index, &Gid::index);
-    if (found == port.gids.end())
-      throw InputError("{} has no GID {}; it has {}. Check gid_index, --nic and NCCL_IB_GID_INDEX",
-                       port.name(), *index, list_gids(port));
-    return *found;
-  }
   const auto on_interface_first = [&](const Gid& gid) {
     return std::pair(gid.interface == port.interface, merit(gid));
   };
-  const auto best = port.is_ethernet ? std::ranges::max_element(port.gids, {}, on_interface_first)
-                                     : port.gids.begin();
-  if (best == port.gids.end() || (port.is_ethernet && !best->is_roce_v2))
-    throw InputError("{} has no RoCE v2 GID (it has {}); give its interface an IP address",
-                     port.name(), list_gids(port));
-  return *best;
+  const auto best = index              ? std::ranges::find(port.gids, *index, &Gid::index)
+                    : port.is_ethernet ? std::ranges::max_element(port.gids, {}, on_interface_first)
+                                       : port.gids.begin();
+  return best != port.gids.end() && (index || !port.is_ethernet || best->is_roce_v2) ? &*best
+                                                                                     : nullptr;
+}
+
+const Gid& choose_gid(const RdmaPort& port, std::optional<int> index) {
+  if (const Gid* found = find_gid(port, index)) return *found;
+  if (const auto named = index ? index : port.named_gid)
+    throw InputError("{} has no GID {}; it has {}. Check gid_index, --nic and NCCL_IB_GID_INDEX",
+                     port.name(), *named, list_gids(port));
+  throw InputError("{} has no RoCE v2 GID (it has {}); give its interface an IP address",
+                   port.name(), list_gids(port));
 }
 
 std::vector<int> full_memberships(const RdmaPort& port) {

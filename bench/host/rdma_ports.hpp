@@ -69,6 +69,8 @@ std::vector<RdmaPort> list_rdma_ports();
 
 /// The GID at `index`, or else the port's named one, or else the one that crosses routers: RoCE v2
 /// on the port's interface, a local address first, IPv4 before IPv6, link-local last.
+const Gid* find_gid(const RdmaPort& port, std::optional<int> index = std::nullopt);
+/// The same, where to have none is an error.
 const Gid& choose_gid(const RdmaPort& port, std::optional<int> index = std::nullopt);
 
 /// A key's top bit marks a full member. Two limited members cannot talk to each other.

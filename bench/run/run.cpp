@@ -14,6 +14,7 @@ ExitStatus run_scenario(const RunRequest& request, const std::function<void()>& 
     Plan plan;
     on_first_then_others(context.world, launch.inputs, [&] {
       plan = make_plan(request.scenario, context.cluster, launch.inputs);
+      if (request.check_plan && context.world.is_first()) request.check_plan(plan);
     });
     if (!plan.any_transport(&TransportTraits::shares_control_network))
       if (auto note = find_mpi_on_fabric(context, Severity::info))

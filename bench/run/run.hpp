@@ -22,6 +22,7 @@ struct RunRequest {
   SwitchRequest switches;
   std::string control_nic;
   bool resumes = false;
+  std::function<void(const Plan&)> check_plan;  ///< on rank 0, before anything is measured
   LaunchArguments arguments;
   std::function<void(ExitStatus)> before_leaving;  ///< as `run_as_rank` takes it
 };

@@ -114,6 +114,8 @@ RankReport report_of(const HostInventory& inventory, const RankDevices& devices,
     report.row.rdma_port = port->number;
     report.rdma = {port->is_active(), port->is_ethernet, port->has_rc,
                    port->lmc,         port_guid(*port),  port->is_active() ? port->lid : 0};
+    if (const Gid* gid = find_gid(*port); gid != nullptr && port->is_ethernet)
+      std::tie(report.row.gid, report.row.gid_index) = std::pair(gid->text(), gid->index);
     report.driver = port->driver;
     if (!port->driver.empty()) report.row.driver = port->driver;
     if (!port->firmware.empty()) report.row.firmware = port->firmware;

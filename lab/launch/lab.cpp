@@ -37,6 +37,21 @@ namespace fs = std::filesystem;
 fs::path host_folder(const std::string& host) { return lab_folder / "host" / host; }
 
 /// A link to the verbs provider. The loader would split its own path at spaces and colons.
+/// Forks a process that ends with the lab. If it fails sooner it ends the lab, whose figures would
+/// be wrong.
+void start_helper(const std::function<void()>& body) {
+  const pid_t helper = ::fork();
+  if (helper < 0) throw RunError("the lab cannot start a process: {}", errno_text());
+  if (helper > 0) return;
+  try {
+    body();
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "crosstalk: error: {}\n", failure.what());
+    ::kill(1, SIGTERM);
+  }
+  ::_exit(0);
+}
+
 fs::path provider_link() { return lab_folder / "libcrosstalk-verbs.so"; }
 
 void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
@@ -162,7 +177,9 @@ int run_inside(const Fabric& fabric, const FaultyFabric& built, const LabOptions
         "--rdma needs a /sys for each host, and this machine refuses to mount one ({}); in Docker, "
         "use --privileged",
         errno_text());
-  if (options.rdma) fs::create_symlink(find_verbs_provider(self), provider_link());
+  if (options.rdma)
+    fs::create_symlink(find_own_library(self, provider_link().filename().string()),
+                       provider_link());
   // Open MPI splits the agent's path at spaces and colons, which this one has none of.
   fs::create_symlink(self, lab_folder / "crosstalk");
   log_verbose("lab: building the network: hosts {}, switches {}, links {}, faults {}",

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "core/process.hpp"
 #include "lab/options.hpp"
-#include "lab/process.hpp"
 
 namespace crosstalk {
 

@@ -90,6 +90,29 @@ TEST_F(RingInTwoArms, AModelThatMissesIsReported) {
   EXPECT_NEAR(found(codes::model_mismatch).value().evidence.at("error"), 722.0 / 436 - 1, 1e-9);
 }
 
+TEST_F(RingInTwoArms, AGainIsGivenAsTheSettingsOfARealJob) {
+  header.jobs[2].flows = 4;
+  header.jobs[2].qps = 2;
+  header.jobs[3].traffic_class = 106;
+  header.jobs[3].ranks = "5,4";
+  add_phase(0, false, 300);
+  add_phase(1, false, 100);
+  const Finding cure = found(codes::cure).value();
+  EXPECT_NEAR(cure.evidence.at("gain"), 2, 1e-9);
+  for (const char* part :
+       {"of ring, set NCCL_IB_QPS_PER_CONNECTION=8 ", "of noise, set NCCL_IB_TC=106.",
+        "--distribution=arbitrary", "No NCCL variable or Slurm option gives these paths"})
+    EXPECT_THAT(cure.advice, HasSubstr(part));
+}
+
+TEST_F(RingInTwoArms, AGainThatMayBeChanceIsNoCure) {
+  for (const auto& [trial, time_ms] : {std::pair{0, 100}, {1, 400}, {2, 110}}) {
+    add_phase(0, false, time_ms, trial);
+    add_phase(1, false, 105, trial);
+  }
+  EXPECT_FALSE(found(codes::cure));
+}
+
 TEST_F(RingInTwoArms, AnArmThatCuresTheSlowdownIsTheAdvice) {
   add_phase(0, true, 100);
   add_phase(0, false, 300);

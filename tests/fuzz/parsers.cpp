@@ -15,6 +15,7 @@
 #include "patterns/matrix_file.hpp"
 #include "patterns/steps/replay.hpp"
 #include "plan/planner.hpp"
+#include "steer/steering_table.hpp"
 #include "support/scratch_folder.hpp"
 #include "topology/formats/fabric_source.hpp"
 #include "topology/formats/toml.hpp"
@@ -112,6 +113,10 @@ std::map<std::string, Parser> list_parsers() {
       {"switches",
        [](Text text) { judge_ports(parse_port_counts(text), {small_cluster().fabric.get()}); }},
       {"switch-names", [](Text text) { parse_port_aliases(text, "n.csv"); }},
+      {"steering",
+       [](Text text) {
+         entries_of_host(parse_steering_table(text, "t.csv"), "h0", {parse_gid("10.0.0.1")});
+       }},
       {"prediction", [](Text text) { parse_prediction(text, "p.csv"); }},
       {"manifest",
        [output = read_seed("htsim/output.txt")](Text text) { read_export("htsim", text, output); }},

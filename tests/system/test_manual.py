@@ -25,7 +25,8 @@ STAND_INS = {
     "--set trials=20": "", "--soak 8h": "--soak 100ms", "eth0": "mgmt0", "--set memory=cuda": "",
     "gpt.size=16MiB": "gpt.size=1MiB", "size=1M,4M,16M": "size=64k,1M",
     "--max-error 10%": "--max-error 100%", "dp=8,": "dp=1,", "wiring:hosts=64": "wiring:hosts=8",
-    "trace.json.gz": f"{SEEDS}/kineto/profile.json", "cpack ": "cpack -B packages "}
+    "trace.json.gz": f"{SEEDS}/kineto/profile.json", r"\./train": "true",
+    "cpack ": "cpack -B packages "}
 
 
 def commands_on(page):
@@ -56,6 +57,8 @@ def test_the_commands_run(namespaces, page):
     script = commands_on(page)
     for shown, stand_in in STAND_INS.items():
         script = re.sub(shown, stand_in, script)
+    if "crosstalk steer" in script:
+        script = script.replace("cluster.toml --", "cluster.toml --rdma --")
     lay_out_files(page, script)
     call(["bash", "-ex", "-c", script], timeout=400,
          env={**os.environ, "HOME": os.getcwd(), "PATH": f"{BUILD}:{os.environ['PATH']}"})

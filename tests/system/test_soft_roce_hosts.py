@@ -1,13 +1,17 @@
 """The lab's hosts on the kernel's own RDMA stack, which the emulated NIC is held to."""
+import csv
+from collections import Counter
+from pathlib import Path
+
 import pytest
 from pytest import approx
 
-from benchmarks.launch import BUILD, ROOT, lab
+from benchmarks.launch import BUILD, CROSSTALK, lab
+from benchmarks.steering import (FABRIC, ON_SOFT_ROCE, POLICIES, RING, SLOW_POLLING, on_each_host,
+                                 perftest_round, write_tables)
 from guest import booted_guest
 from harness import SWITCHES, codes_of, jobs_of, measure, report, run_words, table, uplink_bytes
 
-# Two leaves and two spines, at a rate that one emulated CPU can hold.
-FABRIC = "fat-tree:hosts=4,nics=2,leaves=2,spines=2,rate=5Mbps"
 SETTINGS = {"min_iterations": 2, "timeout": "60s", "transport": "auto"}
 
 
@@ -17,9 +21,7 @@ def guest(tmp_path_factory):
 
 
 def on_soft_roce(guest, *words, **settings):
-    command = lab(FABRIC) + [str(ROOT / "scripts/guest/on-soft-roce"), "env",
-                             f"LD_PRELOAD={BUILD}/tests/libslow_polling.so"]
-    guest.call(command + run_words(*words, **SETTINGS, **settings))
+    guest.call(ON_SOFT_ROCE + SLOW_POLLING + run_words(*words, **SETTINGS, **settings))
     result = report()
     assert result["complete"] and result["transport"] == "verbs"
     assert list(table("ranks")["rdma_device"]) == ["rxe0", "rxe1"] * 4
@@ -38,21 +40,58 @@ def test_three_jobs_run_at_once_with_checked_payloads_on_traced_paths(guest):
         assert together["counters"]["pause_frames_in"] is None
 
 
+BOTH_POLICIES = [*SWITCHES, "--compare", "paths=" + ",".join(POLICIES)]
+
+
+@pytest.fixture(scope="module")
+def steered_ring(guest, tmp_path_factory):
+    """One record for several tests, since a launch takes a minute to start."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("ring"))
+        on_soft_roce(guest, *BOTH_POLICIES, jobs=[RING])
+        return Path("run.h5").resolve()
+
+
 def test_a_steered_ring_loads_the_uplinks_and_takes_the_time_that_it_does_on_the_emulated_nic(
-        guest, namespaces):
-    # One launch shows both, since each takes a minute to start.
-    words = [*SWITCHES, "--compare", "paths=collide,disjoint"]
-    ring = ["ring-allreduce,name=ring,size=256KiB,ranks=0,4,2,6"]
-    real = on_soft_roce(guest, *words, jobs=ring)
+        steered_ring, namespaces):
+    Path("run.h5").symlink_to(steered_ring)
+    real = report()
     busiest = {}
     for phase, arm in enumerate(table("phases")["arm"]):
         sent = uplink_bytes(phase).values()
         busiest[arm] = max(sent) / sum(sent)
     assert busiest == approx({0: 1, 1: 0.5}, abs=0.05)
 
-    emulated = measure(lab(FABRIC, "--rdma"), *words, jobs=ring, output="emulated.h5", **SETTINGS)
+    emulated = measure(lab(FABRIC, "--rdma"), *BOTH_POLICIES, jobs=[RING], output="emulated.h5",
+                       **SETTINGS)
     assert emulated["transport"] == "verbs"
     for arm in (0, 1):
         times = [jobs_of(result, arm)["ring"]["alone"]["mean_s"] for result in (real, emulated)]
         print(f"arm {arm}: Soft-RoCE {times[0]:.4f} s, emulated {times[1]:.4f} s")
         assert times[0] == approx(times[1], rel=0.1)
+
+
+def sent_up_by_leaf0(name):
+    return Counter({row["port"]: int(row["bytes_out"])
+                    for row in csv.DictReader(Path(f"{name}.switches").read_text().splitlines())
+                    if row["switch"] == "leaf0" and "spine" in row["port"]})
+
+
+def test_unmodified_programs_take_the_paths_of_a_table(guest, steered_ring):
+    Path("run.h5").symlink_to(steered_ring)
+    write_tables(Path("run.h5"))
+    rows = list(csv.reader(Path("disjoint.csv").read_text().splitlines()))
+    [(_, _, _, peer, label, _, _)] = [row for row in rows if row[0] == "h0"]
+    Path("class.csv").write_text(Path("disjoint.csv").read_text().replace(",,", ",106,"))
+    client = f"{BUILD}/tests/dlopen_client {peer}"
+    guest.call(on_each_host(
+        "".join(perftest_round(policy, f"{policy}.csv", 8) for policy in POLICIES)
+        + f"((host > 0)) || {{ {client}; {CROSSTALK} steer class.csv -- {client}; }} >loaded.txt"))
+
+    collide = sent_up_by_leaf0("collide")
+    disjoint = sent_up_by_leaf0("disjoint") - collide
+    assert sorted(collide.values()) == approx([0, 16 * 65536], abs=131072)
+    assert sorted(disjoint.values()) == approx([8 * 65536] * 2, abs=131072)
+    assert "steered 1 QP." in Path("disjoint.0.err").read_text()
+    assert "steered 0 QPs; left alone 1 with no entry" in Path("disjoint.2.err").read_text()
+    assert Path("loaded.txt").read_text().split() == ["0", "0", label, "106"]

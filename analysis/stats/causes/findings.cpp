@@ -6,6 +6,7 @@
 
 #include "analysis/stats/causes/alarms.hpp"
 #include "analysis/stats/causes/attribution.hpp"
+#include "analysis/stats/causes/cure_settings.hpp"
 #include "analysis/stats/causes/model_checks.hpp"
 #include "analysis/stats/causes/path_doubts.hpp"
 #include "analysis/stats/causes/stragglers.hpp"
@@ -252,6 +253,7 @@ std::vector<Finding> find_caveats(const Summary& summary) {
   for (const auto check : {check_completeness, check_windows, check_cpu, check_nics,
                            check_line_rate, add_causes, check_replication, check_clocks, add_notes})
     check(summary, findings);
+  if (auto cure = find_cure(summary)) findings.push_back(std::move(*cure));
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;
 }

@@ -1,4 +1,4 @@
-#include "lab/process.hpp"
+#include "core/process.hpp"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -6,7 +6,6 @@
 #include <csignal>
 #include <cstdio>
 
-#include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -19,7 +18,7 @@ namespace fs = std::filesystem;
 sigset_t supervised_signals() {
   sigset_t signals{};
   ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT})
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2})
     ::sigaddset(&signals, signal);
   return signals;
 }
@@ -29,17 +28,23 @@ bool is_program(const fs::path& path) {
   return fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
 }
 
-/// A file in memory, which unlike a pipe never fills.
-class MemoryFile {
- public:
-  [[nodiscard]] int descriptor() const { return file_.get(); }
-  [[nodiscard]] fs::path path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
-
- private:
-  Descriptor file_{::memfd_create("crosstalk", MFD_CLOEXEC)};
-};
-
 }  // namespace
+
+MemoryFile::MemoryFile() : file_(::memfd_create("crosstalk", MFD_CLOEXEC)) {}
+
+fs::path MemoryFile::path() const {
+  return fmt::format("/proc/{}/fd/{}", fs::read_symlink("/proc/self").string(), file_.get());
+}
+
+fs::path find_own_library(const fs::path& program, std::string_view name) {
+  const fs::path installed = program.parent_path() / CROSSTALK_LIBRARY_FOLDER / name;
+  for (const fs::path& path : {program.parent_path() / name, installed})
+    if (fs::exists(path)) return path.lexically_normal();
+  throw RunError(
+      "{} is missing; it is built and installed with the program, where there is rdma-core "
+      "(libibverbs-dev)",
+      installed.lexically_normal().string());
+}
 
 fs::path find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) return is_program(name) ? fs::path(name) : fs::path();
@@ -75,19 +80,6 @@ void run_tool(const Command& command, const std::string& input) {
   int status = 0;
   if (::waitpid(child, &status, 0) < 0 || status != 0)
     throw RunError("{} failed: {}", command.front(), read_system_file(output.path()).value_or(""));
-}
-
-void start_helper(const std::function<void()>& body) {
-  const pid_t helper = ::fork();
-  if (helper < 0) throw RunError("the lab cannot start a process: {}", errno_text());
-  if (helper > 0) return;
-  try {
-    body();
-  } catch (const std::exception& failure) {
-    fmt::print(stderr, "crosstalk: error: {}\n", failure.what());
-    ::kill(1, SIGTERM);
-  }
-  ::_exit(0);
 }
 
 void hold_signals() {
