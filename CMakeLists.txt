@@ -67,7 +67,8 @@ include(GNUInstallDirs)
 set(own_libraries ${CMAKE_INSTALL_LIBDIR}/crosstalk)
 include(cmake/Optional.cmake)
 include(cmake/Folder.cmake)
-foreach(folder core patterns topology placement model plan record probing steer analysis accept bench lab cli)
+foreach(folder core patterns topology placement model plan record probing steer analysis accept watch
+               bench lab cli)
   add_subdirectory(${folder})
 endforeach()
 

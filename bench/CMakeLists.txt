@@ -15,10 +15,11 @@ if(CROSSTALK_HAS_CUDA)
 endif()
 
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-crosstalk_folder(bench USES core patterns topology placement model plan record probing analysis accept
+crosstalk_folder(bench USES core patterns topology placement model plan record probing steer analysis accept
+                 watch
                  WITHOUT ${left_out} PRECOMPILE wire.hpp <plan/forecast.hpp> <record/writer.hpp>
                  LAYERS . host memory gpu bootstrap transports engine counters watchdog checks setup
-                        paths run acceptance
+                        paths run acceptance watching
                  PRIVATE MPI::MPI_CXX Threads::Threads PkgConfig::hwloc ${CMAKE_DL_LIBS})
 target_include_directories(crosstalk_bench SYSTEM PUBLIC ${CEREAL_INCLUDE_DIR})
 target_compile_definitions(crosstalk_bench PRIVATE CROSSTALK_VERSION="${PROJECT_VERSION}"

@@ -1,5 +1,5 @@
-crosstalk_folder(cli USES core patterns topology placement model plan record probing steer bench analysis accept lab
-                 PRIVATE CLI11::CLI11)
+crosstalk_folder(cli USES core patterns topology placement model plan record probing steer bench analysis accept
+                 watch lab PRIVATE CLI11::CLI11)
 get_property(built_in GLOBAL PROPERTY crosstalk_built_in)
 string(TOLOWER "mpi;tcp;${built_in}" built_in)
 list(JOIN built_in " " built_in)

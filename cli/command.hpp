@@ -51,6 +51,7 @@ inline Argument control_nic_argument(std::string* target) {
 /// `typed` is the whole command line, for the record.
 Subcommand run_command(const std::string& typed);
 Subcommand accept_command(const std::string& typed);
+Subcommand watch_command(const std::string& typed);
 Subcommand plan_command();
 Subcommand report_command();
 Subcommand doctor_command();

@@ -127,6 +127,7 @@ int dispatch(const std::vector<std::string>& words) {
                                    export_command(),
                                    validate_command(),
                                    scenarios_command(),
+                                   watch_command(as_typed(words)),
                                    steer_command(),
                                    lab_command()};
   for (Subcommand& command : commands)

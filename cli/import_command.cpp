@@ -1,6 +1,8 @@
 #include <memory>
 
 #include "analysis/import/import.hpp"
+#include "analysis/real_jobs/inspector_import.hpp"
+#include "analysis/real_jobs/real_job_report.hpp"
 #include "analysis/reports/reports.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -36,6 +38,16 @@ ImportHints hints_from(const ImportFlags& options) {
   return hints;
 }
 
+int import_inspector(const ImportFlags& options, const InspectorLog& log) {
+  if (!(options.column + options.unit + options.size + options.pattern + options.ranks).empty())
+    throw InputError("NCCL Inspector's logs say all about their calls; give only -o and --json");
+  write_inspected(log, options.output, options.force ? Existing::replace : Existing::keep);
+  fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
+  const RealJobReport report = report_inspector(RecordReader(options.output));
+  print_result(options.json ? report.json : report.text());
+  return 0;
+}
+
 std::vector<ImportedLog> read_logs(const std::vector<std::string>& files,
                                    const ImportFlags& options) {
   const ImportHints hints = hints_from(options);
@@ -45,7 +57,11 @@ std::vector<ImportedLog> read_logs(const std::vector<std::string>& files,
     for (const ImportedLog& earlier : logs)
       if (std::error_code ignored; std::filesystem::equivalent(earlier.file, file, ignored))
         throw InputError("{} is given twice, and would count as two runs", file);
-    logs.push_back(read_log(read_text_file(file), file, hints));
+    const std::string text = read_text_file(file);
+    if (is_inspector_log(text))
+      throw InputError(
+          "{} is NCCL Inspector's; give it, or its folder, without --alone or --together", file);
+    logs.push_back(read_log(text, file, hints));
   }
   return logs;
 }
@@ -55,7 +71,16 @@ int import_log(const ImportFlags& options) {
     throw InputError("put --alone or --together before {}; each takes one file", options.log);
   if (options.log.empty() && options.alone.empty())
     throw InputError("give a log, or the times of a run with --alone FILE");
-  auto alone = read_logs(options.log.empty() ? options.alone : std::vector{options.log}, options);
+  std::vector<ImportedLog> alone = read_logs(options.alone, options);
+  if (!options.log.empty()) {
+    check_is_no_input(options.output, options.log);
+    if (std::error_code ignored; std::filesystem::is_directory(options.log, ignored))
+      return import_inspector(options, read_inspector_folder(options.log));
+    const std::string text = read_text_file(options.log);
+    if (is_inspector_log(text))
+      return import_inspector(options, read_inspector_text(text, options.log));
+    alone.push_back(read_log(text, options.log, hints_from(options)));
+  }
   write_imported(merge_logs(std::move(alone), read_logs(options.together, options)), options.output,
                  options.force ? Existing::replace : Existing::keep);
   fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
@@ -76,7 +101,8 @@ Subcommand import_command() {
           "Examples:\n  crosstalk import all_reduce.log -o before.h5 --pattern allreduce\n"
           "  crosstalk import --alone quiet.csv --together busy.csv --column time_us -o times.h5",
       .arguments = {{"log", &options->log, "LOG",
-                     "The output of nccl-tests (text or JSON), OSU, IMB-MPI1 or perftest"},
+                     "The output of nccl-tests (text or JSON), OSU, IMB-MPI1 or perftest, or NCCL "
+                     "Inspector's folder"},
                     {"--alone", &options->alone, "FILE",
                      "A table of iteration times, or a log, of one run alone; repeatable"},
                     {"--together", &options->together, "FILE",

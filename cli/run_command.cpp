@@ -31,8 +31,8 @@ void check_steering(const RunFlags& options, const Plan& plan) {
     throw InputError("--steering-arm: no arm is called '{}'; the last is '{}'", name,
                      plan.arms.back().name);
   for (const Job& job : arm->jobs)
-    if (job.transport.traits.protocol != Protocol::rdma || !job.transport.traits.owns_flows ||
-        job.transport.paths == Paths::native)
+    if (!job.transport.steers_library() &&
+        (!job.transport.traits.owns_queue_pairs() || job.transport.paths == Paths::native))
       throw InputError(
           "--steering-out: {} sets no flow labels, which takes verbs on RoCE, and paths other than "
           "native",

@@ -109,6 +109,12 @@ inline constexpr FindingCode switch_down{"switch-down"};
 inline constexpr FindingCode mtu_mismatch{"mtu-mismatch"};
 inline constexpr FindingCode paths_unverified{"paths-unverified"};
 
+// Of real jobs
+inline constexpr FindingCode job_paused{"job-paused"};
+inline constexpr FindingCode traffic_stopped{"traffic-stopped"};
+inline constexpr FindingCode slow_communicator{"slow-communicator"};
+inline constexpr FindingCode ranks_behind{"ranks-behind"};
+
 // Of a plan
 inline constexpr FindingCode no_shared_link{"no-shared-link"};
 inline constexpr FindingCode long_run{"long-run"};
@@ -154,6 +160,7 @@ inline constexpr FindingCode log_cut_short{"log-cut-short"};
 inline constexpr FindingCode log_wrong_values{"log-wrong-values"};
 inline constexpr FindingCode log_rows_skipped{"log-rows-skipped"};
 inline constexpr FindingCode log_ranks_unknown{"log-ranks-unknown"};
+inline constexpr FindingCode log_ranks_missing{"log-ranks-missing"};
 inline constexpr FindingCode log_hosts_differ{"log-hosts-differ"};
 
 }  // namespace codes

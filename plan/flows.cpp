@@ -5,6 +5,7 @@
 
 #include <set>
 #include "core/text.hpp"
+#include "patterns/direct.hpp"
 #include "placement/placed_demand.hpp"
 
 namespace crosstalk {
@@ -101,8 +102,10 @@ std::optional<std::vector<Flow>> flows_of(const Arm& arm, const Cluster& cluster
   std::vector<Flow> flows;
   for (int index = 0; index < std::ssize(arm.jobs); ++index) {
     const Job& job = arm.jobs[index];
-    if (job.pattern->is_opaque()) continue;
-    const Demand demand = job.pattern->demand(job.workload);
+    if (job.pattern->is_opaque() && !job.transport.steers_library()) continue;
+    // Of a library's own collectives, only all-to-all is steered.
+    const Demand demand = job.pattern->is_opaque() ? shard_to_owner_demand(job.workload)
+                                                   : job.pattern->demand(job.workload);
     for (const Traffic& traffic : demand)
       if (traffic.bytes > 0) most -= traffic.pairs() * job.transport.flows;
     if (most < 0) return std::nullopt;

@@ -159,10 +159,14 @@ TransportOptions resolve_transport(const ScenarioSettings& scenario, const JobSe
   };
   const auto parse_own_paths = [&](std::string_view text) {
     const Paths paths = parse_paths(text);
-    require(transport.owns_flows || paths == Paths::native,
-            is_steered(paths)
-                ? "choose its flows' paths, since only verbs and tcp set their own source ports"
-                : "choose its flows' paths");
+    if (transport.owns_flows || paths == Paths::native) return paths;
+    require(transport.takes_steering, "choose its flows' paths");
+    require(paths != Paths::spray, "spray, since it cannot choose how many flows it opens");
+    if (pattern.is_opaque() && pattern.collective != Collective::alltoall)
+      throw InputError(
+          "{} picks its own pairs of ranks, so their paths cannot be chosen; remove this key, or "
+          "use {}:alltoall",
+          pattern.name, transport.name);
     return paths;
   };
   const auto parse_flows = [&](std::string_view text) {

@@ -49,7 +49,8 @@ struct TransportTraits {
 
   std::string name;
   Protocol protocol = Protocol::library;
-  bool owns_flows = false;  ///< it opens its own connections, so it can number and steer them
+  bool owns_flows = false;      ///< it opens its own connections, so it can number and steer them
+  bool takes_steering = false;  ///< a library that connects its QPs through libibverbs
   bool sets_traffic_class = false;
   bool runs_schedules = true;  ///< false where it has only its library's own collectives
   bool needs_gpu_memory = false;
@@ -78,6 +79,10 @@ struct TransportOptions {
   std::optional<int> mtu;
   int qps = 1;              ///< queue pairs that share each flow's path
   std::optional<int> pkey;  ///< the key itself, and not its index
+
+  [[nodiscard]] bool steers_library() const {
+    return traits.takes_steering && paths != Paths::native;
+  }
 };
 
 }  // namespace crosstalk

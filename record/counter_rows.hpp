@@ -8,6 +8,14 @@
 
 namespace crosstalk {
 
+/// In two parts, because a double would round a 64-bit count.
+struct CounterValue {
+  std::int64_t whole = 0;
+  double fraction = 0;
+
+  bool operator==(const CounterValue&) const = default;
+};
+
 /// One counter of one NIC, of a whole host where `nic` is empty, or of a switch's port. Several
 /// may share a place and a meaning, and then they add up.
 struct CounterRow {
@@ -41,13 +49,19 @@ struct CounterRow {
   }
 };
 
-/// Of a run of equal readings, only the first and the last are kept, except for counts of bytes.
+/// Of a run of equal readings, only the first and the last are kept, except for a run's counts of
+/// bytes.
 struct CounterSampleRow {
   std::int32_t phase = 0;
   std::int32_t counter = 0;
   std::int64_t time_ns = 0;
   std::optional<std::int64_t> value;  ///< as read: not scaled, and not a difference
   std::optional<double> fraction;     ///< the rest of a switch's value that is not whole
+
+  void set(const std::optional<CounterValue>& read) {
+    if (read) value = read->whole;
+    if (read && read->fraction != 0) fraction = read->fraction;
+  }
 
   static constexpr std::string_view table = "counter_samples";
   static auto columns() {

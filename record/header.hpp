@@ -30,6 +30,7 @@ struct RecordHeader {
   std::vector<StepRow> steps;
   std::vector<StepStreamRow> step_streams;
   std::vector<StepOpRow> step_ops;
+  std::vector<CommunicatorRow> communicators;
   FabricTables graph;
   VerdictTables verdict;
 
@@ -44,7 +45,7 @@ struct RecordHeader {
     const auto visit_all = [&](auto&... tables) { (visit(tables), ...); };
     visit_all(header.about, header.inputs, header.ranks, header.arms, header.jobs, header.counters,
               header.notes, header.pairs, header.dimensions, header.steps, header.step_streams,
-              header.step_ops, header.graph.fabrics);
+              header.step_ops, header.communicators, header.graph.fabrics);
     std::apply(visit_all, FabricTables::parts_of(header.graph));
     visit_all(verdict.totals, verdict.untested, verdict.hosts, verdict.nics, verdict.links,
               verdict.parts);

@@ -15,7 +15,7 @@ inline constexpr std::int32_t every_rank = -1;
 struct PhaseRow {
   std::int32_t arm = 0;
   std::int32_t trial = 0;
-  std::string kind;                 ///< "alone" or "together"
+  std::string kind;                 ///< "alone", "together" or "watch"
   std::optional<std::int32_t> job;  ///< the one that ran alone
   std::int64_t open_ns = 0;
   std::int64_t close_ns = 0;

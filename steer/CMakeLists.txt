@@ -1,4 +1,4 @@
-crosstalk_folder(steer USES core WITHOUT library/* LAYERS . library)
+crosstalk_folder(steer USES core WITHOUT library/* LAYERS . library PRIVATE ${CMAKE_DL_LIBS})
 
 if(CROSSTALK_HAS_VERBS)
   add_library(crosstalk-steer MODULE library/modify_qp.cpp)

@@ -4,9 +4,10 @@ include(GoogleTest)
 add_library(test_support STATIC support/simulated_run.cpp support/simulated_fabric.cpp
                                 support/simulated_cluster.cpp support/fault_campaign.cpp
                                 support/steering_campaign.cpp support/exact_hashing.cpp
-                                support/message_simulation.cpp patterns/paper_run.cpp)
+                                support/message_simulation.cpp support/simulated_ports.cpp
+                                patterns/paper_run.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC crosstalk_accept crosstalk_lab)
+target_link_libraries(test_support PUBLIC crosstalk_accept crosstalk_watch crosstalk_lab)
 
 add_library(runtime_support STATIC fuzz/parsers.cpp)
 target_compile_definitions(runtime_support PUBLIC

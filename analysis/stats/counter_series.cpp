@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/text.hpp"
+
 namespace crosstalk {
 namespace {
 
@@ -23,12 +25,33 @@ std::optional<std::int64_t> step_over_top(std::int64_t before, std::int64_t afte
 
 }  // namespace
 
+std::optional<double> growth_between(const CounterRow& counter, const CounterSampleRow& before,
+                                     const CounterSampleRow& after) {
+  if (!has_value(before) || !has_value(after)) return std::nullopt;
+  double step = static_cast<double>(*after.value - *before.value) +
+                (after.fraction.value_or(0) - before.fraction.value_or(0));
+  if (step < 0) {
+    const auto wrapped = step_over_top(*before.value, *after.value, range_of(counter.wraps_at));
+    if (!wrapped) return std::nullopt;
+    step = static_cast<double>(*wrapped);
+  }
+  return step * counter.scale.value_or(1);
+}
+
+bool is_stuck(const CounterRow& counter, const CounterSampleRow& sample) {
+  const auto range = range_of(counter.sticks_at);
+  return range && sample.value == *range - 1;
+}
+
+bool counts_pause_time(const CounterRow& counter) {
+  return contains_any(counter.meaning, "pause_us pause_duration_us");
+}
+
 CounterSeries::CounterSeries(const CounterRow& counter, std::span<const CounterSampleRow> samples) {
   // A gap inside a phase loses only detail; without either edge there is no count.
   if (samples.size() < 2 || !has_value(samples.front()) || !has_value(samples.back()))
     fault_ = Fault::unread;
-  else if (const auto range = range_of(counter.sticks_at);
-           range && samples.back().value == *range - 1)
+  else if (is_stuck(counter, samples.back()))
     fault_ = Fault::stuck;
   else if (counter.gauge.value_or(false))
     add_levels(samples);
@@ -50,19 +73,13 @@ void CounterSeries::add_growth(const CounterRow& counter,
   const CounterSampleRow* previous = &samples.front();
   for (const CounterSampleRow& sample : samples) {
     if (!has_value(sample)) continue;
-    double step = static_cast<double>(*sample.value - *previous->value) +
-                  (sample.fraction.value_or(0) - previous->fraction.value_or(0));
-    if (step < 0) {
-      const auto wrapped =
-          step_over_top(*previous->value, *sample.value, range_of(counter.wraps_at));
-      if (!wrapped) {
-        fault_ = Fault::reset;
-        return;
-      }
-      has_wrapped_ = true;
-      step = static_cast<double>(*wrapped);
+    const auto step = growth_between(counter, *previous, sample);
+    if (!step) {
+      fault_ = Fault::reset;
+      return;
     }
-    count_ += step * counter.scale.value_or(1);
+    has_wrapped_ |= sample.value < previous->value;
+    count_ += *step;
     points_.push_back({static_cast<double>(sample.time_ns), count_});
     previous = &sample;
   }

@@ -8,6 +8,13 @@
 
 namespace crosstalk {
 
+/// In its units, with a wrap undone. Nothing where it was reset, or a reading has no value.
+std::optional<double> growth_between(const CounterRow& counter, const CounterSampleRow& before,
+                                     const CounterSampleRow& after);
+bool is_stuck(const CounterRow& counter, const CounterSampleRow& sample);
+/// In microseconds, on a NIC or under the operator's name for it on a switch.
+bool counts_pause_time(const CounterRow& counter);
+
 /// One counter's readings in one phase, in its units and with its overflows undone.
 class CounterSeries {
  public:

@@ -107,6 +107,9 @@ void read_phases(const RecordReader& record, Measurements& run) {
 }  // namespace
 
 Measurements read_measurements(const RecordReader& record) {
+  if (const std::string observer = record.header().fact(observer_key); !observer.empty())
+    throw InputError("{} is from {}, and has no iterations; only `crosstalk report` reads it",
+                     record.path().string(), observer);
   Measurements run{.header = record.header(),
                    .complete = record.complete(),
                    .parts_folder = parts_folder(record.path()).string()};

@@ -9,14 +9,6 @@
 
 namespace crosstalk {
 
-/// In two parts, because a double would round a 64-bit count.
-struct CounterValue {
-  std::int64_t whole = 0;
-  double fraction = 0;
-
-  bool operator==(const CounterValue&) const = default;
-};
-
 /// Counters that are read at one instant: a NIC's, the kernel's or the switches'.
 class CounterSet {
  public:

@@ -53,23 +53,31 @@ void add_switches(LaunchCounters& counters, const SwitchRequest& request) {
 
 }  // namespace
 
+CounterSets host_counters(const std::vector<NicPort>& nics) {
+  CounterSets sets;
+  sets.push_back(std::make_unique<InterfaceCounters>(nics));
+  sets.push_back(std::make_unique<ProtocolCounters>());
+  for (const NicPort& nic : nics) sets.push_back(std::make_unique<NicCounters>(nic));
+  return sets;
+}
+
 LaunchCounters find_counters(const RankContext& context, const SwitchRequest& switches) {
-  LaunchCounters found;
-  if (context.host.is_first()) {
-    const std::vector<NicPort> nics = nics_of_host(context);
-    found.own.push_back(std::make_unique<InterfaceCounters>(nics));
-    found.own.push_back(std::make_unique<ProtocolCounters>());
-    for (const NicPort& nic : nics) found.own.push_back(std::make_unique<NicCounters>(nic));
-  }
+  return number_counters(
+      context.world, context.own_row().host,
+      context.host.is_first() ? host_counters(nics_of_host(context)) : CounterSets(), switches);
+}
+
+LaunchCounters number_counters(const Communicator& world, const std::string& host, CounterSets own,
+                               const SwitchRequest& switches) {
+  LaunchCounters found{.own = std::move(own)};
   std::vector<CounterRow> mine;
   for (const auto& set : found.own)
-    for (const CounterRow& row : set->rows())
-      mine.emplace_back(row).host = context.cluster.rank_rows[context.world.rank()].host;
-  const auto counts = context.world.allgather(static_cast<int>(mine.size()));
-  for (int rank = 0; rank < context.world.rank(); ++rank) found.first_row += counts[rank];
-  found.rows = collect_rows(context.world, mine);
-  all_or_none(context.world, [&] {
-    if (context.world.is_first()) add_switches(found, switches);
+    for (const CounterRow& row : set->rows()) mine.emplace_back(row).host = host;
+  const auto counts = world.allgather(static_cast<int>(mine.size()));
+  for (int rank = 0; rank < world.rank(); ++rank) found.first_row += counts[rank];
+  found.rows = collect_rows(world, mine);
+  all_or_none(world, [&] {
+    if (world.is_first()) add_switches(found, switches);
   });
   return found;
 }

@@ -17,7 +17,12 @@ struct LaunchCounters {
   Duration switch_interval{0};
 };
 
+CounterSets host_counters(const std::vector<NicPort>& nics);
+
 /// Collective. A switch command that fails is refused here, before any traffic.
+LaunchCounters number_counters(const Communicator& world, const std::string& host, CounterSets own,
+                               const SwitchRequest& switches);
+/// The same, for the NICs that the ranks have.
 LaunchCounters find_counters(const RankContext& context, const SwitchRequest& switches = {});
 
 /// Samples this rank's share of a launch's counters through one phase.

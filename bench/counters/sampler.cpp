@@ -58,12 +58,8 @@ void Sampler::add_rows(std::vector<CounterSampleRow>& rows, int phase, int first
     for (const std::vector<Reading>& readings : track.readings) {
       const int counter = next_counter++;
       if (std::ranges::none_of(readings, has_value)) continue;
-      for (const auto& [time, value] : readings) {
-        CounterSampleRow& row =
-            rows.emplace_back(CounterSampleRow{phase, counter, clock.to_run(time)});
-        if (value) row.value = value->whole;
-        if (value && value->fraction != 0) row.fraction = value->fraction;
-      }
+      for (const auto& [time, value] : readings)
+        rows.emplace_back(CounterSampleRow{phase, counter, clock.to_run(time)}).set(value);
     }
 }
 

@@ -17,7 +17,8 @@ struct FlowEnd {
 
 /// A RoCE flow has its GID's address, which may be a VLAN's, or one of the port's several.
 FlowEnd flow_end_of(const Nic& nic, const Job* job) {
-  if (job == nullptr || !job->transport.traits.owns_queue_pairs() || !nic.rdma ||
+  if (job == nullptr ||
+      !(job->transport.traits.owns_queue_pairs() || job->transport.steers_library()) || !nic.rdma ||
       !nic.rdma->is_ethernet)
     return {nic.address, nic.name};
   const Gid& gid = choose_gid(*nic.rdma, job->transport.gid_index);

@@ -109,7 +109,7 @@ class Load {
       lines_[index].limit =
           std::max(lines_[index].posted, theirs.at(channel.peer).at(!channel.outgoing));
     }
-    while (!has_ended()) serve();
+    while (!has_ended() && !failure_) serve();
   }
 
   /// The pairs that this rank has measured, or else has failed on.

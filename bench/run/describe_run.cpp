@@ -30,16 +30,10 @@ std::string mpi_version() {
 
 std::vector<AboutRow> facts_of(const RankContext& context, const Plan& plan,
                                const Conditions& conditions, const std::string& command) {
-  std::vector<AboutRow> facts{
-      {"crosstalk_version", CROSSTALK_VERSION},
-      {"mpi_version", mpi_version()},
-      {"kernel_version", context.inventory.kernel()},
-      {"compiler_version", __VERSION__},
-      {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-      {"command", command},
-      {"fabric", context.cluster.fabric_description},
-      {"seed", std::to_string(plan.seed)},
-      {"trials", std::to_string(plan.trials)}};
+  std::vector<AboutRow> facts = launch_facts(context.inventory, command);
+  facts.push_back({"fabric", context.cluster.fabric_description});
+  facts.push_back({"seed", std::to_string(plan.seed)});
+  facts.push_back({"trials", std::to_string(plan.trials)});
   facts.push_back({"ip_mtu", std::to_string(conditions.ip_mtu)});
   if (conditions.has_rdma) facts.push_back({"rdma_mtu", std::to_string(conditions.rdma_mtu)});
   if (const auto rate = context.cluster.link_rate)
@@ -135,6 +129,15 @@ ArmRow row_of(const Arm& arm) {
 }
 
 }  // namespace
+
+std::vector<AboutRow> launch_facts(const HostInventory& inventory, const std::string& command) {
+  return {{"crosstalk_version", CROSSTALK_VERSION},
+          {"mpi_version", mpi_version()},
+          {"kernel_version", inventory.kernel()},
+          {"compiler_version", __VERSION__},
+          {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+          {"command", command}};
+}
 
 RecordHeader describe_run(const RankContext& context, const Plan& plan,
                           const Conditions& conditions, const Forecast& forecast,

@@ -10,6 +10,9 @@
 
 namespace crosstalk {
 
+/// The versions, the time and the command.
+std::vector<AboutRow> launch_facts(const HostInventory& inventory, const std::string& command);
+
 /// All of the header but its counters.
 RecordHeader describe_run(const RankContext& context, const Plan& plan,
                           const Conditions& conditions, const Forecast& forecast,

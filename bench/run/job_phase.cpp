@@ -8,6 +8,7 @@
 #include "bench/transports/job_connections.hpp"
 #include "core/error.hpp"
 #include "patterns/library.hpp"
+#include "plan/library_start.hpp"
 #include "record/resolution.hpp"
 
 namespace crosstalk {
@@ -48,7 +49,7 @@ JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
                         arm.timing.timeout, entropy_indices}})),
       messages_(arm.timing.message_times ? std::make_unique<MessageLog>() : nullptr),
       marks_(plan.phases[phase].trial == 0 ? log_for_marks(schedule_) : nullptr),
-      transfer_(make_transfer(membership.transport)),
+      transfer_(make_transfer(membership.transport, arm.timing)),
       work_{job,
             arm.timing,
             *transfer_,
@@ -59,12 +60,13 @@ JobPhase::JobPhase(const RankContext& context, const Plan& plan, int phase,
                job.pattern->is_opaque() ? library_word : 1, job.pattern->sums_floats),
       log_(arm.timing.max_samples),
       offset_seed_(trial.with("offset").with(job.name)),
-      flows_(connections_ ? connections_->flows() : std::vector<FlowRow>{}),
+      flows_(connections_ ? connections_->flows() : transfer_->known_flows()),
       window_row_{.phase = phase, .job = plan.job_row(plan.phases[phase].arm, membership.job)} {
   log_.prepare(likely_samples(job, arm.timing, schedule_));
 }
 
-std::unique_ptr<Transfer> JobPhase::make_transfer(Transport* transport) {
+std::unique_ptr<Transfer> JobPhase::make_transfer(Transport* transport, const Timing& timing) {
+  setup_.library_start.limit = library_start_limit(timing);
   if (job().pattern->is_opaque()) return transport->open_collective(setup_);
   if (!connections_) {
     // A relay costs each rank about log2(ranks) messages.

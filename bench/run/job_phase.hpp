@@ -67,7 +67,7 @@ class JobPhase {
   JobPhase(const RankContext& context, const Plan& plan, int phase, const JobMembership& membership,
            const EntropyIndices* entropy_indices, std::shared_ptr<JobConnections> kept,
            const Arm& arm, const Job& job, Seed trial);
-  std::unique_ptr<Transfer> make_transfer(Transport* transport);
+  std::unique_ptr<Transfer> make_transfer(Transport* transport, const Timing& timing);
   /// Collective.
   [[nodiscard]] bool has_too_many_flows() const;
   /// Leaves the stages inside the host out of the iterations to come.

@@ -49,6 +49,15 @@ std::vector<Nic> find_candidates(const Communicator& host, const HostInventory& 
   return nics;
 }
 
+std::vector<Nic> named_nics(const HostInventory& inventory, const std::string& list) {
+  std::vector<Nic> nics;
+  for (const auto name : split(list, ','))
+    nics.push_back(located("--nic, on " + inventory.name(), [&] {
+      return find_nic(name, inventory.interfaces(), inventory.rdma_ports());
+    }));
+  return nics;
+}
+
 /// Collective over the host, whose first rank alone pays for reading its topology.
 int nearest_rail(const Communicator& host, const HostInventory& inventory,
                  const RankDevices& devices) {
@@ -90,6 +99,18 @@ void agree_on_partition(const Communicator& world, std::vector<Nic>& nics, int r
 
 }  // namespace
 
+std::vector<Nic> choose_host_nics(const Communicator& world, const Communicator& host,
+                                  const HostInventory& inventory, const NicRequest& request) {
+  HostPorts ports = choose_ports(world, host, inventory);
+  // The ports that a host still has are worth having.
+  if (ports.count(PortUse::fabric) > 0) ports.shortage.clear();
+  std::vector<Nic> nics = find_candidates(host, inventory, request, ports);
+  all_or_none(world, [&] {
+    if (!request.list.empty()) nics = named_nics(inventory, request.list);
+  });
+  return nics;
+}
+
 RankDevices choose_devices(const Communicator& world, const Communicator& host,
                            const HostInventory& inventory, const NicRequest& request) {
   RankDevices devices{.gpu = find_gpu(host.rank()),
@@ -102,10 +123,7 @@ RankDevices choose_devices(const Communicator& world, const Communicator& host,
   }
   all_or_none(world, [&] {
     if (!devices.nic_was_chosen) {
-      for (const auto name : split(request.list, ','))
-        devices.host_nics.push_back(located("--nic, on " + inventory.name(), [&] {
-          return find_nic(name, inventory.interfaces(), inventory.rdma_ports());
-        }));
+      devices.host_nics = named_nics(inventory, request.list);
       devices.rail = host.rank() % static_cast<int>(devices.host_nics.size());
     }
     for (Nic& nic : devices.host_nics)

@@ -6,6 +6,7 @@
 #include "bench/bootstrap/rank_state.hpp"
 #include "bench/time.hpp"
 #include "core/units.hpp"
+#include "record/phase_rows.hpp"
 
 namespace crosstalk {
 
@@ -26,6 +27,9 @@ class Transfer {
   virtual bool advance(Duration poll_timeout) = 0;
   /// Whether a message with payload is on its way from this rank.
   [[nodiscard]] virtual bool is_sending() const { return false; }
+
+  /// Of a library's own collective, where it was steered.
+  [[nodiscard]] virtual std::vector<FlowRow> known_flows() const { return {}; }
 
   // For the diagnosis of a hang. Peers are positions in the job, and `ranks` has their ranks.
   [[nodiscard]] virtual std::vector<MessageCount> message_counts() const { return {}; }

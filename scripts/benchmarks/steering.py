@@ -24,13 +24,16 @@ def write_tables(record: Path) -> None:
 
 
 def perftest_round(name: str, table: str, messages: int, pairs: int = 2) -> str:
-    """For each host's first rank: h0 sends to h2, and h1 to h3. h0 saves the switches' counters."""
+    """For each host's first rank: h0 sends to h2, and h1 to h3. h0 saves the switches' counters.
+
+    A short queue and a long timeout avoid resends, at which Soft-RoCE's writes fail.
+    """
     steer = f"{shlex.quote(CROSSTALK)} steer {table} --" if table else ""
     return f"""
         host=${{HOSTNAME#h}}
         await() {{ for file; do until [ -e "$file" ]; do sleep 0.2; done; done; }}
         stream() {{
-            {steer} ib_write_bw -d rxe0 -x 1 -F -s 64K -t 4 -n {messages} "$@" \\
+            {steer} ib_write_bw -d rxe0 -x 1 -F -s 16K -t 2 -u 22 -n {messages} "$@" \\
                 >{name}.$host.txt 2>{name}.$host.err
         }}
         if ((host % 2 < {pairs} && host >= 2)); then
@@ -50,13 +53,14 @@ def perftest_round(name: str, table: str, messages: int, pairs: int = 2) -> str:
 
 
 def on_each_host(script: str) -> list[str]:
-    return [*ON_SOFT_ROCE, "bash", "-ec", "((OMPI_COMM_WORLD_LOCAL_RANK == 0)) || exit 0\n" + script]
+    return [*ON_SOFT_ROCE, "bash", "-ec",
+            "((OMPI_COMM_WORLD_LOCAL_RANK == 0)) || exit 0\n" + script]
 
 
 def rate_in(log: Path) -> float:
     """In perftest's own unit. It prints two decimals of that, and six of the messages' rate."""
     return float(next(row for row in map(str.split, log.read_text().splitlines())
-                      if row[:1] == ["65536"])[4])
+                      if row[:1] == ["16384"])[4])
 
 
 def steered_perftest() -> Iterator[Figure]:
@@ -72,8 +76,8 @@ def steered_perftest() -> Iterator[Figure]:
                   "min_iterations=2", "--set", "timeout=60s"])
         write_tables(folder / "run.h5")
         in_guest(on_each_host("".join(
-            [perftest_round(policy, f"{policy}.csv", 100) for policy in POLICIES] +
-            [perftest_round(side, table, 100, pairs=1)
+            [perftest_round(policy, f"{policy}.csv", 400) for policy in POLICIES] +
+            [perftest_round(side, table, 400, pairs=1)
              for side, table in (("plain", ""), ("steered", "disjoint.csv"))])))
         collide, disjoint = (statistics.mean(rate_in(folder / f"{policy}.{host}.txt")
                                              for host in (0, 1)) for policy in POLICIES)

@@ -1,5 +1,4 @@
 // Preloaded into any program. It keeps no state but the table, so threads and forks need no care.
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <sys/mman.h>
@@ -11,6 +10,7 @@
 #include <span>
 
 #include "steer/host_table.hpp"
+#include "steer/next_modify_qp.hpp"
 
 namespace crosstalk {
 namespace {
@@ -68,8 +68,7 @@ void steer(ibv_ah_attr& path, std::span<SteeringEntry> entries) {
 
 int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
   using namespace crosstalk;
-  const auto forward =
-      reinterpret_cast<decltype(&ibv_modify_qp)>(::dlsym(RTLD_NEXT, "ibv_modify_qp"));
+  const ModifyQp forward = next_modify_qp();
   if ((attr_mask & IBV_QP_AV) == 0) return forward(qp, attr, attr_mask);
   const MappedTable table;
   if (!table.is_there()) return forward(qp, attr, attr_mask);

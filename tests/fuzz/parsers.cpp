@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "analysis/import/import.hpp"
+#include "analysis/real_jobs/inspector_import.hpp"
 #include "analysis/simulation/prediction.hpp"
 #include "bench/counters/switch_text.hpp"
 #include "bench/host/dcb.hpp"
@@ -20,6 +21,7 @@
 #include "topology/formats/fabric_source.hpp"
 #include "topology/formats/toml.hpp"
 #include "topology/generators/generators.hpp"
+#include "watch/job_table.hpp"
 
 namespace crosstalk {
 namespace {
@@ -117,6 +119,8 @@ std::map<std::string, Parser> list_parsers() {
        [](Text text) {
          entries_of_host(parse_steering_table(text, "t.csv"), "h0", {parse_gid("10.0.0.1")});
        }},
+      {"jobs", [](Text text) { parse_job_table(text, "jobs"); }},
+      {"inspector", [](Text text) { judge_inspector_log(read_inspector_text(text, "i.log")); }},
       {"prediction", [](Text text) { parse_prediction(text, "p.csv"); }},
       {"manifest",
        [output = read_seed("htsim/output.txt")](Text text) { read_export("htsim", text, output); }},

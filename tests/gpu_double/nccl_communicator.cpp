@@ -8,6 +8,10 @@
 
 #include "settings.hpp"
 
+#if __has_include(<infiniband/verbs.h>)
+#include "../support/loaded_verbs.hpp"
+#endif
+
 namespace gpu_double {
 namespace {
 
@@ -19,6 +23,13 @@ std::string host_id() {
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
 }
+
+#ifdef VERB
+const LoadedVerbs& own_nic() {
+  static const LoadedVerbs nic("rxe" + std::to_string(current_gpu()));
+  return nic;
+}
+#endif
 
 template <class Number>
 void add_to(std::byte* sums, const std::byte* addends, std::size_t size) {
@@ -67,6 +78,10 @@ ncclResult_t ncclComm::connect() {
   const std::string& address = visible_gpus()[gpu_];
   auto& own = board_.members[rank].host_and_gpu;
   (host_id() + ' ' + address).copy(own.data(), own.size() - 1);
+#ifdef VERB
+  if (setting("FAKE_RXE") != 0)
+    std::ranges::copy(own_nic().gid().raw, board_.members[rank].gid.begin());
+#endif
   meet();
   for (int one = 0; one < size; ++one)
     for (int other = 0; other < one; ++other)
@@ -76,10 +91,27 @@ ncclResult_t ncclComm::connect() {
   return ncclSuccess;
 }
 
+/// NCCL connects a peer on another host in the first call that sends to it.
+void ncclComm::connect_qps([[maybe_unused]] const Exchange& exchange) {
+#ifdef VERB
+  for (const auto& [peer, offer] : exchange.sends) {
+    const Board::Member& member = board_.members[peer];
+    if (std::string_view(member.host_and_gpu.data()).starts_with(host_id() + ' ') ||
+        !connected_.insert(peer).second)
+      continue;
+    ibv_gid gid{};
+    std::ranges::copy(member.gid, gid.raw);
+    trace("qp to=" + std::to_string(peer) +
+          " label=" + std::to_string(own_nic().connect(gid).value().flow_label));
+  }
+#endif
+}
+
 ncclResult_t ncclComm::enqueue(const std::string& call, Exchange exchange, cudaStream_t stream) {
   if (current_gpu() != gpu_) misuse("a collective is queued for another GPU than its own");
   if (has_fault("connectHang")) hang();
   if (has_fault("ptx")) return warn(ncclUnhandledCudaError, "Cuda failure 222");
+  if (setting("FAKE_RXE") != 0) connect_qps(exchange);
   trace(call + " behind=" + std::to_string(queued_ - ended_));
   const auto returns = Clock::now() + std::chrono::microseconds(setting("FAKE_ENQUEUE_US"));
   while (Clock::now() < returns) continue;

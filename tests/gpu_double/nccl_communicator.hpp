@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Offer {
 struct Board {
   struct Member {
     std::array<char, 256> host_and_gpu;
+    std::array<std::uint8_t, 16> gid;
     std::array<Offer, most_nccl_ranks> offers;
   };
   std::atomic<long> arrivals;
@@ -74,6 +76,7 @@ struct ncclComm {  // NOLINT(readability-identifier-naming)
   /// False if the communicator was aborted first.
   bool wait_until(const std::function<bool()>& condition) const;
   bool meet();
+  void connect_qps(const gpu_double::Exchange& exchange);
   void run(const gpu_double::Exchange& exchange);
   void pull(const gpu_double::Exchange::Receive& receive);
   void serve_as_proxy();
@@ -81,6 +84,7 @@ struct ncclComm {  // NOLINT(readability-identifier-naming)
   gpu_double::Board& board_;
   int gpu_ = gpu_double::current_gpu();
   long meetings_ = 0;
+  std::set<int> connected_;
   std::atomic<long> queued_ = 0;
   std::atomic<long> ended_ = 0;
   std::atomic<long> hand_offs_asked_ = 0;

@@ -14,6 +14,7 @@
 //   FAKE_ENQUEUE_US=N    the CPU time of a call that queues a collective
 //   FAKE_COLL_US=N       the least time of a collective on the GPU
 //   FAKE_PROXY=N         a collective takes N hand-offs of 20 µs by NCCL's proxy thread
+//   FAKE_RXE=1           NCCL connects QPs, which carry nothing, from the rxe of its GPU's number
 //   FAKE_TRACE=1         NCCL's calls are printed
 //   FAKE_FAULT=A,B@3     faults, on every rank or on one:
 //     notready     the fabric manager is not running      countHang    the driver never starts

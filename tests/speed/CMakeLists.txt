@@ -9,6 +9,9 @@ target_link_libraries(simulate_record PRIVATE test_support)
 add_executable(accept_campaign accept_campaign.cpp)
 target_link_libraries(accept_campaign PRIVATE test_support)
 
+add_executable(simulate_watch simulate_watch.cpp)
+target_link_libraries(simulate_watch PRIVATE test_support)
+
 add_executable(at_scale at_scale.cpp)
 target_link_libraries(at_scale PRIVATE test_support)
 

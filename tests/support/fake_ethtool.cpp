@@ -1,5 +1,6 @@
 // Answers the ethtool ioctl as a driver would, from the file that FAKE_ETHTOOL names: the driver's
 // name, then a name and a value for each statistic. Each read adds a byte to that file plus ".log".
+// With FAKE_ETHTOOL_ONCE it parses the file only once, so that a benchmark does not time that.
 #include <dlfcn.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
@@ -37,7 +38,8 @@ int answer(const std::string& path, void* data) {
   thread_local Statistics now;
   switch (*static_cast<std::uint32_t*>(data)) {
     case ETHTOOL_GDRVINFO:
-      now = read_statistics(path);
+      if (now.values.empty() || std::getenv("FAKE_ETHTOOL_ONCE") == nullptr)
+        now = read_statistics(path);
       now.driver.copy(static_cast<ethtool_drvinfo*>(data)->driver, 31);
       static_cast<ethtool_drvinfo*>(data)->n_stats = static_cast<std::uint32_t>(now.values.size());
       return 0;

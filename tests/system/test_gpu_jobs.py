@@ -36,6 +36,13 @@ def test_gpu_memory_crosses_nics_and_ipc_and_is_released_in_order(namespaces):
     assert_every_arm_measured(json.loads(done.stdout), 4)
 
 
+def test_a_steered_job_fails_if_nccl_connects_no_qp_between_its_pairs(namespaces):
+    done = run(lab("fat-tree:hosts=4,leaves=2,spines=2,rate=50Mbps", "--rdma"),
+               "nccl:alltoall,size=4KiB,paths=disjoint", "--verbose", status=3, FAKE_GUARD=0)
+    assert "flows steered apart went" in done.stderr
+    assert "nccl connected no QP from mlx5_0:1 to rank" in complaints(done.stderr)[0]
+
+
 def test_collectives_are_aligned_floats_and_queued_back_to_back():
     done = run(mpirun(3), "name=j,size=100007", "--compare", COLLECTIVES, FAKE_COLL_US=5000)
     result = json.loads(done.stdout)

@@ -26,7 +26,8 @@ STAND_INS = {
     "gpt.size=16MiB": "gpt.size=1MiB", "size=1M,4M,16M": "size=64k,1M",
     "--max-error 10%": "--max-error 100%", "dp=8,": "dp=1,", "wiring:hosts=64": "wiring:hosts=8",
     "trace.json.gz": f"{SEEDS}/kineto/profile.json", r"\./train": "true",
-    "cpack ": "cpack -B packages "}
+    r"--for \w+": "--for 2s", "squeue >": "echo train 'h[0-3]' >",
+    "-o host.h5": "-o host.h5 --nic lo", "cpack ": "cpack -B packages "}
 
 
 def commands_on(page):

@@ -91,11 +91,12 @@ def test_a_job_with_many_peers_keeps_its_connections_through_a_trial():
     assert ports[0][0] == ports[0][1] != ports[1][0] == ports[1][1]
 
 
-@pytest.mark.parametrize("job", ["pipeline,transport=mpi", "pipeline,transport=ucx",
-                                 "nccl:allreduce"])
-def test_a_library_cannot_be_asked_to_steer(job):
-    assert "only verbs and tcp" in refusal_of("plan", "--fabric", FOUR_SPINES, "--job",
-                                              f"{job},size=1MiB,paths=disjoint")
+@pytest.mark.parametrize("job, reason", [
+    ("pipeline,transport=mpi,paths=disjoint", "cannot choose its flows' paths"),
+    ("pipeline,transport=ucx,paths=spray", "cannot spray"),
+    ("nccl:allreduce,paths=disjoint", "picks its own pairs")])
+def test_a_library_is_not_steered_where_it_cannot_be(job, reason):
+    assert reason in refusal_of("plan", "--fabric", FOUR_SPINES, "--job", f"{job},size=1MiB")
 
 
 def test_a_shared_link_is_named_with_its_rival_and_the_free_path():

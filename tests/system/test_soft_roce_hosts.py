@@ -1,5 +1,6 @@
 """The lab's hosts on the kernel's own RDMA stack, which the emulated NIC is held to."""
 import csv
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from pytest import approx
 from benchmarks.launch import BUILD, CROSSTALK, lab
 from benchmarks.steering import (FABRIC, ON_SOFT_ROCE, POLICIES, RING, SLOW_POLLING, on_each_host,
                                  perftest_round, write_tables)
+from gpu_double import ON_DOUBLE
 from guest import booted_guest
-from harness import SWITCHES, codes_of, jobs_of, measure, report, run_words, table, uplink_bytes
+from harness import (SWITCHES, codes_of, jobs_of, measure, report, require, run_words, table,
+                     uplink_bytes)
 
 SETTINGS = {"min_iterations": 2, "timeout": "60s", "transport": "auto"}
 
@@ -52,15 +55,17 @@ def steered_ring(guest, tmp_path_factory):
         return Path("run.h5").resolve()
 
 
+def busiest_uplinks():
+    """Each arm's share of leaf0's traffic on its fuller uplink."""
+    sent = {arm: uplink_bytes(phase).values() for phase, arm in enumerate(table("phases")["arm"])}
+    return {arm: max(each) / sum(each) for arm, each in sent.items()}
+
+
 def test_a_steered_ring_loads_the_uplinks_and_takes_the_time_that_it_does_on_the_emulated_nic(
         steered_ring, namespaces):
     Path("run.h5").symlink_to(steered_ring)
     real = report()
-    busiest = {}
-    for phase, arm in enumerate(table("phases")["arm"]):
-        sent = uplink_bytes(phase).values()
-        busiest[arm] = max(sent) / sum(sent)
-    assert busiest == approx({0: 1, 1: 0.5}, abs=0.05)
+    assert busiest_uplinks() == approx({0: 1, 1: 0.5}, abs=0.05)
 
     emulated = measure(lab(FABRIC, "--rdma"), *BOTH_POLICIES, jobs=[RING], output="emulated.h5",
                        **SETTINGS)
@@ -85,7 +90,7 @@ def test_unmodified_programs_take_the_paths_of_a_table(guest, steered_ring):
     Path("class.csv").write_text(Path("disjoint.csv").read_text().replace(",,", ",106,"))
     client = f"{BUILD}/tests/dlopen_client {peer}"
     guest.call(on_each_host(
-        "".join(perftest_round(policy, f"{policy}.csv", 8) for policy in POLICIES)
+        "".join(perftest_round(policy, f"{policy}.csv", 32) for policy in POLICIES)
         + f"((host > 0)) || {{ {client}; {CROSSTALK} steer class.csv -- {client}; }} >loaded.txt"))
 
     collide = sent_up_by_leaf0("collide")
@@ -95,3 +100,20 @@ def test_unmodified_programs_take_the_paths_of_a_table(guest, steered_ring):
     assert "steered 1 QP." in Path("disjoint.0.err").read_text()
     assert "steered 0 QPs; left alone 1 with no entry" in Path("disjoint.2.err").read_text()
     assert Path("loaded.txt").read_text().split() == ["0", "0", label, "106"]
+
+
+def test_ucx_takes_the_paths_that_it_is_given(guest):
+    guest.call(ON_SOFT_ROCE + SLOW_POLLING + run_words(
+        *BOTH_POLICIES, jobs=[RING], **{**SETTINGS, "transport": "ucx"}))
+    assert report()["complete"] and "failed" not in table("phases")["steering"]
+    assert busiest_uplinks() == approx({0: 1, 1: 0.5}, abs=0.05)
+
+
+def test_nccls_qps_have_the_labels_that_the_record_gives_them(guest):
+    require(ON_DOUBLE.exists(), "the GPU double needs the CUDA toolkit and nccl.h to be built")
+    words = run_words(jobs=["nccl:alltoall,size=4KiB,ranks=0,5,paths=hash"], timeout="60s",
+                      trials=2, min_iterations=2)
+    guest.call(ON_SOFT_ROCE + ["env", "FAKE_RXE=1", "FAKE_TRACE=1", str(ON_DOUBLE), *words[1:]])
+    labels = list(map(int, re.findall(r"qp to=\d+ label=(\d+)", Path("err").read_text())))
+    assert sorted(labels) == sorted(table("flows")["flow_label"]) and len(set(labels)) == 4
+    assert list(table("paths")["learnt"]) == ["traced"] * 4

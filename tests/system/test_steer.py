@@ -63,7 +63,7 @@ def test_the_program_keeps_its_status_and_gets_its_signals(chosen):
 
 
 def test_a_table_of_old_addresses_is_refused_before_the_program_starts(chosen):
-    Path("t.csv").write_text((chosen / "disjoint.csv").read_text().replace(",10.", ",11."))
+    Path("t.csv").write_text((chosen / "disjoint.csv").read_text().replace(",198.", ",199."))
     assert "which no RDMA port there has" in steered("t.csv", "touch", "started", status=2)
     assert not Path("started").exists()
 

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "analysis/render/prometheus.hpp"
 #include "analysis/render/svg.hpp"
 #include "analysis/render/text_table.hpp"
 #include "analysis/reports/verdict/verdict_report.hpp"
@@ -11,35 +12,21 @@ namespace {
 
 std::string xml(const std::string& text) { return escaped(printable(text)); }
 
-std::string label(const std::string& text) {
-  std::string result;
-  for (const char letter : text)
-    result += letter == '\n'                    ? "\\n"
-              : letter == '"' || letter == '\\' ? std::string{'\\', letter}
-                                                : std::string{letter};
-  return result;
-}
-
-std::string gauge(std::string_view name, std::string_view help,
-                  const std::map<std::string, double>& by_labels) {
-  std::string text = fmt::format(
-      "# HELP crosstalk_accept_{0} {1}\n# TYPE crosstalk_accept_{0} gauge\n", name, help);
-  for (const auto& [labels, value] : by_labels)
-    text += fmt::format("crosstalk_accept_{}{} {}\n", name, labels, value);
-  return text;
+std::string gauge(const std::string& name, std::string_view help, const LabelledValues& values) {
+  return metric_text("crosstalk_accept_" + name, help, values);
 }
 
 std::string part_gauges(const std::vector<TestedPart>& parts) {
-  std::map<std::string, double> counts;
-  std::map<std::string, double> states;
-  std::map<std::string, double> rates;
+  LabelledValues counts;
+  LabelledValues states;
+  LabelledValues rates;
   for (const TestedPart& part : parts) {
     ++counts[fmt::format(R"({{kind="{}",state="{}"}})", name_of(part.kind), name_of(part.state))];
     if (part.kind != TestedPart::Kind::link) continue;
-    const std::string labels =
-        fmt::format(R"({{link="{}",device="{}",port="{}",other_device="{}",other_port="{}"}})",
-                    label(part.name), label(part.lower.device), label(part.lower.port),
-                    label(part.upper.device), label(part.upper.port));
+    const std::string labels = fmt::format(
+        R"({{link="{}",device="{}",port="{}",other_device="{}",other_port="{}"}})",
+        label_value(part.name), label_value(part.lower.device), label_value(part.lower.port),
+        label_value(part.upper.device), label_value(part.upper.port));
     states[labels] = static_cast<double>(part.state);
     if (part.rate_bps) rates[labels] = *part.rate_bps;
   }
@@ -83,16 +70,16 @@ std::string verdict_junit(const Verdict& verdict) {
 }
 
 std::string verdict_prometheus(const Verdict& verdict) {
-  std::map<std::string, double> findings;
+  LabelledValues findings;
   for (const Finding& finding : verdict.findings)
     for (const std::string& subject :
          finding.subjects.empty() ? std::vector<std::string>{""} : names_of(finding.subjects))
       ++findings[fmt::format(R"({{code="{}",severity="{}",subject="{}"}})", finding.code.name(),
-                             name_of(finding.severity), label(subject))];
-  std::map<std::string, double> rates;
+                             name_of(finding.severity), label_value(subject))];
+  LabelledValues rates;
   for (const PairRow& pair : verdict.pairs)
     if (pair.is_stream()) {
-      double& best = rates[fmt::format(R"({{nic="{}"}})", label(verdict.nics[pair.source]))];
+      double& best = rates[fmt::format(R"({{nic="{}"}})", label_value(verdict.nics[pair.source]))];
       best = std::max(best, pair.rate_bps.value_or(0));
     }
   return gauge("passed", "1 if no error was found.", {{"", verdict.passed() ? 1 : 0}}) +

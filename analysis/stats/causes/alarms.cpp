@@ -84,8 +84,7 @@ void note_alarms(std::span<const std::vector<CounterSampleRow>> samples,
       PlacePeak& peak = places[place_of(counter).name()];
       peak = {subject_of(counter), std::max(peak.value, value)};
     };
-    if (counter.meaning.find("pause_") != std::string::npos &&
-        contains_any(counter.meaning, "pause_us pause_duration_us"))
+    if (counts_pause_time(counter))
       note(run.longest_pauses_s, series[row].longest_rise_s(nearly_always_us), storm_s);
     if (counter.meaning == "pause_storms") note(run.longest_pauses_s, storm_s, storm_s);
     if (counter.on_switch.value_or(false))

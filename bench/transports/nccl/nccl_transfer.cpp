@@ -22,8 +22,9 @@ Duration time_between(const Event& first, const Event& second) {
 /// the stream. So the events never time the CPU's work of queueing it.
 class NcclTransfer final : public Transfer {
  public:
-  NcclTransfer(const ConnectionSetup& setup, NcclCommunicator comm)
-      : pattern_(*setup.job.pattern),
+  NcclTransfer(const ConnectionSetup& setup, NcclCommunicator comm, std::vector<FlowRow> flows)
+      : flows_(std::move(flows)),
+        pattern_(*setup.job.pattern),
         work_(setup.job.workload),
         rank_(setup.members.rank()),
         comm_(std::move(comm)),
@@ -58,6 +59,8 @@ class NcclTransfer final : public Transfer {
 
   /// NCCL's proxy thread drives the NICs from this rank's CPUs, and yields them when it is idle.
   [[nodiscard]] bool shares_core() const override { return true; }
+
+  [[nodiscard]] std::vector<FlowRow> known_flows() const override { return flows_; }
 
   void start_queueing_ahead() override { queues_ahead_ = true; }
   bool stop_queueing_ahead() override {
@@ -129,6 +132,7 @@ class NcclTransfer final : public Transfer {
     return nccl_.group_end();
   }
 
+  std::vector<FlowRow> flows_;
   const NcclLibrary& nccl_ = load_nccl();
   const Pattern& pattern_;
   Workload work_;
@@ -149,8 +153,9 @@ class NcclTransfer final : public Transfer {
 
 }  // namespace
 
-std::unique_ptr<Transfer> make_nccl_transfer(const ConnectionSetup& setup, NcclCommunicator comm) {
-  return std::make_unique<NcclTransfer>(setup, std::move(comm));
+std::unique_ptr<Transfer> make_nccl_transfer(const ConnectionSetup& setup, NcclCommunicator comm,
+                                             std::vector<FlowRow> flows) {
+  return std::make_unique<NcclTransfer>(setup, std::move(comm), std::move(flows));
 }
 
 }  // namespace crosstalk

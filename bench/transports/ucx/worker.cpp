@@ -82,7 +82,9 @@ UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions&
   // Shared memory would carry the bytes past the NIC.
   if (!environment_value("UCX_TLS") &&
       (context.devices.nic.rdma || context.cluster.hosts.size() > 1))
-    settings["TLS"] = "^sm,cuda_ipc";
+    settings["TLS"] = options.steers_library() ? "^sm,cuda_ipc,dc,tcp" : "^sm,cuda_ipc";
+  // DEVX connects QPs behind libibverbs's back.
+  if (options.steers_library()) settings["IB_MLX5_DEVX"] = "n";
   return settings;
 }
 

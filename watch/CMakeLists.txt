@@ -1,0 +1,1 @@
+crosstalk_folder(watch USES core record analysis PRECOMPILE <record/writer.hpp>)

@@ -1,0 +1,35 @@
+#include "watch/traffic_history.hpp"
+
+#include "analysis/stats/statistics.hpp"
+#include "watch/alert_board.hpp"
+
+namespace crosstalk {
+
+double TrafficHistory::usual_bps() const {
+  std::vector<double> rates;
+  for (const Span& span : spans_) rates.push_back(span.bps);
+  return rates.empty() ? 0 : lower_median(std::move(rates));
+}
+
+TrafficHistory::State TrafficHistory::take(double bps, double least_bps) {
+  constexpr std::size_t remembered_spans = 180;
+  constexpr int longest_lull = 30;
+  constexpr double low = 0.6;
+  constexpr double silent = 0.01;
+  const double usual = usual_bps();
+  if (std::ssize(spans_) < persistent_spans || bps >= low * usual) {
+    if (bps >= least_bps) spans_.push_back({bps, lull_});
+    if (spans_.size() > remembered_spans) spans_.pop_front();
+    lull_ = silence_ = 0;
+    return State::usual;
+  }
+  lull_ = std::min(lull_ + 1, longest_lull);
+  silence_ = bps < silent * usual ? std::min(silence_ + 1, longest_lull) : 0;
+  const int known_lull = std::ranges::max(spans_, {}, &Span::lull_before).lull_before;
+  if (lull_ < std::clamp(2 * known_lull, persistent_spans, longest_lull)) return State::usual;
+  if (silence_ >= persistent_spans) return State::stopped;
+  // The span in which a job stops is low, and those after it are silent.
+  return silence_ == 0 ? State::dropped : State::usual;
+}
+
+}  // namespace crosstalk
