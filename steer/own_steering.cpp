@@ -36,7 +36,7 @@ OwnSteering::~OwnSteering() {
 
 /// UCX links libibverbs, which this program has loaded by the time that it knows its jobs. Only the
 /// program's own symbols still come before that.
-extern "C" int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
+extern "C" [[gnu::weak]] int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
   using namespace crosstalk;
   static const ModifyQp next = next_modify_qp();
   return (is_steering_own_qps ? steering_modify_qp : next)(qp, attr, attr_mask);

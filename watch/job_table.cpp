@@ -28,7 +28,8 @@ struct JobColumns {
         id(column_named(headings, "jobid job_id job id")),
         name(column_named(headings, "name jobname job_name")),
         state(column_named(headings, "st state")),
-        hosts(column_named(headings, "nodelist nodelist(reason) hosts hostlist host node nodes")) {}
+        hosts(column_named(headings, "nodelist nodelist(reason) hosts hostlist host node nodes")),
+        gives_reasons(column_named(headings, "nodelist(reason)").has_value()) {}
 
   [[nodiscard]] bool is_header() const { return hosts && (id || name); }
 
@@ -37,6 +38,7 @@ struct JobColumns {
   std::optional<std::size_t> name;
   std::optional<std::size_t> state;
   std::optional<std::size_t> hosts;
+  bool gives_reasons;  ///< in place of hosts, so that cell is never empty
 };
 
 Cells words_of(std::string_view line) {
@@ -105,14 +107,16 @@ class JobTableReader {
       join_surplus(cells, *columns.hosts, columns.count, ",");
     if (cells.size() > columns.count && !is_delimited_ && columns.name)
       join_surplus(cells, *columns.name, columns.count, " ");
-    // A job that waits has no hosts.
-    if (cells.size() > columns.count || (!is_delimited_ && cells.size() + 1 < columns.count))
+    const bool is_short = !is_delimited_ && cells.size() < columns.count;
+    const bool lacks_only_hosts = cells.size() + 1 == columns.count &&
+                                  columns.hosts == cells.size() && !columns.gives_reasons;
+    if (cells.size() > columns.count || (is_short && !lacks_only_hosts))
       throw InputError("this row has {}, and the header {}", counted(std::ssize(cells), "cell"),
                        columns.count);
-    if (!is_delimited_ && cells.size() < columns.count) return;
     cells.resize(columns.count);
     const std::string& hosts = cells[*columns.hosts];
     const std::string state = columns.state ? lower(cells[*columns.state]) : "r";
+    // A job that waits has no hosts.
     if (hosts.empty() || hosts.starts_with('(') || (state != "r" && state != "running")) return;
     if (to_integer(hosts))
       throw InputError("'{}' counts hosts, and does not name them; add squeue's %N", hosts);

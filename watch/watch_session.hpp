@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/units.hpp"
 #include "watch/watch_recorder.hpp"
 #include "watch/watcher.hpp"
 

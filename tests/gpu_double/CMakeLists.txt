@@ -23,3 +23,5 @@ add_dependencies(crosstalk_on_gpu_double nccl_double)
 target_link_options(crosstalk_on_gpu_double PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(crosstalk_on_gpu_double PROPERTIES BRINGS_OWN_CUDA ON BUILD_RPATH_USE_ORIGIN ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+# A program looks for the steering library beside itself.
+file(CREATE_LINK ../libcrosstalk-steer.so ${PROJECT_BINARY_DIR}/tests/libcrosstalk-steer.so SYMBOLIC)

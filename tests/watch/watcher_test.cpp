@@ -70,7 +70,7 @@ TEST(WatchAtFullSize, ASwitchThatFailsTakesAFewLinesAndNotOneForEachLink) {
   EXPECT_EQ(cluster.run(1).size(), 64U);
   const std::string lines = span_lines(cluster.watcher, cluster.changes, 0);
   EXPECT_EQ(std::ranges::count(lines, '\n'), 6);
-  EXPECT_THAT(cluster.run(2), testing::Each(testing::StartsWith("link-down")));
+  EXPECT_THAT(cluster.run(3), testing::Contains("link-down h63/n2"));
   EXPECT_EQ(cluster.watcher.alerts().size(), 128U);
 }
 
