@@ -104,9 +104,10 @@ def test_unmodified_programs_take_the_paths_of_a_table(guest, steered_ring):
 
 def test_ucx_takes_the_paths_that_it_is_given(guest):
     guest.call(ON_SOFT_ROCE + SLOW_POLLING + run_words(
-        *BOTH_POLICIES, jobs=[RING], **{**SETTINGS, "transport": "ucx"}))
-    assert report()["complete"] and "failed" not in table("phases")["steering"]
-    assert busiest_uplinks() == approx({0: 1, 1: 0.5}, abs=0.05)
+        *SWITCHES, jobs=[RING], paths="disjoint", **{**SETTINGS, "transport": "ucx"}))
+    assert "WARN" not in Path("out").read_text()
+    assert list(table("phases")["steering"]) == ["held"], "its streams went apart and together"
+    assert busiest_uplinks() == approx({0: 0.5}, abs=0.05)
 
 
 def test_nccls_qps_have_the_labels_that_the_record_gives_them(guest):

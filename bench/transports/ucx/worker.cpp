@@ -83,6 +83,8 @@ UcxSettings ucx_settings_for(const RankContext& context, const TransportOptions&
   if (!environment_value("UCX_TLS") &&
       (context.devices.nic.rdma || context.cluster.hosts.size() > 1))
     settings["TLS"] = options.steers_library() ? "^sm,cuda_ipc,dc,tcp" : "^sm,cuda_ipc";
+  // UCX would warn, on standard output, of each of those that this host does not have.
+  if (settings.contains("TLS")) settings["WARN_INVALID_CONFIG"] = "n";
   // DEVX connects QPs behind libibverbs's back.
   if (options.steers_library()) settings["IB_MLX5_DEVX"] = "n";
   return settings;
