@@ -13,8 +13,8 @@ install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME crosstalk)
 install(FILES README.md ARCHITECTURE.md CONTRIBUTING.md LICENSE TYPE DOC)
-install(DIRECTORY packaging/slurm packaging/pollers DESTINATION ${CMAKE_INSTALL_DATADIR}/crosstalk
-        USE_SOURCE_PERMISSIONS)
+install(DIRECTORY packaging/slurm packaging/pollers packaging/kubernetes packaging/grafana
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/crosstalk USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs results TYPE DOC PATTERN *.h5 EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)

@@ -118,8 +118,27 @@ std::optional<double> to_real(std::string_view text) {
   return value;
 }
 
+std::optional<std::int64_t> to_whole(std::string_view text) {
+  text = trim(text);
+  return to_integer(text.ends_with(".0") || text.ends_with(".00") ? text.substr(0, text.rfind('.'))
+                                                                  : text);
+}
+
+std::optional<std::string> host_of_prompt(std::string_view line) {
+  if (line == "$" || line.starts_with("$ ")) return "";
+  const std::string_view start = line.substr(0, 200);
+  const auto at = start.find('@');
+  const auto end = start.find_first_of("$#");
+  if (at == std::string_view::npos || end == std::string_view::npos || end < at ||
+      start.substr(0, end).find_first_of(",;\"=\t") != std::string_view::npos ||
+      start.substr(0, at).find(' ') != std::string_view::npos ||
+      (end + 1 < line.size() && line[end + 1] != ' '))
+    return std::nullopt;
+  return std::string(start.substr(at + 1, start.find_first_of(": ]$#", at) - at - 1));
+}
+
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
-  const auto value = to_integer(text);
+  const auto value = to_whole(text);
   if (!value || *value < least || *value > most)
     throw InputError("'{}' is not a whole number from {} to {}", text, least, most);
   return *value;

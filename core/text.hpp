@@ -32,10 +32,16 @@ struct Assignment {
 Assignment parse_assignment(std::string_view text);
 
 std::optional<std::int64_t> to_integer(std::string_view text);
+/// The same, or "7.0", as spreadsheets and pandas write it. Not "7.000", which may be thousands.
+std::optional<std::int64_t> to_whole(std::string_view text);
 /// A finite number written with a point, and nothing else.
 std::optional<double> to_real(std::string_view text);
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 bool parse_boolean(std::string_view text);
+
+/// The host in a line such as `admin@leaf0:~$ command` or `[root@n1 ~]#`, which is empty for
+/// `$ command`. Nothing for a line that is no shell prompt.
+std::optional<std::string> host_of_prompt(std::string_view line);
 
 /// For sorting names by their numbers: mlx5_2 before mlx5_10.
 bool in_natural_order(const std::string& one, const std::string& other);

@@ -36,7 +36,7 @@ std::optional<Layout> as_header(const CsvRow& row) {
 }
 
 int parse_position(std::string_view text, int ranks) {
-  const auto position = to_integer(text);
+  const auto position = to_whole(text);
   if (!position)
     throw InputError("'{}' is not a rank; the columns are source, destination and bytes", text);
   if (*position < 0 || *position >= ranks)
@@ -63,7 +63,11 @@ Bytes size_in(const CsvRow& row, const Layout& layout) {
 }
 
 Message parse_row(const CsvRow& row, const Layout& layout, int ranks) {
-  if (row.cells.size() > layout.width || row.cells.size() <= std::ranges::max(layout.columns))
+  // A remark has words, and so is neither a number's thousands nor its unit.
+  const bool has_remark =
+      row.cells.size() == layout.width + 1 && words(row.cells.back()).size() > 1;
+  if ((row.cells.size() > layout.width && !has_remark) ||
+      row.cells.size() <= std::ranges::max(layout.columns))
     throw InputError(
         "this row has {}; give source, destination and bytes, with no thousands separators",
         counted(std::ssize(row.cells), "cell"));
@@ -81,7 +85,7 @@ Matrix parse_matrix(std::string_view text, std::string_view file, int ranks) {
   std::vector<CsvRow> rows = parse_csv(text, file);
   Layout layout;
   // Rows above a header are a title, unless they are data.
-  for (auto row = rows.begin(); row != rows.end() && !to_integer(row->cells.front()); ++row)
+  for (auto row = rows.begin(); row != rows.end() && !to_whole(row->cells.front()); ++row)
     if (const auto header = as_header(*row)) {
       layout = *header;
       rows.erase(rows.begin(), row + 1);

@@ -9,6 +9,7 @@ build_packages=(
     libtomlplusplus-dev nlohmann-json3-dev libboost-math-dev pkg-config libmetis-dev
     libhwloc-dev libibverbs-dev ibverbs-providers libucx-dev libgraphviz-dev
     libprotobuf-dev protobuf-compiler libdeflate-dev libisal-dev libcereal-dev zlib1g-dev
+    libyaml-cpp-dev
 )
 unit_test_packages=(libgtest-dev libgmock-dev libbenchmark-dev)
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils iproute2 ibverbs-providers)

@@ -26,16 +26,26 @@ struct End {
   int node = -1;  ///< in the planned fabric
   std::string port;
   std::string name;
-  std::string host;    ///< of a NIC
-  std::string device;  ///< of a NIC, where the file names it
+  std::string host;      ///< of a NIC
+  std::string device;    ///< of a NIC, where the file names it
+  bool is_chip = false;  ///< of a chassis that was planned as one switch
 
   [[nodiscard]] std::string text() const {
     if (!device.empty()) return fmt::format("{} {}", host, device);
     return port.empty() ? name : fmt::format("{} port {}", name, port);
   }
   [[nodiscard]] bool could_be(const End& other) const {
-    return node >= 0 && node == other.node &&
-           (port.empty() || other.port.empty() || numbers_of(port) == numbers_of(other.port));
+    if (node < 0 || node != other.node) return false;
+    if (is_chip) return is_on_card_of(other.port);
+    return port.empty() || other.port.empty() || numbers_of(port) == numbers_of(other.port);
+  }
+
+  /// Which of a chip's ports is which on the front differs from model to model.
+  [[nodiscard]] bool is_on_card_of(const std::string& planned_port) const {
+    const std::string planned = numbers_of(planned_port);
+    const std::string slot = numbers_of(name.substr(name.find('/')));
+    return planned.find('/') == std::string::npos ||
+           to_integer(split(planned, '/').front()) == to_integer(split(slot, '/').front());
   }
 };
 
@@ -84,7 +94,9 @@ class Diff {
     seen_ = cables_of(observed, matches);
     std::map<int, std::string> names;
     for (int node = observed.nic_count(); node < observed.node_count(); ++node)
-      names[matches[node]] = observed.node_name(node);
+      if (!is_chip(observed.node_name(node), matches[node]))
+        names[matches[node]] = observed.node_name(node);
+    join_chips();
     for (Cable& cable : planned_)
       for (End* end : {&cable.lower, &cable.upper}) {
         // A made-up name would not help to find the switch.
@@ -116,6 +128,29 @@ class Diff {
   }
 
  private:
+  [[nodiscard]] bool is_chip(const std::string& name, int match) const {
+    return match >= blueprint_.nic_count() &&
+           lower(chassis_of(name)) == lower(blueprint_.node_name(match));
+  }
+
+  void join_chips() {
+    std::set<std::string> chassis;
+    for (Cable& cable : seen_)
+      for (End* end : {&cable.lower, &cable.upper}) {
+        end->is_chip = is_chip(end->name, end->node);
+        if (end->is_chip) chassis.insert(chassis_of(end->name));
+      }
+    std::erase_if(seen_, [](const Cable& cable) {
+      return cable.lower.is_chip && cable.lower.node == cable.upper.node;
+    });
+    if (chassis.empty()) return;
+    findings_.push_back(
+        {.code = codes::untested,
+         .summary = fmt::format("{}: cables to a chassis were compared by line card, not by port, "
+                                "and its inner links not at all.",
+                                some_of(std::vector(chassis.begin(), chassis.end())))});
+  }
+
   void match(Cable& seen) {
     for (Cable* planned : planned_at_[seen.lower.node]) {
       const bool stands_for_many = !counts_cables_ && !seen.has_nic;

@@ -1,6 +1,7 @@
 #include "topology/fabric_structure.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -34,18 +35,46 @@ void find_leaves(const Fabric& fabric, const Adjacency& adjacency, std::vector<i
     if (spine_evidence(adjacency, tiers, node) > 0) tiers[node] = 0;
 }
 
-/// A leaf whose hosts are all off is two hops from the others, like a core switch. Unlike one, it
-/// reaches no spine that some one leaf does not.
-bool is_empty_leaf(const Adjacency& adjacency, const std::vector<int>& tiers, int node) {
-  std::set<int> spines;
-  for (const auto& neighbour : adjacency.switches(node))
-    if (tiers[neighbour.node] != tiers[node]) spines.insert(neighbour.node);
-  return std::ranges::any_of(adjacency.switches(*spines.begin()), [&](const auto& leaf) {
-    if (tiers[leaf.node] != 1) return false;
-    std::set<int> above;
-    for (const auto& neighbour : adjacency.switches(leaf.node)) above.insert(neighbour.node);
-    return std::ranges::includes(above, spines);
-  });
+/// A switch with no hosts under it is found from above, so it is as far from the hosts as a switch
+/// two tiers higher would be. Unlike that one, it joins nothing that some one of its peers does
+/// not.
+bool has_peer_below(const Adjacency& adjacency, const std::vector<int>& depths, int node) {
+  const auto nearer = [&](int from) {
+    std::set<int> found;
+    for (const auto& neighbour : adjacency.switches(from))
+      if (depths[neighbour.node] == depths[from] - 1) found.insert(neighbour.node);
+    return found;
+  };
+  const std::set<int> parents = nearer(node);
+  std::map<int, std::size_t> shared;
+  for (const int parent : parents)
+    for (const int peer : nearer(parent)) ++shared[peer];
+  // A spine has few peers, and each may lack a cable.
+  const std::size_t needed = depths[node] == 3 ? parents.size() : parents.size() / 2 + 1;
+  return std::ranges::any_of(shared, [&](const auto& peer) { return peer.second >= needed; });
+}
+
+/// `reached` has the switches in order of their depths, which are their distances from the hosts.
+void set_tiers(Fabric& fabric, const Adjacency& adjacency, const std::vector<int>& depths,
+               const std::vector<int>& reached) {
+  std::vector<int> beyond(depths.size());  // the longest way on from each
+  for (auto node = reached.rbegin(); node != reached.rend(); ++node)
+    for (const auto& neighbour : adjacency.switches(*node))
+      if (depths[neighbour.node] > depths[*node])
+        beyond[*node] = std::max(beyond[*node], beyond[neighbour.node] + 1);
+  for (const int node : reached) {
+    int& tier = fabric.switches[node - fabric.nic_count()].tier;
+    if (tier > 0) continue;
+    int above = 0;
+    for (const auto& neighbour : adjacency.switches(node))
+      if (depths[neighbour.node] < depths[node] && depths[neighbour.node] > 0)
+        above = std::max(above, fabric.tier_of(neighbour.node));
+    const bool is_past_the_top = above > 0 && above < depths[node] - 1;
+    const bool turns_down =
+        depths[node] - 2 - beyond[node] >= 1 && has_peer_below(adjacency, depths, node);
+    tier = is_past_the_top || turns_down ? std::max(above - 1, 1) : depths[node];
+  }
+  for (Fabric::Switch& apart : fabric.switches) apart.tier = std::max(apart.tier, 1);
 }
 
 void infer_tiers(Fabric& fabric, const Adjacency& adjacency) {
@@ -62,12 +91,7 @@ void infer_tiers(Fabric& fabric, const Adjacency& adjacency) {
         tiers[neighbour.node] = tiers[reached[i]] + 1;
         reached.push_back(neighbour.node);
       }
-  for (int index = 0; index < std::ssize(fabric.switches); ++index) {
-    const int node = fabric.node_of_switch(index);
-    if (fabric.switches[index].tier > 0) continue;
-    const bool empty_leaf = tiers[node] == 3 && is_empty_leaf(adjacency, tiers, node);
-    fabric.switches[index].tier = empty_leaf ? 1 : std::max(tiers[node], 1);
-  }
+  set_tiers(fabric, adjacency, tiers, reached);
 }
 
 void orient_links(Fabric& fabric) {

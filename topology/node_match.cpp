@@ -77,6 +77,12 @@ class NodeMatcher {
     for (int node = observed_.nic_count(); node < observed_.node_count(); ++node)
       for (const std::string& key : keys_of(observed_.switch_at(node)))
         if (planned.contains(key)) pair(node, planned[key]);
+    for (int node = observed_.nic_count(); node < observed_.node_count(); ++node) {
+      const auto chassis = planned.find(lower(chassis_of(observed_.switch_at(node).name)));
+      if (matches_[node] >= 0 || chassis == planned.end()) continue;
+      matches_[node] = chassis->second;
+      is_taken_[chassis->second] = true;
+    }
   }
 
   /// The pairs with the most neighbours in common go first.
@@ -108,6 +114,11 @@ class NodeMatcher {
 };
 
 }  // namespace
+
+std::string chassis_of(const std::string& chip) {
+  const auto slot = chip.find('/');
+  return slot == std::string::npos ? "" : chip.substr(0, slot);
+}
 
 std::vector<int> match_nodes(const Fabric& blueprint, const Fabric& observed) {
   return NodeMatcher(blueprint, observed).match();

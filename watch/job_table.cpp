@@ -66,7 +66,7 @@ class JobTableReader {
     const auto lines = split(text, '\n');
     std::vector<CsvRow> rows;
     for (std::size_t i = 0; i < lines.size(); ++i)
-      if (!lines[i].empty() && !is_comment(lines[i]))
+      if (!lines[i].empty() && !is_comment(lines[i]) && !host_of_prompt(lines[i]))
         rows.push_back({static_cast<int>(i) + 1, words_of(lines[i])});
     // A host list has commas of its own, so only a header can say that commas part the cells.
     is_delimited_ = std::ranges::any_of(rows, [&](const CsvRow& row) {

@@ -189,10 +189,13 @@ std::string comparison_html(const Comparison& comparison) {
     }
     if (std::ranges::any_of(curves, has_times)) charts += figure(cdf_chart(job.label, curves));
   }
+  ChartsFirst lists;
+  lists.add(comparison.findings);
+  for (const TextTable& table :
+       {history_table(comparison), times_table(comparison), parts_table(comparison)})
+    lists.add(table);
   return whole_page(whole_answer(comparison),
-                    as_html(history_table(comparison)) + as_html(times_table(comparison)) +
-                        as_html(parts_table(comparison)) + as_html(comparison.findings) +
-                        charts_section("Iteration times", charts) +
+                    lists.around(charts_section("Iteration times", charts)) +
                         element("h2", "What else differs") +
                         as_html(differences_table(comparison)));
 }

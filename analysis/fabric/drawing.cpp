@@ -179,7 +179,8 @@ std::string draw_fabric(const Fabric& fabric, const std::string& title,
   if (!loads.empty()) footnotes.push_back(busiest_links(fabric, loads));
   if (layout.is_condensed)
     footnotes.push_back(
-        fmt::format("A box marked ×N stands for N, and a line for {} between two boxes.",
+        fmt::format("A box stands for several, and is named after the first. A line stands for {} "
+                    "between two boxes.",
                     loads.empty() ? "all the links" : "the busiest link"));
   Svg svg(title, drawing_width,
           layout.bottom + 16 + line_height * static_cast<double>(footnotes.size()));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "analysis/fabric/cost.hpp"
 #include "core/text.hpp"
@@ -12,8 +13,8 @@ namespace crosstalk {
 namespace {
 
 constexpr double box_height = 22;
-constexpr std::size_t most_in_row = 32;
-constexpr std::size_t most_when_condensed = 16;
+constexpr std::size_t most_in_row = 16;
+constexpr std::size_t most_when_condensed = 8;
 
 std::size_t run_length(std::size_t items, std::size_t most_alone) {
   return items <= most_alone ? 1 : (items + most_when_condensed - 1) / most_when_condensed;
@@ -29,6 +30,28 @@ std::string fitted(std::string name, double width) {
   name.erase(0, name.size() - room + 1);
   while (!name.empty() && (name.front() & 0xc0) == 0x80) name.erase(0, 1);
   return "…" + name;
+}
+
+/// "1.3" for "su1-rail3".
+std::string numbers_in(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
+  const auto numbers = words(name);
+  return join({numbers.begin(), numbers.end()}, ".");
+}
+
+/// The names' ends, or else their numbers, or else their places: the first that tells them apart.
+std::vector<std::string> distinct_labels(const std::vector<std::string>& names, double width) {
+  std::vector<std::string> labels(names.size());
+  for (const bool by_numbers : {false, true}) {
+    std::ranges::transform(names, labels.begin(), [&](const std::string& name) {
+      return fitted(by_numbers ? numbers_in(name) : name, width);
+    });
+    if (std::set(labels.begin(), labels.end()).size() == labels.size()) return labels;
+  }
+  for (std::size_t place = 0; place < labels.size(); ++place)
+    labels[place] = fmt::format("#{}", place + 1);
+  return labels;
 }
 
 /// The numbers 0 to count - 1, in the order of their keys.
@@ -86,6 +109,10 @@ class TierLayout {
     const double pitch = (width_ - margin - 8) / static_cast<double>(boxes);
     const double box_width = std::min(pitch * 0.88, 130.0);
     layout_.is_condensed |= run > 1;
+    if (run > 1) layout_.captions.push_back({{8, top + 30}, fmt::format("{} in a box", run)});
+    std::vector<std::string> firsts;
+    for (std::size_t first = 0; first < names.size(); first += run) firsts.push_back(names[first]);
+    const std::vector<std::string> labels = distinct_labels(firsts, box_width);
     std::vector<int> groups;
     for (std::size_t box = 0; box < boxes; ++box) {
       const std::size_t first = box * run;
@@ -95,7 +122,7 @@ class TierLayout {
       layout_.groups.push_back(
           {{centre - box_width / 2, top, box_width, box_height},
            kind,
-           count == 1 ? fitted(names[first], box_width) : fmt::format("×{}", count),
+           labels[box],
            count == 1 ? names[first] : names[first] + " … " + names[first + count - 1]});
     }
     return groups;
@@ -140,9 +167,7 @@ DrawingLayout lay_out_torus(const Fabric& fabric, double width, double top) {
   std::vector<int> sides = fabric.torus_shape;
   sides.push_back(1);
   const auto axes = ordered(static_cast<int>(sides.size()), [&](int axis) { return -sides[axis]; });
-  const auto run = [&](int axis) {
-    return static_cast<int>(run_length(sides[axis], most_when_condensed));
-  };
+  const auto run = [&](int axis) { return static_cast<int>(run_length(sides[axis], most_in_row)); };
   const auto boxes = [&](int axis) { return (sides[axis] + run(axis) - 1) / run(axis); };
   const auto place = [&](int host, int axis) {
     const int stride = std::accumulate(sides.begin() + axis + 1, sides.end(), 1, std::multiplies{});
@@ -169,7 +194,7 @@ DrawingLayout lay_out_torus(const Fabric& fabric, double width, double top) {
           {{30 + pitch * (column + 0.5) - box_width / 2, top + row_pitch * row, box_width,
             box_height},
            DrawingLayout::Kind::host,
-           hosts.size() == 1 ? fitted(name, box_width) : fmt::format("×{}", hosts.size()),
+           fitted(name, box_width),
            hosts.size() == 1 ? name : name + " … " + fabric.hosts[hosts.back()].name});
     }
   return layout;

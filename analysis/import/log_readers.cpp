@@ -26,12 +26,17 @@ std::optional<std::int64_t> to_iteration_ns(double nanoseconds) {
   return std::max<std::int64_t>(std::llround(nanoseconds), 1);
 }
 
+double rounding_of(std::string_view printed) {
+  const std::string_view digits = printed.substr(0, printed.find_first_of("eE"));
+  const auto point = digits.find('.');
+  const std::size_t decimals = point == std::string_view::npos ? 0 : digits.size() - point - 1;
+  const double scale = to_real("1" + std::string(printed.substr(digits.size()))).value_or(1);
+  return 0.5 * scale * std::pow(0.1, static_cast<double>(decimals));
+}
+
 double with_more_digits(std::string_view printed, double estimate) {
   const double number = to_amount(printed).value_or(0);
-  const auto point = printed.find('.');
-  const std::size_t decimals = point == std::string_view::npos ? 0 : printed.size() - point - 1;
-  const double rounding = 0.5 * std::pow(0.1, static_cast<double>(decimals));
-  return std::abs(estimate - number) <= rounding ? estimate : number;
+  return std::abs(estimate - number) <= rounding_of(printed) ? estimate : number;
 }
 
 void check_pattern_hint(const ImportHints& hints, const ImportedLog& log) {

@@ -41,6 +41,8 @@ std::optional<double> to_amount(std::string_view text);
 std::optional<std::int64_t> to_message_size(std::string_view text);
 /// Nothing for a time above a day, which is a timestamp or in another unit. At least 1.
 std::optional<std::int64_t> to_iteration_ns(double nanoseconds);
+/// Half of the last digit of a number as it was printed.
+double rounding_of(std::string_view printed);
 /// `estimate` if it rounds to the number `printed`, which then has fewer digits; else that number.
 double with_more_digits(std::string_view printed, double estimate);
 

@@ -1,8 +1,10 @@
 #include <cmath>
+#include <limits>
 
 #include "analysis/import/collectives.hpp"
 #include "analysis/import/log_readers.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
@@ -13,6 +15,24 @@ void note_faults(const NcclRun& run, ImportedLog& log) {
   else if (!run.is_finished)
     note_cut_short(log, run.origin);
   if (run.has_wrong_values) note_wrong_values(log, run.origin);
+}
+
+/// In GB/s. It is the printed algbw for all but hypercube, which leaves out a rank's own share.
+double best_size_rate(const std::vector<LoggedTime>& times) {
+  double best = std::numeric_limits<double>::min();
+  for (const LoggedTime& time : times)
+    best = std::max(best, static_cast<double>(time.size.value_or(0)) / time.microseconds / 1e3);
+  return best;
+}
+
+void note_one_rank(ImportedLog& log, const std::string& origin) {
+  auto note = std::ranges::find(log.notes, codes::one_host, &Finding::code);
+  if (note == log.notes.end()) note = log.notes.insert(note, {codes::one_host, Severity::warning});
+  note->subjects.push_back(Subject::other(origin));
+  note->summary =
+      fmt::format("{} had one rank, starting at {}, so no fabric was measured.",
+                  counted(std::ssize(note->subjects), "run"), note->subjects.front().name);
+  note->advice = "Build nccl-tests with MPI=1, and launch it with that MPI.";
 }
 
 }  // namespace
@@ -31,6 +51,9 @@ void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log) {
     throw InputError("{}: the log does not list its ranks; pass --ranks N", run.origin);
   const auto ranks = static_cast<int>(run.hosts.size());
   check_ranks_hint(hints, ranks, run.origin);
+  if (ranks == 1) note_one_rank(log, run.origin);
+  // With one rank, all collectives are a copy.
+  if (ranks == 1 && run.program.empty() && hints.pattern.empty()) run.program = "collective";
 
   // The two bandwidths are printed to two decimals, or to fewer from 1,000 up.
   const bool has_ratio = run.best_algbw > 0;
@@ -60,7 +83,7 @@ void add_nccl_run(NcclRun run, const ImportHints& hints, ImportedLog& log) {
     throw InputError("{}: the log cannot be of {} on {} ranks{}", run.origin, hints.pattern, ranks,
                      clue);
   else if (has_ratio)
-    logged.bus_factor = ratio;
+    logged.bus_factor = run.best_busbw / best_size_rate(logged.times);
   log.runs.push_back(std::move(logged));
 }
 

@@ -53,6 +53,11 @@ class OsuText {
     } else if (all[0] == "OSU") {
       begin(std::string(trim(line.substr(1))));
       log_.version = all.back().starts_with('v') ? all.back() : "";
+    } else if (all[0] == "Send" && all.size() > 9 && all[1] == "Buffer") {
+      // As in "Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)".
+      buffers_ = all[3] == "HOST" && all[9] == "HOST"
+                     ? ""
+                     : lower(fmt::format("{}-to-{}", all[3], all[9]));
     } else if (all[0] == "Datatype:") {
       datatype_ = all.back().substr(0, all.back().find('.'));
     } else if (!log_.runs.empty() &&
@@ -78,6 +83,7 @@ class OsuText {
     datatype_.clear();
     has_noted_wrong_ = false;
     size_scale_ = 1;
+    buffers_ = contains_any(lower(title), "mpi-cuda mpi-rocm mpi-openacc mpi-sycl") ? "device" : "";
     Words name = test_words(title);
     const std::string whole = join({name.begin(), name.end()}, "-");
     const bool is_pair =
@@ -134,8 +140,8 @@ class OsuText {
       return note_skipped_row(log_, line_);
     // A megabyte a second is a byte a microsecond.
     const double time = time_ ? *value * time_scale_ : static_cast<double>(*size) / *value;
-    log_.runs.back().times.push_back(
-        {*size * size_scale_, time, whole("iterations").value_or(0), datatype_});
+    log_.runs.back().times.push_back({*size * size_scale_, time, whole("iterations").value_or(0),
+                                      std::string(trim(datatype_ + ' ' + buffers_))});
     if (std::ranges::count(all, "Fail") > 0 && !std::exchange(has_noted_wrong_, true))
       note_wrong_values(log_, here());
   }
@@ -149,6 +155,7 @@ class OsuText {
   std::optional<std::size_t> time_;
   std::optional<std::size_t> bandwidth_;
   std::string datatype_;
+  std::string buffers_;  ///< empty where they are the host's
   double time_scale_ = 1;
   std::int64_t size_scale_ = 1;
   bool has_noted_wrong_ = false;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/import/line_prefixes.hpp"
 #include "analysis/import/log_readers.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -8,23 +9,16 @@
 namespace crosstalk {
 namespace {
 
-/// Without Open MPI's `[1,0]<stdout>:`, srun's `0: ` or Hydra's `[0] `.
-std::string_view without_prefix(std::string_view line) {
-  for (const std::string_view tag : {"<stdout>:", "<stderr>:"})
-    if (const auto at = line.find(tag); at != std::string_view::npos && line.starts_with('['))
-      return trim(line.substr(at + tag.size()));
-  const std::string_view word = first_word(line);
-  const bool is_label =
-      (word.ends_with(':') && to_integer(word.substr(0, word.size() - 1))) ||
-      (word.starts_with('[') && word.ends_with(']') && to_integer(word.substr(1, word.size() - 2)));
-  return is_label ? trim(line.substr(word.size())) : line;
-}
-
 struct TextFormat {
   const char* tool;
   const char* library;
   std::array<std::string_view, 2> clues;  ///< either of which only its logs hold
   void (*read)(const std::vector<std::string_view>&, const ImportHints&, ImportedLog&);
+
+  [[nodiscard]] bool has_clue(std::string_view text) const {
+    return std::ranges::any_of(
+        clues, [&](std::string_view clue) { return text.find(clue) != std::string_view::npos; });
+  }
 };
 
 constexpr TextFormat nccl_tests{"nccl-tests", "nccl", {"# nThread", "busbw"}, read_nccl_text};
@@ -36,10 +30,7 @@ constexpr std::array text_formats{
 const TextFormat* text_format_of(std::string_view text, const std::string& file) {
   const TextFormat* found = nullptr;
   for (const TextFormat& format : text_formats) {
-    if (std::ranges::none_of(format.clues, [&](std::string_view clue) {
-          return text.find(clue) != std::string_view::npos;
-        }))
-      continue;
+    if (!format.has_clue(text)) continue;
     if (found != nullptr)
       throw InputError("{} holds output of both {} and {}; import them separately", file,
                        found->tool, format.tool);
@@ -65,7 +56,10 @@ void read_any_format(std::string_view text, const ImportHints& hints, ImportedLo
         log.file, log.tool);
   if (format == nullptr) return read_nccl_json(text, hints, log);
   std::vector<std::string_view> lines = split(text, '\n');
-  std::ranges::transform(lines, lines.begin(), without_prefix);
+  const auto heading = std::ranges::find_if(lines, [&](std::string_view line) {
+    return line.find('#') != std::string_view::npos && format->has_clue(line);
+  });
+  remove_prefixes(lines, heading == lines.end() ? "" : *heading);
   format->read(lines, hints, log);
 }
 

@@ -7,6 +7,7 @@
 
 #include "analysis/import/import.hpp"
 #include "analysis/stats/measurements.hpp"
+#include "core/checkup.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"
 #include "core/text.hpp"
@@ -22,6 +23,12 @@ using Hosts = std::vector<std::string>;
 std::string names_of_files(std::vector<std::string> files) {
   for (std::string& file : files) file = std::filesystem::path(file).filename().string();
   return join(files);
+}
+
+/// "n0, n2, ".
+std::string names_of_hosts(Hosts hosts) {
+  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
+  return hosts.empty() ? "" : some_of(hosts) + ", ";
 }
 
 /// A log gives only lengths, so the iterations are laid end to end from 0.
@@ -86,13 +93,16 @@ class RecordBuilder {
 
   void add_time(const LoggedRun& run, const LoggedTime& time) {
     // A name says only what tells the job from the log's others.
-    std::string variant = variants_of_pattern_[run.pattern].size() > 1 ? ' ' + time.variant : "";
+    std::string variant = variants_of_pattern_[run.pattern].size() > 1 && !time.variant.empty()
+                              ? ' ' + time.variant
+                              : "";
     if (time.in_place) variant += " in-place";
     std::string name = (run.pattern == not_known ? "job" : run.pattern) + variant;
     if (hosts_of_pattern_[run.pattern].size() > 1)
-      name += run.hosts.empty() || !run.hosts.front().empty()
-                  ? " on ranks " + ranks_of_hosts_[run.hosts]
-                  : " on " + counted(std::ssize(run.hosts), "rank");
+      name +=
+          run.hosts.empty() || !run.hosts.front().empty()
+              ? fmt::format(" on {}ranks {}", names_of_hosts(run.hosts), ranks_of_hosts_[run.hosts])
+              : " on " + counted(std::ssize(run.hosts), "rank");
     const std::int64_t size = time.size.value_or(0);
     const int arm = arm_of_size_[time.size];
     const auto [job, is_new] = job_rows_.try_emplace({arm, name}, header.jobs.size());

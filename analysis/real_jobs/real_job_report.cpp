@@ -12,9 +12,10 @@ std::string RealJobReport::text() const {
 }
 
 std::string RealJobReport::page() const {
-  std::string body = charts + as_html(findings);
-  for (const TextTable& table : tables) body += as_html(table);
-  return whole_page(answer, body);
+  ChartsFirst lists;
+  lists.add(findings);
+  for (const TextTable& table : tables) lists.add(table);
+  return whole_page(answer, lists.around(charts));
 }
 
 RealJobReport report_real_jobs(const RecordReader& record) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analysis/render/svg.hpp"
 
 namespace crosstalk {
@@ -22,7 +24,13 @@ h2 { margin: 2.2rem 0 .2rem; padding-top: 1rem; border-top: 1px solid #ccc; font
 .table { overflow-x: auto; margin-top: 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: right; white-space: nowrap }
-.label { text-align: left; white-space: normal }
+th, .label { white-space: normal } .label { text-align: left }
+.tight { font-size: .85rem } .tight th, .tight td { padding: .2rem .3rem; white-space: normal }
+.stacked table, .stacked tbody { display: block } .stacked tr:first-child { display: none }
+.stacked tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #999; padding: .3rem 0 }
+.stacked td { border: 0; text-align: left; overflow-wrap: anywhere }
+.stacked td:empty { display: none } .stacked .label { font-weight: bold }
+.stacked td::before { content: attr(data-heading); display: block; color: #555; font-weight: normal }
 .findings { padding: 0; list-style: none }
 .findings li { margin: .4rem 0; padding: .2rem .7rem; border-left: 4px solid #999 }
 .findings .warning, .findings .error { border-color: #d55e00; background: #fdf1e7 }
@@ -37,6 +45,19 @@ dt { font-weight: bold } summary { cursor: pointer }
 )";
 
 constexpr std::string_view tail = R"(<script>
+function fitTables() {
+  for (const table of document.querySelectorAll(".table")) {
+    const headings = table.querySelectorAll("th");
+    for (const cell of table.querySelectorAll("td"))
+      cell.dataset.heading = headings[cell.cellIndex]?.textContent ?? "";
+    table.className = "table";
+    for (const style of ["tight", "stacked"])
+      if (table.scrollWidth > table.clientWidth) table.classList.add(style);
+  }
+}
+fitTables();
+addEventListener("resize", fitTables);
+addEventListener("toggle", fitTables, true);
 for (const figure of document.querySelectorAll("figure")) {
   figure.querySelector("button").addEventListener("click", () => {
     const svg = figure.querySelector("svg");
@@ -87,6 +108,33 @@ std::string as_html(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings)
     html += element("li", format_finding(finding), name_of(finding.severity));
   return html + "</ul>\n";
+}
+
+std::string folded(std::string_view heading, const std::string& html) {
+  return html.empty() ? "" : "<details>" + element("summary", heading) + html + "</details>\n";
+}
+
+void ChartsFirst::add(const TextTable& table) { place(as_html(table), table.rows.size()); }
+
+void ChartsFirst::add(std::vector<Finding> findings) {
+  const auto notes = std::ranges::stable_partition(
+      findings, [](const Finding& finding) { return finding.severity != Severity::info; });
+  if (notes.begin() != findings.begin())
+    place(as_html(std::vector(findings.begin(), notes.begin())),
+          2 * (findings.size() - notes.size()));
+  if (!notes.empty()) after_ += as_html(std::vector(notes.begin(), notes.end()));
+}
+
+void ChartsFirst::place(const std::string& html, std::size_t lines) {
+  constexpr std::size_t most_lines = 14;
+  const bool fits = lines_before_ + lines <= most_lines;
+  (fits ? before_ : after_) += html;
+  if (fits) lines_before_ += lines;
+}
+
+std::string ChartsFirst::around(const std::string& charts) const {
+  return before_ + charts +
+         (charts.empty() || after_.empty() ? "" : element("h2", "Tables and findings")) + after_;
 }
 
 std::string whole_page(const std::vector<std::string>& answer, const std::string& body) {

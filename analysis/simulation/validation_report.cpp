@@ -163,16 +163,19 @@ std::string validation_html(const Validation& validation) {
               {{measured, &score.measured}, {predicted, &score.predicted}}));
       });
   const bool has_points = !points[0].empty() || !points[1].empty();
+  ChartsFirst lists;
+  lists.add(validation.findings);
+  lists.add(scores_table(validation));
   return whole_page(
       {validation.answer},
       element("p", describe_setting(validation.summary), "aside") +
-          as_html(scores_table(validation)) + as_html(validation.findings) +
-          charts_section("Means",
-                         has_points
-                             ? figure(scatter_chart(
+          lists.around(
+              charts_section(
+                  "Means",
+                  has_points ? figure(scatter_chart(
                                    fmt::format("Means {} against {}", predicted, measured), points))
                              : "") +
-          charts_section("Iteration times", charts));
+              charts_section("Iteration times", charts)));
 }
 
 }  // namespace crosstalk

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "bench/counters/infiniband_text.hpp"
+#include "bench/counters/sonic_text.hpp"
 #include "core/csv.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -18,13 +19,15 @@ namespace {
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
 // Spellings of each label, the likeliest first.
-constexpr std::string_view switch_names = "switch hostname host node device source target instance";
+constexpr std::string_view switch_names =
+    "switch hostname host node device sysname guid source target instance";
 constexpr std::string_view port_names = "port interface ifname iface interface_name ifdescr";
 constexpr std::string_view priority_names = "priority prio";
 constexpr std::string_view queue_names = "queue tc pg vl";
 constexpr std::string_view counter_names = "counter metric";
 constexpr std::string_view ignored_names =
-    "time timestamp date description alias state status speed mtu";
+    "time timestamp date description alias state status speed mtu remark remarks note notes "
+    "comment comments";
 constexpr std::string_view gauge_words = "depth occupancy watermark usage utilization util length";
 
 bool is_among(std::string_view word, std::string_view list) {
@@ -37,6 +40,20 @@ std::string label_of(const Labels& labels, std::string_view spellings) {
     for (const auto& [name, value] : labels)
       if (lower(name) == spelling) return value;
   return "";
+}
+
+bool is_label(const std::string& heading) {
+  return std::ranges::any_of(std::array{switch_names, port_names, priority_names, queue_names},
+                             [&](std::string_view list) { return is_among(heading, list); });
+}
+
+/// Where no label is known for a switch's, those that are not known at all must tell it.
+std::string switch_of(const Labels& labels) {
+  if (std::string name = label_of(labels, switch_names); !name.empty()) return name;
+  std::vector<std::string> others;
+  for (const auto& [name, value] : labels)
+    if (!is_label(lower(name))) others.push_back(value);
+  return join(others, " ");
 }
 
 /// "Queue Depth (bytes)" as "queue_depth_bytes".
@@ -73,7 +90,9 @@ std::optional<CounterValue> parse_value(std::string_view given) {
 class SeriesList {
  public:
   /// `type` is "counter", "gauge", or anything else where the name must tell.
-  void add(std::string_view name, Labels labels, std::string_view value, std::string_view type) {
+  /// `heading` is the name as it was printed, where that differs.
+  void add(std::string_view name, Labels labels, std::string_view value, std::string_view type,
+           std::string_view heading = "") {
     constexpr std::size_t most_names = 256;
     const std::string plain = plain_name(name);
     if (plain.empty()) throw InputError("a counter has no name");
@@ -81,7 +100,7 @@ class SeriesList {
     const auto has_word = [&](std::string_view list) {
       return std::ranges::any_of(parts, [&](auto part) { return is_among(part, list); });
     };
-    CounterRow row{.host = label_of(labels, switch_names),
+    CounterRow row{.host = switch_of(labels),
                    .nic = label_of(labels, port_names),
                    .meaning = plain.starts_with("switch_") ? plain : "switch_" + plain,
                    .units = has_word("bytes octets") ? "bytes" : "counts",
@@ -95,14 +114,24 @@ class SeriesList {
     std::vector<std::string> settings;
     for (const auto& [label, text] : labels)
       settings.push_back(fmt::format("{}=\"{}\"", label, text));
-    row.source = fmt::format("{}{{{}}}", name, join(settings, ","));
+    row.source = fmt::format("{}{{{}}}", heading.empty() ? name : heading, join(settings, ","));
     if (!sources_.insert(row.source).second)
       throw InputError("{} comes twice; print each counter once, with its switch, port and queue",
                        row.source);
     if (meanings_.insert(row.meaning); meanings_.size() > most_names)
       throw InputError("there are more than {} kinds of counter; print only those that you need",
                        most_names);
+    if (const std::string guid = label_of(labels, "guid");
+        !guid.empty() && guid != row.host && plain.ends_with("_info"))
+      names_by_guid_[guid] = row.host;
     series.push_back({std::move(row), parse_value(value)});
+  }
+
+  /// An exporter gives a switch's name once, in a series of its own.
+  void name_switches() {
+    for (SwitchSeries& each : series)
+      if (const auto name = names_by_guid_.find(each.row.host); name != names_by_guid_.end())
+        each.row.host = name->second;
   }
 
   std::vector<SwitchSeries> series;
@@ -110,6 +139,7 @@ class SeriesList {
  private:
   std::set<std::string> sources_;
   std::set<std::string> meanings_;
+  std::map<std::string, std::string> names_by_guid_;
 };
 
 template <class Read>
@@ -186,11 +216,6 @@ bool is_prometheus(const std::vector<std::string_view>& lines) {
   });
 }
 
-bool is_label(const std::string& heading) {
-  return std::ranges::any_of(std::array{switch_names, port_names, priority_names, queue_names},
-                             [&](std::string_view list) { return is_among(heading, list); });
-}
-
 /// A row holds a counter in each column that is no label, or one, under `counter` and `value`.
 void read_csv_row(const CsvRow& header, std::vector<std::string> cells, bool has_semicolons,
                   SeriesList& list) {
@@ -261,6 +286,12 @@ SwitchText read_switch_text(std::string_view text) {
     for (const InfinibandText::Count& count : of_tools->counts)
       list.add(count.counter, {{"switch", count.device}, {"port", count.port}}, count.value,
                count.is_level ? "gauge" : "counter");
+  } else if (const auto of_sonic = parse_sonic_text(text)) {
+    for (const SonicCount& count : *of_sonic)
+      on_line(count.line, [&] {
+        list.add(count.name, count.labels, count.value, count.is_level ? "gauge" : "",
+                 count.heading);
+      });
   } else if (is_prometheus(lines)) {
     Types types;
     for (std::size_t i = 0; i < lines.size(); ++i)
@@ -268,6 +299,7 @@ SwitchText read_switch_text(std::string_view text) {
   } else {
     read_csv(text, list);
   }
+  list.name_switches();
   const bool omits_zeros = of_tools && of_tools->omits_zeros;
   if (list.series.empty() && !omits_zeros)
     throw InputError("the command printed no counters; it must write them to standard output");

@@ -1,5 +1,6 @@
 #include "bench/counters/switch_text.hpp"
 
+#include "fuzz/parsers.hpp"
 #include "support/helpers.hpp"
 
 namespace crosstalk {
@@ -31,6 +32,31 @@ TEST(SwitchText, CsvHasACounterInEachColumn) {
                                         "leaf0/swp1 switch_queue_depth p3 gauge 0+0.5",
                                         "leaf0/swp1 switch_drops p3 absent"))
         << text;
+}
+
+TEST(SwitchText, SonicsTablesAreReadByTheirRulers) {
+  EXPECT_THAT(
+      read(read_seed("switches/sonic.txt")),
+      ElementsAre("leaf0/Ethernet0 switch_pfc_rx p0 0", "leaf0/Ethernet0 switch_pfc_rx p3 54321",
+                  "leaf0/Ethernet0 switch_pfc_tx p0 absent", "leaf0/Ethernet0 switch_pfc_tx p3 6",
+                  "leaf0/Ethernet0 switch_rx_ok 1009000",
+                  "leaf0/Ethernet0 switch_rx_util gauge 7+0.25", "leaf0/Ethernet0 switch_rx_drp 4",
+                  "leaf1/Ethernet8 switch_queue_counter_pkts 2000",
+                  "leaf1/Ethernet8 switch_queue_drop_pkts 1",
+                  "leaf1/Ethernet8 switch_ingress_shared_pool_occupancy_per_pg_bytes gauge 81920"));
+  for (const char* text :
+       {"Port  PG3\n----  ---\nswp1    7\n", "Port  RX\n----  --\nswp1   7\nswp2 700000\n"})
+    EXPECT_THROW(read(text), InputError) << text;
+}
+
+TEST(SwitchText, AnExportersOwnLabelsNameTheSwitch) {
+  EXPECT_THAT(
+      read("wait_total{guid=\"0xa\",port=\"1\"} 5\nwait_total{guid=\"0xb\",port=\"1\"} 6\n"
+           "ib_info{guid=\"0xb\",switch=\"leaf1\"} 1\nwait_total{unit=\"u7\",port=\"1\"} 7\n"),
+      ElementsAre("0xa/1 switch_wait_total 5", "leaf1/1 switch_wait_total 6",
+                  "leaf1/ switch_ib_info 1", "u7/1 switch_wait_total 7"));
+  EXPECT_THAT(read("switch,port,drops,remarks\na,1,2,new optics\n"),
+              ElementsAre("a/1 switch_drops 2"));
 }
 
 TEST(SwitchText, OrOneInEachRow) {

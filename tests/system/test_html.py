@@ -91,6 +91,38 @@ def test_an_acceptance_of_4096_nics_shows_its_tickets_and_its_faults(browser):
     assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
 
 
+@pytest.mark.parametrize("width", [1060, 375])
+def test_no_table_is_cut_off_and_charts_come_before_long_lists(browser, width):
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+        "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+    for record in ("results/flow-scaling.h5", "results/victim-flow.h5",
+                   "tests/fixtures/format-1-accept.h5"):
+        Path("page.html").unlink(missing_ok=True)
+        open_report(browser, ROOT / record)
+        assert browser.execute_script("""
+            return [document.documentElement, ...document.querySelectorAll('.table')]
+                .filter(part => part.scrollWidth > part.clientWidth).length""") == 0, record
+        assert width < 1060 or not select(browser, ".stacked")
+        assert select(browser, "td") and select(browser, "svg")
+        lines = browser.find_elements("xpath", "(//figure)[1]/preceding::*[self::tr or self::li]")
+        assert len(lines) <= 20
+        assert "Absent, because" in browser.page_source
+        assert "Absent, because" not in select(browser, "body")[0].text
+
+
+def test_the_boxes_of_a_large_fabric_have_labels_that_differ_and_fit(browser):
+    Path("f.csv").write_text("from,to,to_type\n" + "".join(
+        f"gpu{host:03}.cluster.example,su{host // 32}-rail{rail}.fabric.example,switch\n"
+        for host in range(512) for rail in range(8)))
+    call([CROSSTALK, "fabric", "f.csv", "--svg", "f.svg"])
+    browser.get(Path("f.svg").absolute().as_uri())
+    boxes = browser.execute_script("""
+        return [...document.querySelectorAll('rect + text[text-anchor=middle]')].map(text => [
+            text.getAttribute('y'), text.textContent,
+            text.getBBox().width <= text.previousElementSibling.getBBox().width])""")
+    assert len(boxes) == len(set(map(tuple, boxes))) == 16 and all(fits for _, _, fits in boxes)
+
+
 def test_a_name_is_never_markup(browser):
     Path("s.toml").write_text(f"[[job]]\nname = '{NAME}'\npattern = 'incast'\nsize = 1000\n")
     call(mpirun(2) + run_words("s.toml"))

@@ -15,7 +15,7 @@ SEEDS = ROOT / "tests/fuzz/seeds"
 FAT_TREE = "fat-tree:hosts=8,leaves=2,spines=2,rate=100Mbps"
 RAILS = "rail-optimized:hosts=4,nics=2,spines=2,rate=100Mbps"
 # These build the project, fetch packages or need a scheduler.
-NOT_RUN = re.compile(r"^(scripts/|cmake -B|conda |spack |tar |sbatch ).*", re.MULTILINE)
+NOT_RUN = re.compile(r"^(scripts/|cmake -B|conda |tar |sbatch ).*", re.MULTILINE)
 STAND_INS = {
     r"\bmpirun( -np \d+)?": "crosstalk lab cluster.toml --",
     r"(crosstalk run .*?-o \S+)": r"\1 --set trials=1 --set duration=50ms --set warmup=0s"

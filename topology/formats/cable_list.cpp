@@ -10,8 +10,6 @@
 namespace crosstalk {
 namespace {
 
-using Role = CableList::Role;
-
 constexpr const char* management = "the management network";
 
 /// Whether a run of letters in `text` is one of the words.
@@ -23,6 +21,22 @@ bool has_word(std::string_view text, std::string_view wanted) {
   const auto others = words(wanted);
   return std::ranges::find_first_of(own, others) != own.end();
 }
+
+DeviceRole role_shown_by(const CableList::Device& device) {
+  if (std::ranges::any_of(device.ports, [](const auto& port) { return has_word(port, "swp"); }))
+    return DeviceRole::network_switch;
+  const DeviceRole by_name = CableList::role_called(device.name);
+  if (by_name == DeviceRole::host || by_name == DeviceRole::network_switch) return by_name;
+  if (std::ranges::any_of(device.ports, is_switch_port)) return DeviceRole::network_switch;
+  if (device.ports.size() < 2 || std::ranges::all_of(device.ports, is_host_port))
+    return DeviceRole::host;
+  throw InputError(
+      "{}: cannot tell whether {} is a host or a switch; add switches=LIST or hosts=LIST to the "
+      "fabric",
+      device.origin, device.name);
+}
+
+}  // namespace
 
 bool is_switch_port(const std::string& port) {
   return has_word(port, "swp ethernet") ||
@@ -37,28 +51,13 @@ bool is_management_port(const std::string& port) {
   return lower(port) == "eth0" || has_word(port, "mgmt management ma fxp");
 }
 
-Role role_shown_by(const CableList::Device& device) {
-  if (std::ranges::any_of(device.ports, [](const auto& port) { return has_word(port, "swp"); }))
-    return Role::network_switch;
-  const Role by_name = CableList::role_called(device.name);
-  if (by_name == Role::host || by_name == Role::network_switch) return by_name;
-  if (std::ranges::any_of(device.ports, is_switch_port)) return Role::network_switch;
-  if (device.ports.size() < 2 || std::ranges::all_of(device.ports, is_host_port)) return Role::host;
-  throw InputError(
-      "{}: cannot tell whether {} is a host or a switch; add switches=LIST or hosts=LIST to the "
-      "fabric",
-      device.origin, device.name);
-}
-
-}  // namespace
-
-Role CableList::role_called(std::string_view word) {
-  if (has_word(word, "oob mgmt management fake")) return Role::management;
+DeviceRole CableList::role_called(std::string_view word) {
+  if (has_word(word, "oob mgmt management fake")) return DeviceRole::management;
   const bool is_host = has_word(word, "h host server node compute gpu dgx worker");
   const bool is_switch =
       has_word(word, "switch sw leaf spine superspine tor core agg exit internet router");
-  if (is_host == is_switch) return Role::unknown;
-  return is_host ? Role::host : Role::network_switch;
+  if (is_host == is_switch) return DeviceRole::unknown;
+  return is_host ? DeviceRole::host : DeviceRole::network_switch;
 }
 
 CableList::Device& CableList::device(const std::string& name, const std::string& origin) {
@@ -105,21 +104,22 @@ void CableList::connect(const End& one, const End& other, std::optional<Rate> ra
 
 void CableList::assign_roles(const Parameters& parameters) {
   for (const auto& [key, role] :
-       {std::pair{"hosts", Role::host}, {"switches", Role::network_switch}})
+       {std::pair{"hosts", DeviceRole::host}, {"switches", DeviceRole::network_switch}})
     for (const std::string& name :
          parameters.find(key, parse_host_list).value_or(std::vector<std::string>{})) {
       if (!devices_.contains(lower(name))) throw InputError("{}: the file has no {}", key, name);
       at({name}).role = role;
     }
   for (auto& [key, device] : devices_)
-    if (device.role == Role::unknown) device.role = role_shown_by(device);
+    if (device.role == DeviceRole::unknown) device.role = role_shown_by(device);
 }
 
 /// A switch that other switches reach only by their management ports is the management network's.
 void CableList::find_management() {
   std::map<Device*, bool> only_manages;
   for (const Cable& cable : cables_) {
-    if (at(cable.one).role != Role::network_switch || at(cable.other).role != Role::network_switch)
+    if (at(cable.one).role != DeviceRole::network_switch ||
+        at(cable.other).role != DeviceRole::network_switch)
       continue;
     for (const auto& [own, peer] : {std::pair{cable.one, cable.other}, {cable.other, cable.one}})
       if (!is_management_port(own.port) || is_management_port(peer.port))
@@ -127,14 +127,14 @@ void CableList::find_management() {
             is_management_port(peer.port) && !is_management_port(own.port);
   }
   for (const auto& [device, manages] : only_manages)
-    if (manages) device->role = Role::management;
+    if (manages) device->role = DeviceRole::management;
 }
 
 Assembly::End CableList::place(Assembly& assembly, const End& end, const End& peer) {
   const Device& own = at(end);
   if (switches_.contains(own.name)) return {switches_.at(own.name), end.port};
   const Assembly::Part nic = assembly.add_nic(own.name, {.device = end.port});
-  if (own.role == Role::management || at(peer).role == Role::management)
+  if (own.role == DeviceRole::management || at(peer).role == DeviceRole::management)
     assembly.leave_out(nic, management);
   return {nic, end.port};
 }
@@ -144,8 +144,8 @@ Assembly CableList::assemble(const Parameters& parameters) && {
   find_management();
   Assembly assembly;
   for (const auto& [key, device] : devices_) {
-    const bool manages = device.role == Role::management;
-    if (device.role == Role::network_switch ||
+    const bool manages = device.role == DeviceRole::management;
+    if (device.role == DeviceRole::network_switch ||
         (manages && std::ranges::any_of(device.ports, is_switch_port))) {
       switches_[device.name] =
           assembly.add_switch({.name = device.name, .addresses = device.addresses});

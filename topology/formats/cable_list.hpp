@@ -10,17 +10,18 @@
 
 namespace crosstalk {
 
+enum class DeviceRole { unknown, host, network_switch, management };
+
 /// Cables between named ports of named devices, which a file need not say are hosts or switches.
 class CableList {
  public:
-  enum class Role { unknown, host, network_switch, management };
   /// For words such as "leaf", "server" or "oob-switch".
-  static Role role_called(std::string_view word);
+  static DeviceRole role_called(std::string_view word);
 
   struct Device {
     std::string name;
     std::string origin;
-    Role role = Role::unknown;
+    DeviceRole role = DeviceRole::unknown;
     std::vector<std::string> addresses;
     std::vector<std::string> ports;  ///< of its cables
   };
@@ -60,6 +61,11 @@ class CableList {
   std::map<std::pair<std::string, std::string>, std::size_t> cable_at_;
   std::map<std::string, Assembly::Part> switches_;
 };
+
+// By the words in a port's name.
+bool is_switch_port(const std::string& port);
+bool is_host_port(const std::string& port);
+bool is_management_port(const std::string& port);
 
 /// "400G", "400GbE" and "100M" are bits a second, as are the usual spellings.
 Rate parse_link_speed(std::string_view text);

@@ -16,22 +16,23 @@ struct FieldNames {
   Field field;
   std::string_view names;
 };
-constexpr auto field_names =
-    std::to_array<FieldNames>({{Field::device, "device name node host hostname switch devicename"},
-                               {Field::port, "port interface nic"},
-                               {Field::role, "type role kind"},
-                               {Field::address, "address ip ipaddress"}});
+constexpr auto field_names = std::to_array<FieldNames>(
+    {{Field::device, "device name node host hostname switch devicename nodename"},
+     {Field::port, "port interface nic hcaport"},
+     {Field::role, "type role kind"},
+     {Field::address, "address ip ipaddress"}});
 
 /// What may stand before or after a field's name to say which end it is of.
 constexpr auto end_names = std::to_array<std::string_view>(
-    {"from source src a sidea aside local 1 host server",
-     "to destination dest dst target b z sideb bside sidez zside remote peer 2 switch"});
+    {"from source src a sidea aside local 1 host server start",
+     "to destination dest dst target b z sideb bside sidez zside remote peer 2 switch end"});
 
 struct Columns {
   std::array<std::map<Field, std::size_t>, 2> ends;
   std::optional<std::size_t> rate;
   std::string rate_unit;  ///< where the heading gives one
   bool second_is_switch = false;
+  bool numbers_adapters = false;  ///< UFM's "HCA/Port", where 1 is a host's mlx5_0
 
   [[nodiscard]] bool has_both_ends() const {
     return ends[0].contains(Field::device) && ends[1].contains(Field::device);
@@ -82,6 +83,7 @@ Columns columns_of(const std::vector<std::string>& headings) {
   for (std::size_t column = 0; column < headings.size(); ++column) {
     const std::string heading = letters_and_digits(headings[column]);
     if (take_rate_column(columns, headings[column], column)) continue;
+    columns.numbers_adapters |= heading == "hcaport";
     if (const auto found = end_and_field(heading)) {
       end = found->first;
       // It takes the place of a bare heading: "name" before "from" is the cable's.
@@ -95,6 +97,10 @@ Columns columns_of(const std::vector<std::string>& headings) {
       if (field != Field::role) columns.ends.at(end).emplace(field, column);
     }
   }
+  // SONiC's lists of links give Mb/s.
+  if (columns.rate_unit.empty() &&
+      std::ranges::count(headings, "startdevice", letters_and_digits) > 0)
+    columns.rate_unit = "Mbps";
   return columns;
 }
 
@@ -102,6 +108,32 @@ std::optional<Rate> rate_in(const std::string& cell, const Columns& columns) {
   if (cell.empty()) return std::nullopt;
   refuse_thousands_point(cell);
   return parse_link_speed(to_real(cell) ? cell + columns.rate_unit : cell);
+}
+
+/// In UFM's plans a host is always at the first end, so all at the second are switches.
+void mark_second_ends(std::span<const CsvRow> rows, const Columns& columns, const std::string& file,
+                      CableList& list) {
+  const std::size_t column = columns.ends[1].at(Field::device);
+  const std::size_t after_first = columns.ends[0].at(Field::device) + 1;
+  if (after_first > column || letters_and_digits(rows.front().cells[after_first]) != "hcaport")
+    throw InputError("{}:{}: HCA/Port must follow the first Name, as in UFM's files", file,
+                     rows.front().line);
+  for (const CsvRow& row : rows.subspan(1)) {
+    if (column >= row.cells.size() || row.cells[column].empty() || row.cells == rows.front().cells)
+      continue;
+    const std::string origin = fmt::format("{}:{}", file, row.line);
+    located(origin,
+            [&] { list.device(row.cells[column], origin).role = DeviceRole::network_switch; });
+  }
+}
+
+void name_adapter(CableList::End& end, CableList::Device& device) {
+  const auto number = to_integer(end.port);
+  if (device.role == DeviceRole::network_switch ||
+      CableList::role_called(device.name) == DeviceRole::network_switch || !(number > 0))
+    return;
+  device.role = DeviceRole::host;
+  end.port = fmt::format("mlx5_{}", *number - 1);
 }
 
 void read_row(const CsvRow& row, const Columns& columns, const std::string& origin,
@@ -115,19 +147,22 @@ void read_row(const CsvRow& row, const Columns& columns, const std::string& orig
       return columns.ends.at(end).contains(wanted) ? cell(columns.ends.at(end).at(wanted)) : "";
     };
     ends.at(end) = {field(Field::device), field(Field::port)};
+    if (std::string& port = ends.at(end).port; to_whole(port) && !to_integer(port))
+      port.erase(port.rfind('.'));
     const std::string& name = ends.at(end).device;
     if (name.empty()) throw InputError("a cable needs a device at each end");
     CableList::Device& device = list.device(name, origin);
-    if (end == 1 && columns.second_is_switch) device.role = CableList::Role::network_switch;
+    if (end == 1 && columns.second_is_switch) device.role = DeviceRole::network_switch;
     if (const std::string type = field(Field::role); !type.empty()) {
       device.role = CableList::role_called(type);
-      if (device.role == CableList::Role::unknown)
+      if (device.role == DeviceRole::unknown)
         refuse_unknown("type", type, {"host", "switch", "management"});
     }
     const std::string addresses = field(Field::address);
     for (const auto address : words(addresses))
       list.add_address(name, std::string(address), origin);
   }
+  if (columns.numbers_adapters) name_adapter(ends[0], list.device(ends[0].device, origin));
   list.connect(ends[0], ends[1],
                columns.rate ? rate_in(cell(*columns.rate), columns) : std::nullopt, origin);
 }
@@ -137,8 +172,12 @@ void read_table(const TextFile& file, CableList& list) {
   const auto header = std::ranges::find_if(
       rows, [](const CsvRow& row) { return columns_of(row.cells).has_both_ends(); });
   if (header == rows.end())
-    throw InputError("{}: the header and the rows use different separators", file.path);
+    throw InputError(
+        "{}: no row is a header such as from,from_port,to,to_port, with the separator of the "
+        "others",
+        file.path);
   const Columns columns = columns_of(header->cells);
+  if (columns.numbers_adapters) mark_second_ends({header, rows.end()}, columns, file.path, list);
   for (auto row = header + 1; row != rows.end(); ++row) {
     if (row->cells == header->cells) continue;
     const std::string origin = fmt::format("{}:{}", file.path, row->line);

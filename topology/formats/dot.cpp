@@ -91,7 +91,7 @@ void read_graph(const TextFile& file, CableList& list) {
     located(file.path, [&] {
       const auto role = CableList::role_called(attribute(node, "function"));
       auto& device = list.device(agnameof(node), file.path);
-      if (role != CableList::Role::unknown) device.role = role;
+      if (role != DeviceRole::unknown) device.role = role;
     });
     for (Agedge_t* edge = agfstout(graph.get(), node); edge != nullptr;
          edge = agnxtout(graph.get(), edge))

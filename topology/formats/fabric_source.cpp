@@ -24,42 +24,61 @@ constexpr auto formats = std::to_array<Format>({
     {"ibnetdiscover", marks_ibnetdiscover, read_ibnetdiscover, "", true},
     {"ibnetdiscover -p", marks_ibnetdiscover_ports, read_ibnetdiscover_ports, "", true},
     {"iblinkinfo", marks_iblinkinfo, read_iblinkinfo, "", true},
+    {"subnet-list", marks_subnet_list, read_subnet_list, "", true},
     {"forwarding tables", marks_forwarding_tables, nullptr, ""},
     {"slurm", marks_slurm, read_slurm, "nics cables"},
+    {"slurm-yaml", marks_slurm_yaml, read_slurm_yaml, "nics cables topology"},
     {"ptm", marks_dot, read_dot, "hosts switches"},
     {"lldp", marks_lldp, read_lldp, "hosts switches", true},
+    {"lldp-text", marks_lldp_text, read_lldp_text, "hosts switches", true},
     {"toml", marks_toml, read_toml, ""},
     {"csv", marks_cabling_csv, read_cabling_csv, "hosts switches"},
+    {"host-rows", marks_host_rows, read_host_rows, "nics cables"},
 });
 constexpr std::string_view common_keys =
-    "rate uplink scale radix in-host forwarding devices without";
+    "rate uplink scale radix in-host forwarding devices without format";
 
 /// The first line that marks a format decides. Titles and error messages may come before it.
-const Format& format_of(const TextFile& file) {
+const Format& format_of(const TextFile& file, const Format* stated) {
   constexpr int most_tried = 5000;
   constexpr std::size_t longest_tried = 2000;
   const Format* found = nullptr;
   int tried = 0;
   for_each_line(file, [&](std::string_view line, int /*number*/) {
     if (found != nullptr || is_comment(line) || ++tried > most_tried) return;
-    if (line.starts_with("- topology:"))
-      throw InputError(
-          "Slurm's topology.yaml is not read; give the output of `scontrol show topology`");
     for (const Format& format : formats)
       if (found == nullptr && format.marks(line.substr(0, longest_tried))) found = &format;
   });
+  if (stated != nullptr && (found == nullptr || found->read != nullptr)) return *stated;
   if (found != nullptr) return *found;
   throw InputError(
       "{}:1: {}; a fabric file is the output of ibnetdiscover, iblinkinfo, `scontrol show "
-      "topology` or `lldpctl -f json`, a topology.conf, a topology.dot, Crosstalk's TOML, or a CSV "
-      "with the header from,from_port,to,to_port",
+      "topology` or lldpctl, an opensm-subnet.lst, a topology.conf, .yaml or .dot, Crosstalk's "
+      "TOML, or a CSV with the header from,from_port,to,to_port or host,leaf,pod",
       file.path, tried == 0 ? "the file is empty" : "the format is not known");
+}
+
+/// A dump that was copied from a terminal or a ticket has prompts or fences around it.
+TextFile without_prompts(const std::string& path, const ReadFabricFile& read) {
+  TextFile file{path, read(path), read};
+  for (const auto line : split(file.text, '\n'))
+    if (host_of_prompt(line) || line.starts_with("```"))
+      std::fill_n(file.text.begin() + (line.data() - file.text.data()), line.size(), ' ');
+  return file;
+}
+
+const Format* stated_format(std::string_view description) {
+  const auto parts = split_assignments(description);
+  for (const auto part : std::span(parts).subspan(1))
+    if (const Assignment given = parse_assignment(part); lower(given.key) == "format")
+      return &find_named(formats, "format", given.value);
+  return nullptr;
 }
 
 /// A path is tried whole before it is taken for a list.
 std::vector<TextFile> read_files(const std::string& list, const ReadFabricFile& read) {
   try {
-    return {{list, read(list)}};
+    return {without_prompts(list, read)};
   } catch (const InputError& error) {
     if (list.find_first_of("/.,[") == std::string::npos)
       throw InputError(
@@ -68,7 +87,8 @@ std::vector<TextFile> read_files(const std::string& list, const ReadFabricFile& 
     if (list.find_first_of(",[") == std::string::npos) throw;
   }
   std::vector<TextFile> files;
-  for (const std::string& path : parse_host_list(list)) files.push_back({path, read(path)});
+  for (const std::string& path : parse_host_list(list))
+    files.push_back(without_prompts(path, read));
   return files;
 }
 
@@ -78,10 +98,10 @@ struct SortedFiles {
   std::vector<TextFile> tables;
 };
 
-SortedFiles sort_files(std::vector<TextFile> files) {
+SortedFiles sort_files(std::vector<TextFile> files, const Format* stated) {
   SortedFiles sorted;
   for (TextFile& file : files) {
-    const Format& format = format_of(file);
+    const Format& format = format_of(file, stated);
     if (format.read == nullptr) {
       sorted.tables.push_back(std::move(file));
       continue;
@@ -102,7 +122,7 @@ SortedFiles sort_files(std::vector<TextFile> files) {
 Fabric fabric_from_files(std::string_view description, const ReadFabricFile& read) {
   const std::string list(split_assignments(description).front());
   const std::string_view settings = trim(trim(description).substr(list.size()));
-  const SortedFiles files = sort_files(read_files(list, read));
+  const SortedFiles files = sort_files(read_files(list, read), stated_format(description));
 
   std::vector<std::string> keys;
   for (const std::string_view some : {common_keys, files.format->keys})

@@ -24,6 +24,18 @@ Assembly read_iblinkinfo(TextFiles files, const Parameters& parameters);
 bool marks_slurm(std::string_view line);
 Assembly read_slurm(TextFiles files, const Parameters& parameters);
 
+bool marks_slurm_yaml(std::string_view line);
+Assembly read_slurm_yaml(TextFiles files, const Parameters& parameters);
+
+bool marks_host_rows(std::string_view line);
+Assembly read_host_rows(TextFiles files, const Parameters& parameters);
+
+bool marks_subnet_list(std::string_view line);
+Assembly read_subnet_list(TextFiles files, const Parameters& parameters);
+
+bool marks_lldp_text(std::string_view line);
+Assembly read_lldp_text(TextFiles files, const Parameters& parameters);
+
 bool marks_dot(std::string_view line);
 Assembly read_dot(TextFiles files, const Parameters& parameters);
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "core/text.hpp"
 #include "topology/formats/formats.hpp"
 #include "topology/formats/infiniband.hpp"
@@ -6,6 +9,17 @@ namespace crosstalk {
 namespace {
 
 using Kind = Subnet::Kind;
+
+constexpr std::array node_kinds{"Switch", "Ca", "Rt"};
+
+/// A dump that was pasted through a page may have lost its tabs.
+bool begins_node(std::string_view line) {
+  return std::ranges::any_of(node_kinds, [&](const char* kind) {
+    Scanner scanner(line);
+    return scanner.take(kind) && scanner.rest().find_first_of("0123456789") == 0 &&
+           scanner.skip_past("\"");
+  });
+}
 
 /// Reads "S-00a1", and gives the node's key.
 std::uint64_t read_identity(Scanner& scanner, Subnet& subnet) {
@@ -58,20 +72,20 @@ class RecordReader {
     const std::string_view first = Scanner(line).word();
     if (scanner.take("sysimgguid="))
       system_guid_ = scanner.hexadecimal("a GUID");
-    else if (first == "Switch" || first == "Ca" || first == "Rt")
+    else if (begins_node(line))
       read_node(scanner);
     else if (line.starts_with('[') && node_)
       read_cable(scanner, *node_);
     else if (first.find('=') != std::string_view::npos)
       node_.reset();
-    else if (has_begun_)
+    else if (has_begun_ || (line.starts_with('[') && line.find("\"[") != std::string_view::npos))
       throw InputError(
           "expected a Switch or Ca line, then its ports, as ibnetdiscover prints them");
   }
 
  private:
   void read_node(Scanner& scanner) {
-    scanner.word();
+    for (const char* kind : node_kinds) scanner.take(kind);
     const int port_count = scanner.number("the number of ports", highest_port);
     node_ = read_identity(scanner, subnet_);
     has_begun_ = true;
@@ -142,10 +156,7 @@ void read_port_line(std::string_view line, Subnet& subnet) {
 }  // namespace
 
 bool marks_ibnetdiscover(std::string_view line) {
-  const auto parts = words(line);
-  return line.starts_with("vendid=0x") ||
-         (parts.size() > 2 && (parts[0] == "Switch" || parts[0] == "Ca") &&
-          parts[2].starts_with('"'));
+  return line.starts_with("vendid=0x") || begins_node(line);
 }
 
 Assembly read_ibnetdiscover(TextFiles files, const Parameters& /*parameters*/) {

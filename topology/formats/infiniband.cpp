@@ -49,6 +49,11 @@ struct AdapterName {
 AdapterName name_in(std::string_view description) {
   const auto parts = words(description);
   if (parts.empty() || lower(split(parts.front(), '.').front()) == "localhost") return {};
+  // Some sites put the host's name before the maker's text, which begins with a model such as
+  // MT4119.
+  if (parts.size() > 1 && parts[1].starts_with("MT") && to_integer(parts[1].substr(2)) &&
+      !mentions(parts[0], "mellanox"))
+    return {std::string(parts.front())};
   for (const auto* maker : {"mellanox", "connectx", "infinihost", "qlogic", "bluefield"})
     if (parts.size() > 2 && mentions(description, maker)) return {};
   return {std::string(parts.front()), std::string(trim(description.substr(parts.front().size())))};

@@ -11,6 +11,7 @@ namespace crosstalk {
 struct TextFile {
   std::string path;
   std::string text;
+  std::function<std::string(const std::string&)> read_other;  ///< for one that includes others
 };
 
 /// Gives `read` each line that is not empty, trimmed, and its number. An error gets the file and

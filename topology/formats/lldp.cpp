@@ -1,201 +1,114 @@
-#include <algorithm>
-#include <filesystem>
-#include <nlohmann/json.hpp>
+#include "topology/formats/lldp.hpp"
 
-#include "core/nesting.hpp"
+#include <map>
+
+#include "core/checkup.hpp"
 #include "core/text.hpp"
 #include "topology/formats/cable_list.hpp"
-#include "topology/formats/formats.hpp"
 
 namespace crosstalk {
 namespace {
 
-using Json = nlohmann::json;
-using Role = CableList::Role;
-
-/// `-f json` turns a list of one into its item, and `-f json0` makes everything a list.
-std::vector<const Json*> items(const Json& parent, const char* key) {
-  std::vector<const Json*> found;
-  if (!parent.is_object() || !parent.contains(key)) return found;
-  if (!parent[key].is_array()) return {&parent[key]};
-  for (const Json& item : parent[key]) found.push_back(&item);
-  return found;
+/// Of one that gave no file. Capabilities say little: a host with containers is a bridge and a
+/// router.
+DeviceRole role_of_silent(const LldpNeighbour& seen, bool is_seen_by_switch) {
+  if (is_switch_port(seen.port)) return DeviceRole::network_switch;
+  const DeviceRole by_name = CableList::role_called(seen.name);
+  if (seen.is_station || (is_host_port(seen.port) && by_name == DeviceRole::host))
+    return DeviceRole::host;
+  return is_seen_by_switch && by_name != DeviceRole::network_switch && is_host_port(seen.port)
+             ? DeviceRole::host
+             : DeviceRole::network_switch;
 }
-
-std::string text_of(const Json& value) {
-  const Json& inner = value.is_object() && value.contains("value") ? value["value"] : value;
-  return inner.is_string() ? inner.get<std::string>() : "";
-}
-
-std::string text_at(const Json& parent, const char* key) {
-  const auto found = items(parent, key);
-  return found.empty() ? "" : text_of(*found.front());
-}
-
-struct Named {
-  std::string name;
-  const Json* body;
-};
-
-/// `-f json` makes a name the key of one more level. An item that has `own_key` omits that level.
-std::vector<Named> named_items(const Json& parent, const char* key, const char* own_key) {
-  std::vector<Named> found;
-  for (const Json* item : items(parent, key)) {
-    if (!item->is_object()) throw InputError("'{}' is not an object, as lldpctl writes it", key);
-    if (item->contains(own_key))
-      found.push_back({text_at(*item, "name"), item});
-    else
-      for (auto entry = item->begin(); entry != item->end(); ++entry)
-        found.push_back({entry.key(), &entry.value()});
-  }
-  return found;
-}
-
-struct Neighbour {
-  std::string file;
-  std::string reporter;
-  std::string interface;
-  std::string chassis_id;
-  std::string name;
-  std::string port;
-  std::vector<std::string> addresses;
-  bool only_station = false;
-};
-
-bool is_only_station(const Json& chassis) {
-  std::set<std::string> enabled;
-  for (const Json* capability : items(chassis, "capability"))
-    if (capability->is_object() && capability->value("enabled", Json()) == true)
-      enabled.insert(text_at(*capability, "type"));
-  return enabled == std::set<std::string>{"Station"};
-}
-
-/// A port known by a MAC address or a local number has its name in the description.
-std::string port_name(const Json& port) {
-  const auto ids = items(port, "id");
-  const std::string type = ids.empty() ? "" : text_at(*ids.front(), "type");
-  const std::string description = text_at(port, "descr");
-  const bool is_name = !description.empty() && description.find(' ') == std::string::npos;
-  return (type == "mac" || type == "local") && is_name ? description : text_at(port, "id");
-}
-
-Neighbour neighbour_on(const Named& interface) {
-  const auto chassis = named_items(*interface.body, "chassis", "id");
-  const auto ports = items(*interface.body, "port");
-  if (chassis.empty() || ports.empty() || text_at(*chassis.front().body, "id").empty())
-    throw InputError("the neighbour on '{}' has no chassis ID or no port", interface.name);
-  const Json& body = *chassis.front().body;
-  Neighbour neighbour{.interface = interface.name,
-                      .chassis_id = text_at(body, "id"),
-                      .name = chassis.front().name,
-                      .port = port_name(*ports.front()),
-                      .only_station = is_only_station(body)};
-  for (const Json* address : items(body, "mgmt-ip"))
-    neighbour.addresses.push_back(text_of(*address));
-  return neighbour;
-}
-
-Json parse(const TextFile& file) {
-  check_nesting(file.text, file.path);
-  try {
-    return Json::parse(file.text);
-  } catch (const Json::parse_error& error) {
-    const std::string_view before = std::string_view(file.text).substr(0, error.byte);
-    Scanner cause(error.what());
-    cause.skip_past(": ");
-    throw InputError("{}:{}: {}", file.path, std::ranges::count(before, '\n') + 1,
-                     cause.rest().substr(0, 200));
-  } catch (const Json::exception& error) {
-    throw InputError("{}: {}", file.path, error.what());
-  }
-}
-
-class LldpReader {
- public:
-  /// One machine's output, named by the file, or an object of them by name.
-  void read(const TextFile& file) {
-    const Json root = parse(file);
-    located(file.path, [&] {
-      if (root.contains("lldp")) return read_machine(file.path, own_name(root, file.path), root);
-      for (auto entry = root.begin(); entry != root.end(); ++entry) {
-        if (!root.is_object() || !entry->contains("lldp"))
-          throw InputError("this JSON is not from `lldpctl -f json`: it has no \"lldp\" key");
-        read_machine(file.path, entry.key(), *entry);
-      }
-    });
-  }
-
-  Assembly assemble(const Parameters& parameters) && {
-    CableList list;
-    list.joins_switches_above = true;
-    const auto names = chassis_names();
-    for (const Neighbour& neighbour : neighbours_)
-      list.device(neighbour.reporter, neighbour.file).role = Role::host;
-    for (const Neighbour& neighbour : neighbours_)
-      located(neighbour.file, [&] {
-        const std::string& name = names.at(neighbour.chassis_id);
-        // One that both reports and is seen may be either; its name and ports decide.
-        list.device(name, neighbour.file).role = neighbour.only_station      ? Role::host
-                                                 : reporters_.contains(name) ? Role::unknown
-                                                                             : Role::network_switch;
-        for (const std::string& address : neighbour.addresses)
-          list.add_address(name, address, neighbour.file);
-        list.connect({neighbour.reporter, neighbour.interface}, {name, neighbour.port}, {},
-                     neighbour.file);
-      });
-    return std::move(list).assemble(parameters);
-  }
-
- private:
-  static std::string own_name(const Json& root, const std::string& path) {
-    for (const Json* wrapper : items(root, "lldp_loc_chassis"))
-      for (const Json* local : items(*wrapper, "local-chassis"))
-        for (const Named& chassis : named_items(*local, "chassis", "id"))
-          if (!chassis.name.empty()) return chassis.name;
-    return std::filesystem::path(path).stem();
-  }
-
-  void read_machine(const std::string& file, const std::string& name, const Json& output) {
-    check_name(name);
-    if (!reporters_.insert(name).second)
-      throw InputError("{} appears twice; name each file after its host", name);
-    for (const Json* lldp : items(output, "lldp"))
-      for (const Named& interface : named_items(*lldp, "interface", "chassis")) {
-        Neighbour& neighbour = neighbours_.emplace_back(neighbour_on(interface));
-        neighbour.file = file;
-        neighbour.reporter = name;
-      }
-  }
-
-  /// The id is what tells switches apart: a name may be missing, or a default that many have.
-  [[nodiscard]] std::map<std::string, std::string> chassis_names() const {
-    std::map<std::string, std::string> names;
-    for (const Neighbour& neighbour : neighbours_)
-      if (std::string& name = names[neighbour.chassis_id]; name.empty()) name = neighbour.name;
-    std::map<std::string, int> uses;
-    for (const auto& entry : names) ++uses[lower(entry.second)];
-    for (auto& [id, name] : names) {
-      const std::string short_name = name.substr(0, name.find('.'));
-      if (name.empty() || uses[lower(name)] > 1)
-        name = name.empty() ? id : fmt::format("{}@{}", name, id);
-      else if (!reporters_.contains(name) && reporters_.contains(short_name))
-        name = short_name;
-    }
-    return names;
-  }
-
-  std::vector<Neighbour> neighbours_;
-  std::set<std::string> reporters_;
-};
 
 }  // namespace
 
-bool marks_lldp(std::string_view line) { return line.starts_with('{'); }
+std::string lldp_port_name(const std::string& id_type, const std::string& id,
+                           const std::string& description) {
+  const bool is_name = !description.empty() && description.find(' ') == std::string::npos;
+  return (id_type == "mac" || id_type == "local") && is_name ? description : id;
+}
 
-Assembly read_lldp(TextFiles files, const Parameters& parameters) {
-  LldpReader reader;
-  for (const TextFile& file : files) reader.read(file);
-  return std::move(reader).assemble(parameters);
+void LldpNeighbours::add_reporter(const std::string& name) {
+  check_name(name);
+  if (!reporters_.insert(name).second)
+    throw InputError("{} appears twice; name each file after its host", name);
+}
+
+/// The id is what tells switches apart: a name may be missing, or a default that many have.
+void LldpNeighbours::name_chassis() {
+  std::map<std::string, std::string> names;
+  for (const LldpNeighbour& neighbour : neighbours_)
+    if (std::string& name = names[neighbour.chassis_id]; name.empty()) name = neighbour.name;
+  std::map<std::string, int> uses;
+  for (const auto& entry : names) ++uses[lower(entry.second)];
+  for (auto& [id, name] : names) {
+    const std::string short_name = name.substr(0, name.find('.'));
+    if (name.empty() || uses[lower(name)] > 1)
+      name = name.empty() ? id : fmt::format("{}@{}", name, id);
+    else if (!reporters_.contains(name) && reporters_.contains(short_name))
+      name = short_name;
+  }
+  for (LldpNeighbour& neighbour : neighbours_) neighbour.name = names.at(neighbour.chassis_id);
+}
+
+std::set<std::string> LldpNeighbours::reporters_with_switch_ports() const {
+  std::set<std::string> switches;
+  for (const LldpNeighbour& seen : neighbours_)
+    if (is_switch_port(seen.interface)) switches.insert(seen.reporter);
+  return switches;
+}
+
+/// Where there would be no host at all, those that nothing else sees are the fabric's ends.
+std::vector<std::string> LldpNeighbours::stand_ins_for_hosts(std::set<std::string> switches) const {
+  const auto shows_host = [&](const LldpNeighbour& seen) {
+    return !switches.contains(seen.reporter) || role_of_silent(seen, true) == DeviceRole::host;
+  };
+  if (std::ranges::any_of(neighbours_, shows_host)) return {};
+  for (const LldpNeighbour& seen : neighbours_) switches.erase(seen.name);
+  return {switches.begin(), switches.end()};
+}
+
+Assembly LldpNeighbours::assemble(const Parameters& parameters) && {
+  name_chassis();
+  CableList list;
+  list.joins_switches_above = true;
+  std::set<std::string> switches = reporters_with_switch_ports();
+  const std::vector<std::string> doubtful = stand_ins_for_hosts(switches);
+  for (const std::string& name : doubtful) switches.erase(name);
+  for (const LldpNeighbour& seen : neighbours_)
+    list.device(seen.reporter, seen.file).role =
+        switches.contains(seen.reporter) ? DeviceRole::network_switch : DeviceRole::host;
+  std::set<std::string> silent_switches;
+  for (const LldpNeighbour& seen : neighbours_)
+    located(seen.file, [&] {
+      DeviceRole& role = list.device(seen.name, seen.file).role;
+      if (!reporters_.contains(seen.name)) {
+        if (role != DeviceRole::network_switch)
+          role = role_of_silent(seen, switches.contains(seen.reporter));
+        if (role == DeviceRole::network_switch && !switches.empty())
+          silent_switches.insert(seen.name);
+      } else if (!switches.contains(seen.name)) {
+        // One that both reports and is seen may be either; its name and ports decide.
+        role = seen.is_station ? DeviceRole::host : DeviceRole::unknown;
+      }
+      for (const std::string& address : seen.addresses)
+        list.add_address(seen.name, address, seen.file);
+      list.connect({seen.reporter, seen.interface}, {seen.name, seen.port}, {}, seen.file);
+    });
+  Assembly assembly = std::move(list).assemble(parameters);
+  std::vector<std::string>& notes = assembly.fabric.notes;
+  if (!doubtful.empty() && !parameters.has("switches"))
+    notes.push_back(
+        fmt::format("Counted as hosts, though their ports are named like a switch's: {}. If they "
+                    "are switches, add switches=LIST.",
+                    some_of(doubtful)));
+  if (!silent_switches.empty())
+    notes.push_back(
+        fmt::format("These switches gave no file, so their other cables are not known: {}. If any "
+                    "is a host, add hosts=LIST.",
+                    some_of(std::vector(silent_switches.begin(), silent_switches.end()))));
+  return assembly;
 }
 
 }  // namespace crosstalk

@@ -48,7 +48,10 @@ std::string job_section(const Summary& summary, const ArmSummary& arm, const Job
       html +=
           figure(step_chart(chart_title(summary, subject, fmt::format("one step {}", kind)), step));
   });
-  return html + "</div>" + as_html(counters_table(job)) + "</section>\n";
+  TextTable counters = counters_table(job);
+  const TextTable still{.footnotes = std::exchange(counters.footnotes, {})};
+  return html + "</div>" + as_html(counters) +
+         folded("Counters that stayed at zero, or are absent", as_html(still)) + "</section>\n";
 }
 
 /// Each job's CDF in every arm, where there are few enough arms to tell apart.
@@ -151,14 +154,17 @@ std::string html_report(const Summary& summary) {
     html = verdict_section(*verdict, given.fabric ? &*given.fabric : nullptr) +
            element("h2", "Collectives");
   html += element("p", describe_setting(summary), "aside");
-  html += as_html(figures_table(summary)) + as_html(traffic_table(summary)) +
-          as_html(exposure_table(summary)) + as_html(gpu_table(summary)) +
-          as_html(verdict ? findings_beyond(*verdict, summary.findings) : summary.findings) +
-          sweeps_section(summary) + gains_section(summary) + arms_section(summary);
+  ChartsFirst lists;
+  lists.add(verdict ? findings_beyond(*verdict, summary.findings) : summary.findings);
+  for (const TextTable& table : {figures_table(summary), traffic_table(summary),
+                                 exposure_table(summary), gpu_table(summary)})
+    lists.add(table);
+  std::string charts = sweeps_section(summary) + gains_section(summary) + arms_section(summary);
   for (const ArmSummary& arm : summary.arms)
-    for (const JobSummary& job : arm.jobs) html += job_section(summary, arm, job);
+    for (const JobSummary& job : arm.jobs) charts += job_section(summary, arm, job);
   return whole_page(answer_sentences(summary),
-                    html + fabric_section(summary, given, verdict.has_value()) +
+                    html +
+                        lists.around(charts + fabric_section(summary, given, verdict.has_value())) +
                         about_section(summary.run.header));
 }
 

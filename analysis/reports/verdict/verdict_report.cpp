@@ -178,10 +178,13 @@ std::string verdict_json(const Verdict& verdict) { return json_text(verdict_fiel
 std::string verdict_section(const Verdict& verdict, const Fabric* given) {
   const std::vector<std::string> details = details_of(verdict);
   std::string html = element("p", details.front(), "aside");
-  if (const TextTable tickets = ticket_table(verdict); !tickets.rows.empty())
-    html += element("h2", "Tickets") + as_html(tickets);
-  html += charts_section("The fabric", maps_of(verdict, given)) + element("h2", "Findings") +
-          as_html(verdict.findings);
+  constexpr std::size_t few_tickets = 5;
+  const TextTable tickets = ticket_table(verdict);
+  const std::string listed =
+      tickets.rows.empty() ? "" : element("h2", "Tickets") + as_html(tickets);
+  const std::string maps = charts_section("The fabric", maps_of(verdict, given));
+  html += (tickets.rows.size() <= few_tickets ? listed + maps : maps + listed) +
+          element("h2", "Findings") + as_html(verdict.findings);
   for (auto line = details.begin() + 1; line != details.end(); ++line)
     html += element("p", *line, "aside");
   return html;

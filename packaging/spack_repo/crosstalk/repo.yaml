@@ -1,3 +1,0 @@
-repo:
-  namespace: crosstalk
-  api: v2.0
