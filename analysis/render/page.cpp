@@ -25,7 +25,8 @@ h2 { margin: 2.2rem 0 .2rem; padding-top: 1rem; border-top: 1px solid #ccc; font
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: right; white-space: nowrap }
 th, .label { white-space: normal } .label { text-align: left }
-.tight { font-size: .85rem } .tight th, .tight td { padding: .2rem .3rem; white-space: normal }
+.tight { font-size: .8rem } .tight th, .tight td { padding: .2rem .3rem; white-space: normal }
+.tight .label { overflow-wrap: anywhere; min-width: 4rem }
 .stacked table, .stacked tbody { display: block } .stacked tr:first-child { display: none }
 .stacked tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #999; padding: .3rem 0 }
 .stacked td { border: 0; text-align: left; overflow-wrap: anywhere }
