@@ -43,7 +43,7 @@ std::pair<Jobs, std::string> suspects_for(const WatchedJob& victim, Jobs senders
   return {senders, "sent " + rate_text(senders.front()->rates.out_bps)};
 }
 
-Sign paused_sign(const WatchedJob& job, const std::map<std::string, WatchedJob>& jobs) {
+Finding paused_finding(const WatchedJob& job, const std::map<std::string, WatchedJob>& jobs) {
   const PortSpan& worst = job.most_paused->span;
   Finding finding{codes::job_paused, Severity::warning, {Subject::of_job(job.rates.job)}};
   finding.summary =
@@ -56,7 +56,7 @@ Sign paused_sign(const WatchedJob& job, const std::map<std::string, WatchedJob>&
   if (job.incast_sink != nullptr) {
     finding.summary += fmt::format(", while it sends {}.", incast_text(job));
     finding.advice = "Check that DCQCN is on, or give the job a traffic class of its own.";
-    return {finding};
+    return finding;
   }
   Jobs senders;
   for (const auto& [name, other] : jobs)
@@ -65,7 +65,7 @@ Sign paused_sign(const WatchedJob& job, const std::map<std::string, WatchedJob>&
   if (suspects.empty()) {
     finding.summary += ", while no other watched job sends.";
     finding.advice = "Its own flows may collide, or the cause is on hosts that are not watched.";
-    return {finding};
+    return finding;
   }
   constexpr std::size_t most_named = 8;
   std::vector<std::string> others;
@@ -79,7 +79,7 @@ Sign paused_sign(const WatchedJob& job, const std::map<std::string, WatchedJob>&
   finding.evidence["sender_bps"] = *suspects.front()->rates.out_bps;
   finding.advice =
       "Give the jobs different traffic classes, or reproduce it with `crosstalk run victim-flow`.";
-  return {finding};
+  return finding;
 }
 
 Sign fallen_sign(const WatchedJob& job) {
@@ -104,7 +104,8 @@ Sign fallen_sign(const WatchedJob& job) {
 std::vector<Sign> signs_in_jobs(const std::map<std::string, WatchedJob>& jobs) {
   std::vector<Sign> signs;
   for (const auto& [name, job] : jobs) {
-    if (job.paused_spans > 0) signs.push_back(paused_sign(job, jobs));
+    if (job.paused_spans > 0)
+      signs.push_back({paused_finding(job, jobs), persistent_spans, persistent_spans});
     if (job.state != TrafficHistory::State::usual && job.rates.nics_read > 0)
       signs.push_back(fallen_sign(job));
   }

@@ -37,6 +37,7 @@ Signal signal_of(const CounterRow& counter) {
   }
   if (counts_pause_time(counter)) return Signal::paused_us;
   const auto meaning = meaning_of_port_counter(counter.meaning);
+  if (meaning && meaning->kind == PortCounterKind::answers) return Signal::link_up;
   if (meaning && meaning->kind == PortCounterKind::flaps) return Signal::flaps;
   return meaning && meaning->kind == PortCounterKind::errors ? Signal::errors : Signal::none;
 }
@@ -69,6 +70,7 @@ PortMeter::PortMeter(const RecordHeader& header) : counters_(header.counters) {
 void PortMeter::take(const Readings& readings) {
   for (std::size_t i = 0; i < readings.values.size(); ++i) {
     Track& track = tracks_.at(readings.first_row + i);
+    track.is_lost = track.last.value && !readings.values[i];
     if (track.signal == Signal::none || !readings.values[i]) continue;
     CounterSampleRow sample{.time_ns = readings.time_ns};
     sample.set(readings.values[i]);
@@ -102,6 +104,7 @@ void PortMeter::close_span() {
   for (WatchedPort& port : ports_) port.span = {};
   for (std::size_t row = 0; row < tracks_.size(); ++row) {
     Track& track = tracks_[row];
+    if (track.is_lost) ports_[track.port].span.lost_counter = counters_[row].meaning;
     if (!track.was_read) continue;
     PortSpan& span = ports_[track.port].span;
     span.was_read = true;
@@ -115,7 +118,7 @@ void PortMeter::close_span() {
     } else if (track.seconds > 0) {
       add_to_span(span, track);
     }
-    track = {track.signal, track.port, track.last};
+    track = {track.signal, track.port, track.last, track.is_lost};
   }
   for (std::size_t number = 0; number < ports_.size(); ++number) {
     WatchedPort& port = ports_[number];

@@ -19,6 +19,7 @@ struct PortSpan {
   std::optional<double> flaps;
   std::optional<double> errors;
   bool is_down = false;       ///< at every reading
+  std::string lost_counter;   ///< one of those, which could be read and now cannot
   std::string stuck_counter;  ///< one of those, which can count no higher
 };
 
@@ -63,6 +64,7 @@ class PortMeter {
     Signal signal = Signal::none;
     std::size_t port = 0;
     CounterSampleRow last;
+    bool is_lost = false;
     // In this span:
     bool was_read = false;
     bool was_up = false;

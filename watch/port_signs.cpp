@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
-#include "core/text.hpp"
+#include "core/checkup.hpp"
 
 namespace crosstalk {
 namespace {
@@ -22,13 +20,16 @@ class PortSigns {
     add_storm();
     if (span.flaps > 0)
       add({.code = codes::link_flap,
-           .summary =
-               fmt::format("its link went down {}", counted(std::llround(*span.flaps), "time")),
+           .summary = "its link went down",
            .advice = cable_advice,
-           .evidence = {{"flaps", *span.flaps}}},
+           .evidence = {{"flaps", *port_.flaps}}},
           1, spans_between_faults);
-    if (span.is_down)
+    if (span.is_down && port_.is_nic)
       add({.code = codes::link_down, .summary = "its link is down", .advice = cable_advice});
+    if (span.is_down && !port_.is_nic)
+      add({.code = codes::switch_down,
+           .summary = "it does not answer",
+           .advice = "Check its power."});
     if (span.errors > 0)
       add({.code = codes::link_errors,
            .summary = fmt::format("its errors keep growing, by {:.0f} since the watch began",
@@ -36,16 +37,17 @@ class PortSigns {
            .advice = cable_advice,
            .evidence = {{"errors", *port_.errors}}},
           persistent_spans, spans_between_faults);
-    if (!span.stuck_counter.empty())
+    if (!span.stuck_counter.empty() && span.lost_counter.empty())
       add({.code = codes::counter_lost,
            .summary = fmt::format("{} is stuck at its ceiling, so growth cannot be seen",
                                   span.stuck_counter),
            .advice = "Clear it with `perfquery -R`."});
   }
 
-  void add_unread() {
+  void add_lost() {
     add({.code = codes::counter_lost,
-         .summary = "its counters cannot be read, so it is not watched",
+         .summary =
+             fmt::format("{} can no longer be read, so it is not watched", port_.span.lost_counter),
          .advice = "Check that the device is still there."});
   }
 
@@ -67,7 +69,7 @@ class PortSigns {
                        ? "Check this host's PCIe link and memory, and that the PFC watchdog is on."
                        : "Look for a wide incast, a stalled receiver or a PFC deadlock.",
          .evidence = {{"paused_share", share}}},
-        span.storms > 0 ? 1 : persistent_spans);
+        span.storms > 0 ? 1 : persistent_spans, persistent_spans);
   }
 
   void add(Finding finding, int spans_to_raise = persistent_spans, int spans_to_forget = 1) {
@@ -88,11 +90,21 @@ std::vector<Sign> signs_at_ports(const std::vector<WatchedPort>& ports) {
   for (const WatchedPort& port : ports)
     if (port.is_nic) was_heard[port.subject.host] |= port.span.was_read;
   std::vector<Sign> signs;
+  std::vector<std::string> lost_on_switches;
   for (const WatchedPort& port : ports) {
     PortSigns(port, signs).add_all();
-    if (port.is_nic && !port.span.was_read && was_heard[port.subject.host])
-      PortSigns(port, signs).add_unread();
+    if (port.span.lost_counter.empty()) continue;
+    if (port.is_nic)
+      PortSigns(port, signs).add_lost();
+    else
+      lost_on_switches.push_back(port.subject.name);
   }
+  if (!lost_on_switches.empty())
+    signs.push_back({{codes::counter_lost,
+                      Severity::warning,
+                      {Subject::other("the switches")},
+                      fmt::format("{}: no longer read, so not watched.", some_of(lost_on_switches)),
+                      "Check the command of --switch-counters."}});
   for (const auto& [host, is_heard] : was_heard)
     if (!is_heard)
       signs.push_back({{codes::host_missing,

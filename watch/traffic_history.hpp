@@ -21,6 +21,8 @@ class TrafficHistory {
     int lull_before = 0;  ///< in spans
   };
 
+  void remember(Span span);
+
   std::deque<Span> spans_;  ///< without the lulls
   int lull_ = 0;
   int silence_ = 0;

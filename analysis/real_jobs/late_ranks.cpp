@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/stats/statistics.hpp"
 #include "core/checkup.hpp"
 #include "core/text.hpp"
 
@@ -56,6 +57,15 @@ Laggards laggards_among_hosts(const InspectorLog& log) {
   Laggards laggards;
   for (const auto& [shape, cohort] : cohorts)
     add_laggards(laggards, cohort, "its host's own " + shape.first);
+  // A stage with fewer layers makes fewer calls too, but goes on for as long as the others.
+  constexpr double earlier_us = 500'000;
+  std::vector<double> ends(log.processes.size());
+  std::ranges::transform(log.processes, ends.begin(), [](const LoggedProcess& process) {
+    return static_cast<double>(process.last_line_us);
+  });
+  const double usual_end = lower_median(ends);
+  std::erase_if(laggards,
+                [&](const auto& laggard) { return ends[laggard.first] > usual_end - earlier_us; });
   return laggards;
 }
 

@@ -186,7 +186,18 @@ std::vector<Finding> find_slow_communicators(const InspectorLog& log) {
       std::ranges::count_if(log.communicators, [&](const LoggedCommunicator& each) {
         return !each.calls.empty() && !whole.contains(&each);
       });
-  if (uncompared > 0)
+  const bool misses_fabric =
+      std::ranges::any_of(log.communicators,
+                          [](const LoggedCommunicator& each) { return each.row.nodes > 1; }) &&
+      std::ranges::none_of(whole, [](const auto& each) { return each.first->row.nodes > 1; });
+  if (misses_fabric)
+    findings.push_back(
+        {codes::not_compared,
+         Severity::warning,
+         {},
+         "No communicator between hosts has another of its shape, so the fabric was not judged.",
+         "See the bandwidth over time, with `crosstalk report --html`."});
+  else if (uncompared > 0)
     findings.push_back(
         {.code = codes::not_compared,
          .summary = fmt::format("{} had too few calls, or no other of the same shape.",

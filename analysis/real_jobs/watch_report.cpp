@@ -1,3 +1,4 @@
+#include <cmath>
 #include <set>
 
 #include "analysis/real_jobs/real_job_report.hpp"
@@ -133,8 +134,10 @@ RealJobReport report_watch(const RecordReader& record) {
   std::set<std::string> kinds;
   for (Finding alert : summary.alerts) {
     kinds.emplace(alert.code.name());
-    alert.summary = fmt::format("After {}: {}", format_seconds(alert.evidence["first_raised_s"]),
-                                alert.summary);
+    alert.summary = fmt::format("After {}: {} Raised {}, for {} in all.",
+                                format_seconds(alert.evidence["first_raised_s"]), alert.summary,
+                                counted(std::llround(alert.evidence["times_raised"]), "time"),
+                                format_seconds(alert.evidence["raised_for_s"]));
     report.findings.push_back(std::move(alert));
   }
   report.answer = {

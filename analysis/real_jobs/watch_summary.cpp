@@ -69,6 +69,7 @@ void add_alerts(const RecordReader& record, WatchSummary& summary) {
     std::optional<double> raised_s;
   };
   std::map<std::pair<FindingCode, std::string>, Known> known;
+  std::map<std::pair<FindingCode, std::vector<Subject>>, std::size_t> places;
   const auto clear = [&](Known& alert, double time_s) {
     if (alert.raised_s)
       summary.alerts[alert.place].evidence["raised_for_s"] += time_s - *alert.raised_s;
@@ -78,16 +79,18 @@ void add_alerts(const RecordReader& record, WatchSummary& summary) {
     Finding finding = finding_of(row);
     record.require(!finding.subjects.empty(), "an alert is about nothing");
     const double time_s = seconds(Duration(row.time_ns));
-    const auto [entry, is_new] = known.try_emplace({finding.code, finding.subjects.front().name},
-                                                   Known{summary.alerts.size()});
-    if (is_new) summary.alerts.emplace_back(std::move(finding)).evidence["first_raised_s"] = time_s;
-    clear(entry->second, time_s);
+    Known& alert = known[{finding.code, finding.subjects.front().name}];
+    clear(alert, time_s);
     if (row.cleared) return;
-    entry->second.raised_s = time_s;
-    ++summary.alerts[entry->second.place].evidence["times_raised"];
+    const auto [place, is_new] =
+        places.try_emplace({finding.code, finding.subjects}, summary.alerts.size());
+    if (is_new) summary.alerts.emplace_back(std::move(finding)).evidence["first_raised_s"] = time_s;
+    alert = {place->second, time_s};
+    ++summary.alerts[alert.place].evidence["times_raised"];
   });
+  for (Finding& alert : summary.alerts) alert.evidence["still_raised"] = 0;
   for (auto& [key, alert] : known) {
-    summary.alerts[alert.place].evidence["still_raised"] = alert.raised_s ? 1 : 0;
+    if (alert.raised_s) summary.alerts[alert.place].evidence["still_raised"] = 1;
     clear(alert, summary.seconds);
   }
 }

@@ -30,7 +30,8 @@ struct WatchSummary {
   double seconds = 0;
   std::map<std::string, WatchedJobTotals> jobs;
   std::map<std::string, WatchedCounterTotal> counters;
-  /// One for each part and code, as it was first raised. The evidence says when, and for how long.
+  /// One for each part, code and suspects, as it was first raised. The evidence says when, and for
+  /// how long.
   std::vector<Finding> alerts;
 };
 

@@ -103,8 +103,10 @@ std::vector<Nic> choose_host_nics(const Communicator& world, const Communicator&
                                   const HostInventory& inventory, const NicRequest& request) {
   HostPorts ports = choose_ports(world, host, inventory);
   // The ports that a host still has are worth having.
-  if (ports.count(PortUse::fabric) > 0) ports.shortage.clear();
+  const std::string shortage =
+      ports.count(PortUse::fabric) > 0 ? std::exchange(ports.shortage, "") : "";
   std::vector<Nic> nics = find_candidates(host, inventory, request, ports);
+  if (!shortage.empty()) nics.push_back({.absent_because = shortage});
   all_or_none(world, [&] {
     if (!request.list.empty()) nics = named_nics(inventory, request.list);
   });

@@ -14,7 +14,7 @@ struct NicRequest {
 };
 
 /// Collective. The NICs that a host's ranks would choose from, found without touching a GPU. A host
-/// with none has one with no name, which says why.
+/// that lacks some has one with no name, which says why.
 std::vector<Nic> choose_host_nics(const Communicator& world, const Communicator& host,
                                   const HostInventory& inventory, const NicRequest& request);
 

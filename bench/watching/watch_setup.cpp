@@ -70,8 +70,9 @@ void add_hosts(RecordHeader& header, const std::vector<WatchedHost>& hosts) {
     const Finding note{codes::nic_missing,
                        Severity::warning,
                        {Subject::of_host(host.name)},
-                       fmt::format("{} is not watched: {}.", host.name, host.absent_because),
-                       "Name its NICs with --nic."};
+                       fmt::format("{} is watched on {}: {}.", host.name,
+                                   counted(std::ssize(host.nics), "NIC"), host.absent_because),
+                       "Check its ports with `crosstalk doctor`, or name them with --nic."};
     fmt::print(stderr, "crosstalk: {}\n", format_finding(note));
     header.notes.push_back(note_of(note));
   }
@@ -96,6 +97,8 @@ WatchSetup set_up_watch(const Communicator& world, const WatchRequest& request) 
   std::erase_if(
       nics, [&](const Nic& nic) { return !host.is_first() || !labels.insert(nic.label()).second; });
   const WatchedHost own = describe_host(inventory.name(), nics);
+
+  std::erase_if(nics, [](const Nic& nic) { return nic.name.empty(); });
 
   CounterSets sets;
   if (!own.nics.empty()) {

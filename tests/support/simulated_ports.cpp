@@ -46,7 +46,9 @@ void SimulatedPorts::advance(double seconds, const std::function<void(const Read
     for (std::size_t i = 0; i < simulated_meanings.size(); ++i)
       readings.values[i] =
           CounterValue{static_cast<std::int64_t>(each.counts[simulated_meanings.at(i)])};
-    if (each.is_readable) take(readings);
+    if (!each.is_readable)
+      std::fill_n(readings.values.begin(), simulated_meanings.size() - 1, std::nullopt);
+    if (each.is_heard) take(readings);
     readings.first_row += static_cast<int>(rows);
   }
 }

@@ -17,7 +17,8 @@ class SimulatedPorts {
     double paused = 0;
     double pausing = 0;
     bool is_up = true;
-    bool is_readable = true;
+    bool is_heard = true;
+    bool is_readable = true;               ///< if not, only its link's state is
     std::map<std::string, double> counts;  ///< by meaning
   };
 

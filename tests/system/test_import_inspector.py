@@ -67,6 +67,27 @@ def test_the_ranks_that_stopped_first_are_the_root_of_a_hang(ranks):
     assert result["findings"][0]["evidence"] == {"ranks": len(ranks), "pid": 1000 + ranks[0]}
 
 
+@pytest.mark.parametrize("stops_early", [True, False])
+def test_a_host_whose_own_communicator_stopped_early_is_a_root_and_one_with_fewer_calls_is_not(
+        stops_early):
+    job = WrittenJob(8)
+    for step in range(8):
+        for host in range(8):
+            if host != 5 or step < 6:
+                job.collective(f"0x{host}", range(8 * host, 8 * host + 8), step, "AllReduce", 99, 9)
+    for rank in [] if stops_early else range(40, 48):
+        job.lines[rank][-1] = job.lines[rank][-1].replace("005000", "007000")
+    assert warnings_of(imported(job, steps=0)) == [("ranks-behind", "gpu005")] * stops_early
+
+
+def test_a_lone_communicator_between_hosts_gets_no_all_clear():
+    job = WrittenJob(4)
+    for step in range(8):
+        for name, ranks in ("0x1", range(32)), ("0x2", range(8)), ("0x3", range(8, 16)):
+            job.collective(name, ranks, step, "AllReduce", 99, 400)
+    assert "the fabric was not judged" in imported(job, steps=0)["answer"][0]
+
+
 def test_the_ragged_ends_of_a_killed_jobs_logs_name_no_root():
     job = WrittenJob(16, 4)
     job.last_step.update(dict.fromkeys(range(0, 128, 3), 7))

@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from pytest import approx
 from benchmarks.launch import CROSSTALK, lab
 from harness import (SWITCHES, ask, call, codes_of, complaints, findings_of, refusal_of, report,
                      started, table, wait_for)
+from machines import cloud_vm
 
 WATCH = [CROSSTALK, "watch", "-o", "run.h5", "--interval", "100ms", "--persist", "1500ms",
          "--prometheus", "live.prom", "--json"]
@@ -63,7 +65,7 @@ def test_it_names_the_paused_job_the_incast_that_pauses_it_and_a_flap(namespaces
     assert paused["41/gather"]["subjects"] == ["41/gather"]
     [flap] = findings_of(result, "link-flap")
     assert flap["subjects"][0].startswith("h7/")
-    assert flap["summary"].split(": ", 1)[1] in done.stderr
+    assert f"[link-flap] {flap['subjects'][0]}" in done.stderr
 
     jobs = {job["name"]: job for job in result["jobs"]}
     assert 10e6 < jobs["41/gather"]["peak_out_bps"] < 50e6
@@ -85,6 +87,14 @@ def test_a_host_that_hangs_is_named_and_the_record_is_still_whole(namespaces):
     result = report()
     assert result["complete"] and list(table("ranks")["rdma_device"]) == ["mlx5_0"] * 3
     assert ["h2"] in [found["subjects"] for found in findings_of(result, "host-missing")]
+
+
+def test_it_takes_a_machines_compute_ports_and_says_which_host_lacks_one(namespaces):
+    cluster = cloud_vm()
+    cluster.hosts[2] = replace(cluster.hosts[2], ports=cluster.hosts[2].ports[:2])
+    result = json.loads(call(cluster.launcher() + [*WATCH, "--for", "300ms"], status=1).stdout)
+    assert [found["subjects"] for found in findings_of(result, "nic-missing")] == [["h2"]]
+    assert [list(table("ranks")["host"]).count(host) for host in ("h1", "h2")] == [2, 1]
 
 
 @pytest.mark.quick

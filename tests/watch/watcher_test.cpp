@@ -2,8 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <random>
-
+#include "core/random.hpp"
 #include "core/text.hpp"
 #include "support/simulated_ports.hpp"
 #include "watch/live_text.hpp"
@@ -137,7 +136,8 @@ TEST(Watch, ASilentHostOrNicIsNamedAndIsNoDropInItsJobsTraffic) {
   WatchedCluster cluster(2, 2);
   cluster.ports.run_ring(0, 2, 300e9);
   cluster.run(5);
-  for (const int number : {1, 2, 3}) cluster.ports.nic(0, number).is_readable = false;
+  cluster.ports.nic(0, 1).is_readable = false;
+  for (const int number : {0, 1}) cluster.ports.nic(1, number).is_heard = false;
   EXPECT_THAT(cluster.run(10), ElementsAre("counter-lost h0/n1", "host-missing h1"));
 }
 
@@ -148,18 +148,56 @@ TEST(Watch, ADropAndAStopAreToldApart) {
   cluster.ports.run_ring(0, 2, 120e9);
   cluster.ports.run_ring(2, 2, 0);
   EXPECT_THAT(cluster.run(2), IsEmpty());
-  EXPECT_THAT(cluster.run(500), ElementsAre("bandwidth-drop a", "traffic-stopped b"));
+  EXPECT_THAT(cluster.run(25), ElementsAre("bandwidth-drop a", "traffic-stopped b"));
   cluster.ports.run_ring(0, 4, 300e9);
   EXPECT_THAT(cluster.run(3), ElementsAre("-bandwidth-drop a", "-traffic-stopped b"));
 }
 
+TEST(Watch, ALowerRateBecomesTheUsualOneAndSilenceNever) {
+  WatchedCluster cluster(2);
+  cluster.ports.run_ring(0, 2, 200e9);
+  cluster.run(3);
+  cluster.ports.run_ring(0, 2, 50e9);
+  EXPECT_THAT(cluster.run(250),
+              ElementsAre("bandwidth-drop all hosts", "-bandwidth-drop all hosts"));
+  cluster.ports.run_ring(0, 2, 0);
+  EXPECT_THAT(cluster.run(500), ElementsAre("traffic-stopped all hosts"));
+}
+
+TEST(Watch, PausesThatComeWithEachStepPersist) {
+  WatchedCluster cluster(2);
+  std::string said;
+  for (int span = 0; span < 30; ++span) {
+    cluster.ports.nic(0).paused = span % 3 == 2 ? 0 : 0.5;
+    said += join(cluster.run(1));
+  }
+  EXPECT_EQ(said, "job-paused all hosts");
+}
+
+TEST(Watch, ASwitchPollerThatFailsIsOneAlert) {
+  RecordHeader header;
+  header.ranks = {{"h0", "n0"}};
+  header.counters = {{"h0", "n0", "bytes_out"}};
+  for (const char* port : {"swp1", "swp2"})
+    header.counters.push_back(
+        {.host = "leaf0", .nic = port, .meaning = "switch_rx_err", .on_switch = true});
+  Watcher watcher(header);
+  watcher.take({1, 0, {CounterValue{}, CounterValue{}}});
+  watcher.take({1, 1, {std::nullopt, std::nullopt}});
+  for (int span = 0; span < persistent_spans; ++span) {
+    watcher.take({0, span, {CounterValue{}}});
+    watcher.close_span();
+  }
+  ASSERT_EQ(watcher.alerts().size(), 1U);
+  EXPECT_THAT(watcher.alerts()[0].summary, HasSubstr("leaf0/swp1, leaf0/swp2"));
+}
+
 TEST(Watch, CheckpointsAndNoiseRaiseOneAlertAtMostAndAHangStillDoes) {
   WatchedCluster cluster(2);
-  std::mt19937 random(1);
   std::size_t said = 0;
   for (int span = 0; span < 1000; ++span) {
-    cluster.ports.run_ring(
-        0, 2, span % 60 >= 54 ? 0 : std::uniform_real_distribution(200e9, 300e9)(random));
+    cluster.ports.run_ring(0, 2,
+                           span % 60 >= 54 ? 0 : 200e9 + 100e9 * Seed().with(span).fraction());
     said += cluster.run(1).size();
   }
   EXPECT_EQ(said, 2U) << "the first checkpoint, raised and cleared";
