@@ -70,8 +70,11 @@ void set_tiers(Fabric& fabric, const Adjacency& adjacency, const std::vector<int
       if (depths[neighbour.node] < depths[node] && depths[neighbour.node] > 0)
         above = std::max(above, fabric.tier_of(neighbour.node));
     const bool is_past_the_top = above > 0 && above < depths[node] - 1;
+    // There must be tiers left for what lies beyond, unless that is one switch behind a border
+    // leaf.
+    const bool has_room = depths[node] - 2 - beyond[node] >= (depths[node] == 3 ? 0 : 1);
     const bool turns_down =
-        depths[node] - 2 - beyond[node] >= 1 && has_peer_below(adjacency, depths, node);
+        depths[node] >= 3 && has_room && has_peer_below(adjacency, depths, node);
     tier = is_past_the_top || turns_down ? std::max(above - 1, 1) : depths[node];
   }
   for (Fabric::Switch& apart : fabric.switches) apart.tier = std::max(apart.tier, 1);

@@ -48,13 +48,15 @@ void remove_prefixes(std::vector<std::string_view>& lines, std::string_view head
   constexpr std::size_t longest = 256;
   const std::string_view model =
       heading.substr(0, heading.find('#') < longest ? heading.find('#') : 0);
-  // Else it was only another program's unfinished line.
-  const bool is_prefix =
-      2 * std::ranges::count_if(
-              lines, [&](auto line) { return line.empty() || after_prefix(line, model); }) >
-      std::ssize(lines);
-  for (std::string_view& line : lines)
-    line = without_rank_label(is_prefix ? after_prefix(line, model).value_or(line) : line);
+  std::int64_t votes = 0;  // It may have been only another program's unfinished line.
+  for (const auto line : lines)
+    if (line.find('#') != std::string_view::npos)
+      votes += after_prefix(line, model).value_or("").starts_with('#') ? 1 : -1;
+  const bool is_prefix = votes > 0;
+  for (std::string_view& line : lines) {
+    const std::string_view rest = after_prefix(line, model).value_or(line);
+    line = without_rank_label(is_prefix || rest.starts_with('#') ? rest : line);
+  }
 }
 
 }  // namespace crosstalk

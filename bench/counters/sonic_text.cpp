@@ -71,7 +71,11 @@ class SonicReader {
     if (const auto host = host_of_prompt(line)) {
       if (!host->empty()) switch_ = *host;
     } else if (line.starts_with('#')) {
-      if (words(line).size() == 2) switch_ = words(line).back();
+      const auto name = words(line.substr(1));
+      if (name.size() == 1)
+        switch_ = name.front();
+      else if (!switch_.empty())
+        throw InputError("a comment between tables must be the next switch's name, alone");
     } else if (line.starts_with("Last cached") || line.starts_with("For namespace") ||
                line.starts_with("Reminder:") || line.starts_with("The rates are")) {
       return;

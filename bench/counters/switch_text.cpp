@@ -47,13 +47,16 @@ bool is_label(const std::string& heading) {
                              [&](std::string_view list) { return is_among(heading, list); });
 }
 
-/// Where no label is known for a switch's, those that are not known at all must tell it.
+/// Where no label is known for a switch's, the only one that is not known at all must be.
 std::string switch_of(const Labels& labels) {
   if (std::string name = label_of(labels, switch_names); !name.empty()) return name;
   std::vector<std::string> others;
-  for (const auto& [name, value] : labels)
-    if (!is_label(lower(name))) others.push_back(value);
-  return join(others, " ");
+  for (const auto& [given, value] : labels)
+    if (const std::string name = lower(given); !is_label(name) && !name.starts_with("if") &&
+                                               !is_among(name, ignored_names) &&
+                                               !is_among(name, "direction type job"))
+      others.push_back(value);
+  return others.size() == 1 ? others.front() : "";
 }
 
 /// "Queue Depth (bytes)" as "queue_depth_bytes".

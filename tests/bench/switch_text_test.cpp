@@ -45,7 +45,8 @@ TEST(SwitchText, SonicsTablesAreReadByTheirRulers) {
                   "leaf1/Ethernet8 switch_queue_drop_pkts 1",
                   "leaf1/Ethernet8 switch_ingress_shared_pool_occupancy_per_pg_bytes gauge 81920"));
   for (const char* text :
-       {"Port  PG3\n----  ---\nswp1    7\n", "Port  RX\n----  --\nswp1   7\nswp2 700000\n"})
+       {"#a\nPort  RX\n----  --\nswp1   7\n# now b\n", "Port  PG3\n----  ---\nswp1    7\n",
+        "Port  RX\n----  --\nswp1   7\nswp2 700000\n"})
     EXPECT_THROW(read(text), InputError) << text;
 }
 
@@ -55,6 +56,8 @@ TEST(SwitchText, AnExportersOwnLabelsNameTheSwitch) {
            "ib_info{guid=\"0xb\",switch=\"leaf1\"} 1\nwait_total{unit=\"u7\",port=\"1\"} 7\n"),
       ElementsAre("0xa/1 switch_wait_total 5", "leaf1/1 switch_wait_total 6",
                   "leaf1/ switch_ib_info 1", "u7/1 switch_wait_total 7"));
+  EXPECT_THAT(read("errors{ifAlias=\"gpu0\",ifName=\"swp1\"} 5\n"),
+              ElementsAre("/swp1 switch_errors 5"));
   EXPECT_THAT(read("switch,port,drops,remarks\na,1,2,new optics\n"),
               ElementsAre("a/1 switch_drops 2"));
 }

@@ -52,6 +52,12 @@ def test_so_they_do_where_a_cable_is_missing_and_four_tiers_stay_four():
     assert widths_of(deep) == widths_of(ask("fabric", "g.toml")) and len(deep["tiers"]) == 4
 
 
+def test_a_border_leaf_is_no_core_and_a_leaf_may_be_listed_under_two_spines():
+    uplinks = "".join(f"leaf{leaf},spine{spine}\n" for leaf in range(3) for spine in range(2))
+    assert widths_of(read(f"from,to\nh0,leaf0\nh1,leaf1\n{uplinks}leaf2,router9\n")) == [4, 2]
+    assert counts_of(read("host,leaf,spine\nh0,a,x\nh0,a,y\nh1,b,x\nh1,b,y\n")) == [2, 4, 6]
+
+
 def chassis_dump(cards):
     """Leaf k's port 21 goes to a line card, whose own port is not the one on its front."""
     lines = []

@@ -39,6 +39,13 @@ def test_any_launchers_prefix_or_timestamp_changes_nothing(prefix):
         assert imported(marked) == imported(log)
 
 
+def test_an_unfinished_line_before_the_log_is_no_prefix():
+    rows = "".join(f"{size} {size // 4} float sum -1 9.0 0.5 0.5 0 9.0 0.5 0.5 0\n"
+                   for size in range(4400, 4600, 8))
+    log = nccl_log().replace("# Avg", rows + "# Avg")
+    assert imported(log.replace("# nThread", "Running... # nThread"))[0] == imported(log)[0]
+
+
 def test_columns_are_found_by_their_headings():
     blank_operation = nccl_log(row="4000000 1000000 float -1", half="200.0 10.00 10.00 0",
                                program="hypercube")

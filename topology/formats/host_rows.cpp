@@ -43,6 +43,7 @@ class HostRows {
     if (header == rows.end())
       throw InputError("{}: no row is a header such as host,leaf,pod", file.path);
     const std::vector<std::size_t> columns = level_columns(header->cells);
+    const bool has_spines = std::ranges::count(header->cells, "spine", lower) > 0;
     for (auto row = header + 1; row != rows.end(); ++row) {
       if (row->cells == header->cells) continue;
       const std::string origin = fmt::format("{}:{}", file.path, row->line);
@@ -52,24 +53,38 @@ class HostRows {
       for (const std::size_t column : columns)
         if (column >= row->cells.size() || row->cells[column].empty())
           throw InputError("{}: this row has no {}", origin, header->cells[column]);
-      SwitchPath path;
-      for (auto column = columns.rbegin(); column + 1 != columns.rend(); ++column) {
-        path.push_back(row->cells[*column]);
-        if (units_.try_emplace(path, SwitchTree::Unit{origin}).second) ++uses_[path.back()];
-      }
-      units_[path].hosts.push_back(row->cells[columns.front()]);
+      add_row(row->cells, columns, has_spines, origin);
     }
   }
 
   void add_to(SwitchTree& tree) {
+    const auto name_of_switch = [&](const SwitchPath& path) {
+      return uses_[path.back()] > 1 ? join(path, ".") : path.back();
+    };
     for (auto& [path, unit] : units_) {
-      unit.name = uses_[path.back()] > 1 ? join(path, ".") : path.back();
-      if (path.size() > 1) units_.at({path.begin(), path.end() - 1}).children.push_back(unit.name);
+      unit.name = name_of_switch(path);
+      for (const SwitchPath& child : children_[path])
+        unit.children.push_back(name_of_switch(child));
+      located(unit.origin, [&, &unit = unit] { tree.add(unit); });
     }
-    for (auto& entry : units_) located(entry.second.origin, [&] { tree.add(entry.second); });
   }
 
  private:
+  /// A leaf is in one pod, but under many spines.
+  void add_row(const std::vector<std::string>& cells, const std::vector<std::size_t>& columns,
+               bool has_spines, const std::string& origin) {
+    SwitchPath path;
+    for (auto column = columns.rbegin(); column + 1 != columns.rend(); ++column) {
+      const SwitchPath parent = path;
+      if (has_spines) path.clear();
+      path.push_back(cells[*column]);
+      if (units_.try_emplace(path, SwitchTree::Unit{origin}).second) ++uses_[path.back()];
+      children_[parent].insert(path);
+    }
+    units_[path].hosts.push_back(cells[columns.front()]);
+  }
+
+  std::map<SwitchPath, std::set<SwitchPath>> children_;
   std::map<SwitchPath, SwitchTree::Unit> units_;
   std::map<std::string, int> uses_;
 };

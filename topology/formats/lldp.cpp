@@ -4,7 +4,6 @@
 
 #include "core/checkup.hpp"
 #include "core/text.hpp"
-#include "topology/formats/cable_list.hpp"
 
 namespace crosstalk {
 namespace {
@@ -69,6 +68,15 @@ std::vector<std::string> LldpNeighbours::stand_ins_for_hosts(std::set<std::strin
   return {switches.begin(), switches.end()};
 }
 
+DeviceRole LldpNeighbours::role_once_seen(const LldpNeighbour& seen, DeviceRole so_far,
+                                          const std::set<std::string>& switches) const {
+  if (so_far == DeviceRole::network_switch) return so_far;
+  if (!reporters_.contains(seen.name))
+    return role_of_silent(seen, switches.contains(seen.reporter));
+  // One that both reports and is seen may be either; its name and ports decide.
+  return seen.is_station ? DeviceRole::host : DeviceRole::unknown;
+}
+
 Assembly LldpNeighbours::assemble(const Parameters& parameters) && {
   name_chassis();
   CableList list;
@@ -83,15 +91,10 @@ Assembly LldpNeighbours::assemble(const Parameters& parameters) && {
   for (const LldpNeighbour& seen : neighbours_)
     located(seen.file, [&] {
       DeviceRole& role = list.device(seen.name, seen.file).role;
-      if (!reporters_.contains(seen.name)) {
-        if (role != DeviceRole::network_switch)
-          role = role_of_silent(seen, switches.contains(seen.reporter));
-        if (role == DeviceRole::network_switch && !switches.empty())
-          silent_switches.insert(seen.name);
-      } else if (!switches.contains(seen.name)) {
-        // One that both reports and is seen may be either; its name and ports decide.
-        role = seen.is_station ? DeviceRole::host : DeviceRole::unknown;
-      }
+      role = role_once_seen(seen, role, switches);
+      if (role == DeviceRole::network_switch && !reporters_.contains(seen.name) &&
+          !switches.empty())
+        silent_switches.insert(seen.name);
       for (const std::string& address : seen.addresses)
         list.add_address(seen.name, address, seen.file);
       list.connect({seen.reporter, seen.interface}, {seen.name, seen.port}, {}, seen.file);

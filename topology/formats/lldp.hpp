@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "topology/fabric_parameters.hpp"
-#include "topology/formats/assembly.hpp"
+#include "topology/formats/cable_list.hpp"
 
 namespace crosstalk {
 
@@ -34,6 +33,8 @@ class LldpNeighbours {
 
  private:
   void name_chassis();
+  [[nodiscard]] DeviceRole role_once_seen(const LldpNeighbour& seen, DeviceRole so_far,
+                                          const std::set<std::string>& switches) const;
   [[nodiscard]] std::set<std::string> reporters_with_switch_ports() const;
   [[nodiscard]] std::vector<std::string> stand_ins_for_hosts(std::set<std::string> switches) const;
 
