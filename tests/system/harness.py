@@ -15,6 +15,8 @@ QUICK = {"trials": 1, "duration": "100ms", "warmup": "20ms"}
 SCHEDULED = ["ring-allreduce", "ring-reduce-scatter", "ring-allgather", "reduce-scatter-incast",
              "incast", "broadcast", "all-to-all", "permutation", "pipeline", "pingpong"]
 SWITCHES = ["--switch-counters", "cat /run/crosstalk/switches.csv"]
+# For labs whose hosts share a few cores.
+ANY_HOST_SPEED = "--set=min_host_speed=0%"
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the sample files are not here")
 
 
@@ -63,6 +65,11 @@ def measure(launcher, *words, **settings):
     return json.loads(call(launcher + run_words("--json", *words, **settings)).stdout)
 
 
+def accept(launcher, *words, status=1):
+    command = launcher + [CROSSTALK, "accept", "-o", "run.h5", "--json", *words]
+    return json.loads(call(command, status).stdout)
+
+
 def ask(*words, status=0):
     """A command's JSON."""
     return json.loads(call([CROSSTALK, *map(str, words), "--json"], status).stdout)
@@ -90,6 +97,11 @@ def findings_of(result, code):
     return [finding for finding in result["findings"] if finding["code"] == code]
 
 
+def errors_of(result):
+    return sorted((finding["code"], *finding["subjects"]) for finding in result["findings"]
+                  if finding["severity"] == "error")
+
+
 def assert_every_arm_measured(result, arms, iterations=5):
     assert result["complete"] and len(result["arms"]) == arms
     for arm in result["arms"]:
@@ -105,6 +117,11 @@ def table(name, path="run.h5"):
     with h5py.File(path) as record:
         return {column: (data.asstr() if data.dtype.kind == "O" else data)[:]
                 for column, data in record[name].items()}
+
+
+def about(path="run.h5"):
+    columns = table("about", path)
+    return dict(zip(columns["key"], columns["value"]))
 
 
 def uplink_bytes(phase):

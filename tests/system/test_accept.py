@@ -1,27 +1,16 @@
 """One fault of each kind, and the part that `accept` must name for it."""
-import json
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.launch import CROSSTALK, lab
-from harness import ask, call, refusal_of, report, table
+from benchmarks.launch import lab
+from harness import accept, ask, errors_of, refusal_of, report, table
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
 FAT_TREE = "fat-tree:hosts=9,leaves=3,spines=2,rate=50Mbps"
 RAILS = "rail-optimized:hosts=3,nics=3,spines=2,rate=50Mbps"
-
-
-def accept(launcher, *words, status=1):
-    command = launcher + [CROSSTALK, "accept", "-o", "run.h5", "--json", *words]
-    return json.loads(call(command, status).stdout)
-
-
-def errors_of(verdict):
-    return sorted((finding["code"], *finding["subjects"]) for finding in verdict["findings"]
-                  if finding["severity"] == "error")
 
 
 def test_a_healthy_fabric_passes_and_becomes_the_baseline():

@@ -8,8 +8,7 @@ import pytest
 
 from benchmarks.launch import BUILD, CROSSTALK, lab
 from cabling import write_cabling
-from harness import ask, call, complaints, findings_of, report
-from test_accept import accept, errors_of
+from harness import accept, ask, call, complaints, errors_of, findings_of, report
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
@@ -82,7 +81,10 @@ def test_a_host_that_freezes_or_dies_is_named_in_every_output(host, signal):
     advice = findings_of(verdict, "incomplete-run")[0]["advice"]
     assert "h1:1" in advice and f"{host}:1" not in advice
     assert "crosstalk_accept_passed 0" in Path("prom").read_text()
-    assert all(host in Path(name).read_text() for name in ("page", "junit", "prom", "csv"))
+    for name, words in {"page": f"{host} (host-missing)", "junit": f"[host-missing] {host}:",
+                        "prom": f'"host-missing",severity="error",subject="{host}"',
+                        "csv": f"host-missing,{host},"}.items():
+        assert words in Path(name).read_text(), name
     assert Path("drain").read_text() == f"h[{host[1]},4]\n"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.launch import CROSSTALK, lab
-from harness import SWITCHES, call, codes_of, measure, table
+from harness import ANY_HOST_SPEED, SWITCHES, accept, call, codes_of, errors_of, measure, table
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
@@ -25,14 +25,8 @@ def one_leaf(last_rate="20Mbps"):
     return "bonds.toml"
 
 
-def check(command, launcher, status):
-    words = ["-o", "run.h5", "--set=min_host_speed=0%"] if command == "accept" else []
-    return json.loads(call(launcher + [CROSSTALK, command, "--json", *words], status).stdout)
-
-
-def errors_of(verdict):
-    return sorted((finding["code"], *finding["subjects"]) for finding in verdict["findings"]
-                  if finding["severity"] == "error")
+def doctor(launcher, status):
+    return json.loads(call(launcher + [CROSSTALK, "doctor", "--json"], status).stdout)
 
 
 def test_queue_pairs_without_a_flow_label_take_the_members_in_turn():
@@ -50,8 +44,8 @@ def test_queue_pairs_without_a_flow_label_take_the_members_in_turn():
 
 def test_a_healthy_bond_passes():
     launcher = lab(one_leaf(), "--rdma") + NO_FABRIC_FILE
-    check("doctor", launcher, status=0)
-    verdict = check("accept", launcher, status=0)
+    doctor(launcher, status=0)
+    verdict = accept(launcher, ANY_HOST_SPEED, status=0)
     assert "bond-underused" not in codes_of(verdict)
     assert verdict["links_covered"] == verdict["links"] == 8
     assert not any("bond" in what for what in verdict["untested"])
@@ -62,15 +56,15 @@ def test_a_healthy_bond_passes():
 
 def test_a_slow_member_is_named_with_no_fabric_file():
     launcher = lab(one_leaf(), "--rdma", faults=["slow:h2-leaf0#1=50%"]) + NO_FABRIC_FILE
-    verdict = check("accept", launcher, status=1)
+    verdict = accept(launcher, ANY_HOST_SPEED)
     assert errors_of(verdict) == [("slow-link", "h2/ens1f1")] and verdict["drain"] == ["h2"]
 
 
 def test_a_dead_member_is_named():
-    verdict = check("accept", lab(TWO_LEAVES, "--rdma", faults=["down:h1-leaf0"]), status=1)
+    verdict = accept(lab(TWO_LEAVES, "--rdma", faults=["down:h1-leaf0"]), ANY_HOST_SPEED)
     assert errors_of(verdict) == [("link-down", "h1/ens1f0")] and verdict["drain"] == ["h1"]
 
 
 def test_doctor_names_a_member_that_negotiated_a_lower_speed():
-    checkup = check("doctor", lab(one_leaf("10Mbps"), "--rdma") + NO_FABRIC_FILE, status=1)
+    checkup = doctor(lab(one_leaf("10Mbps"), "--rdma") + NO_FABRIC_FILE, status=1)
     assert errors_of(checkup) == [("config-mismatch", "h3/ens1f1")]

@@ -1,11 +1,9 @@
 """The verbs transport on the lab's InfiniBand ports, with OpenSM's LIDs, keys and routes."""
-import json
-
 import pytest
 
-from benchmarks.launch import CROSSTALK, lab
-from harness import (SWITCHES, assert_every_arm_measured, call, complaints, jobs_of, measure,
-                     run_words, table, uplink_bytes)
+from benchmarks.launch import lab
+from harness import (ANY_HOST_SPEED, SWITCHES, accept, assert_every_arm_measured, call, complaints,
+                     errors_of, jobs_of, measure, run_words, table, uplink_bytes)
 from opensm import Subnet, fat_tree
 
 pytestmark = pytest.mark.usefixtures("namespaces")
@@ -31,16 +29,6 @@ def partitioned(tmp_path_factory):
 
 def on(subnet, faults=()):
     return lab(subnet.fabric, *subnet.lab_options(), faults=faults)
-
-
-def accept(launcher, status):
-    return json.loads(call(launcher + [CROSSTALK, "accept", "-o", "run.h5", "--json",
-                                       "--set=min_host_speed=0%"], status).stdout)
-
-
-def errors_of(verdict):
-    return sorted((finding["code"], *finding["subjects"]) for finding in verdict["findings"]
-                  if finding["severity"] == "error")
 
 
 def test_ranks_reach_each_other_by_lid_with_no_subnet_manager():
@@ -86,14 +74,14 @@ def test_tables_from_before_the_lids_changed_are_not_used(partitioned):
 
 def test_accept_names_a_slow_uplink_by_the_forwarding_tables(tmp_path):
     subnet = Subnet(tmp_path, fat_tree(6, 3, 2), lmc=1)
-    verdict = accept(on(subnet, faults=["slow:leaf1-spine0=50%"]), status=1)
+    verdict = accept(on(subnet, faults=["slow:leaf1-spine0=50%"]), ANY_HOST_SPEED)
     assert errors_of(verdict) == [("slow-link", "leaf1-spine0")] and verdict["drain"] == []
     assert verdict["links_covered"] == verdict["links"] == 12
 
 
 def test_accept_fills_wide_uplinks_with_streams_that_share_their_path_bits(tmp_path):
     subnet = Subnet(tmp_path, fat_tree(4, 2, 2, uplink="4xDDR"), lmc=1)
-    verdict = accept(on(subnet), status=0)
+    verdict = accept(on(subnet), ANY_HOST_SPEED, status=0)
     assert verdict["links_covered"] == verdict["links"] == 8
     assert not table("pairs")["error_valid"].any()
 
@@ -115,7 +103,7 @@ def test_a_partition_that_cannot_be_used_is_refused(partitioned, variables, sett
 
 
 def test_accept_names_a_host_that_is_left_out_of_the_partition(partitioned):
-    verdict = accept(on(partitioned), status=1)
+    verdict = accept(on(partitioned), ANY_HOST_SPEED)
     assert verdict["drain"] == ["h3"]
     assert all(subject.split("/")[0] == "h3"
                for _, *subjects in errors_of(verdict) for subject in subjects)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.launch import BUILD, CROSSTALK, ROOT, lab
-from harness import (assert_every_arm_measured, call, codes_of, complaints, findings_of, measure,
-                     mpirun, run_words, started, table)
+from harness import (about, assert_every_arm_measured, call, codes_of, complaints, findings_of,
+                     measure, mpirun, run_words, started)
 
 FABRIC = "fat-tree:hosts=3,leaves=1,rate=50Mbps"
 RING = ["ring-allreduce,name=a,size=64KiB"]
@@ -29,9 +29,7 @@ def refusal(command):
 
 
 def recorded_variables():
-    about = table("about")
-    return {key[4:]: value for key, value in zip(about["key"], about["value"])
-            if key.startswith("env.")}
+    return {key[4:]: value for key, value in about().items() if key.startswith("env.")}
 
 
 @in_lab

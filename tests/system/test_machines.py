@@ -6,15 +6,15 @@ import pytest
 
 from benchmarks.launch import CROSSTALK, lab
 from gpu_double import ON_DOUBLE
-from harness import call, codes_of, findings_of, measure, require, table
+from harness import (ANY_HOST_SPEED, about, call, codes_of, errors_of, findings_of, measure,
+                     require, table)
 from machines import (RATE, ZERO_GID, Cluster, Machine, Port, broadcom, cloud_vm, dgx,
                       frontend_port, hgx, macvlan_pod, sixteen_ports, sriov_pod, write)
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
 PROFILES = [dgx, hgx, cloud_vm, sriov_pod, macvlan_pod, sixteen_ports, broadcom]
-# The hosts share a few cores.
-ACCEPT = ["accept", "-o", "run.h5", "--set=min_host_speed=0%"]
+ACCEPT = ["accept", "-o", "run.h5", ANY_HOST_SPEED]
 
 
 def answer(launcher, words, status=0, program=(CROSSTALK,)):
@@ -22,11 +22,6 @@ def answer(launcher, words, status=0, program=(CROSSTALK,)):
     assert done.stdout, done.stderr
     assert done.returncode == status, done.stdout[-3000:]
     return json.loads(done.stdout)
-
-
-def errors_of(result):
-    return sorted((each["code"], *each["subjects"]) for each in result["findings"]
-                  if each["severity"] == "error")
 
 
 def only_cause_in(result):
@@ -143,8 +138,7 @@ def test_a_run_takes_nccls_settings_from_its_file_and_records_them(tmp_path):
     measure(launcher, jobs=["ring-allreduce,size=16KiB"], min_iterations=1)
     assert set(table("ranks")["rdma_device"]) == {"mlx5_1"}
     assert list(table("jobs")["traffic_class"]) == [41]
-    about = table("about")
-    assert dict(zip(about["key"], about["value"]))["env.NCCL_IB_GID_INDEX"] == "7"
+    assert about()["env.NCCL_IB_GID_INDEX"] == "7"
 
     write(tmp_path / ".nccl.conf", "NCCL_IB_GID_INDEX=9")
     [no_gid, *_] = findings_of(answer(launcher, ["doctor"], status=1), "no-gid")

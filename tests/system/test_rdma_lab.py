@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.launch import BUILD, CROSSTALK, lab
-from harness import (SCHEDULED, SWITCHES, assert_every_arm_measured, call, codes_of, complaints,
-                     findings_of, jobs_of, measure, report, run_words, table, uplink_bytes)
+from harness import (ANY_HOST_SPEED, SCHEDULED, SWITCHES, accept, assert_every_arm_measured, call,
+                     codes_of, complaints, errors_of, findings_of, jobs_of, measure, report,
+                     run_words, table, uplink_bytes)
 from misuse import MISUSE, answers_of
 
 pytestmark = pytest.mark.usefixtures("namespaces")
@@ -76,7 +77,7 @@ def test_a_flows_queue_pairs_take_its_traced_path_unless_the_nic_ignores_labels(
             jobs=["pipeline,size=1MiB,ranks=0,4"])
     loaded = {port for port, sent in uplink_bytes(0).items() if sent > 100_000}
     traced = table("paths")["links"][0].split("\n")[1].removesuffix(" up")
-    assert (loaded == {traced}) == (not faults)
+    assert loaded and (loaded == {traced}) == (not faults)
     assert list(table("jobs")["qps"]) == [8] and sum(table("flows")["bytes"]) == 1 << 20
 
 
@@ -174,10 +175,7 @@ def test_a_failure_carries_the_nics_own_event():
      [("link-down", "h0-leaf0"), ("slow-link", "leaf1-spine0")])])
 def test_accept_names_the_faulty_parts_and_no_other(options, faults, errors):
     command = roce("fat-tree:hosts=9,leaves=3,spines=2,rate=20Mbps", *options, faults=faults)
-    verdict = json.loads(call(command + [CROSSTALK, "accept", "-o", "run.h5", "--json",
-                                         "--set=min_host_speed=0%"], len(errors) and 1).stdout)
-    assert sorted((each["code"], *each["subjects"]) for each in verdict["findings"]
-                  if each["severity"] == "error") == errors
+    assert errors_of(accept(command, ANY_HOST_SPEED, status=1 if errors else 0)) == errors
     assert report()["transport"] == "verbs"
 
 

@@ -17,8 +17,8 @@ import pytest
 import recompute
 from benchmarks.launch import CROSSTALK, ROOT
 from benchmarks.processes import rank_pids
-from harness import (call, codes_of, complaints, jobs_of, mpirun, report, run_words, started, table,
-                     wait_for)
+from harness import (about, call, codes_of, complaints, jobs_of, mpirun, report, run_words,
+                     started, table, wait_for)
 
 FIXTURES = ROOT / "tests/fixtures"
 JOBS = ["ring-allreduce,name=a,size=300k,compute=2ms,jitter=50%,ranks=0-2",
@@ -120,8 +120,8 @@ def test_columns_are_plain_compressed_and_have_units(record):
 
 
 def test_only_allowed_variables_are_kept(record):
-    about = table("about", record)
-    assert dict(zip(about["key"], about["value"]))["env.UCX_TLS"] == "self"
+    assert about(record)["env.UCX_TLS"] == "self"
+    assert b"UCX_TLS" in record.read_bytes(), "compressed text would hide a secret from this search"
     assert b"hunter2" not in record.read_bytes()
 
 

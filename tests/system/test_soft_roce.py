@@ -8,8 +8,8 @@ import pytest
 
 from guest import DEVICES, at_switch, booted_guest, on_devices
 from benchmarks.launch import BUILD, CROSSTALK, lab
-from harness import (SCHEDULED, assert_every_arm_measured, codes_of, complaints, jobs_of, mpirun,
-                     report, run_words, table)
+from harness import (SCHEDULED, about, assert_every_arm_measured, codes_of, complaints, jobs_of,
+                     mpirun, report, run_words, table)
 from misuse import MISUSE, SOFT_ROCE, answers_of
 
 STREAM = "pipeline,name=a,size=256KiB"
@@ -86,8 +86,7 @@ def test_the_wire_has_the_source_ports_and_dscp_that_the_record_states(guest):
 def test_ucx_sends_in_the_jobs_traffic_class(guest):
     seen = capture(guest, launch(jobs=[STREAM], transport="ucx", traffic_class=162))
     assert {tos for _, _, tos in seen} == {162}
-    about = table("about")
-    assert "rc_verbs" in dict(zip(about["key"], about["value"]))["ucx_chose"]
+    assert "rc_verbs" in about()["ucx_chose"]
 
 
 def test_loss_raises_the_retransmit_counters(guest):
@@ -158,8 +157,7 @@ def test_shared_buffers_take_huge_pages_where_the_host_has_them(guest):
     def buffers_with(pages):
         guest.call(f"echo {pages} >/proc/sys/vm/nr_hugepages")
         guest.call(mpirun(2) + run_words("--force", jobs=["pipeline,size=3MB"], min_iterations=1))
-        about = table("about")
-        return dict(zip(about["key"], about["value"]))["shared_buffers_in_huge_pages"]
+        return about()["shared_buffers_in_huge_pages"]
 
     assert [buffers_with(pages) for pages in (4, 3)] == ["2 of 2", "1 of 2"]
 

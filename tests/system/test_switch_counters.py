@@ -9,9 +9,8 @@ import pytest
 
 from benchmarks.launch import ROOT, lab
 from cabling import write_cabling
-from harness import SAMPLES, ask, call, findings_of, needs_samples, refusal_of
+from harness import SAMPLES, accept, ask, call, errors_of, findings_of, needs_samples, refusal_of
 from opensm import Subnet, fat_tree
-from test_accept import accept, errors_of
 
 POLLERS = ROOT / "packaging/pollers"
 
