@@ -116,6 +116,9 @@ class JobTableReader {
     cells.resize(columns.count);
     const std::string& hosts = cells[*columns.hosts];
     const std::string state = columns.state ? lower(cells[*columns.state]) : "r";
+    // Without a header, a column more than usual would be taken for a space in the name.
+    if (state.find_first_of("0123456789") != std::string::npos)
+      throw InputError("'{}' is not a job's state; keep squeue's header", state);
     // A job that waits has no hosts.
     if (hosts.empty() || hosts.starts_with('(') || (state != "r" && state != "running")) return;
     if (to_integer(hosts))

@@ -104,13 +104,17 @@ void PortMeter::close_span() {
   for (WatchedPort& port : ports_) port.span = {};
   for (std::size_t row = 0; row < tracks_.size(); ++row) {
     Track& track = tracks_[row];
-    if (track.is_lost) ports_[track.port].span.lost_counter = counters_[row].meaning;
-    if (!track.was_read) continue;
+    if (track.signal == Signal::none) continue;
     PortSpan& span = ports_[track.port].span;
+    if (track.is_lost) span.lost_counter = counters_[row].meaning;
+    // The switches may be read less often than spans end, so the latest state stands until then.
+    if (track.signal == Signal::link_up && (track.was_read || !track.is_lost))
+      span.is_down = !track.was_up && track.last.value == 0;
+    if (!track.was_read) continue;
     span.was_read = true;
     if (track.signal == Signal::link_up) {
-      span.is_down = !track.was_up;
-      downs_seen[track.port] = track.growth;
+      // A switch that misses a poll has lost no link.
+      if (ports_[track.port].is_nic) downs_seen[track.port] = track.growth;
     } else if (is_stuck(counters_[row], track.last)) {
       span.stuck_counter = counters_[row].meaning;
     } else if (track.seconds > 0 && track.signal <= Signal::wire_in) {

@@ -18,7 +18,7 @@ struct PortSpan {
   std::optional<double> storms;
   std::optional<double> flaps;
   std::optional<double> errors;
-  bool is_down = false;       ///< at every reading
+  bool is_down = false;       ///< at every reading; if it has none, at the latest
   std::string lost_counter;   ///< one of those, which could be read and now cannot
   std::string stuck_counter;  ///< one of those, which can count no higher
 };

@@ -28,6 +28,7 @@ void WatchRecorder::take(std::vector<JobRateRow> rates, const std::vector<AlertC
     rates_.push_back(std::move(row));
   }
   span_open_ns_ = time_ns;
+  ++spans_;
   for (const AlertChange& change : changes)
     alerts_.push_back({note_of(change.finding), phase_, time_ns, change.is_cleared});
 }
@@ -61,6 +62,11 @@ void WatchRecorder::commit_phase(std::int64_t time_ns) {
 }
 
 void WatchRecorder::finish() {
+  if (spans_ < persistent_spans)
+    writer_.header().notes.push_back(
+        note_of({.code = codes::untested,
+                 .summary = "The watch was too short for most alerts, whose signals must persist.",
+                 .advice = "Watch for longer than --persist."}));
   writer_.header().planned_phases = phase_;
   writer_.finish();
 }

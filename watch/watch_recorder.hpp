@@ -29,6 +29,7 @@ class WatchRecorder {
 
   RecordWriter writer_;
   int phase_ = 0;
+  std::int64_t spans_ = 0;
   std::int64_t phase_open_ns_ = 0;
   std::int64_t span_open_ns_ = 0;
   std::vector<std::vector<Sample>> samples_;  ///< of each counter

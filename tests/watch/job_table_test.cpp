@@ -36,9 +36,10 @@ TEST(JobTable, OtherLayoutsGiveTheSameJobs) {
 }
 
 TEST(JobTable, WhatIsNotUnderstoodIsRefused) {
-  for (const char* text : {"a,g1\n", "JOBID NODES\n7 4\n", "a g[1-\n",
-                           "squeue: error: no controller\n", "JOBID USER NODELIST\n7 a b c\n",
-                           "JOBID USER NODELIST(REASON)\n7 g1\n", "hosts,job\ng[1,3],7\n"})
+  for (const char* text :
+       {"a,g1\n", "JOBID NODES\n7 4\n", "a g[1-\n", "squeue: error: no controller\n",
+        "JOBID USER NODELIST\n7 a b c\n", "JOBID USER NODELIST(REASON)\n7 g1\n",
+        "hosts,job\ng[1,3],7\n", "7 gpu a ann RUNNING 1:02 1-00:00:00 1 g1\n"})
     EXPECT_THROW(jobs_in(text), InputError) << text;
 }
 

@@ -29,5 +29,16 @@ TEST(WatchRecord, AKillLosesUnderAMinuteAndNoCountFallsBetweenPhases) {
   EXPECT_EQ(whole.counters.at("symbol_errors").count, 0);
 }
 
+TEST(WatchRecord, OneTooShortForASignalToPersistSaysSo) {
+  for (const int spans : {persistent_spans - 1, persistent_spans}) {
+    const ScratchFolder folder;
+    WatchRecorder recorder(folder / "w.h5", SimulatedPorts(1, 1).header, Existing::keep);
+    for (int span = 1; span <= spans; ++span) recorder.take({}, {}, span);
+    recorder.commit_phase(spans);
+    recorder.finish();
+    EXPECT_EQ(RecordReader(folder / "w.h5").header().notes.empty(), spans == persistent_spans);
+  }
+}
+
 }  // namespace
 }  // namespace crosstalk

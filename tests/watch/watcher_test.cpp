@@ -192,6 +192,30 @@ TEST(Watch, ASwitchPollerThatFailsIsOneAlert) {
   EXPECT_THAT(watcher.alerts()[0].summary, HasSubstr("leaf0/swp1, leaf0/swp2"));
 }
 
+TEST(Watch, ASwitchThatIsPolledRarelyIsStillDownAndIsNoFlap) {
+  RecordHeader header;
+  header.ranks = {{"h0", "n0"}};
+  header.counters = {{"h0", "n0", "bytes_out"},
+                     {.host = "leaf0", .meaning = "switch_up", .on_switch = true}};
+  Watcher watcher(header);
+  watcher.take({1, 0, {CounterValue{1}}});
+  for (int span = 0; span <= persistent_spans; ++span) {
+    watcher.take({0, span, {CounterValue{}}});
+    if (span == 1) watcher.take({1, span, {CounterValue{0}}});
+    watcher.close_span();
+  }
+  ASSERT_EQ(watcher.alerts().size(), 1U);
+  EXPECT_EQ(watcher.alerts()[0].code.name(), "switch-down");
+}
+
+TEST(Watch, ADownLinkIsNotClearedByItsHostsSilence) {
+  WatchedCluster cluster(2);
+  cluster.ports.nic(1).is_up = false;
+  EXPECT_THAT(cluster.run(4), ElementsAre("link-flap h1/n0", "link-down h1/n0"));
+  cluster.ports.nic(1).is_heard = false;
+  EXPECT_THAT(cluster.run(10), ElementsAre("host-missing h1"));
+}
+
 TEST(Watch, CheckpointsAndNoiseRaiseOneAlertAtMostAndAHangStillDoes) {
   WatchedCluster cluster(2);
   std::size_t said = 0;
