@@ -37,8 +37,9 @@ double LoggedCollective::bus_factor(int ranks) const {
 }
 
 const LoggedCollective* find_collective(std::string_view name) {
+  const std::string wanted = bare_name(name);
   for (const LoggedCollective& collective : collectives)
-    if (bare_name(collective.name) == bare_name(name)) return &collective;
+    if (bare_name(collective.name) == wanted) return &collective;
   return nullptr;
 }
 

@@ -70,15 +70,18 @@ void note_cut_short(ImportedLog& log, const std::string& origin) {
            origin)});
 }
 
-void note_skipped_row(ImportedLog& log, std::size_t line) {
-  const std::string place = fmt::format("{}:{}", log.file, line);
-  auto note = std::ranges::find(log.notes, codes::log_rows_skipped, &Finding::code);
-  if (note == log.notes.end())
-    note = log.notes.insert(note, {codes::log_rows_skipped, Severity::warning});
+Finding& add_to_warning(ImportedLog& log, FindingCode code, const std::string& place) {
+  auto note = std::ranges::find(log.notes, code, &Finding::code);
+  if (note == log.notes.end()) note = log.notes.insert(note, {code, Severity::warning});
   note->subjects.push_back(Subject::other(place));
-  note->summary =
-      fmt::format("Skipped {} with no readable time, starting at {}.",
-                  counted(std::ssize(note->subjects), "row"), note->subjects.front().name);
+  return *note;
+}
+
+void note_skipped_row(ImportedLog& log, std::size_t line) {
+  Finding& note =
+      add_to_warning(log, codes::log_rows_skipped, fmt::format("{}:{}", log.file, line));
+  note.summary = fmt::format("Skipped {} with no readable time, starting at {}.",
+                             counted(std::ssize(note.subjects), "row"), note.subjects.front().name);
 }
 
 void note_wrong_values(ImportedLog& log, const std::string& origin) {

@@ -50,6 +50,8 @@ double with_more_digits(std::string_view printed, double estimate);
 void check_pattern_hint(const ImportHints& hints, const ImportedLog& log);
 void check_ranks_hint(const ImportHints& hints, int ranks, const std::string& origin);
 
+/// The log's one warning with this code, which gains `place` as a subject.
+Finding& add_to_warning(ImportedLog& log, FindingCode code, const std::string& place);
 void note_failure(ImportedLog& log, const std::string& origin, std::string_view cause);
 void note_cut_short(ImportedLog& log, const std::string& origin);
 void note_skipped_row(ImportedLog& log, std::size_t line);

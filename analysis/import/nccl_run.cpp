@@ -26,13 +26,10 @@ double best_size_rate(const std::vector<LoggedTime>& times) {
 }
 
 void note_one_rank(ImportedLog& log, const std::string& origin) {
-  auto note = std::ranges::find(log.notes, codes::one_host, &Finding::code);
-  if (note == log.notes.end()) note = log.notes.insert(note, {codes::one_host, Severity::warning});
-  note->subjects.push_back(Subject::other(origin));
-  note->summary =
-      fmt::format("{} had one rank, starting at {}, so no fabric was measured.",
-                  counted(std::ssize(note->subjects), "run"), note->subjects.front().name);
-  note->advice = "Build nccl-tests with MPI=1, and launch it with that MPI.";
+  Finding& note = add_to_warning(log, codes::one_host, origin);
+  note.summary = fmt::format("{} had one rank, starting at {}, so no fabric was measured.",
+                             counted(std::ssize(note.subjects), "run"), note.subjects.front().name);
+  note.advice = "Build nccl-tests with MPI=1, and launch it with that MPI.";
 }
 
 }  // namespace

@@ -129,18 +129,17 @@ class OsuText {
 
   void read_row(const Words& all) {
     if (all.size() != columns_.size()) return note_skipped_row(log_, line_);
-    const auto whole = [&](std::string_view title) {
+    const auto cell = [&](std::string_view title) {
       const auto index = column({title});
-      return index ? to_integer(all[*index]) : 0;
+      return index ? all[*index] : std::string_view("0");
     };
-    const auto size = whole("size");
+    const auto size = to_message_size(cell("size"));
     const auto value = to_amount(all[time_ ? *time_ : bandwidth_.value()]);
-    constexpr std::int64_t largest = std::int64_t{1} << 40;
-    if (!size || *size > largest || !(value > 0) || (!time_ && *size == 0))
-      return note_skipped_row(log_, line_);
+    if (!size || !(value > 0) || (!time_ && *size == 0)) return note_skipped_row(log_, line_);
     // A megabyte a second is a byte a microsecond.
     const double time = time_ ? *value * time_scale_ : static_cast<double>(*size) / *value;
-    log_.runs.back().times.push_back({*size * size_scale_, time, whole("iterations").value_or(0),
+    log_.runs.back().times.push_back({*size * size_scale_, time,
+                                      to_integer(cell("iterations")).value_or(0),
                                       std::string(trim(datatype_ + ' ' + buffers_))});
     if (std::ranges::count(all, "Fail") > 0 && !std::exchange(has_noted_wrong_, true))
       note_wrong_values(log_, here());

@@ -66,7 +66,6 @@ std::string write_astra_sim(CaseExport& out) {
 }
 
 std::string write_astra_sim_ns3(CaseExport& out) {
-  constexpr double links_in_a_step = 4;
   constexpr double most_added_share = 0.1;
   const SimCase& sim = out.sim;
   if (sim.has_shared_nics())
@@ -82,7 +81,7 @@ std::string write_astra_sim_ns3(CaseExport& out) {
   out.append("flow.txt", "0\n");
   out.append("dimensions.json", fmt::format("{{\"logical-dims\": [\"{}\"]}}\n", sim.ranks.size()));
   for (const SimJob& each : sim.jobs)
-    if (each.job->pattern->rounds(each.job->workload) * links_in_a_step *
+    if (each.job->pattern->rounds(each.job->workload) * Model::links_in_a_step *
             network.added_latency_s() >
         most_added_share * each.period_s)
       out.need(Feature::short_latency);

@@ -95,7 +95,6 @@ void write_matrix(CaseExport& out, const std::vector<int>& nodes) {
 
 /// Writes what both programs read, and gives the flags that they share.
 std::string write_htsim_input(CaseExport& out) {
-  constexpr double horizons_allowed = 100;
   const double stretch = htsim_rate.bits_per_second / out.one_host_rate().bits_per_second;
   out.key.seconds_per_unit = 1e-6 * stretch;
   const HtsimTopology topology = htsim_topology(
@@ -110,8 +109,7 @@ std::string write_htsim_input(CaseExport& out) {
       "-tm matrix.cm -topo topology.topo -nodes {} -linkspeed {:.0f} -end {:.0f} -seed {} -o "
       "log.dat",
       topology.nodes.size(), htsim_rate.bits_per_second / 1e6,
-      std::clamp(horizons_allowed * out.sim.horizon_s / out.key.seconds_per_unit, 1e3, 2e9),
-      out.random_seed());
+      std::clamp(out.sim.time_limit_s() / out.key.seconds_per_unit, 1e3, 2e9), out.random_seed());
 }
 
 std::string write_htsim(CaseExport& out) {

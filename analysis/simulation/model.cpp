@@ -1,7 +1,9 @@
 #include "analysis/simulation/model.hpp"
 
 #include <fmt/format.h>
+
 #include <array>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "plan/expected_times.hpp"
@@ -107,7 +109,6 @@ void read_lab_settings(const Experiment& experiment, Model& model, Origins& orig
 
 Model model_of(const Experiment& experiment, const std::optional<Calibration>& fitted,
                const std::vector<std::string>& supplied) {
-  constexpr double links_in_a_step = 4;
   const Arm& arm = experiment.plan.arms.front();
   const Conditions& conditions = experiment.conditions;
   const Fabric& fabric = *experiment.cluster.fabric;
@@ -124,7 +125,8 @@ Model model_of(const Experiment& experiment, const std::optional<Calibration>& f
                      .pmax = 0.2,
                      .cnp_interval = std::chrono::microseconds(50),
                      .least_rate_share = 0.001},
-      .link_latency_s = seconds(step_latency(arm.jobs[0], arm, conditions)) / links_in_a_step,
+      .link_latency_s =
+          seconds(step_latency(arm.jobs[0], arm, conditions)) / Model::links_in_a_step,
       .efficiency = payload_share(arm.jobs[0], fabric, conditions),
       .in_host_rate = Rate{800e9}};
   Origins origins;

@@ -12,6 +12,9 @@ namespace crosstalk {
 
 /// What a simulator must be told besides the fabric and the traffic.
 struct Model {
+  /// A step's latency is shared among so many links: to a leaf, to a spine, and down again.
+  static constexpr double links_in_a_step = 4;
+
   Bytes mtu = 0;
   Bytes buffer = 0;  ///< of one switch port
   bool pfc = true;

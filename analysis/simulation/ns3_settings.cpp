@@ -73,9 +73,8 @@ std::string dcqcn_settings(const Model& model, const Ns3Network& network) {
 }  // namespace
 
 void write_ns3_settings(CaseExport& out, const Ns3Network& network) {
-  constexpr double horizons_allowed = 100;
   if (!out.model.pfc) throw InputError("ns-3's RDMA switches always pause; leave pfc on");
-  const double stop_s = ns3_start_s + 1 + horizons_allowed * out.sim.horizon_s;
+  const double stop_s = ns3_start_s + 1 + out.sim.time_limit_s();
   out.append("topology.txt",
              fmt::format("{} {} {}\n", network.node_count(),
                          network.node_count() - network.nic_count(), network.links().size()) +

@@ -52,6 +52,8 @@ struct SimCase {
   bool has_chosen_paths = false;  ///< some were measured, steered or routed by a table
 
   [[nodiscard]] const SimJob& job_of(int rank) const { return jobs[ranks[rank].job]; }
+  /// When a simulator is to give up on flows that never end.
+  [[nodiscard]] double time_limit_s() const { return 100 * horizon_s; }
   [[nodiscard]] std::span<const Connection> between(int from, int to) const;
   /// What a rank does before an iteration's transfer, with its job's start offset before the first.
   [[nodiscard]] double pause_s(int rank, int iteration) const;
