@@ -19,8 +19,6 @@ namespace {
 constexpr int probes_in_a_timeout = 15;
 constexpr Duration counter_interval = std::chrono::seconds(10);
 
-NicPort port_in(const RankRow& row) { return {row.nic, row.rdma_device, row.rdma_port}; }
-
 }  // namespace
 
 MpiClusterProber::MpiClusterProber(LeaderCalls& calls, const Launch& launch, Arm sample)
@@ -31,7 +29,7 @@ MpiClusterProber::MpiClusterProber(LeaderCalls& calls, const Launch& launch, Arm
       context_(launch.context),
       sample_(std::move(sample)),
       counters_(find_counters(context_)),
-      own_nic_(port_in(context_.own_row())),
+      own_nic_(nic_port_of(context_.own_row())),
       endpoint_{.entropy = Seed().with("accept"),
                 .timeout = sample_.timing.timeout / probes_in_a_timeout},
       fabric_(calls, context_, endpoint_, tracing_),

@@ -19,16 +19,12 @@ std::vector<CounterRow> collect_rows(const Communicator& world,
 }
 
 std::vector<NicPort> nics_of_host(const RankContext& context) {
-  const std::vector<int>& host_of = context.cluster.host_of_rank;
   std::vector<NicPort> nics;
-  for (int rank = 0; rank < context.world.size(); ++rank) {
-    const RankRow& row = context.cluster.rank_rows[rank];
+  for (const RankRow& row : context.host_rows()) {
     const auto is_same = [&](const NicPort& nic) {
       return nic.name == row.nic && nic.rdma_port == row.rdma_port;
     };
-    if (host_of[rank] == host_of[context.world.rank()] && !row.nic.empty() &&
-        std::ranges::none_of(nics, is_same))
-      nics.push_back({row.nic, row.rdma_device, row.rdma_port});
+    if (!row.nic.empty() && std::ranges::none_of(nics, is_same)) nics.push_back(nic_port_of(row));
   }
   return nics;
 }

@@ -17,6 +17,8 @@ struct LaunchCounters {
   Duration switch_interval{0};
 };
 
+inline NicPort nic_port_of(const RankRow& row) { return {row.nic, row.rdma_device, row.rdma_port}; }
+
 CounterSets host_counters(const std::vector<NicPort>& nics);
 
 /// Collective. A switch command that fails is refused here, before any traffic.

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -10,9 +9,9 @@
 #include <csignal>
 
 #include "bench/time.hpp"
-#include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -20,24 +19,19 @@ namespace {
 
 constexpr Bytes largest_output = 64 * mebibyte;
 
-/// A file in memory, which needs nobody to drain it.
-struct Capture {
-  Descriptor file{::memfd_create("crosstalk", MFD_CLOEXEC)};
-
-  [[nodiscard]] std::string path() const { return fmt::format("/proc/self/fd/{}", file.get()); }
-  [[nodiscard]] bool is_flooded() const {
-    struct stat status {};
-    return ::fstat(file.get(), &status) == 0 && static_cast<Bytes>(status.st_size) > largest_output;
-  }
-};
+bool is_overfull(const MemoryFile& file) {
+  struct stat status {};
+  return ::fstat(file.descriptor(), &status) == 0 &&
+         static_cast<Bytes>(status.st_size) > largest_output;
+}
 
 /// Not fork(), which is unsafe in a process that has registered memory with an RDMA device.
-pid_t spawn(std::string command, const Capture& output, const Capture& errors) {
+pid_t spawn(std::string command, const MemoryFile& output, const MemoryFile& errors) {
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
   ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_adddup2(&files, output.file.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&files, errors.file.get(), STDERR_FILENO);
+  ::posix_spawn_file_actions_adddup2(&files, output.descriptor(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&files, errors.descriptor(), STDERR_FILENO);
 #if __GLIBC_PREREQ(2, 34)
   // An ssh master that stays behind must not hold MPI's sockets open.
   ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
@@ -57,7 +51,7 @@ pid_t spawn(std::string command, const Capture& output, const Capture& errors) {
   return child;
 }
 
-std::string last_words(const Capture& errors) {
+std::string last_words(const MemoryFile& errors) {
   constexpr std::size_t longest = 200;
   const std::string text = read_system_file(errors.path()).value_or("");
   return text.empty() ? "" : fmt::format(": {}", split(text, '\n').back().substr(0, longest));
@@ -66,14 +60,15 @@ std::string last_words(const Capture& errors) {
 }  // namespace
 
 std::string output_of_command(const std::string& command, Duration time_limit) {
-  const Capture output;
-  const Capture errors;
-  if (!output.file || !errors.file) throw InputError("cannot keep its output: {}", errno_text());
+  const MemoryFile output;
+  const MemoryFile errors;
+  if (output.descriptor() < 0 || errors.descriptor() < 0)
+    throw InputError("cannot keep its output: {}", errno_text());
   const Time deadline = now() + time_limit;
   const pid_t child = spawn(command, output, errors);
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
-    const bool is_flooded = output.is_flooded() || errors.is_flooded();
+    const bool is_flooded = is_overfull(output) || is_overfull(errors);
     if (is_flooded || now() > deadline) {
       ::kill(-child, SIGKILL);
       ::waitpid(child, &status, 0);

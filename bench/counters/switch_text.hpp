@@ -3,15 +3,9 @@
 #include <string_view>
 
 #include "analysis/fabric/port_health.hpp"
-#include "bench/counters/counter_set.hpp"
+#include "bench/counters/series_list.hpp"
 
 namespace crosstalk {
-
-/// One counter of one port. Its row's `source` tells it from every other.
-struct SwitchSeries {
-  CounterRow row;
-  std::optional<CounterValue> value;
-};
 
 /// CSV, Prometheus text, SONiC's tables or the InfiniBand tools' output, told apart by content.
 /// Only that of ibqueryerrors may have no series.

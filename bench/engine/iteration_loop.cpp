@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "bench/bootstrap/rank_status.hpp"
 #include "core/error.hpp"
 #include "core/lists.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include <span>
 #include "bench/time.hpp"
 #include "patterns/schedule.hpp"
 

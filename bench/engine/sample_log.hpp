@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 
-#include <algorithm>
 #include "bench/memory/buffer.hpp"
 #include "bench/time.hpp"
 

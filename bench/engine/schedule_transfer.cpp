@@ -1,7 +1,7 @@
 #include "bench/engine/schedule_transfer.hpp"
 
 #include <map>
-#include <set>
+
 #include "core/error.hpp"
 
 namespace crosstalk {

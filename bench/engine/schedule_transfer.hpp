@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
-#include <array>
 #include "bench/engine/message_log.hpp"
 #include "bench/memory/arena.hpp"
 #include "bench/transports/connections.hpp"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/files.hpp"
+
 namespace crosstalk {
 
 std::vector<std::string> cabled_interfaces(const std::string& interface,
@@ -19,6 +21,11 @@ std::vector<std::string> cabled_interfaces(const std::string& interface,
     if (open.size() == before) found.push_back(name);
   }
   return found.empty() ? std::vector{interface} : found;
+}
+
+NicDetails::Cable read_cable(const std::string& interface) {
+  const std::filesystem::path folder = interface_folder(interface);
+  return {interface, read_system_file(folder / "operstate") == "down", read_interface_rate(folder)};
 }
 
 std::optional<Rate> best_cable_rate(const std::vector<NicDetails::Cable>& cables) {

@@ -15,6 +15,8 @@ std::vector<std::string> cabled_interfaces(const std::string& interface,
                                            const std::filesystem::path& folder = sysfs_root() /
                                                                                  sysfs_interfaces);
 
+NicDetails::Cable read_cable(const std::string& interface);
+
 /// The highest rate that any of them states.
 std::optional<Rate> best_cable_rate(const std::vector<NicDetails::Cable>& cables);
 
@@ -22,7 +24,7 @@ std::optional<Rate> best_cable_rate(const std::vector<NicDetails::Cable>& cables
 /// and the member is the part to name.
 bool has_weak_member(const std::vector<NicDetails::Cable>& cables);
 
-/// The PFC state of the first of those.
+/// The PFC state of the first of an interface's cables.
 std::optional<DcbState> read_port_dcb(const std::string& interface);
 
 }  // namespace crosstalk

@@ -68,6 +68,10 @@ std::string kernel_version() { return system_names().release; }
 
 fs::path sysfs_root() { return environment_value("CROSSTALK_SYSFS").value_or("/sys"); }
 
+fs::path interface_folder(const std::string& name) {
+  return sysfs_root() / sysfs_interfaces / name;
+}
+
 std::vector<std::string> entries_of(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code ignored;

@@ -16,6 +16,7 @@ std::string kernel_version();
 /// /sys, or the copy of it that CROSSTALK_SYSFS names.
 std::filesystem::path sysfs_root();
 inline constexpr const char* sysfs_interfaces = "class/net";
+std::filesystem::path interface_folder(const std::string& name);
 
 /// The names in a folder, with numbers in their natural order. None if it cannot be read.
 std::vector<std::string> entries_of(const std::filesystem::path& folder);

@@ -1,33 +1,35 @@
 #include "bench/host/neighbours.hpp"
 
 #include <arpa/inet.h>
-#include <ifaddrs.h>
 
 #include <algorithm>
-#include <memory>
+#include <vector>
 
-#include "core/error.hpp"
+#include "bench/host/nics.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 
 namespace crosstalk {
 
 std::int64_t count_on_link(const std::string& interface, const std::set<std::string>& addresses) {
-  ifaddrs* first = nullptr;
-  if (::getifaddrs(&first) != 0) throw RunError("cannot list the interfaces: {}", errno_text());
-  const std::unique_ptr<ifaddrs, decltype(&::freeifaddrs)> owner(first, ::freeifaddrs);
   const auto bits_of = [](const sockaddr* address) {
     return reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr;
   };
+  struct Subnet {
+    in_addr_t address;
+    in_addr_t mask;
+  };
+  std::vector<Subnet> subnets;
+  for_each_address([&](const std::string& name, const ifaddrs& own) {
+    if (name == interface && own.ifa_addr != nullptr && own.ifa_addr->sa_family == AF_INET)
+      subnets.push_back({bits_of(own.ifa_addr), bits_of(own.ifa_netmask)});
+  });
   return std::ranges::count_if(addresses, [&](const std::string& text) {
     in_addr peer{};
     if (::inet_pton(AF_INET, text.c_str(), &peer) != 1) return false;
-    for (const ifaddrs* own = first; own != nullptr; own = own->ifa_next)
-      if (own->ifa_name == interface && own->ifa_addr != nullptr &&
-          own->ifa_addr->sa_family == AF_INET &&
-          ((peer.s_addr ^ bits_of(own->ifa_addr)) & bits_of(own->ifa_netmask)) == 0)
-        return true;
-    return false;
+    return std::ranges::any_of(subnets, [&](const Subnet& subnet) {
+      return ((peer.s_addr ^ subnet.address) & subnet.mask) == 0;
+    });
   });
 }
 

@@ -1,6 +1,5 @@
 #include "bench/host/nics.hpp"
 
-#include <ifaddrs.h>
 #include <net/if.h>
 
 #include <algorithm>
@@ -25,7 +24,8 @@ fs::path own_folder_of(const std::string& interface) {
 Nic describe(const std::string& name, unsigned flags) {
   const fs::path folder = own_folder_of(name);
   std::error_code ignored;
-  Nic nic{.name = name,
+  return {.name = name,
+          .rate = read_interface_rate(folder),
           // The flags follow the carrier only after up to a second.
           .is_up = (flags & IFF_UP) != 0 && (flags & IFF_RUNNING) != 0 &&
                    read_system_file(folder / "carrier") != "0",
@@ -33,9 +33,6 @@ Nic describe(const std::string& name, unsigned flags) {
           // A bond has no device of its own, and stands for those of its ports.
           .is_physical =
               fs::exists(folder / "device", ignored) || fs::exists(folder / "bonding", ignored)};
-  const auto megabits = to_integer(read_system_file(folder / "speed").value_or(""));
-  if (megabits > 0) nic.rate = Rate{static_cast<double>(*megabits) * 1e6};
-  return nic;
 }
 
 /// IPv4 is preferred. A link-local IPv6 address would not cross a router.
@@ -99,16 +96,27 @@ std::int64_t Nic::bytes_received() const {
       .value_or(0);
 }
 
-std::vector<Nic> list_interfaces() {
+std::optional<Rate> read_interface_rate(const fs::path& folder) {
+  const auto megabits = to_integer(read_system_file(folder / "speed").value_or("")).value_or(0);
+  if (megabits <= 0) return std::nullopt;
+  return Rate{static_cast<double>(megabits) * 1e6};
+}
+
+void for_each_address(const std::function<void(const std::string&, const ifaddrs&)>& visit) {
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) throw RunError("cannot list the interfaces: {}", errno_text());
   const std::unique_ptr<ifaddrs, decltype(&::freeifaddrs)> owner(first, ::freeifaddrs);
+  // "eth0:1" labels an address of eth0.
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next)
+    visit(std::string(split(entry->ifa_name, ':').front()), *entry);
+}
+
+std::vector<Nic> list_interfaces() {
   std::map<std::string, Nic> by_name;
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    const std::string name(split(entry->ifa_name, ':').front());  // "eth0:1" labels an address
-    if (!by_name.contains(name)) by_name[name] = describe(name, entry->ifa_flags);
-    offer_address(by_name[name], entry->ifa_addr);
-  }
+  for_each_address([&](const std::string& name, const ifaddrs& entry) {
+    if (!by_name.contains(name)) by_name[name] = describe(name, entry.ifa_flags);
+    offer_address(by_name[name], entry.ifa_addr);
+  });
   std::vector<Nic> nics;
   nics.reserve(by_name.size());
   for (auto& [name, nic] : by_name) nics.push_back(std::move(nic));

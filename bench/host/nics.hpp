@@ -1,5 +1,8 @@
 #pragma once
 
+#include <ifaddrs.h>
+
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,7 +35,13 @@ struct Nic {
   [[nodiscard]] std::int64_t bytes_received() const;
 };
 
+/// Visits each entry that getifaddrs lists, with the name of its interface.
+void for_each_address(const std::function<void(const std::string&, const ifaddrs&)>& visit);
+
 std::vector<Nic> list_interfaces();
+
+/// The speed in an interface's folder of sysfs, where it states one.
+std::optional<Rate> read_interface_rate(const std::filesystem::path& folder);
 
 Nic nic_on(const RdmaPort& port, const std::vector<Nic>& interfaces);
 

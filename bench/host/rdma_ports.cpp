@@ -160,14 +160,17 @@ std::vector<RdmaPort> list_rdma_ports() {
 
 const Gid* find_gid(const RdmaPort& port, std::optional<int> index) {
   if (!index) index = port.named_gid;
+  if (index) {
+    const auto named = std::ranges::find(port.gids, *index, &Gid::index);
+    return named != port.gids.end() ? &*named : nullptr;
+  }
+  if (port.gids.empty()) return nullptr;
+  if (!port.is_ethernet) return &port.gids.front();
   const auto on_interface_first = [&](const Gid& gid) {
     return std::pair(gid.interface == port.interface, merit(gid));
   };
-  const auto best = index              ? std::ranges::find(port.gids, *index, &Gid::index)
-                    : port.is_ethernet ? std::ranges::max_element(port.gids, {}, on_interface_first)
-                                       : port.gids.begin();
-  return best != port.gids.end() && (index || !port.is_ethernet || best->is_roce_v2) ? &*best
-                                                                                     : nullptr;
+  const Gid& best = *std::ranges::max_element(port.gids, {}, on_interface_first);
+  return best.is_roce_v2 ? &best : nullptr;
 }
 
 const Gid& choose_gid(const RdmaPort& port, std::optional<int> index) {

@@ -12,10 +12,6 @@
 namespace crosstalk {
 namespace {
 
-std::filesystem::path interface_folder(const std::string& name) {
-  return sysfs_root() / sysfs_interfaces / name;
-}
-
 PcieLink read_pcie(const std::filesystem::path& device, const std::string& which) {
   const auto number = [&](const char* property) {
     return std::strtod(read_system_file(device / (which + property)).value_or("").c_str(), nullptr);
@@ -57,14 +53,7 @@ std::string SystemInventory::default_interface() const {
 
 std::vector<NicDetails::Cable> SystemInventory::cables_of(const Nic& nic) const {
   std::vector<NicDetails::Cable> cables;
-  for (const std::string& name : cabled_interfaces(nic.name)) {
-    const auto read = [&](const char* file) {
-      return read_system_file(interface_folder(name) / file).value_or("");
-    };
-    cables.push_back({name, read("operstate") == "down"});
-    if (const auto megabits = to_integer(read("speed")); megabits > 0)
-      cables.back().rate = Rate{static_cast<double>(*megabits) * 1e6};
-  }
+  std::ranges::transform(cabled_interfaces(nic.name), std::back_inserter(cables), read_cable);
   return cables;
 }
 

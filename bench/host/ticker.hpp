@@ -24,8 +24,6 @@ class Ticker {
             if (stopped.wait_until(lock, stop, due, [&] { return stop.stop_requested(); })) return;
         }) {}
 
-  void stop() { thread_ = {}; }
-
  private:
   std::jthread thread_;
 };

@@ -7,25 +7,20 @@
 #include "bench/counters/nic_counters.hpp"
 #include "bench/host/bonds.hpp"
 #include "core/files.hpp"
-#include "core/text.hpp"
 
 namespace crosstalk {
 namespace {
 
-std::filesystem::path member_folder(const std::string& interface) {
-  return sysfs_root() / sysfs_interfaces / interface;
-}
-
 BondMember describe_member(const std::string& interface) {
   const auto read = [&](const char* file) {
-    return read_system_file(member_folder(interface) / file).value_or("");
+    return read_system_file(interface_folder(interface) / file).value_or("");
   };
+  const NicDetails::Cable cable = read_cable(interface);
   BondMember member{.interface = interface,
-                    .is_down = read("operstate") == "down",
+                    .is_down = cable.is_down,
                     .is_standby = read("master/bonding/mode").starts_with("active-backup") &&
                                   read("bonding_slave/state") == "backup"};
-  if (const auto megabits = to_integer(read("speed")); megabits > 0)
-    member.rate = Rate{static_cast<double>(*megabits) * 1e6};
+  member.rate = cable.rate;
   return member;
 }
 
@@ -45,7 +40,7 @@ std::vector<BondMember> read_bond_members(const Nic& nic, bool is_for_rdma) {
   std::vector<std::string> interfaces = cabled_interfaces(nic.name);
   // A bond that the NIC does not offload leaves each member an RDMA device of its own.
   std::erase_if(interfaces, [&](const std::string& interface) {
-    const auto devices = entries_of(member_folder(interface) / "device/infiniband");
+    const auto devices = entries_of(interface_folder(interface) / "device/infiniband");
     return is_for_rdma && nic.rdma && !devices.empty() &&
            std::ranges::count(devices, nic.rdma->device) == 0;
   });

@@ -10,8 +10,8 @@ namespace crosstalk {
 /// each job's ranks can send to the others of their host.
 ///
 /// That rate is measured by an all-to-all inside each host, all hosts at once, with the job's own
-/// transport and memory; the slowest host's counts. It is measured only where it is needed, which
-/// is with a fabric or with routing by rail.
+/// transport and memory; the slowest host's counts. It is not measured on a single host, or with
+/// one rank to a host.
 Conditions measure_conditions(const RankContext& context, const Plan& plan,
                               const RankResources& resources, const ClockSync& clock);
 

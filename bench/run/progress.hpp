@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "bench/host/ticker.hpp"
 #include "bench/run/drop_alarm.hpp"
 #include "plan/plan.hpp"
