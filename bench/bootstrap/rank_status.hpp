@@ -51,7 +51,8 @@ class RankStatus {
   [[nodiscard]] RankState state() const;
   [[nodiscard]] Duration timeout() const;
 
-  std::atomic<bool> is_watched = false;
+  /// Ends `StartWatch`'s deadlines. Every launch that may outlast them must set it.
+  std::atomic<bool> has_started = false;
   /// In a stage with no limit. It is for a watchdog that cannot ask what the others are doing.
   std::atomic<Duration> longest_wait = Duration::max();
 

@@ -60,7 +60,7 @@ void StartWatch::ranks_have_met() {
 }
 
 Duration StartWatch::look() {
-  if (rank_status.is_watched) return std::chrono::hours(24);
+  if (rank_status.has_started) return std::chrono::hours(24);
   if (const auto call = BlockingCall::overdue(longest_meeting))
     give_up_starting(fmt::format("a rank on {} has been stuck in {} for {}; check `dmesg` there",
                                  host_name(), call->what,

@@ -9,7 +9,7 @@
 
 namespace crosstalk {
 
-/// Plain deadlines, for the time until a watchdog is there. There is one at a time.
+/// Plain deadlines, until `rank_status.has_started`. There is one at a time.
 class StartWatch {
  public:
   explicit StartWatch(const MpiStart& start);

@@ -27,13 +27,7 @@ bool control_network_has_payload(const std::function<ScenarioRequest()>& traffic
 ExitStatus join_and_watch(const RunRequest& request, const ControlNic& control_nic,
                           bool only_checks_hosts, const std::function<void(const Launch&)>& body) {
   const auto as_rank = [&](const Communicator& world) {
-    // A rank whose arguments did not parse says so in this first step. Checks give it as a finding.
-    all_or_none(world, [&] {
-      if (const std::string cause = launch_mismatch(world); !cause.empty() && !only_checks_hosts)
-        throw InputError("{}", cause);
-    });
-    require_same_arguments(world, request.arguments);
-    require_control_nic_everywhere(world, control_nic);
+    require_one_launch(world, request.arguments, control_nic, only_checks_hosts);
     const SystemInventory inventory;
     Inputs inputs;
     const RankContext context =

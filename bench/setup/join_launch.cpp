@@ -76,6 +76,24 @@ void log_ranks(const std::vector<RankReport>& reports, const ClusterView& view) 
 
 }  // namespace
 
+void require_one_launch(const Communicator& world, const LaunchArguments& arguments,
+                        const ControlNic& control_nic, bool only_checks_hosts) {
+  // A rank whose arguments did not parse says so in this step.
+  all_or_none(world, [&] {
+    if (const std::string cause = launch_mismatch(world); !cause.empty() && !only_checks_hosts)
+      throw InputError("{}", cause);
+  });
+  require_same_arguments(world, arguments);
+  require_control_nic_everywhere(world, control_nic);
+}
+
+std::string agree_on_nic_list(const Communicator& world, const std::string& given) {
+  // Hosts that name their NICs differently may each be given a list of their own.
+  const std::string own = own_setting(given, nic_variable);
+  const std::string first = shared_setting(world, own, nic_variable);
+  return own.empty() ? first : own;
+}
+
 void on_first_then_others(const Communicator& world, Inputs& inputs,
                           const std::function<void()>& step) {
   all_or_none(world, [&] {
@@ -93,12 +111,9 @@ RankContext join_launch(const Communicator& world, const HostInventory& inventor
                         const JoinRequest& request, Inputs& inputs) {
   Communicator host = world.split_by_host();
   const bool emulated = !shared_setting(world, "", lab_variable).empty();
-  // Hosts that name their NICs differently may each be given a list of their own.
-  const std::string own_nics = own_setting(request.nics, nic_variable);
-  const std::string first_nics = shared_setting(world, own_nics, nic_variable);
   RankDevices devices = choose_devices(
       world, host, inventory,
-      {own_nics.empty() ? first_nics : own_nics, host.size() == world.size(),
+      {agree_on_nic_list(world, request.nics), host.size() == world.size(),
        request.only_checks_hosts, own_setting(request.control_nic, control_nic_variable)});
   devices.has_core = has_own_core(emulated ? world : host);
 

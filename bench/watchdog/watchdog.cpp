@@ -65,7 +65,7 @@ Watchdog::Watchdog(const RankContext& context, std::filesystem::path states_file
   is_connected_ = context.world.min(std::ranges::count(answers, RankState::Answer::given,
                                                        &RankState::answer)) == std::ssize(others);
   if (!is_connected_) rank_status.longest_wait = 1h;
-  rank_status.is_watched = true;
+  rank_status.has_started = true;
   // Apart, since a wedged driver would stop whichever thread asks it.
   nic_ticker_.emplace(look_interval, [this] {
     watch_nic();
@@ -185,22 +185,27 @@ void Watchdog::raise_alarm() {
 /// A rank that was merely busy gets a second call before it counts as silent.
 std::vector<RankState> Watchdog::gather_states() {
   std::vector<RankState> states(context_.world.size());
-  std::vector<int> calls(states.size(), 2);  // that each has had
+  const auto has_answered = [&](int rank) {
+    return states[rank].answer == RankState::Answer::given;
+  };
+  const auto call_directly = [&](const std::vector<int>& ranks) {
+    std::vector<RankState> answers = channel_.call(ranks, Request::state, 2 * call_timeout);
+    for (std::size_t i = 0; i < ranks.size(); ++i) states[ranks[i]] = std::move(answers[i]);
+  };
   if (is_connected_) {
-    auto relayed = channel_.call_along_tree(call_timeout);
-    for (std::size_t rank = 0; rank < states.size(); ++rank) {
-      // A long answer that was cut short looks like a refusal, which is quick to try again.
-      calls[rank] = relayed[rank] && relayed[rank]->answer != RankState::Answer::refused ? 1 : 0;
-      states[rank] = std::move(relayed[rank]).value_or(RankState{RankState::Answer::unreachable});
+    const auto relayed = channel_.call_along_tree(call_timeout);
+    std::vector<int> unheard;
+    for (int rank = 0; rank < std::ssize(states); ++rank) {
+      states[rank] = relayed[rank].value_or(RankState{RankState::Answer::unreachable});
+      if (!has_answered(rank)) unheard.push_back(rank);
     }
-  }
-  for (int tries = 0; tries < 2; ++tries) {
-    std::vector<int> asked;
-    for (int rank = 0; rank < std::ssize(states); ++rank)
-      if (states[rank].answer != RankState::Answer::given && calls[rank]++ < 2)
-        asked.push_back(rank);
-    std::vector<RankState> answers = channel_.call(asked, Request::state, 2 * call_timeout);
-    for (std::size_t i = 0; i < asked.size(); ++i) states[asked[i]] = std::move(answers[i]);
+    call_directly(unheard);
+    // A refusal along the tree counts as no call: a long answer that was cut short looks like one.
+    std::erase_if(unheard, [&](int rank) {
+      return has_answered(rank) ||
+             (relayed[rank] && relayed[rank]->answer != RankState::Answer::refused);
+    });
+    call_directly(unheard);
   }
   states[context_.world.rank()] = answer(Request::state);
   return states;

@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "bench/bootstrap/control_nic.hpp"
+#include "bench/bootstrap/rank_status.hpp"
+#include "bench/setup/join_launch.hpp"
 #include "bench/watching/reading_post.hpp"
 #include "bench/watching/reading_queue.hpp"
 #include "bench/watching/watch_setup.hpp"
@@ -81,14 +83,17 @@ class WatchLoop {
 };
 
 ExitStatus watch_as_rank(const Communicator& world, const WatchRequest& request,
+                         const std::string& control_nic,
                          const std::function<ExitStatus()>& conclude) {
-  WatchSetup setup = set_up_watch(world, request);
+  WatchSetup setup = set_up_watch(world, request, control_nic);
   std::optional<WatchSession> session;
   stop_watch_on_signals();
   all_or_none(world, [&] {
     if (world.is_first())
       session.emplace(request.files, std::move(setup.header), setup.timing.span);
   });
+  // A watch runs for days, and outlasts a host or a driver that hangs.
+  rank_status.has_started = true;
   WatchLoop loop(world, setup);
   if (session)
     loop.lead(*session);
@@ -112,13 +117,8 @@ ExitStatus run_watch(const WatchRequest& request, const std::function<ExitStatus
   const ControlNic control_nic = choose_control_nic(request.control_nic, false);
   ExitStatus concluded = ExitStatus::fine;
   const auto as_rank = [&](const Communicator& world) {
-    all_or_none(world, [&] {
-      if (const std::string cause = launch_mismatch(world); !cause.empty())
-        throw InputError("{}", cause);
-    });
-    require_same_arguments(world, request.arguments);
-    require_control_nic_everywhere(world, control_nic);
-    concluded = watch_as_rank(world, request, conclude);
+    require_one_launch(world, request.arguments, control_nic);
+    concluded = watch_as_rank(world, request, control_nic.name, conclude);
   };
   const ExitStatus status = run_as_rank(as_rank, confine_mpi(control_nic));
   return status == ExitStatus::fine ? concluded : status;

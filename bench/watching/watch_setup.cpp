@@ -3,6 +3,7 @@
 #include "bench/bootstrap/launch.hpp"
 #include "bench/host/system_inventory.hpp"
 #include "bench/run/describe_run.hpp"
+#include "bench/setup/join_launch.hpp"
 #include "bench/setup/nic_choice.hpp"
 #include "bench/watching/link_states.hpp"
 #include "core/environment.hpp"
@@ -83,28 +84,27 @@ void add_hosts(RecordHeader& header, const std::vector<WatchedHost>& hosts) {
 
 }  // namespace
 
-WatchSetup set_up_watch(const Communicator& world, const WatchRequest& request) {
+WatchSetup set_up_watch(const Communicator& world, const WatchRequest& request,
+                        const std::string& control_nic) {
   WatchSetup setup;
   all_or_none(world, [&] { setup.timing = parse_watch_timing(request); });
   const SystemInventory inventory;
   const Communicator host = world.split_by_host();
   std::vector<Nic> nics = choose_host_nics(
       world, host, inventory,
-      {request.nics.empty() ? environment_value(nic_variable).value_or("") : request.nics,
-       host.size() == world.size(), true, request.control_nic});
+      {agree_on_nic_list(world, request.nics), host.size() == world.size(), true, control_nic});
   // A list for a run names a NIC once for each of its ranks.
   std::set<std::string> labels;
   std::erase_if(
       nics, [&](const Nic& nic) { return !host.is_first() || !labels.insert(nic.label()).second; });
   const WatchedHost own = describe_host(inventory.name(), nics);
-
   std::erase_if(nics, [](const Nic& nic) { return nic.name.empty(); });
 
   CounterSets sets;
   if (!own.nics.empty()) {
     std::vector<NicPort> ports;
     ports.reserve(own.nics.size());
-    for (const RankRow& nic : own.nics) ports.push_back({nic.nic, nic.rdma_device, nic.rdma_port});
+    for (const RankRow& row : own.nics) ports.push_back(nic_port_of(row));
     sets = host_counters(ports);
     sets.push_back(std::make_unique<LinkStates>(std::move(nics)));
   }

@@ -18,7 +18,9 @@ struct WatchSetup {
   RecordHeader header;      ///< on rank 0
 };
 
-/// Collective. Each host's first rank reads all of that host's NICs.
-WatchSetup set_up_watch(const Communicator& world, const WatchRequest& request);
+/// Collective. Each host's first rank reads all of that host's NICs. `control_nic` is the
+/// interface that was chosen, or empty.
+WatchSetup set_up_watch(const Communicator& world, const WatchRequest& request,
+                        const std::string& control_nic);
 
 }  // namespace crosstalk
