@@ -1,9 +1,9 @@
 #include "core/lists.hpp"
 
-#include <cstdint>
-
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 

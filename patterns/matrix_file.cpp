@@ -62,11 +62,24 @@ Bytes size_in(const CsvRow& row, const Layout& layout) {
   return parse_size(layout.unit ? size + cell(*layout.unit) : size);
 }
 
+/// Whether the cell after a size may be the rest of it: its thousands, its decimals or its unit.
+bool continues_size(std::string_view cell) {
+  constexpr std::string_view units = " b byte bytes k kb kib m mb mib g gb gib t tb tib ";
+  const std::string word = lower(first_word(cell));
+  return word.find_first_of("0123456789") == 0 ||
+         units.find(' ' + word + ' ') != std::string_view::npos;
+}
+
+/// One cell more than the columns, with several words.
+bool ends_in_remark(const CsvRow& row, const Layout& layout) {
+  if (row.cells.size() != layout.width + 1 || words(row.cells.back()).size() < 2) return false;
+  const std::size_t next = layout.columns[2] + 1;
+  return std::ranges::count(layout.columns, next) > 0 || layout.unit == next ||
+         !continues_size(row.cells[next]);
+}
+
 Message parse_row(const CsvRow& row, const Layout& layout, int ranks) {
-  // A remark has words, and so is neither a number's thousands nor its unit.
-  const bool has_remark =
-      row.cells.size() == layout.width + 1 && words(row.cells.back()).size() > 1;
-  if ((row.cells.size() > layout.width && !has_remark) ||
+  if ((row.cells.size() > layout.width && !ends_in_remark(row, layout)) ||
       row.cells.size() <= std::ranges::max(layout.columns))
     throw InputError(
         "this row has {}; give source, destination and bytes, with no thousands separators",

@@ -1,9 +1,10 @@
 #include "patterns/messages.hpp"
-#include "core/disjoint_sets.hpp"
 
 #include <map>
 #include <numeric>
 #include <set>
+
+#include "core/disjoint_sets.hpp"
 
 namespace crosstalk {
 namespace {

@@ -19,7 +19,6 @@ class RailMap {
 
   explicit RailMap(std::vector<Spot> spots);
 
-  [[nodiscard]] Spot spot(int position) const { return spots_[position]; }
   /// The job's positions on the host of `position`, rising.
   [[nodiscard]] const std::vector<int>& host_mates(int position) const {
     return by_host_.at(spots_[position].host);

@@ -22,6 +22,15 @@ TEST(MatrixFile, ReadsAlikeHoweverItIsLaidOut) {
     EXPECT_EQ(described(text), "0>1:1024 2>0:5 ") << text;
 }
 
+TEST(MatrixFile, TheRestOfASizeIsNeverTakenForARemark) {
+  EXPECT_EQ(described("0,1,5,the big flow"), "0>1:5 ");
+  EXPECT_EQ(described("bytes,src,dst\n5,0,1,the big flow"), "0>1:5 ");
+  EXPECT_EQ(described("src,dst,size,unit\n0,1,1,KiB,the big flow"), "0>1:1024 ");
+  for (const char* text : {"0,1,1,5 MiB", "0,1,1,024 KiB", "0,1,4,MiB each step",
+                           "src,dst,bytes,note\n0,1,1,5MiB,the big flow"})
+    EXPECT_THAT(refusal([&] { described(text); }), HasSubstr("this row has")) << text;
+}
+
 TEST(MatrixFile, ABadRowIsNamed) {
   const auto complaint = [](const char* text) { return refusal([&] { described(text); }); };
   EXPECT_THAT(complaint("0,1,5\n0,3,5"), HasSubstr("m.csv:2: rank 3 is not in this job"));
