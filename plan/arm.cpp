@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+
 #include "core/text.hpp"
 #include "patterns/library.hpp"
 #include "patterns/matrix_file.hpp"
@@ -41,6 +42,11 @@ Duration parse_counter_interval(std::string_view text) {
   const Duration interval = parse_duration(text);
   if (interval < std::chrono::milliseconds(1)) throw InputError("it must be at least 1ms");
   return interval;
+}
+
+std::optional<Rate> known_link_rate(const Settings& top, const Cluster& cluster) {
+  const auto given = top.get("link_rate", parse_rate);
+  return given ? given : cluster.link_rate;
 }
 
 Timing resolve_timing(const Settings& top) {
@@ -219,8 +225,7 @@ void ArmContext::note(Finding finding) {
 }
 
 Rate ArmContext::link_rate(const Settings& top) {
-  if (const auto given = top.get("link_rate", parse_rate)) return *given;
-  if (cluster.link_rate) return *cluster.link_rate;
+  if (const auto known = known_link_rate(top, cluster)) return *known;
   constexpr Rate assumed{10e9};
   note({.code = codes::link_rate_assumed,
         .summary =
@@ -246,13 +251,11 @@ std::vector<TransportTraits> transports_of_arm(const ScenarioSettings& scenario,
 
 Arm resolve_arm(std::string name, const ScenarioSettings& scenario, ArmContext& context) {
   const Settings& top = scenario.top();
-
-  const auto given_rate = top.get("link_rate", parse_rate);
   Arm arm{.name = std::move(name),
           .timing = resolve_timing(top),
           .step_latency = top.get("step_latency", parse_duration),
           .traces = top.get("trace", parse_boolean).value_or(true),
-          .link_rate = given_rate ? given_rate : context.cluster.link_rate};
+          .link_rate = known_link_rate(top, context.cluster)};
   const auto draft = [&](const JobSettings& job, std::vector<int> ranks) {
     return resolve_traffic(job, std::move(ranks), top, context);
   };

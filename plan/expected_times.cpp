@@ -62,7 +62,7 @@ class ArmModel {
       : forecast_(forecast), arm_(arm), inputs_(inputs), jobs_(arm.jobs.size()) {
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       const JobForecast& job = forecast.jobs[i];
-      if (job.absent_because.empty()) jobs_[i].model.emplace(arm.jobs[i], job, arm, inputs);
+      if (job.absent_because.empty()) jobs_[i].model.emplace(arm.jobs[i], job, inputs);
       meets_ = meets_ && (jobs_[i].model || job.spans.hosts == 1);
     }
   }
@@ -132,7 +132,7 @@ class ArmModel {
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       const Job& job = arm_.jobs[i];
       forecast_.jobs[i].path_model = PathModel::by_flow;
-      if (!all_steer) continue;
+      if (!all_steer || job.pattern->is_opaque()) continue;
       const Demand demand = job.pattern->demand(job.workload);
       forecast_.jobs[i].links =
           draws.map(job, {demand, locations_of(job.ranks, inputs_.locations), job.rails.get()});

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-
 #include <set>
+
 #include "core/text.hpp"
 #include "patterns/direct.hpp"
 #include "placement/placed_demand.hpp"

@@ -29,6 +29,8 @@ struct Flow {
   double share = 0;  ///< of its NIC's rate, while its job's busiest NIC is full
   /// A policy other than steering takes the first. Empty where none is known.
   std::vector<Path> paths;
+
+  [[nodiscard]] bool has_choice() const { return paths.size() > 1; }
 };
 
 inline constexpr std::int64_t most_steered_flows = 1 << 18;

@@ -78,8 +78,10 @@ class Forecaster {
   ArmForecast of_arm(int index) {
     const Arm& arm = plan_.arms[index];
     ArmForecast result;
-    for (int job = 0; job < std::ssize(arm.jobs); ++job)
+    for (int job = 0; job < std::ssize(arm.jobs); ++job) {
       result.jobs.push_back(of_job(arm.jobs[job], plan_.job_row(index, job)));
+      result.jobs.back().round_s = seconds(step_latency(arm.jobs[job], arm, conditions_));
+    }
     for (std::size_t i = 0; i < arm.jobs.size() && arm.link_rate; ++i) {
       const Job& job = arm.jobs[i];
       JobForecast& own = result.jobs[i];
@@ -172,11 +174,11 @@ Forecast forecast(const Plan& plan, const Cluster& cluster, const Conditions& co
 }
 
 double period_of(const Phase& phase, const Job& job, const JobForecast& forecast) {
-  constexpr double round_s = 5e-6;
   if (const auto& expected = forecast.expected)
     return phase.alone ? expected->alone_s : expected->together_s.value_or(expected->alone_s);
   return seconds(job.compute) + std::max(forecast.roofline_s, job.ideal_s()) +
-         round_s * (job.pattern->rounds != nullptr ? job.pattern->rounds(job.workload) : 1);
+         forecast.round_s *
+             (job.pattern->rounds != nullptr ? job.pattern->rounds(job.workload) : 1);
 }
 
 double length_of(const Phase& phase, const Arm& arm, const ArmForecast& forecast) {

@@ -80,6 +80,7 @@ struct JobForecast {
   std::optional<double> nic_load;
   double critical_path_s = 0;  ///< at the link rate, which needs no fabric; 0 where that is unknown
   double roofline_s = 0;       ///< the same, with any compute inside its transfer
+  double round_s = 0;          ///< the latency of one round of messages
 };
 
 /// One direction of a link, with all the jobs on it.

@@ -15,14 +15,12 @@ double compute_of(const Job& job) {
 
 }  // namespace
 
-JobModel::JobModel(const Job& job, const JobForecast& forecast, const Arm& arm,
-                   const ModelInputs& inputs)
+JobModel::JobModel(const Job& job, const JobForecast& forecast, const ModelInputs& inputs)
     : job_(job),
       forecast_(forecast),
       inputs_(inputs),
       payload_share_(payload_share(job, inputs.fabric, inputs.conditions)),
-      round_s_(seconds(step_latency(job, arm, inputs.conditions))),
-      latency_s_(round_s_ * job.pattern->rounds(job.workload)),
+      latency_s_(forecast.round_s * job.pattern->rounds(job.workload)),
       placed_{placed_demand_, locations_of(job.ranks, inputs.locations), job.rails.get()} {
   if (job.has_graph()) {
     for (Demand& demand : stream_demands(job.workload)) add_part(std::move(demand), 1);
@@ -82,9 +80,9 @@ TaskGraph JobModel::tasks_of(std::vector<Turn> turns) const {
   std::vector<double> streams_s(turns.size());
   std::ranges::transform(turns, streams_s.begin(), &Turn::shortest_s);
   const std::vector<double> calls_s = graph.shares_of(streams_s);
-  TaskGraph tasks{.pause_s = compute_of(job_) + round_s_ * graph.barrier_rounds()};
+  TaskGraph tasks{.pause_s = compute_of(job_) + forecast_.round_s * graph.barrier_rounds()};
   for (const GraphOp& op : graph.ops)
-    tasks.tasks.push_back({.delay_s = seconds(op.length) + round_s_ * graph.rounds_of(op),
+    tasks.tasks.push_back({.delay_s = seconds(op.length) + forecast_.round_s * graph.rounds_of(op),
                            .work_s = calls_s[tasks.tasks.size()],
                            .stream = op.stream,
                            .after = op.after});

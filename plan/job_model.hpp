@@ -22,7 +22,7 @@ class JobModel {
     double in_host_s = 0;
   };
 
-  JobModel(const Job& job, const JobForecast& forecast, const Arm& arm, const ModelInputs& inputs);
+  JobModel(const Job& job, const JobForecast& forecast, const ModelInputs& inputs);
   JobModel(const JobModel&) = delete;
   JobModel& operator=(const JobModel&) = delete;
 
@@ -56,7 +56,6 @@ class JobModel {
   const JobForecast& forecast_;
   const ModelInputs& inputs_;
   double payload_share_;
-  double round_s_;
   double latency_s_;
   Demand placed_demand_;
   PlacedDemand placed_;  ///< of `placed_demand_`, so that the locations are copied once

@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+
 #include "core/error.hpp"
 #include "patterns/rail_routing.hpp"
 #include "patterns/skip_in_host.hpp"

@@ -3,8 +3,8 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-
 #include <array>
+
 #include "core/error.hpp"
 #include "core/nesting.hpp"
 #include "core/text.hpp"

@@ -50,6 +50,25 @@ TEST(CriticalPath, TransferTimeGivesOneSizeUnderEveryPlacement) {
   EXPECT_EQ(run.plan.arms[0].jobs[0].work(), run.plan.arms[1].jobs[0].work());
 }
 
+TEST(RunCost, AnIterationHasTheStepLatencyWithoutAFabricToo) {
+  Cluster cluster = hosts_under_one_leaf(3);
+  cluster.fabric.reset();
+  const CostedPlan run(cluster, {.jobs = {"ring-allreduce,size=12"}, .sets = {"step_latency=1ms"}});
+  EXPECT_NEAR(period_of(run.plan.phases[0], run.plan.arms[0].jobs[0], run.expected.arms[0].jobs[0]),
+              4e-3, 1e-6);
+}
+
+TEST(Forecast, ASteeredJobHasItsTimesBesideASteeredLibrary) {
+  Cluster cluster = SimulatedCluster("fat-tree:hosts=16,leaves=2,spines=4,rate=400Gbps").view;
+  for (TransportTraits& transport : cluster.transports)
+    transport.takes_steering = transport.name == "nccl";
+  const CostedPlan run(cluster, {.jobs = {"nccl:alltoall,size=16MiB,placement=scattered",
+                                          "ring-allreduce,size=16MiB"},
+                                 .sets = {"paths=disjoint"}});
+  EXPECT_FALSE(run.expected.arms[0].jobs[0].expected);
+  EXPECT_TRUE(run.expected.arms[0].jobs[1].expected);
+}
+
 TEST(RunCost, MaxCountLimitsAShareAndYieldsToAGivenCount) {
   const Cluster cluster = hosts_under_one_leaf(40);
   const auto ranks_with = [&](std::vector<std::string> sets) {
