@@ -3,23 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <numeric>
 #include <set>
 
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
-#include "probing/collision_search.hpp"
-#include "probing/disjoint_search.hpp"
+#include "probing/steering_streams.hpp"
 
 namespace crosstalk {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr StreamTiming probe_timing{.warmup = 60ms, .window = 100ms};
-
-bool has_choice(const Flow& flow) { return flow.paths.size() > 1; }
 
 std::string hops_of(const Trace& trace) {
   std::vector<std::string> addresses(trace.hops.size());
@@ -79,23 +71,9 @@ class RoutingPlanner {
     }
   }
 
-  void conclude(SteeringCheck check, const std::string& note) {
-    routing_.check = check;
-    routing_.note = note;
-    if (failed_streams_ > 0)
-      *routing_.note += fmt::format("; {} failed, the first with: {}",
-                                    counted(failed_streams_, "probe stream"), first_failure_);
-  }
-
-  /// In bits a second. A stream that fails moves nothing, and the verdict's note gives its cause.
-  std::vector<double> rates_of(const std::vector<RankPair>& pairs,
-                               const EntropyIndices& entropy_indices) {
-    std::vector<double> rates;
-    for (const Reading<Rate>& reading : prober_.stream(pairs, entropy_indices, probe_timing)) {
-      rates.push_back(reading.value.value_or(Rate{}).bits_per_second);
-      if (!reading.value && failed_streams_++ == 0) first_failure_ = reading.error;
-    }
-    return rates;
+  void conclude(SteeringOutcome outcome) {
+    routing_.check = outcome.check;
+    routing_.note = std::move(outcome.note);
   }
 
   /// An overlay hides its paths from probes, so one traced path need not be the only one.
@@ -107,7 +85,7 @@ class RoutingPlanner {
     for (const Trace& trace : found_.traces)
       if (trace.is_whole && trace.hops.empty())
         neighbours.insert({trace.source, trace.destination});
-    const bool any_has_choice = std::ranges::any_of(flows_, has_choice);
+    const bool any_has_choice = std::ranges::any_of(flows_, &Flow::has_choice);
     return std::ranges::any_of(flows_, [&](const Flow& flow) {
       if (!steers(flow)) return false;
       if (flow.paths.empty())
@@ -126,29 +104,24 @@ class RoutingPlanner {
   void steer(bool checks) {
     const Fabric* fabric = cluster_.fabric.get();
     if (fabric != nullptr && fabric->forwarding == Forwarding::adaptive)
-      return conclude(SteeringCheck::failed,
-                      "the fabric uses adaptive routing, so a flow has no fixed path");
+      return conclude(
+          {SteeringCheck::failed, "the fabric uses adaptive routing, so a flow has no fixed path"});
     const auto steers_by_lid = [&](const Flow& flow) {
       return steers(flow) && options_of(flow).traits.owns_queue_pairs();
     };
     if (cluster_.is_infiniband && cluster_.least_lmc == 0 &&
         std::ranges::any_of(flows_, steers_by_lid))
-      return conclude(SteeringCheck::failed, "LMC is 0, so InfiniBand has one path to each port");
+      return conclude({SteeringCheck::failed, "LMC is 0, so InfiniBand has one path to each port"});
     if (hides_paths()) return search();
-    if (std::ranges::none_of(flows_, has_choice))
-      return conclude(SteeringCheck::unchecked, "each flow has only one path");
+    if (std::ranges::none_of(flows_, &Flow::has_choice))
+      return conclude({SteeringCheck::unchecked, "each flow has only one path"});
     FlowOptions::Choice choice = FlowOptions(flows_, terms_).choose(prober_.entropy());
     chosen_ = std::move(choice.paths);
     routing_.colliding_flows = choice.crowded;
     routing_.entropy_indices = entropy_indices_of(flows_, chosen_);
-    if (checks) check();
-  }
-
-  [[nodiscard]] EntropyIndices tied(EntropyIndices entropy_indices) const {
-    for (const auto& [key, entropy_index] :
-         terms_.ties_directions ? EntropyIndices(entropy_indices) : EntropyIndices{})
-      entropy_indices[{key.destination, key.source, key.flow}] = entropy_indices[key];
-    return entropy_indices;
+    if (!checks) return;
+    conclude(check_by_streams(flows_, terms_, prober_,
+                              std::bind_front(&RoutingPlanner::entropy_indices_of, this)));
   }
 
   [[nodiscard]] EntropyIndices entropy_indices_of(const std::vector<Flow>& flows,
@@ -157,101 +130,15 @@ class RoutingPlanner {
     for (std::size_t i = 0; i < flows.size(); ++i)
       if (steers(flows[i]) && chosen[i] < std::ssize(flows[i].paths))
         entropy_indices[flows[i].key] = known(flows[i]).entropy_indices[chosen[i]];
-    return tied(std::move(entropy_indices));
-  }
-
-  [[nodiscard]] std::vector<RankPair> pairs_of(const std::vector<Flow>& flows) const {
-    std::vector<RankPair> loaded;
-    for (const Flow& flow : flows)
-      if (flow.key.flow == 0 && options_of(flow).paths != Paths::native)
-        loaded.push_back({flow.key.source, flow.key.destination});
-    return loaded;
-  }
-
-  /// Flows sent apart must be faster than flows sent together. This needs no link's rate.
-  void check() {
-    constexpr double least_contrast = 1.25;
-    // Flows within a rack would take up whatever the others leave, and hide the difference.
-    std::vector<Flow> tried = flows_;
-    std::erase_if(tried, std::not_fn(has_choice));
-    const auto apart = FlowOptions(tried, terms_, Paths::disjoint).choose(prober_.entropy());
-    const auto together = FlowOptions(tried, terms_, Paths::collide).choose(prober_.entropy());
-    const double expected = apart.pace / together.pace;
-    if (expected < least_contrast)
-      return conclude(SteeringCheck::unchecked,
-                      "no choice of paths would slow these flows enough to tell");
-    const auto rates_under = [&](const FlowOptions::Choice& choice) {
-      return rates_of(pairs_of(tried), entropy_indices_of(tried, choice.paths));
-    };
-    const std::vector<double> rates_apart = rates_under(apart);
-    // Crowding can starve a stream, but so can a dead link, so one that moved nothing never counts
-    // towards the contrast.
-    std::vector<double> rates_together = rates_under(together);
-    std::erase(rates_together, 0);
-    const auto mean = [](const std::vector<double>& rates) {
-      return std::reduce(rates.begin(), rates.end()) / static_cast<double>(rates.size());
-    };
-    const double measured = rates_together.empty() ? 0 : mean(rates_apart) / mean(rates_together);
-    const bool held = measured >= std::min(1 + (expected - 1) / 4, 1.5);
-    if (!held && failed_streams_ > 0)
-      return conclude(SteeringCheck::unchecked,
-                      "the rates apart and together could not be compared");
-    conclude(held ? SteeringCheck::held : SteeringCheck::failed,
-             fmt::format("flows steered apart went {:.2f} times as fast as flows steered together, "
-                         "where {:.2f} was expected",
-                         measured, expected));
+    return with_directions_tied(std::move(entropy_indices), terms_);
   }
 
   void search() {
-    const std::vector<RankPair> loaded = pairs_of(flows_);
-    std::map<std::pair<std::string, bool>, int> users;
-    for (const RankPair& pair : loaded) {
-      ++users[{ends_[pair.source].name, true}];
-      ++users[{ends_[pair.destination].name, false}];
-    }
-    std::vector<SearchedPair> searched;
-    for (const Flow& flow : flows_) {
-      const TransportOptions& options = options_of(flow);
-      if (options.paths == Paths::pinned)
-        throw InputError(
-            "job {} cannot be pinned: neither traceroute nor a forwarding table gives its paths; "
-            "use paths=disjoint, which can search by measurement",
-            arm_.jobs[flow.job].name);
-      if (flow.key.flow != 0 || options.paths == Paths::native) continue;
-      const auto [source, destination, number] = flow.key;
-      searched.push_back({source, destination, options.flows, options.paths,
-                          1.0 / std::max(users[{ends_[source].name, true}],
-                                         users[{ends_[destination].name, false}])});
-    }
-    // One pair might be on a slow link.
-    double alone = 1;
-    for (const RankPair& pair : std::set{loaded.front(), loaded[loaded.size() / 2], loaded.back()})
-      alone = std::max(alone, rates_of({pair}, {}).front());
-    const bool collides = std::ranges::count(searched, Paths::collide, &SearchedPair::policy) > 0;
-    const SearchResult result = (collides ? search_for_collisions : search_for_disjoint_paths)(
-        searched, prober_.entropy(), [&](const EntropyIndices& entropy_indices) {
-          std::vector<double> rates = rates_of(loaded, tied(entropy_indices));
-          for (double& rate : rates) rate /= alone;
-          return rates;
-        });
-    routing_.entropy_indices = tied(result.entropy_indices);
+    StreamSearch found = search_by_streams(flows_, terms_, ends_, prober_);
+    routing_.entropy_indices = std::move(found.entropy_indices);
+    routing_.colliding_flows = found.colliding_flows;
     was_measured_ = true;
-    if (!collides && result.saw_a_difference) routing_.colliding_flows = result.colliding_flows;
-    const std::string rounds = counted(result.rounds, "round") + " of measurement";
-    if (!result.saw_a_difference)
-      conclude(SteeringCheck::unchecked,
-               "no source port or flow label changed any flow's rate, in " + rounds);
-    else if (result.is_repeatable)
-      conclude(SteeringCheck::held,
-               result.colliding_flows == 0
-                   ? "the paths were found in " + rounds
-                   : fmt::format("after {}, {} of {} flows are still slowed, and the slowest has "
-                                 "{:.0f}% of its rate",
-                                 rounds, result.colliding_flows, flows_.size(),
-                                 100 * result.slowest_pace));
-    else
-      conclude(SteeringCheck::failed, "the source ports or flow labels found in " + rounds +
-                                          " did not give the same paths on new connections");
+    conclude(std::move(found.outcome));
   }
 
   [[nodiscard]] const Path* path_of(std::size_t flow) const {
@@ -322,8 +209,6 @@ class RoutingPlanner {
   std::vector<int> chosen_;
   std::map<LinkDirection, std::set<int>> jobs_on_;
   bool was_measured_ = false;
-  int failed_streams_ = 0;
-  std::string first_failure_;
   TrialRouting routing_{prober_.entropy()};
 };
 
