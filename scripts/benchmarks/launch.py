@@ -16,13 +16,15 @@ SPEED = BUILD / "tests/speed"
 
 def cost_of(command: list[str]) -> tuple[float, float]:
     """A command's seconds, and its peak memory in GiB."""
-    began = time.monotonic()
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                               stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed")
-    return time.monotonic() - began, usage.ru_maxrss / 2**20
+    # A child's ru_maxrss begins at its parent's peak, so the parent must be smaller than Python.
+    with tempfile.NamedTemporaryFile() as peak:
+        began = time.monotonic()
+        status = subprocess.call(["time", "--format=%M", f"--output={peak.name}", *command],
+                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                                 stderr=subprocess.DEVNULL)
+        if status != 0:
+            sys.exit(f"{' '.join(command)} failed")
+        return time.monotonic() - began, int(peak.read()) / 2**20
 
 
 def output_of(command: list[str], **variables: str) -> str:

@@ -58,7 +58,7 @@ def on_each_host(script: str) -> list[str]:
 
 
 def rate_in(log: Path) -> float:
-    """In perftest's own unit. It prints two decimals of that, and six of the messages' rate."""
+    """In millions of messages a second: perftest prints six decimals of that, and two of MB/s."""
     return float(next(row for row in map(str.split, log.read_text().splitlines())
                       if row[:1] == ["16384"])[4])
 

@@ -2,6 +2,7 @@
 // line for each seed. CASE is single, ten, healthy, adaptive, or timed for a healthy one whose
 // collectives take their expected times. Even seeds have two tiers, and odd ones three.
 #include <cstdio>
+#include <set>
 
 #include "analysis/reports/verdict/verdict_report.hpp"
 #include "core/error.hpp"
@@ -13,6 +14,8 @@ namespace crosstalk {
 namespace {
 
 CampaignScore run_case(std::string_view name, int seed) {
+  if (!std::set<std::string_view>{"single", "ten", "healthy", "adaptive", "timed"}.contains(name))
+    throw InputError("CASE is single, ten, healthy, adaptive or timed");
   constexpr int kinds_of_fault = static_cast<int>(fault_kind_names.size());
   const bool is_declared = name == "adaptive" && seed % 4 < 2;
   std::vector<InjectedKind> kinds;

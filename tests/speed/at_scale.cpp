@@ -19,7 +19,7 @@ int main(int count, char** words) try {
     fmt::print("{} {}\n", check.modelled_s, check.exact_s);
     return 0;
   }
-  if (count < 4)
+  if (count < 4 || std::string_view(words[1]) != "steer")
     throw InputError(
         "usage: at_scale steer FABRIC SEEDS [FAULT] | all-pairs FABRIC | hashing FABRIC JOB DRAWS");
   for (int seed = 0; seed < std::stoi(words[3]); ++seed) {

@@ -2,23 +2,27 @@
 // come and go. It prints its peak memory in KiB after each seventh of the time, and when the record
 // is whole.
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <random>
+#include <string>
 
+#include "core/error.hpp"
+#include "core/files.hpp"
 #include "support/simulated_ports.hpp"
 #include "watch/watch_session.hpp"
 
 namespace {
 
+/// Not by getrusage, whose peak begins at that of the process which started this one.
 void print_peak_memory() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{}\n", usage.ru_maxrss);
+  constexpr std::string_view key = "VmHWM:";
+  const std::string status = crosstalk::read_system_file("/proc/self/status").value();
+  fmt::print("{}\n", std::stol(status.substr(status.find(key) + key.size())));
 }
 
 void simulate(const std::string& record, int hosts, int length) {
   using namespace crosstalk;
+  if (length < 7) throw InputError("give at least 7 seconds");
   constexpr int nics = 8;
   constexpr int other_mlx5_counters = 43;
   SimulatedPorts ports(hosts, nics, other_mlx5_counters);
