@@ -140,8 +140,7 @@ std::string plan_text(const PlanReport& report) {
   std::string text = fmt::format(
       "{} on {}; {} of {} take about {}, of which {} is set-up.\nA rank needs up to {} and {} of "
       "buffers, and the record about {}.\nBytes are for one iteration, and times are predicted, "
-      "for "
-      "{}.\n",
+      "for {}.\n",
       counted(cluster.ranks(), "rank"), counted(std::ssize(cluster.hosts), "host"),
       counted(plan.trials, "trial"), counted(std::ssize(plan.arms), "arm"),
       format_seconds(report.forecast.run_s + report.cost.setup_s),

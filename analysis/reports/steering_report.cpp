@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -14,27 +15,32 @@ int arm_to_steer_by(const Summary& summary, const std::string& name) {
   std::vector<std::string> names;
   names.reserve(summary.arms.size());
   for (const ArmSummary& arm : summary.arms) names.push_back(arm.name);
-  if (names.empty()) throw InputError("the record has no jobs");
   const auto found = name.empty() ? names.end() - 1 : std::ranges::find(names, name);
   if (found == names.end()) refuse_unknown("arm", name, names);
   return static_cast<int>(found - names.begin());
 }
 
-/// By the product of its jobs' times, so that a slow job counts no more than a fast one.
+/// Of those in which most jobs were timed, by the product of their times, so that a slow job counts
+/// no more than a fast one.
 int fastest_phase(const Summary& summary, int arm) {
   const Measurements& run = summary.run;
-  std::optional<std::pair<double, int>> best;
+  std::optional<std::tuple<int, double, int>> best;
   for (int phase = 0; phase < std::ssize(run.phases); ++phase) {
     const auto& jobs = run.trials[phase];
     if (run.phases[phase].arm != arm || jobs.size() != summary.arms[arm].jobs.size()) continue;
+    int untimed = 0;
     double logarithm = 0;
-    for (const auto& [row, trial] : jobs)
-      logarithm += trial.has_mean() ? std::log(trial.mean_s) : HUGE_VAL;
-    if (!best || logarithm < best->first) best = {logarithm, phase};
+    for (const auto& [row, trial] : jobs) {
+      if (trial.has_mean() && !trial.window.starved)
+        logarithm += std::log(trial.mean_s);
+      else
+        ++untimed;
+    }
+    if (const std::tuple own(untimed, logarithm, phase); !best || own < *best) best = own;
   }
   if (!best)
     throw InputError("the record has no phase in which all of {} ran", summary.arms[arm].name);
-  return best->second;
+  return std::get<2>(*best);
 }
 
 SteeredFlow steered_flow(const RecordHeader& header, const FlowRow& flow) {
@@ -81,7 +87,7 @@ std::string steering_report(const RecordReader& record, const Summary& summary,
   if (flows.empty()) throw InputError("no flow of {} crossed the fabric", chosen.name);
   return steering_table_text(
       flows, fmt::format("For `crosstalk steer`: trial {} of the arm {}, {} on {}.",
-                         summary.run.phases[phase].trial, chosen.name, summary.run.origin(),
+                         summary.run.phases[phase].trial + 1, chosen.name, summary.run.origin(),
                          summary.run.header.fact("started")));
 }
 

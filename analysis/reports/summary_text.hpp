@@ -6,7 +6,7 @@
 #include "analysis/render/text_table.hpp"
 #include "analysis/stats/summary.hpp"
 
-// The words and tables that the terminal and HTML reports share.
+// The words that the terminal and HTML reports share.
 namespace crosstalk {
 
 struct ChangeWords {
@@ -31,11 +31,5 @@ std::vector<std::string> answer_sentences(const Summary& summary);
 /// Where and how it was measured, in one line.
 std::string describe_setting(const Summary& summary);
 std::string describe_job(const JobRow& job);
-
-TextTable figures_table(const Summary& summary);
-/// Each job's payload through NICs and inside hosts, and the NICs that it loaded.
-TextTable traffic_table(const Summary& summary);
-/// For the arms whose jobs compute.
-TextTable gpu_table(const Summary& summary);
 
 }  // namespace crosstalk

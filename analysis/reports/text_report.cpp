@@ -1,5 +1,6 @@
 #include "analysis/reports/counter_tables.hpp"
 #include "analysis/reports/imported_text.hpp"
+#include "analysis/reports/job_tables.hpp"
 #include "analysis/reports/reports.hpp"
 #include "analysis/reports/step_tables.hpp"
 #include "analysis/reports/summary_text.hpp"

@@ -5,6 +5,7 @@
 #include "analysis/stats/causes/alarms.hpp"
 #include "analysis/stats/counter_series.hpp"
 #include "analysis/stats/traffic.hpp"
+#include "record/damage.hpp"
 
 namespace crosstalk {
 namespace {
@@ -71,7 +72,7 @@ class CounterFold {
   void run() {
     record_.scan<CounterSampleRow>([&](const CounterSampleRow& sample) {
       record_.require(sample.phase >= phase_ && sample.phase < std::ssize(run_.phases) &&
-                          sample.counter >= 0 && sample.counter < std::ssize(samples_),
+                          is_row_of(sample.counter, samples_),
                       "a counter sample belongs to no phase or no counter");
       while (phase_ < sample.phase) finish_phase();
       samples_[sample.counter].push_back(sample);

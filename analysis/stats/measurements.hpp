@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "analysis/stats/step_timeline.hpp"
 #include "core/finding.hpp"
 #include "record/reader.hpp"
@@ -119,6 +120,12 @@ inline constexpr const char* not_known = "unknown";
 inline bool knows_ranks(const RecordHeader& header) { return header.fact("ranks") != not_known; }
 /// Nor need a table of times have a size, and its job's is then 0.
 inline bool knows_size(const RecordHeader& header) { return header.fact("size") != not_known; }
+
+/// Whether ranks share cores, and the CPUs were nearly full at that share of their time.
+inline bool is_short_of_cores(const RecordHeader& header, double cpu_busy) {
+  constexpr double nearly_full = 0.85;
+  return cpu_busy >= nearly_full && !std::ranges::all_of(header.ranks, &RankRow::has_core);
+}
 
 Measurements read_measurements(const RecordReader& record);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "plan/transport_options.hpp"
+#include "record/damage.hpp"
 
 namespace crosstalk {
 namespace {
@@ -125,11 +126,11 @@ Place place_of(const CounterRow& counter) {
 
 std::vector<Payloads> add_traffic(const RecordReader& record, Measurements& run) {
   TrafficFold fold(run);
-  const auto is_rank = [&](int rank) { return rank >= 0 && rank < std::ssize(run.header.ranks); };
+  const auto is_rank = [&](int rank) { return is_row_of(rank, run.header.ranks); };
   record.scan<FlowRow>([&](const FlowRow& flow) {
     record.require(
-        flow.phase >= 0 && flow.phase < std::ssize(run.phases) &&
-            run.trials[flow.phase].contains(flow.job) && is_rank(flow.source) &&
+        is_row_of(flow.phase, run.phases) && run.trials[flow.phase].contains(flow.job) &&
+            is_rank(flow.source) &&
             (is_rank(flow.destination) || (flow.destination == every_rank && flow.through_nic)) &&
             flow.bytes >= 0,
         "a flow belongs to no window or no rank");

@@ -19,6 +19,18 @@ TEST(Verdict, OnlyAnErrorOnAHostsOwnPartDrainsItOrFailsItsTestCase) {
             HasSubstr(R"(name="b"></testcase>)"), HasSubstr(R"(name="the fabric"><failure)")));
 }
 
+TEST(Verdict, AnUntestedHostsTestCaseIsSkippedAndDoesNotPass) {
+  const Verdict verdict{.findings = {{codes::budget_spent, Severity::error}},
+                        .hosts = {"a", "b"},
+                        .parts = {{.name = "a", .state = TestedPart::State::healthy},
+                                  {.name = "b", .reason = "the budget ran out"},
+                                  {.name = "not launched"}}};
+  EXPECT_THAT(verdict_junit(verdict),
+              AllOf(HasSubstr(R"(tests="3" failures="1" errors="0" skipped="1")"),
+                    HasSubstr(R"(name="a"></testcase>)"),
+                    HasSubstr(R"(name="b"><skipped message="the budget ran out"/>)")));
+}
+
 TEST(Verdict, NamesStayText) {
   const std::string name = "<b>\"\\";
   const Verdict verdict{

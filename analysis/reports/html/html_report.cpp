@@ -5,6 +5,7 @@
 #include "analysis/render/svg.hpp"
 #include "analysis/reports/counter_tables.hpp"
 #include "analysis/reports/html/charts.hpp"
+#include "analysis/reports/job_tables.hpp"
 #include "analysis/reports/reports.hpp"
 #include "analysis/reports/step_tables.hpp"
 #include "analysis/reports/summary_text.hpp"

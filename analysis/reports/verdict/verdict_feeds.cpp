@@ -51,20 +51,29 @@ std::string verdict_junit(const Verdict& verdict) {
   }
   std::vector<std::string> names = verdict.hosts;
   names.push_back(fabric);
+  std::map<std::string, std::string> skipped;  // hosts, with the reason
+  for (const TestedPart& part : verdict.parts)
+    if (part.kind == TestedPart::Kind::host && part.state == TestedPart::State::untested &&
+        hosts.contains(part.name) && !errors.contains(part.name))
+      skipped[part.name] = part.reason;
   std::string text = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"crosstalk accept\" "
       "tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.1f}\">\n",
-      names.size() + verdict.untested.size(), errors.size(), verdict.untested.size(),
-      verdict.seconds);
+      names.size() + verdict.untested.size(), errors.size(),
+      skipped.size() + verdict.untested.size(), verdict.seconds);
   const auto add = [&](const std::string& name, const std::string& outcome) {
     text += fmt::format("  <testcase classname=\"crosstalk.accept\" name=\"{}\">{}</testcase>\n",
                         xml(name), outcome);
   };
-  for (const std::string& name : names)
-    add(name, errors.contains(name)
-                  ? fmt::format("<failure message=\"{}\">{}</failure>", xml(errors[name].front()),
-                                xml(join(errors[name], "\n")))
-                  : "");
+  for (const std::string& name : names) {
+    if (errors.contains(name))
+      add(name, fmt::format("<failure message=\"{}\">{}</failure>", xml(errors[name].front()),
+                            xml(join(errors[name], "\n"))));
+    else if (skipped.contains(name))
+      add(name, fmt::format("<skipped message=\"{}\"/>", xml(skipped[name])));
+    else
+      add(name, "");
+  }
   for (const std::string& what : verdict.untested) add(what, "<skipped/>");
   return text + "</testsuite>\n";
 }

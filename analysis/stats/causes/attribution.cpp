@@ -176,13 +176,11 @@ class Case {
   }
 
   std::optional<Finding> host_bound() {
-    constexpr double nearly_full = 0.85;
     const double delay = together_.mean_s - alone_.mean_s;
     const double in_compute =
         (delay - (together_.mean_transfer_s - alone_.mean_transfer_s)) / delay;
     const double busy = run_.phases[together_.window.phase].cpu_busy.value_or(0);
-    const bool lacks_cores =
-        busy >= nearly_full && !std::ranges::all_of(run_.header.ranks, &RankRow::has_core);
+    const bool lacks_cores = is_short_of_cores(run_.header, busy);
     const bool stays_inside = job_.traffic != nullptr && job_.traffic->nic_bytes == 0;
     if (in_compute < 0.5 && !lacks_cores && !stays_inside) return std::nullopt;
     return Finding{

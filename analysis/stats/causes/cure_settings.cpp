@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "plan/resolve_transport.hpp"
 #include "plan/transport_options.hpp"
 
 namespace crosstalk {
@@ -46,8 +47,7 @@ std::string advice_on_paths(const Summary& summary, const JobRow& after) {
     return fmt::format("No NCCL variable or Slurm option gives these paths ({}).", after.paths);
   return fmt::format(
       "No NCCL variable chooses paths: run it under `crosstalk steer`, with a table from "
-      "`crosstalk "
-      "report --steering-out FILE --steering-arm '{}'`.",
+      "`crosstalk report --steering-out FILE --steering-arm '{}'`.",
       summary.arms[after.arm].name);
 }
 

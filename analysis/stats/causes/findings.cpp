@@ -6,6 +6,7 @@
 
 #include "analysis/stats/causes/alarms.hpp"
 #include "analysis/stats/causes/attribution.hpp"
+#include "analysis/stats/causes/counter_doubts.hpp"
 #include "analysis/stats/causes/cure_settings.hpp"
 #include "analysis/stats/causes/model_checks.hpp"
 #include "analysis/stats/causes/path_doubts.hpp"
@@ -54,6 +55,10 @@ void add_about(Findings& findings, const std::vector<std::string>& jobs, Finding
 
 void add_notes(const Summary& summary, Findings& findings) {
   for (const NoteRow& note : summary.run.header.notes) findings.push_back(finding_of(note));
+}
+
+void check_nics(const Summary& summary, Findings& findings) {
+  std::ranges::move(find_counter_doubts(summary.run.doubts), std::back_inserter(findings));
 }
 
 void add_causes(const Summary& summary, Findings& findings) {
@@ -127,11 +132,10 @@ void check_replication(const Summary& summary, Findings& findings) {
 }
 
 void check_cpu(const Summary& summary, Findings& findings) {
-  constexpr double nearly_full = 0.85;
   const Measurements& run = summary.run;
   double busiest = 0;
   for (const PhaseRow& phase : run.phases) busiest = std::max(busiest, phase.cpu_busy.value_or(0));
-  if (busiest < nearly_full || std::ranges::all_of(run.header.ranks, &RankRow::has_core)) return;
+  if (!is_short_of_cores(run.header, busiest)) return;
   findings.push_back(
       {.code = codes::cpu_bound,
        .severity = Severity::warning,
@@ -190,60 +194,6 @@ void check_line_rate(const Summary& summary, Findings& findings) {
                  "send before the last is ready. Use larger messages or less jitter."
                : "Either jitter lets early ranks send before the last is ready (try --set "
                  "JOB.jitter=0s), or the payload also used other links (check --nic)."});
-}
-
-/// Adds a finding about some NICs, if there are any. In its summary, `{nics}` stands for them, and
-/// `{counted}` and `{sent}` for the first one's bytes.
-void add_about_nics(Findings& findings, const std::map<std::string, CountedPayload>& nics,
-                    Finding finding) {
-  if (nics.empty()) return;
-  const auto size = [](double bytes) {
-    return format_size(static_cast<Bytes>(std::clamp(bytes, 0.0, 1e18)));
-  };
-  const CountedPayload& first = nics.begin()->second;
-  finding.summary = fmt::format(
-      fmt::runtime(finding.summary),
-      fmt::arg("nics", nics.size() == 1
-                           ? first.nic.name
-                           : fmt::format("{} NICs, such as {},", nics.size(), first.nic.name)),
-      fmt::arg("counted", size(first.counted_bytes)), fmt::arg("sent", size(first.sent_bytes)));
-  for (const auto& [name, payload] : nics) {
-    finding.subjects.push_back(payload.nic);
-    finding.evidence[name] = payload.counted_bytes / payload.sent_bytes;
-  }
-  findings.push_back(std::move(finding));
-}
-
-void check_nics(const Summary& summary, Findings& findings) {
-  const CounterDoubts& doubts = summary.run.doubts;
-  add_about_nics(
-      findings, doubts.bypassed,
-      {.code = codes::payload_bypassed_nic,
-       .severity = Severity::warning,
-       .summary = "{nics} counted {counted} of a payload of {sent}. The traffic took another path, "
-                  "so neither the times nor the counters describe this network.",
-       .advice = "Check which interface the transport uses, and select it with --nic."});
-  add_about_nics(findings, doubts.not_rdma,
-                 {.code = codes::payload_not_rdma,
-                  .severity = Severity::warning,
-                  .summary = "{nics} carried a payload of {sent} but counted only {counted} as "
-                             "RDMA, so the library fell back to TCP.",
-                  .advice = "If you expected RDMA, check the library's choice of transport "
-                            "(UCX_TLS, --mca pml, NCCL_IB_HCA), or use --set transport=verbs."});
-  add_about_nics(findings, doubts.unconfirmed,
-                 {.code = codes::payload_unconfirmed,
-                  .summary = "{nics} had no readable RDMA counter, so nothing confirms that the "
-                             "payload of {sent} crossed that NIC.",
-                  .advice = "Run `crosstalk doctor` to see why the counters cannot be read."});
-  if (doubts.lost.empty()) return;
-  Finding finding{.code = codes::counter_lost,
-                  .severity = Severity::warning,
-                  .summary = fmt::format("{} could not be counted in some phases; {}: {}.",
-                                         counted(std::ssize(doubts.lost), "counter"),
-                                         doubts.lost.begin()->first, doubts.lost.begin()->second)};
-  for (const auto& [counter, reason] : doubts.lost)
-    finding.subjects.push_back(Subject::other(counter));
-  findings.push_back(std::move(finding));
 }
 
 }  // namespace
