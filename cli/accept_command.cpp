@@ -7,7 +7,6 @@
 #include "bench/acceptance/acceptance.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "core/text.hpp"
 #include "plan/launch_files.hpp"
 #include "topology/formats/toml.hpp"
 
@@ -53,7 +52,7 @@ class AcceptFiles final : public VerdictFiles {
     const auto write_one = [&](const std::string& path, const auto& make) {
       if (path.empty()) return;
       write_output_file(path, make(), Existing::replace);
-      if (is_last) fmt::print(stderr, "crosstalk: wrote {}\n", path);
+      if (is_last) say_written(path);
     };
     write_one(options_.drain, [&] {
       const std::string list = slurm_host_list(verdict.hosts_to_drain());
@@ -66,7 +65,7 @@ class AcceptFiles final : public VerdictFiles {
     if (!is_last) return;
     if (verdict.inferred)
       write_one(options_.inferred(), [&] { return fabric_toml(*verdict.inferred); });
-    fmt::print(stderr, "crosstalk: wrote {}\n", options_.output);
+    say_written(options_.output);
   }
 
   void withdraw() const override {
@@ -90,8 +89,7 @@ class AcceptFiles final : public VerdictFiles {
         throw InputError("{} is named for two outputs; give each its own", path);
       if (::access(whole.parent_path().c_str(), W_OK) != 0)
         throw InputError("cannot write {}: {}", path, errno_text());
-      for (const std::string_view input : split(request.run.fabric, ','))
-        check_is_no_input(path, std::string(input));
+      check_is_no_fabric_file(path, request.run.fabric);
       for (const std::string& input : {request.baseline, request.switch_names})
         check_is_no_input(path, input);
       check_output_path(path, request.run.existing);
@@ -149,7 +147,7 @@ Subcommand accept_command(const std::string& typed) {
       .run =
           [options] {
             options->request.run.output = options->output;
-            options->request.run.existing = options->force ? Existing::replace : Existing::keep;
+            options->request.run.existing = existing_for(options->force);
             AcceptFiles files(*options);
             return static_cast<int>(run_acceptance(options->request, files));
           },

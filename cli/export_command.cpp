@@ -63,7 +63,7 @@ int run(ExportFlags& options) {
     request.calibration =
         located("--calibration", [&] { return calibrate(RecordReader(options.calibration)); });
   const Manifest manifest = export_experiment(experiment_from(options), request);
-  fmt::print(stderr, "crosstalk: wrote {}\n", options.folder);
+  say_written(options.folder);
   print_result(options.json ? manifest_json(manifest, false) : export_text(manifest));
   return 0;
 }

@@ -99,7 +99,7 @@ int check_fabric(const FabricFlags& options) {
 
 int describe(const FabricFlags& options) {
   const FabricAssumptions assumptions = assumptions_of(options);
-  const Existing existing = options.force ? Existing::replace : Existing::keep;
+  const Existing existing = existing_for(options.force);
   if (!options.svg.empty() && options.svg == options.toml)
     throw InputError("--svg and --toml name the same file");
   for (const std::string& output : {options.svg, options.toml})

@@ -41,8 +41,8 @@ ImportHints hints_from(const ImportFlags& options) {
 int import_inspector(const ImportFlags& options, const InspectorLog& log) {
   if (!(options.column + options.unit + options.size + options.pattern + options.ranks).empty())
     throw InputError("NCCL Inspector's logs say all about their calls; give only -o and --json");
-  write_inspected(log, options.output, options.force ? Existing::replace : Existing::keep);
-  fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
+  write_inspected(log, options.output, existing_for(options.force));
+  say_written(options.output);
   const RealJobReport report = report_inspector(RecordReader(options.output));
   print_result(options.json ? report.json : report.text());
   return 0;
@@ -82,8 +82,8 @@ int import_log(const ImportFlags& options) {
     alone.push_back(read_log(text, options.log, hints_from(options)));
   }
   write_imported(merge_logs(std::move(alone), read_logs(options.together, options)), options.output,
-                 options.force ? Existing::replace : Existing::keep);
-  fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
+                 existing_for(options.force));
+  say_written(options.output);
   const Measurements measurements = read_measurements(RecordReader(options.output));
   const Summary summary = summarize(measurements);
   print_result(options.json ? json_report(summary) : text_report(summary));

@@ -12,7 +12,7 @@ struct PageOption {
   std::string path;
   bool force = false;
 
-  [[nodiscard]] Existing existing() const { return force ? Existing::replace : Existing::keep; }
+  [[nodiscard]] Existing existing() const { return existing_for(force); }
 
   /// Refuses a page that cannot be written, before the work is done.
   void check(const std::vector<std::string>& records) const {

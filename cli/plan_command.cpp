@@ -63,8 +63,8 @@ void write_launch_files(const PlanFlags& options, const Plan& plan, const Cluste
   files.erase("");
   const Existing existing = options.page.existing();
   for (const auto& file : files) {
-    for (const std::string& input : {options.fabric, options.scenario.scenario})
-      check_is_no_input(file.first, input);
+    check_is_no_fabric_file(file.first, options.fabric);
+    check_is_no_input(file.first, options.scenario.scenario);
     check_output_path(file.first, existing);
   }
   for (const auto& [path, contents] : files) write_and_say(path, contents, existing);
@@ -95,7 +95,7 @@ int plan_wirings(const PlanFlags& options, const std::vector<std::string>& fabri
     throw InputError(
         "--compare fabric=... names the fabrics, and writes no placement; remove --fabric, "
         "--rankfile, --hostfile, --for and --cores-per-rank");
-  options.page.check(fabrics);
+  for (const std::string& fabric : fabrics) check_is_no_fabric_file(options.page.path, fabric);
   options.page.check({options.scenario.scenario});
   const auto values_of = [](std::string_view flag, const std::string& text) {
     return text.empty() ? PartValues{} : located(flag, [&] { return parse_part_values(text); });

@@ -43,13 +43,19 @@ int run(RunFlags& options) {
   if (!options.soak.empty())
     options.request.scenario.soak = located("--soak", [&] { return parse_duration(options.soak); });
   options.request.output = options.output;
-  options.request.existing = options.force ? Existing::replace : Existing::keep;
-  options.request.check_plan = [&](const Plan& plan) { check_steering(options, plan); };
+  options.request.existing = existing_for(options.force);
+  options.request.check_plan = [&](const Plan& plan) {
+    for (const std::string& output : {options.output, options.steering.path}) {
+      check_is_no_input(output, options.request.scenario.scenario);
+      check_is_no_fabric_file(output, options.request.fabric);
+    }
+    check_steering(options, plan);
+  };
   return static_cast<int>(run_scenario(options.request, [&] {
     const RecordReader record(options.output);
     const Measurements measurements = read_measurements(record);
     const Summary summary = summarize(measurements);
-    fmt::print(stderr, "crosstalk: wrote {}\n", options.output);
+    say_written(options.output);
     print_result(options.json ? json_report(summary) : text_report(summary));
     options.steering.write(record, summary, options.request.existing);
   }));

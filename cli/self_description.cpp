@@ -41,10 +41,11 @@ std::string bash_completion(const std::vector<Subcommand>& commands) {
     names.push_back(command.name);
     std::vector<std::string> choices{"--help"};
     for (const Argument& argument : command.arguments) {
-      if (argument.names.starts_with('-')) choices.emplace_back(split(argument.names, ',').back());
-      if (argument.placeholder != "SCENARIO" && argument.placeholder != "NAME") continue;
-      for (const ShippedScenario& scenario : shipped_scenarios())
-        choices.emplace_back(scenario.name);
+      if (argument.names.starts_with('-'))
+        choices.emplace_back(split(argument.names, ',').back());
+      else if (argument.placeholder == "SCENARIO" || argument.placeholder == "NAME")
+        for (const ShippedScenario& scenario : shipped_scenarios())
+          choices.emplace_back(scenario.name);
     }
     cases += fmt::format("        {}) choices='{}' ;;\n", command.name, join(choices, " "));
   }

@@ -16,14 +16,14 @@ struct WatchFlags {
 
 int start_watch(WatchFlags& options) {
   WatchFiles& files = options.request.files;
-  files.existing = options.force ? Existing::replace : Existing::keep;
+  files.existing = existing_for(options.force);
   for (const std::string& output : {files.record, files.prometheus})
     check_is_no_input(output, files.jobs);
   if (!files.prometheus.empty() && !files.prometheus.ends_with(".prom"))
     throw InputError(
         "--prometheus replaces its file, whose name must end in .prom, as the node exporter needs");
   return static_cast<int>(run_watch(options.request, [&] {
-    fmt::print(stderr, "crosstalk: wrote {}\n", files.record);
+    say_written(files.record);
     const RealJobReport report = report_real_jobs(RecordReader(files.record));
     print_result(options.json ? report.json : report.text());
     const auto is_alert = [](const Finding& finding) { return finding.severity != Severity::info; };
