@@ -31,12 +31,20 @@ class SteeringColumns {
     }
   }
 
+  /// A spreadsheet may have moved the mark to another column, or filled one of its own beside it.
+  [[nodiscard]] bool is_end(const CsvRow& row) const {
+    return std::ranges::count(row.cells, end_mark, lower) > 0 &&
+           std::ranges::all_of(places_, [&](const auto& column) {
+             const std::string cell = cell_of(row, column.first);
+             return cell.empty() || lower(cell) == end_mark;
+           });
+  }
+
   [[nodiscard]] SteeredFlow flow_in(const CsvRow& row) const {
     constexpr std::int64_t largest_label = 0xfffff;
     if (row.cells.size() > width_) throw InputError("the row has more cells than the header");
     const auto read = [&](std::string_view name, const auto& parse) {
-      const std::size_t place = places_.at(name);
-      return located(name, [&] { return parse(place < row.cells.size() ? row.cells[place] : ""); });
+      return located(name, [&] { return parse(cell_of(row, name)); });
     };
     const auto host = [](const std::string& cell) {
       if (cell.empty()) throw InputError("it is empty");
@@ -60,6 +68,11 @@ class SteeringColumns {
   }
 
  private:
+  [[nodiscard]] std::string cell_of(const CsvRow& row, std::string_view name) const {
+    const std::size_t place = places_.at(name);
+    return place < row.cells.size() ? row.cells[place] : "";
+  }
+
   std::size_t width_;
   std::map<std::string_view, std::size_t> places_;
 };
@@ -106,10 +119,12 @@ std::vector<SteeredFlow> parse_steering_table(std::string_view text, const std::
     return std::ranges::count(row.cells, "source_gid", lower) > 0;
   });
   if (header == rows.end())
-    throw InputError("{} is no steering table; write one with `crosstalk run --steering-out`",
-                     file);
+    throw InputError(
+        "{} is no steering table, since it has no column source_gid; write one with `crosstalk run "
+        "--steering-out`",
+        file);
   const auto columns = located(place_of(*header), [&] { return SteeringColumns(*header); });
-  if (lower(trim(join(rows.back().cells, " "))) != end_mark)
+  if (!columns.is_end(rows.back()))
     throw InputError("{}: the last row is not '{}', so the table may have been cut short",
                      place_of(rows.back()), end_mark);
 
@@ -148,7 +163,10 @@ std::vector<SteeringEntry> entries_of_host(const std::vector<SteeredFlow>& flows
     throw InputError(
         "it gives {} the address {}, which no RDMA port there has; write the table again", host,
         gid_text(*listed.begin()));
-  std::ranges::stable_sort(entries, {}, &SteeringEntry::ends);
+  for (const SteeredFlow& flow : flows)
+    if (listed.contains(flow.entry.ends.source) && short_name(flow.source_host) != own)
+      throw InputError("it gives the address {} to both {} and {}; correct the host's name",
+                       gid_text(flow.entry.ends.source), host, flow.source_host);
   return entries;
 }
 
