@@ -23,7 +23,7 @@ std::vector<FlowRow> connect_steered(const ConnectionSetup& setup, std::string_v
   const Gid& own = choose_gid(*context.devices.nic.rdma, setup.job.transport.gid_index);
   std::map<int, GidBytes> offers;
   for (const Channel& channel : setup.channels) offers[channel.peer] = own.bytes;
-  const std::map<int, GidBytes> gids = setup.members.exchange(offers);
+  const std::map<int, GidBytes> gids = setup.exchange(offers);
 
   std::vector<FlowRow> flows;
   std::vector<SteeringEntry> entries;

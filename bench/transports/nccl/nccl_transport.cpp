@@ -77,6 +77,7 @@ class NcclTransport final : public Transport {
 
   /// Those between hosts.
   static ConnectionSetup with_all_to_all_channels(ConnectionSetup setup) {
+    setup.relays = true;
     for (int peer = 0; peer < setup.members.size(); ++peer)
       if (!setup.is_on_this_host(peer))
         setup.channels.push_back(

@@ -141,7 +141,7 @@ std::vector<std::string> UcxWorker::connect(const ConnectionSetup& setup) {
   ucp_worker_release_address(get(), address);
 
   std::set<std::string> transports;
-  for (const auto& [peer, answer] : setup.members.exchange(offers))
+  for (const auto& [peer, answer] : setup.exchange(offers))
     add_transports_of(by_peer_[{&setup.job, peer}] = endpoint_to(answer, setup.describe(peer)),
                       transports);
   flush(setup);
