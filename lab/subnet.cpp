@@ -88,8 +88,7 @@ LabSubnet configure_subnet(const Fabric& fabric, const LabOptions& options) {
     if (lid == 0 || lid % count != 0 || lid >= first_multicast_lid || !lids.insert(lid).second)
       throw InputError(
           "--infiniband: {} cannot have LID {}; with an LMC of {}, each port needs its own "
-          "multiple "
-          "of {} from {} to {}",
+          "multiple of {} from {} to {}",
           fabric.node_name(nic), lid, subnet.lmc, count, count, first_multicast_lid - count);
     subnet.ports.push_back({lid, known.port_guid != 0 ? known.port_guid : first_guid + nic});
   }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <map>
-#include <set>
 #include "lab/faults.hpp"
 #include "lab/layout.hpp"
 #include "lab/options.hpp"

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+
 #include "core/vectorised.hpp"
 
 namespace crosstalk {

@@ -1,7 +1,4 @@
 #include "bench/transports/transport.hpp"
-#include "core/error.hpp"
-
-#include <fmt/format.h>
 
 #include <set>
 

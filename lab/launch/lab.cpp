@@ -4,11 +4,11 @@
 #include <sched.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
 
-#include <csignal>
 #include "core/descriptor.hpp"
 #include "core/environment.hpp"
 #include "core/error.hpp"
@@ -36,12 +36,11 @@ namespace fs = std::filesystem;
 
 fs::path host_folder(const std::string& host) { return lab_folder / "host" / host; }
 
-/// A link to the verbs provider. The loader would split its own path at spaces and colons.
 /// Forks a process that ends with the lab. If it fails sooner it ends the lab, whose figures would
 /// be wrong.
 void start_helper(const std::function<void()>& body) {
   const pid_t helper = ::fork();
-  if (helper < 0) throw RunError("the lab cannot start a process: {}", errno_text());
+  require_call(helper >= 0, "start a process");
   if (helper > 0) return;
   try {
     body();
@@ -52,6 +51,7 @@ void start_helper(const std::function<void()>& body) {
   ::_exit(0);
 }
 
+/// A link to the verbs provider. The loader would split its own path at spaces and colons.
 fs::path provider_link() { return lab_folder / "libcrosstalk-verbs.so"; }
 
 void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }

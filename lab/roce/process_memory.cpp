@@ -41,8 +41,8 @@ void require_process_access() {
   if (status != 0)
     throw RunError(
         "--rdma needs access to the ranks' memory, and this machine refuses that "
-        "(process_vm_readv: "
-        "{}); set kernel.yama.ptrace_scope to 2 or less, or in Docker use --privileged",
+        "(process_vm_readv: {}); set kernel.yama.ptrace_scope to 2 or less, or in Docker use "
+        "--privileged",
         errno_text(WIFEXITED(status) ? WEXITSTATUS(status) : EPERM));
 }
 

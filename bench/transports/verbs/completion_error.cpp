@@ -15,8 +15,8 @@ std::string likely_cause(ibv_wc_status status, const std::string& other_end,
                        "or that rank has died",
                        other_end)
                  : "Nothing has been acknowledged yet; check for a wrong GID index or pkey, a "
-                   "missing "
-                   "route, a link that is down, or a switch whose MTU is smaller than the ports'";
+                   "missing route, a link that is down, or a switch whose MTU is smaller than the "
+                   "ports'";
     case IBV_WC_RNR_RETRY_EXC_ERR:
       return fmt::format("{} has stopped receiving", other_end);
     case IBV_WC_WR_FLUSH_ERR:

@@ -1,14 +1,12 @@
 #include "bench/transports/verbs/ece.hpp"
 
 #include "core/error.hpp"
-#include "core/files.hpp"
 
 namespace crosstalk {
 
 std::optional<ibv_ece> query_ece(ibv_qp* pair) {
-  static const bool is_enabled = environment_value("NCCL_IB_ECE_ENABLE") != "0";
   ibv_ece ece{};
-  return is_enabled && ibv_query_ece(pair, &ece) == 0 ? std::optional(ece) : std::nullopt;
+  return ibv_query_ece(pair, &ece) == 0 ? std::optional(ece) : std::nullopt;
 }
 
 bool apply_ece(ibv_qp* pair, std::optional<ibv_ece> remote) {

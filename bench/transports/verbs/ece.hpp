@@ -9,7 +9,7 @@
 // other applies those, connects, and answers with what is left, which the first then applies.
 namespace crosstalk {
 
-/// Nothing where the NIC has no ECE, or NCCL_IB_ECE_ENABLE is 0.
+/// Nothing where the NIC has no ECE.
 std::optional<ibv_ece> query_ece(ibv_qp* pair);
 
 /// False if either end has none, or they are of different makers.
