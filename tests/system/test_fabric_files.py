@@ -137,7 +137,61 @@ def test_a_spreadsheets_ports_and_remarks():
                "matrix,matrix=m.csv")["arms"][0]["jobs"]
 
 
+@pytest.mark.parametrize("above, header, below, noted", [
+    ("dgx1,eth1,leaf,swp1", "from,from_port,to,to_port", "gpu1,eth1,leaf,swp2", True),
+    ("Hall 3,version 2", "from,from_port,to,to_port", "gpu1,eth1,leaf,swp2", False),
+    ("dgx1,a", "host,leaf", "n1,a", True)])
+def test_rows_that_a_sort_put_above_the_header_are_counted(above, header, below, noted):
+    notes = read(f"{above}\n{header}\n{below}\n")["notes"]
+    assert any("1 row above the header at ./f:2" in note for note in notes) == noted
+
+
+def test_leaves_of_one_name_stay_in_their_pods_beside_a_column_of_spines():
+    assert widths_of(read("host,leaf,pod,spine\nn1,s1,p1,x\nn2,s1,p2,y\n")) == [2, 2]
+
+
+def test_every_graph_of_a_file_is_read():
+    assert counts_of(read("".join(f'graph G {{\n"h{n}":"eth1" -- "leaf":"swp{n}"\n}}\n'
+                                  for n in (1, 2)))) == [2, 1, 2]
+
+
+def test_a_machine_that_sees_no_neighbour_is_named():
+    Path("n1.txt").write_text((SEEDS / "lldpctl.txt").read_text())
+    Path("n2.txt").write_text("LLDP neighbors:\n")
+    assert any("no neighbour: n2." in note for note in ask("fabric", "n1.txt,n2.txt")["notes"])
+
+
+def test_a_listed_cable_that_is_down_is_counted():
+    fabric = read((SEEDS / "opensm-subnet.lst").read_text().replace("LOG=ACT", "LOG=DWN", 2))
+    assert [fabric["links"], *(part["links"] for part in fabric["left_out"])] == [1, 1]
+
+
+@pytest.mark.parametrize("text, expected", [("", "empty"), ("no UMAD port\n", "no line is in")])
+def test_a_stated_format_excuses_no_file(text, expected):
+    Path("good").write_text((SEEDS / "ibnetdiscover.txt").read_text())
+    Path("bad").write_text(text)
+    assert expected in refusal_of("fabric", "./good,./bad,format=ibnetdiscover")
+
+
+def test_errors_at_a_chips_port_are_not_lost_where_the_plan_names_cages():
+    Path("plan.csv").write_text((SEEDS / "ufm-infiniband.csv").read_text())
+    Path("counts.csv").write_text("switch,port,crc_errors\nq1,1,500\n")
+    found = ask("fabric", "plan.csv", "--counters", "counts.csv", status=1)["findings"]
+    assert [each["subjects"] for each in found if each["code"] == "link-errors"] == [["q1/1"]]
+
+
+LLDP_NEIGHBOUR = "ChassisID: mac 02:00:00:00:01:01\nPortID: ifname swp1\n"
+YAML_SWITCH = "- topology: t\n  tree:\n    switches:\n      - switch: a\n        nodes: n1\n"
+
+
 @pytest.mark.parametrize("text, expected", [
+    (f"LLDP neighbors:\n{LLDP_NEIGHBOUR}", "f:3: this neighbour has no Interface"),
+    (f"Interface: eth1, via: LLDP\n{LLDP_NEIGHBOUR * 2}", "f:4: this neighbour has no Interface"),
+    (f"{YAML_SWITCH}        switch: b\n        nodes: n2\n", "switch is given twice"),
+    (f"{YAML_SWITCH}---\n{YAML_SWITCH}", "second document"),
+    ("BlockName=a Nodes=n1\nBlockName=b Nodes=n2 BlockSizes=1\n", "f:2:"),
+    ("SwitchName=a Nodes= LinkSpeed=1\n", "f:1:"),
+    ('graph G {\n"h1":"eth1" -- "leaf":"swp1"\n}\n"h2":"eth1" -- "leaf":"swp2"\n', "f:4:"),
     ("Include f\n", "includes itself"), ("Include absent\n", "f:1: cannot read"),
     ("- topology: t\n  tree:\n    switches:\n      - switch: a\n        node: n1\n", "f:4:"),
     ("- topology: t\n  flat: true\n", "neither a tree nor blocks"), ("- topology: [\n", "f:2:"),

@@ -143,6 +143,7 @@ Assembly CableList::assemble(const Parameters& parameters) && {
   assign_roles(parameters);
   find_management();
   Assembly assembly;
+  assembly.fabric.notes = std::move(notes);
   for (const auto& [key, device] : devices_) {
     const bool manages = device.role == DeviceRole::management;
     if (device.role == DeviceRole::network_switch ||

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -39,6 +38,7 @@ class CableList {
 
   /// The list has only first hops: some network that it does not describe joins the switches.
   bool joins_switches_above = false;
+  std::vector<std::string> notes;  ///< for the fabric
 
   /// `hosts=` and `switches=` among the parameters overrule the file.
   Assembly assemble(const Parameters& parameters) &&;

@@ -2,9 +2,9 @@
 #include <array>
 #include <set>
 
-#include "core/csv.hpp"
 #include "core/text.hpp"
 #include "topology/formats/cable_list.hpp"
+#include "topology/formats/csv_table.hpp"
 #include "topology/formats/formats.hpp"
 
 namespace crosstalk {
@@ -33,10 +33,6 @@ struct Columns {
   std::string rate_unit;  ///< where the heading gives one
   bool second_is_switch = false;
   bool numbers_adapters = false;  ///< UFM's "HCA/Port", where 1 is a host's mlx5_0
-
-  [[nodiscard]] bool has_both_ends() const {
-    return ends[0].contains(Field::device) && ends[1].contains(Field::device);
-  }
 };
 
 std::string letters_and_digits(std::string_view text) {
@@ -104,6 +100,12 @@ Columns columns_of(const std::vector<std::string>& headings) {
   return columns;
 }
 
+std::vector<std::size_t> device_columns(const std::vector<std::string>& headings) {
+  const auto ends = columns_of(headings).ends;
+  if (!ends[0].contains(Field::device) || !ends[1].contains(Field::device)) return {};
+  return {ends[0].at(Field::device), ends[1].at(Field::device)};
+}
+
 std::optional<Rate> rate_in(const std::string& cell, const Columns& columns) {
   if (cell.empty()) return std::nullopt;
   refuse_thousands_point(cell);
@@ -111,16 +113,15 @@ std::optional<Rate> rate_in(const std::string& cell, const Columns& columns) {
 }
 
 /// In UFM's plans a host is always at the first end, so all at the second are switches.
-void mark_second_ends(std::span<const CsvRow> rows, const Columns& columns, const std::string& file,
+void mark_second_ends(const CsvTable& table, const Columns& columns, const std::string& file,
                       CableList& list) {
   const std::size_t column = columns.ends[1].at(Field::device);
   const std::size_t after_first = columns.ends[0].at(Field::device) + 1;
-  if (after_first > column || letters_and_digits(rows.front().cells[after_first]) != "hcaport")
+  if (after_first > column || letters_and_digits(table.header.cells[after_first]) != "hcaport")
     throw InputError("{}:{}: HCA/Port must follow the first Name, as in UFM's files", file,
-                     rows.front().line);
-  for (const CsvRow& row : rows.subspan(1)) {
-    if (column >= row.cells.size() || row.cells[column].empty() || row.cells == rows.front().cells)
-      continue;
+                     table.header.line);
+  for (const CsvRow& row : table.rows) {
+    if (column >= row.cells.size() || row.cells[column].empty()) continue;
     const std::string origin = fmt::format("{}:{}", file, row.line);
     located(origin,
             [&] { list.device(row.cells[column], origin).role = DeviceRole::network_switch; });
@@ -168,35 +169,19 @@ void read_row(const CsvRow& row, const Columns& columns, const std::string& orig
 }
 
 void read_table(const TextFile& file, CableList& list) {
-  const std::vector<CsvRow> rows = parse_csv(file.text, file.path);
-  const auto header = std::ranges::find_if(
-      rows, [](const CsvRow& row) { return columns_of(row.cells).has_both_ends(); });
-  if (header == rows.end())
-    throw InputError(
-        "{}: no row is a header such as from,from_port,to,to_port, with the separator of the "
-        "others",
-        file.path);
-  const Columns columns = columns_of(header->cells);
-  if (columns.numbers_adapters) mark_second_ends({header, rows.end()}, columns, file.path, list);
-  for (auto row = header + 1; row != rows.end(); ++row) {
-    if (row->cells == header->cells) continue;
-    const std::string origin = fmt::format("{}:{}", file.path, row->line);
-    located(origin, [&] {
-      if (row->cells.size() > header->cells.size())
-        throw InputError("this row has {} cells, and the header {}", row->cells.size(),
-                         header->cells.size());
-      read_row(*row, columns, origin, list);
-    });
+  const CsvTable table =
+      read_csv_table(file, device_columns, "from,from_port,to,to_port", list.notes);
+  const Columns columns = columns_of(table.header.cells);
+  if (columns.numbers_adapters) mark_second_ends(table, columns, file.path, list);
+  for (const CsvRow& row : table.rows) {
+    const std::string origin = fmt::format("{}:{}", file.path, row.line);
+    located(origin, [&] { read_row(row, columns, origin, list); });
   }
 }
 
 }  // namespace
 
-bool marks_cabling_csv(std::string_view line) {
-  if (std::ranges::count(line, '"') % 2 != 0) return false;
-  const std::vector<CsvRow> rows = parse_csv(line, "");
-  return !rows.empty() && columns_of(rows.front().cells).has_both_ends();
-}
+bool marks_cabling_csv(std::string_view line) { return is_csv_header(line, device_columns); }
 
 Assembly read_cabling_csv(TextFiles files, const Parameters& parameters) {
   CableList list;

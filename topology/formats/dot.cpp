@@ -7,6 +7,7 @@
 #ifdef CROSSTALK_HAS_GRAPHVIZ
 #include <cgraph.h>
 
+#include <cstdio>
 #include <memory>
 #endif
 
@@ -23,7 +24,12 @@ std::string& complaints() {
 
 using Graph = std::unique_ptr<Agraph_t, decltype(&agclose)>;
 
-Graph parse_graph(const TextFile& file) {
+/// Graphviz stops after each graph, and would pass over whatever follows the first.
+std::vector<Graph> parse_graphs(const TextFile& file) {
+  std::string copy = file.text;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
+      ::fmemopen(copy.data(), copy.size(), "r"), std::fclose);
+  if (!stream) throw RunError("{}: cannot read it: {}", file.path, errno_text());
   complaints().clear();
   agseterrf([](char* text) {  // NOLINT(readability-non-const-parameter): Graphviz's signature
     complaints() += text;
@@ -31,8 +37,9 @@ Graph parse_graph(const TextFile& file) {
   });
   agsetfile(nullptr);
   agreadline(1);
-  Graph graph(agmemread(file.text.c_str()), agclose);
-  if (graph && complaints().empty()) return graph;
+  std::vector<Graph> graphs;
+  while (Agraph_t* graph = agread(stream.get(), nullptr)) graphs.emplace_back(graph, agclose);
+  if (!graphs.empty() && complaints().empty()) return graphs;
   // "Error: syntax error in line 3 near '--'"
   Scanner scanner(std::string_view(complaints()).substr(0, complaints().find('\n')));
   scanner.skip_past(":");
@@ -83,8 +90,7 @@ void read_edge(const TextFile& file, Agedge_t* edge, CableList& list) {
   }
 }
 
-void read_graph(const TextFile& file, CableList& list) {
-  const Graph graph = parse_graph(file);
+void read_graph(const TextFile& file, const Graph& graph, CableList& list) {
   std::map<unsigned, Agedge_t*> in_file_order;
   for (Agnode_t* node = agfstnode(graph.get()); node != nullptr;
        node = agnxtnode(graph.get(), node)) {
@@ -100,9 +106,13 @@ void read_graph(const TextFile& file, CableList& list) {
   for (const auto& entry : in_file_order) read_edge(file, entry.second, list);
 }
 
+void read_graphs(const TextFile& file, CableList& list) {
+  for (const Graph& graph : parse_graphs(file)) read_graph(file, graph, list);
+}
+
 #else
 
-void read_graph(const TextFile& file, CableList& /*list*/) {
+void read_graphs(const TextFile& file, CableList& /*list*/) {
   throw InputError(
       "{}: this build cannot read Graphviz files; install libgraphviz-dev and build again, or list "
       "the cables in a CSV",
@@ -121,7 +131,7 @@ bool marks_dot(std::string_view line) {
 
 Assembly read_dot(TextFiles files, const Parameters& parameters) {
   CableList list;
-  for (const TextFile& file : files) read_graph(file, list);
+  for (const TextFile& file : files) read_graphs(file, list);
   return std::move(list).assemble(parameters);
 }
 

@@ -1,5 +1,6 @@
 #include "topology/formats/fabric_source.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "core/csv.hpp"
@@ -49,7 +50,12 @@ const Format& format_of(const TextFile& file, const Format* stated) {
     for (const Format& format : formats)
       if (found == nullptr && format.marks(line.substr(0, longest_tried))) found = &format;
   });
-  if (stated != nullptr && (found == nullptr || found->read != nullptr)) return *stated;
+  if (stated != nullptr && tried > 0 && (found == nullptr || found->read != nullptr)) {
+    // A tool's reader passes over all that comes before the first line that it knows.
+    if (stated->is_discovered && std::ranges::none_of(split(file.text, '\n'), stated->marks))
+      throw InputError("{}: no line is in the format {}", file.path, stated->name);
+    return *stated;
+  }
   if (found != nullptr) return *found;
   throw InputError(
       "{}:1: {}; a fabric file is the output of ibnetdiscover, iblinkinfo, `scontrol show "

@@ -2,8 +2,8 @@
 #include <array>
 #include <set>
 
-#include "core/csv.hpp"
 #include "core/text.hpp"
+#include "topology/formats/csv_table.hpp"
 #include "topology/formats/formats.hpp"
 #include "topology/formats/switch_tree.hpp"
 
@@ -37,23 +37,16 @@ using SwitchPath = std::vector<std::string>;
 class HostRows {
  public:
   void read(const TextFile& file) {
-    const std::vector<CsvRow> rows = parse_csv(file.text, file.path);
-    const auto header = std::ranges::find_if(
-        rows, [](const CsvRow& row) { return !level_columns(row.cells).empty(); });
-    if (header == rows.end())
-      throw InputError("{}: no row is a header such as host,leaf,pod", file.path);
-    const std::vector<std::size_t> columns = level_columns(header->cells);
-    const bool has_spines = std::ranges::count(header->cells, "spine", lower) > 0;
-    for (auto row = header + 1; row != rows.end(); ++row) {
-      if (row->cells == header->cells) continue;
-      const std::string origin = fmt::format("{}:{}", file.path, row->line);
-      if (row->cells.size() > header->cells.size())
-        throw InputError("{}: this row has {} cells, and the header {}", origin, row->cells.size(),
-                         header->cells.size());
+    const CsvTable table = read_csv_table(file, level_columns, "host,leaf,pod", notes);
+    const std::vector<std::string>& headings = table.header.cells;
+    const std::vector<std::size_t> columns = level_columns(headings);
+    const bool has_spines = columns.size() > 2 && lower(headings[columns[2]]) == "spine";
+    for (const CsvRow& row : table.rows) {
+      const std::string origin = fmt::format("{}:{}", file.path, row.line);
       for (const std::size_t column : columns)
-        if (column >= row->cells.size() || row->cells[column].empty())
-          throw InputError("{}: this row has no {}", origin, header->cells[column]);
-      add_row(row->cells, columns, has_spines, origin);
+        if (column >= row.cells.size() || row.cells[column].empty())
+          throw InputError("{}: this row has no {}", origin, headings[column]);
+      add_row(row.cells, columns, has_spines, origin);
     }
   }
 
@@ -68,6 +61,8 @@ class HostRows {
       located(unit.origin, [&, &unit = unit] { tree.add(unit); });
     }
   }
+
+  std::vector<std::string> notes;
 
  private:
   /// A leaf is in one pod, but under many spines.
@@ -92,10 +87,8 @@ class HostRows {
 }  // namespace
 
 bool marks_host_rows(std::string_view line) {
-  if (std::ranges::count(line, '"') % 2 != 0) return false;
-  const std::vector<CsvRow> rows = parse_csv(line, "");
-  return !rows.empty() && line.find_first_of(",;|\t") != std::string_view::npos &&
-         !level_columns(rows.front().cells).empty();
+  return line.find_first_of(",;|\t") != std::string_view::npos &&
+         is_csv_header(line, level_columns);
 }
 
 Assembly read_host_rows(TextFiles files, const Parameters& parameters) {
@@ -103,7 +96,9 @@ Assembly read_host_rows(TextFiles files, const Parameters& parameters) {
   for (const TextFile& file : files) rows.read(file);
   SwitchTree tree(parameters);
   rows.add_to(tree);
-  return std::move(tree).assemble();
+  Assembly assembly = std::move(tree).assemble();
+  std::ranges::move(rows.notes, std::back_inserter(assembly.fabric.notes));
+  return assembly;
 }
 
 }  // namespace crosstalk

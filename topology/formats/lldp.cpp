@@ -106,6 +106,13 @@ Assembly LldpNeighbours::assemble(const Parameters& parameters) && {
         fmt::format("Counted as hosts, though their ports are named like a switch's: {}. If they "
                     "are switches, add switches=LIST.",
                     some_of(doubtful)));
+  std::set<std::string> alone = reporters_;
+  for (const LldpNeighbour& seen : neighbours_) alone.erase(seen.reporter);
+  if (!alone.empty())
+    notes.push_back(
+        fmt::format("These gave a file that lists no neighbour: {}. Check their links, and that "
+                    "lldpd runs there.",
+                    some_of(std::vector(alone.begin(), alone.end()))));
   if (!silent_switches.empty())
     notes.push_back(
         fmt::format("These switches gave no file, so their other cables are not known: {}. If any "

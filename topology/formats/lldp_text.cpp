@@ -23,6 +23,8 @@ class LldpText {
     if (scanner.take("Interface:")) {
       finish();
       open_ = {.file = file_, .reporter = reporter_, .interface = std::string(scanner.until(","))};
+    } else if (lacks_interface(line)) {
+      throw InputError("this neighbour has no Interface: line above it, as lldpctl prints one");
     } else if (open_) {
       read_field(scanner);
     }
@@ -38,6 +40,12 @@ class LldpText {
   }
 
  private:
+  /// A neighbour has one of each. The machine's own chassis, which may come first, has no port.
+  [[nodiscard]] bool lacks_interface(std::string_view line) const {
+    if (line.starts_with("PortID:")) return !open_ || !port_id_.empty();
+    return line.starts_with("ChassisID:") && open_ && !open_->chassis_id.empty();
+  }
+
   void read_field(Scanner& scanner) {
     if (scanner.take("ChassisID:")) {
       scanner.word();

@@ -18,8 +18,8 @@ SlurmSettings settings_in(std::string_view line) {
   for (const auto word : words(line)) {
     const bool continues =
         !joined.empty() &&
-        (word.starts_with('=') || joined.back().ends_with('=') ||
-         (joined.back().ends_with(',') && word.find('=') == std::string_view::npos));
+        (word.starts_with('=') || ((joined.back().ends_with('=') || joined.back().ends_with(',')) &&
+                                   word.find('=') == std::string_view::npos));
     (continues ? joined.back() : joined.emplace_back()) += word;
   }
   const std::vector<std::string> known{"switchname", "switches",       "nodes",      "linkspeed",
@@ -47,7 +47,10 @@ std::vector<std::string> list_in(const SlurmSettings& settings, const std::strin
 
 void read_statement(const SlurmSettings& settings, const std::string& origin, SwitchTree& tree) {
   if (settings.contains("aggregatedblock")) return;
-  if (settings.contains("blocksizes")) return tree.set_block_sizes(settings.at("blocksizes"));
+  if (settings.contains("blocksizes")) {
+    if (settings.size() > 1) throw InputError("BlockSizes= takes a line of its own");
+    return tree.set_block_sizes(settings.at("blocksizes"));
+  }
   const bool is_block = settings.contains("blockname");
   if (is_block == settings.contains("switchname"))
     throw InputError("a line begins with SwitchName= or BlockName=");

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <set>
+
 #include "core/lists.hpp"
 #include "core/text.hpp"
 #include "topology/formats/formats.hpp"
@@ -17,9 +20,18 @@ bool marks_slurm_yaml(std::string_view line) {
 #ifdef CROSSTALK_HAS_YAML
 namespace {
 
+/// A missing dash joins two entries into one, and yaml-cpp then finds only the first.
+void refuse_repeated_keys(const YAML::Node& entry) {
+  std::set<std::string> keys;
+  for (const auto& setting : entry)
+    if (const auto key = setting.first.as<std::string>(); !keys.insert(key).second)
+      throw InputError("{} is given twice; begin each entry with a dash", key);
+}
+
 /// A misspelt key would lose its hosts without a word.
 void check_yaml_keys(const YAML::Node& entry, const std::vector<std::string>& known) {
   if (!entry.IsMap()) throw InputError("expected keys such as {}", known.front());
+  refuse_repeated_keys(entry);
   for (const auto& setting : entry)
     if (const auto key = setting.first.as<std::string>(); std::ranges::count(known, key) == 0)
       refuse_unknown("key", key, known);
@@ -32,12 +44,22 @@ std::string yaml_list(const YAML::Node& value) {
                             : value.as<std::string>();
 }
 
+YAML::Node only_document(const std::string& text) {
+  const std::vector<YAML::Node> documents = YAML::LoadAll(text);
+  for (std::size_t later = 1; later < documents.size(); ++later)
+    if (!documents[later].IsNull())
+      throw InputError("a second document begins at line {}; list all topologies in one",
+                       documents[later].Mark().line + 1);
+  return documents.empty() ? YAML::Node() : documents.front();
+}
+
 YAML::Node chosen_topology(const YAML::Node& all, const Parameters& parameters) {
   const auto wanted =
       parameters.find("topology", [](std::string_view name) { return std::string(name); });
   std::vector<std::string> names;
   for (const YAML::Node& each : all) {
     names.push_back(each["topology"].as<std::string>());
+    refuse_repeated_keys(each);
     if (wanted ? names.back() == *wanted
                : all.size() == 1 || each["cluster_default"].as<bool>(false))
       return each;
@@ -80,7 +102,7 @@ void read_yaml_topology(const YAML::Node& topology, const std::string& path, Swi
 Assembly read_slurm_yaml(TextFiles files, const Parameters& parameters) {
   SwitchTree tree(parameters);
   for (const TextFile& file : files) try {
-      const YAML::Node all = YAML::Load(file.text);
+      const YAML::Node all = located(file.path, [&] { return only_document(file.text); });
       read_yaml_topology(located(file.path, [&] { return chosen_topology(all, parameters); }),
                          file.path, tree);
     } catch (const YAML::Exception& error) {

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/text.hpp"
 #include "topology/formats/formats.hpp"
@@ -47,7 +49,8 @@ Subnet::End read_listed_end(Scanner& scanner, Subnet& subnet) {
   return {guid, port};
 }
 
-void read_listed_cable(std::string_view line, Subnet& subnet) {
+/// `down` gets one end of each cable that is down.
+void read_listed_cable(std::string_view line, Subnet& subnet, std::set<Subnet::End>& down) {
   static const std::map<std::string_view, std::string_view> speed_names{
       {"2.5", "SDR"}, {"5", "DDR"},  {"10", "QDR"},  {"FDR10", "FDR10"}, {"14", "FDR"},
       {"25", "EDR"},  {"50", "HDR"}, {"100", "NDR"}, {"200", "XDR"}};
@@ -60,7 +63,9 @@ void read_listed_cable(std::string_view line, Subnet& subnet) {
   const bool is_down = scanner.word() == "DWN";
   scanner.expect("SPD=");
   const auto speed = speed_names.find(scanner.word());
-  if (!is_down)
+  if (is_down)
+    down.insert(std::min(own, peer));
+  else
     subnet.connect(
         own, peer,
         speed == speed_names.end() ? std::nullopt : infiniband_rate(lanes, speed->second));
@@ -74,11 +79,15 @@ bool marks_subnet_list(std::string_view line) {
 
 Assembly read_subnet_list(TextFiles files, const Parameters& /*parameters*/) {
   Subnet subnet;
+  std::set<Subnet::End> down;
   for (const TextFile& file : files)
     for_each_line(file, [&](std::string_view line, int /*number*/) {
-      if (!is_aside(line)) read_listed_cable(line, subnet);
+      if (!is_aside(line)) read_listed_cable(line, subnet, down);
     });
-  return located(files.front().path, [&] { return subnet.assemble(); });
+  Assembly assembly = located(files.front().path, [&] { return subnet.assemble(); });
+  if (!down.empty())
+    assembly.left_out("cables that are down").links = static_cast<int>(down.size());
+  return assembly;
 }
 
 }  // namespace crosstalk
