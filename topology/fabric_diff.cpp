@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/checkup.hpp"
+#include "core/disjoint_sets.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "topology/node_match.hpp"
@@ -13,14 +14,6 @@
 
 namespace crosstalk {
 namespace {
-
-/// A switch port's numbers, since one format's swp7 is another's 7. Empty where it has none.
-std::string numbers_of(std::string port) {
-  std::ranges::replace_if(
-      port, [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
-  const auto parts = words(port);
-  return join({parts.begin(), parts.end()}, "/");
-}
 
 struct End {
   int node = -1;  ///< in the planned fabric
@@ -37,15 +30,16 @@ struct End {
   [[nodiscard]] bool could_be(const End& other) const {
     if (node < 0 || node != other.node) return false;
     if (is_chip) return is_on_card_of(other.port);
-    return port.empty() || other.port.empty() || numbers_of(port) == numbers_of(other.port);
+    // One format's swp7 is another's 7.
+    return port.empty() || other.port.empty() || numbers_in(port) == numbers_in(other.port);
   }
 
   /// Which of a chip's ports is which on the front differs from model to model.
   [[nodiscard]] bool is_on_card_of(const std::string& planned_port) const {
-    const std::string planned = numbers_of(planned_port);
-    const std::string slot = numbers_of(name.substr(name.find('/')));
-    return planned.find('/') == std::string::npos ||
-           to_integer(split(planned, '/').front()) == to_integer(split(slot, '/').front());
+    const std::string planned = numbers_in(planned_port);
+    const std::string slot = numbers_in(name.substr(name.find('/')));
+    return planned.find('.') == std::string::npos ||
+           to_integer(split(planned, '.').front()) == to_integer(split(slot, '.').front());
   }
 };
 
@@ -174,6 +168,21 @@ class Diff {
     }
   }
 
+  /// Those from which no cable leads, even through the others, to a switch that was seen: a whole
+  /// rail or plane, which no switch in front of it hides.
+  [[nodiscard]] std::set<int> separate_among(const std::set<int>& unseen) const {
+    const int seen = blueprint_.node_count();
+    DisjointSets joined(seen + 1);
+    const auto item_of = [&](const End& end) {
+      return unseen.contains(end.node) ? end.node : seen;
+    };
+    for (const Cable& cable : planned_)
+      if (!cable.has_nic) joined.join(item_of(cable.lower), item_of(cable.upper));
+    std::set<int> separate = unseen;
+    std::erase_if(separate, [&](int node) { return joined.find(node) == joined.find(seen); });
+    return separate;
+  }
+
   /// A switch of which no cable was seen is one fault. Discovery cannot pass it, so the switches
   /// that only it leads to are unknown.
   void find_unseen_switches(bool sees_uplinks) {
@@ -183,6 +192,7 @@ class Diff {
           (sees_uplinks || blueprint_.tier_of(node) == 1) &&
           std::ranges::none_of(cables, &Cable::is_matched))
         unseen.insert(node);
+    const std::set<int> separate = sees_uplinks ? separate_among(unseen) : std::set<int>{};
     for (const int node : unseen) {
       std::vector<std::string> seen_ends;
       for (Cable* cable : planned_at_[node]) {
@@ -192,7 +202,7 @@ class Diff {
           seen_ends.push_back(other.text());
       }
       const std::string name = blueprint_.node_name(node);
-      if (seen_ends.empty() && blueprint_.tier_count() > 1)
+      if (seen_ends.empty() && blueprint_.tier_count() > 1 && !separate.contains(node))
         findings_.push_back(
             {.code = codes::untested,
              .subjects = {Subject::of_switch(name)},

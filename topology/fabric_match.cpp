@@ -28,13 +28,13 @@ class Matcher {
       if (std::ranges::count(devices, rank->device) == 0) devices.push_back(rank->device);
     std::vector<int> nics;
     for (const LaunchedRank* rank : ranks) {
-      int nic = by_guid(*rank);
-      if (nic < 0) nic = by_device(*rank);
+      int nic = by_identity(*rank);
       if (nic < 0 && rank->device.empty())
         nic = spread_evenly(*rank, std::ssize(nics), std::ssize(ranks));
       if (nic < 0) nic = by_order(*rank, devices);
       nics.push_back(nic);
     }
+    separate_devices(ranks, devices, nics);
     return nics;
   }
 
@@ -73,6 +73,34 @@ class Matcher {
           is_port_of(rank, nic))
         return nic;
     return -1;
+  }
+
+  [[nodiscard]] int by_identity(const LaunchedRank& rank) const {
+    const int nic = by_guid(rank);
+    return nic >= 0 ? nic : by_device(rank);
+  }
+
+  /// A device that the file does not name may fall on the NIC of one that it does, and only one of
+  /// the two would be tested. The file's names are then not the host's, as where a plan numbers the
+  /// adapters from mlx5_0 and the host has others in between.
+  void separate_devices(const std::vector<const LaunchedRank*>& ranks,
+                        const std::vector<std::string>& devices, std::vector<int>& nics) const {
+    std::map<int, const LaunchedRank*> owners;
+    for (const LaunchedRank* rank : ranks)
+      if (const int nic = by_identity(*rank); nic >= 0) owners.emplace(nic, rank);
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+      const LaunchedRank& rank = *ranks[i];
+      if (rank.device.empty() || by_identity(rank) >= 0 || !owners.contains(nics[i])) continue;
+      if (std::ssize(devices) != host_named(rank.host).nic_count ||
+          std::ranges::any_of(ranks, [&](const LaunchedRank* each) { return by_guid(*each) >= 0; }))
+        throw InputError(
+            "the fabric has no {} on {}, and the NIC in its place is {}; name the devices in the "
+            "fabric file as the host does, or choose with --nic",
+            rank.device, rank.host, owners.at(nics[i])->device);
+      std::ranges::transform(ranks, nics.begin(),
+                             [&](const LaunchedRank* each) { return by_order(*each, devices); });
+      return;
+    }
   }
 
   [[nodiscard]] int spread_evenly(const LaunchedRank& rank, std::int64_t place,

@@ -20,7 +20,8 @@ struct LaunchedRank {
 /// The fabric's NIC for each rank. A GUID decides; failing that the host's short or full name, and
 /// then the device's name. Where the fabric names no such device, a host's devices are taken to be
 /// in the order of its ranks, and ranks with no device are spread evenly over its NICs.
-/// Throws InputError for a host that is missing from the fabric, or is in it twice.
+/// Throws InputError for a host that is missing from the fabric, or is in it twice, and where that
+/// order would put a device on another's NIC.
 std::vector<int> match_ranks(const Fabric& fabric, std::span<const LaunchedRank> ranks);
 
 /// Forwarding tables from before the subnet manager gave out new LIDs would name the wrong links.

@@ -1,8 +1,6 @@
 #include "topology/fabric_parameters.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "core/lists.hpp"
 #include "core/text.hpp"

@@ -1,9 +1,9 @@
 #include "topology/node_match.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
-#include <array>
 #include "core/lists.hpp"
 #include "core/text.hpp"
 

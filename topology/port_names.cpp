@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
+
 #include "core/text.hpp"
 
 namespace crosstalk {
@@ -14,6 +17,13 @@ std::string PortName::text() const {
 std::string device_name(const Fabric::Nic& nic) {
   return nic.device.empty() || nic.port <= 1 ? nic.device
                                              : fmt::format("{}:{}", nic.device, nic.port);
+}
+
+std::string numbers_in(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
+  const auto numbers = words(name);
+  return join({numbers.begin(), numbers.end()}, ".");
 }
 
 PortName port_name(const Fabric& fabric, int link, int node) {

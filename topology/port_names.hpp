@@ -20,6 +20,9 @@ struct PortName {
 /// "mlx5_1", or "mlx5_1:2" for a second port. Empty where the file names no device.
 std::string device_name(const Fabric::Nic& nic);
 
+/// A name's numbers, with points between them: "1.3" for "su1-rail3". Empty where it has none.
+std::string numbers_in(std::string name);
+
 /// The end of `link` that is at `node`.
 PortName port_name(const Fabric& fabric, int link, int node);
 

@@ -1,5 +1,3 @@
-
-
 #include "analysis/fabric/description.hpp"
 #include "analysis/render/json.hpp"
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/fabric/cost.hpp"
-#include "core/text.hpp"
+#include "topology/port_names.hpp"
 
 namespace crosstalk {
 namespace {
@@ -30,14 +30,6 @@ std::string fitted(std::string name, double width) {
   name.erase(0, name.size() - room + 1);
   while (!name.empty() && (name.front() & 0xc0) == 0x80) name.erase(0, 1);
   return "…" + name;
-}
-
-/// "1.3" for "su1-rail3".
-std::string numbers_in(std::string name) {
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
-  const auto numbers = words(name);
-  return join({numbers.begin(), numbers.end()}, ".");
 }
 
 /// The names' ends, or else their numbers, or else their places: the first that tells them apart.

@@ -18,6 +18,17 @@ bool is_same_port(const std::string& one, const std::string& other) {
          ((to_integer(one) || to_integer(other)) && number_in(one) == number_in(other));
 }
 
+/// "swp#s#" for swp7s0. A cage's "1/2" is not in the style of the chip's "2".
+std::string port_style(const std::string& port) {
+  std::string style;
+  for (const char letter : lower(port))
+    if (letter < '0' || letter > '9')
+      style += letter;
+    else if (!style.ends_with('#'))
+      style += '#';
+  return style;
+}
+
 }  // namespace
 
 PortAliases parse_port_aliases(std::string_view text, std::string_view file) {
@@ -102,16 +113,13 @@ PortIndex::Found PortIndex::find(PortName polled) const {
   if (!found.node || polled.port.empty()) return found;
   const auto cables = adjacency_.all(*found.node);
   if (fabric_.is_nic(*found.node) && cables.size() == 1) return {found.node, cables.front().link};
-  const auto style_of = [](const std::string& port) {
-    return lower(port.substr(0, port.find_first_of("0123456789")));
-  };
   for (const auto& cable : cables) {
     const std::string port = port_name(fabric_, cable.link, *found.node).port;
     if ((!port.empty() && is_same_port(port, polled.port)) ||
         polled.port == fabric_.link_name(cable.link))
       return {found.node, cable.link};
     // A name in another style, or one that the user's table gives, may be that of a cabled port.
-    if (alias == aliases_.end() && !port.empty() && style_of(port) == style_of(polled.port))
+    if (alias == aliases_.end() && !port.empty() && port_style(port) == port_style(polled.port))
       found.is_uncabled = true;
   }
   return found;

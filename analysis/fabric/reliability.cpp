@@ -4,8 +4,8 @@
 #include <array>
 #include <boost/math/distributions/binomial.hpp>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
-#include "topology/fabric_parameters.hpp"
 
 namespace crosstalk {
 

@@ -44,5 +44,17 @@ TEST(FabricDiff, ANicIsCalledByItsDeviceWhereTheFileHasOne) {
   EXPECT_THAT(findings[0].subjects, ElementsAre(Subject::of_link("h1/1-leaf0", "h1")));
 }
 
+TEST(FabricDiff, ARailThatIsWhollyAbsentIsDownAndHiddenByNoSwitch) {
+  const Fabric planned = generate_fabric("rail-only:hosts=4,nics=2,leaves=4,spines=1");
+  Fabric seen = generate_fabric("rail-only:hosts=4,nics=1,leaves=2,spines=1");
+  seen.switches[1].name = "leaf2";
+  std::vector<std::string> down;
+  for (const Finding& finding : diff_fabrics(planned, seen)) {
+    EXPECT_EQ(finding.code, codes::switch_down) << finding.summary;
+    down.push_back(finding.subjects.at(0).name);
+  }
+  EXPECT_THAT(down, testing::UnorderedElementsAre("leaf1", "leaf3", "spine1"));
+}
+
 }  // namespace
 }  // namespace crosstalk
