@@ -1,7 +1,7 @@
 #include "accept/search/intermittent_search.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <boost/math/special_functions/gamma.hpp>
 
 #include "core/random.hpp"
 
@@ -13,12 +13,7 @@ constexpr int most_tries = 32;
 constexpr int least_bad_rounds = 4;
 
 /// The chance of `count` or more rare events, where `expected` are.
-double poisson_tail(int count, double expected) {
-  double term = std::exp(-expected);
-  double fewer = 0;
-  for (int events = 0; events < count; term *= expected / ++events) fewer += term;
-  return 1 - fewer;
-}
+double poisson_tail(int count, double expected) { return boost::math::gamma_p(count, expected); }
 
 class IntermittentSearch {
  public:

@@ -27,7 +27,9 @@ Bytes nccl_size_for(const AcceptContext& context) {
 /// NCCL takes one rank on a GPU. A GPU that cannot be used does not keep its host's others out.
 std::vector<int> ranks_for_nccl(const StageInput& input, std::vector<int> ranks) {
   const ClusterView& cluster = input.context.cluster;
-  StageResult others{.findings = input.earlier.findings};
+  StageResult others{.findings = input.earlier.findings,
+                     .ranks_with_link = input.earlier.ranks_with_link,
+                     .reach = input.earlier.reach};
   std::erase_if(others.findings,
                 [](const Finding& finding) { return finding.code == codes::gpu_unusable; });
   const std::vector<int> hosts = StageInput{input.context, others, input.prober}.healthy_hosts();

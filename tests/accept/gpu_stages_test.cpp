@@ -71,6 +71,13 @@ TEST(AcceptGpus, NcclsFailureNamesTheRankWithAReasonAndNotThoseThatWaited) {
   EXPECT_TRUE(cluster.collectives);
 }
 
+TEST(AcceptGpus, NcclKeepsOffTheHostsOfADeadLeaf) {
+  SimulatedCluster cluster("fat-tree:hosts=8,leaves=4,spines=2,rate=400Gbps",
+                           {.faults = {"down:leaf1"}});
+  EXPECT_THAT(cluster.accept().hosts_to_drain(), testing::IsEmpty());
+  EXPECT_THAT(cluster.nccl_ranks, ElementsAre(0, 1, 4, 5, 6, 7));
+}
+
 TEST(AcceptGpus, NcclThatHangsEndsWithTheBudget) {
   SimulatedCluster cluster(gpu_hosts);
   cluster.nccl_failures[0] = {"waited", true};
