@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/averages.hpp"
 #include "plan/flow_draws.hpp"
 #include "plan/job_model.hpp"
 
@@ -35,9 +36,7 @@ class DrawnTimes {
  public:
   void add(double time) { times_.push_back(time); }
   [[nodiscard]] bool empty() const { return times_.empty(); }
-  [[nodiscard]] double mean() const {
-    return std::reduce(times_.begin(), times_.end()) / static_cast<double>(times_.size());
-  }
+  [[nodiscard]] double mean() const { return mean_of(times_); }
 
   /// Whether its mean has a standard error under 1%.
   [[nodiscard]] bool is_settled() const {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/averages.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "probing/collision_search.hpp"
@@ -128,10 +129,8 @@ SteeringOutcome check_by_streams(std::vector<Flow> flows, const PathTerms& terms
   // towards the contrast.
   std::vector<double> rates_together = rates_under(together);
   std::erase(rates_together, 0);
-  const auto mean = [](const std::vector<double>& rates) {
-    return std::reduce(rates.begin(), rates.end()) / static_cast<double>(rates.size());
-  };
-  const double measured = rates_together.empty() ? 0 : mean(rates_apart) / mean(rates_together);
+  const double measured =
+      rates_together.empty() ? 0 : mean_of(rates_apart) / mean_of(rates_together);
   const bool held = measured >= std::min(1 + (expected - 1) / 4, 1.5);
   if (!held && streams.any_failed())
     return streams.outcome(SteeringCheck::unchecked,

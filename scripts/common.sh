@@ -76,14 +76,16 @@ choose_clang_packages() {
 }
 
 # Builds one target with Clang, ASan and UBSan, in a folder of its own that `build` then names.
+# Subfolders stay apart, as in a user's build. CI's other builds join them, which hides a missing
+# #include.
 build_sanitized() {
     build=$build/$1
     shift
     choose_clang_packages
     install_missing "${build_packages[@]}" "${clang_packages[@]}"
     build_target "$@" -DCMAKE_CXX_COMPILER="clang++$clang_suffix" -DCROSSTALK_{CUDA,ISAL}=OFF \
-        -DCROSSTALK_{TESTS,SANITIZE,WERROR,JOIN_SUBFOLDERS}=ON -DCMAKE_BUILD_TYPE=Debug \
-        -DCMAKE_CXX_FLAGS_DEBUG=-g1
+        -DCROSSTALK_{TESTS,SANITIZE,WERROR}=ON -DCROSSTALK_JOIN_SUBFOLDERS=OFF \
+        -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
 }
 
 new_results_folder() {

@@ -64,6 +64,7 @@ add_library(fake_ethtool MODULE support/fake_ethtool.cpp)
 target_link_libraries(fake_ethtool PRIVATE ${CMAKE_DL_LIBS})
 add_library(allocation_gaps MODULE support/allocation_gaps.cpp)
 add_library(stuck_calls MODULE support/stuck_calls.cpp)
+add_library(jumping_clock MODULE support/jumping_clock.cpp)
 add_library(slow_polling MODULE support/slow_polling.cpp)
 
 add_executable(plain_mpi support/plain_mpi.cpp)

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/stats/statistics.hpp"
+#include "core/averages.hpp"
 #include "core/random.hpp"
 
 namespace crosstalk {
@@ -105,10 +106,7 @@ std::map<int, double> Localiser::usual_shares() const {
 double Localiser::usual_loss() const {
   std::vector<double> losses;
   for (const TestRun& reading : log_.readings()) losses.push_back(reading.loss);
-  if (losses.empty()) return 0;
-  const auto lower = losses.begin() + std::ssize(losses) / 4;
-  std::ranges::nth_element(losses, lower);
-  return *lower;
+  return losses.empty() ? 0 : nth_smallest(losses, losses.size() / 4);
 }
 
 std::map<LinkDirection, double> Localiser::best_shares() const {

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/averages.hpp"
 #include "core/checkup.hpp"
 #include "core/text.hpp"
 
@@ -15,13 +16,6 @@ constexpr std::size_t fewest_calls = 5;
 
 /// Of each communicator that has others of its shape: its time over theirs.
 using Slowdowns = std::map<const LoggedCommunicator*, double>;
-
-double quantile_of(std::vector<double> values, double share) {
-  const auto place =
-      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
-}
 
 /// From the calls logged at or after `from_ns`.
 Slowdowns slowdowns_since(const InspectorLog& log, std::int64_t from_ns) {

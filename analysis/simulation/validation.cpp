@@ -119,9 +119,8 @@ class Scorer {
     score.mean = means_of(means[0], means[1]);
     if (!score.mean || score.mean->measured <= 0) return {"the run has no times for its trials"};
     score.margin = margins_s / static_cast<double>(means[1].size()) / score.mean->measured;
-    if (const auto noise = paired_ratio(means[0], std::vector(means[0].size(), 1.0)).ci95)
-      score.within_noise =
-          score.mean->predicted >= noise->low && score.mean->predicted <= noise->high;
+    if (const auto noise = interval_of_mean(means[0]))
+      score.within_noise = noise->contains(score.mean->predicted);
     score_details(score, trials, predicted);
     if (!has_times) return score;
     const auto at = [&](double share) {

@@ -7,22 +7,6 @@
 
 namespace crosstalk {
 
-double mean_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-double lower_median(std::vector<double> values) {
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
-double upper_quartile(std::vector<double> values) {
-  const auto upper = values.begin() + std::ssize(values) * 3 / 4;
-  std::ranges::nth_element(values, upper);
-  return *upper;
-}
-
 Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom) {
   const double ratio = mean_of(top) / mean_of(bottom);
   if (top.size() < 3) return {ratio};
@@ -33,6 +17,10 @@ Estimate paired_ratio(std::span<const double> top, std::span<const double> botto
   const double reach =
       std::exp(quantile(boost::math::students_t(trials - 1), 0.975) * relative_error);
   return {ratio, Interval{ratio / reach, ratio * reach}};
+}
+
+std::optional<Interval> interval_of_mean(std::span<const double> trials) {
+  return paired_ratio(trials, std::vector(trials.size(), 1.0)).ci95;
 }
 
 Estimate independent_ratio(std::span<const double> top, std::span<const double> bottom) {

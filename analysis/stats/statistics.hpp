@@ -6,11 +6,15 @@
 #include <span>
 #include <vector>
 
+#include "core/averages.hpp"
+
 namespace crosstalk {
 
 struct Interval {
   double low = 0;
   double high = 0;
+
+  [[nodiscard]] bool contains(double value) const { return value >= low && value <= high; }
 };
 
 struct Estimate {
@@ -18,17 +22,15 @@ struct Estimate {
   std::optional<Interval> ci95;  ///< absent under three trials
 };
 
-/// `values` must not be empty.
-double mean_of(std::span<const double> values);
-double lower_median(std::vector<double> values);
-double upper_quartile(std::vector<double> values);
-
 /// mean(top) over mean(bottom), where entry k of each comes from trial k. The interval is Student's
 /// t on the ratio's logarithm, from the pairs' residuals.
 Estimate paired_ratio(std::span<const double> top, std::span<const double> bottom);
 
-/// The same where the trials of the two have nothing to do with each other. The interval is Welch's
-/// t on the ratio's logarithm.
+/// The interval of the trials' own mean, by the same method.
+std::optional<Interval> interval_of_mean(std::span<const double> trials);
+
+/// As `paired_ratio`, where the trials of the two have nothing to do with each other. The interval
+/// is Welch's t on the ratio's logarithm.
 Estimate independent_ratio(std::span<const double> top, std::span<const double> bottom);
 
 /// A ratio as a change, whose zero means none.

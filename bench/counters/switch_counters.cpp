@@ -33,6 +33,12 @@ CounterSet::Values SwitchCounters::read() const {
     for (const SwitchSeries& series : fetch(command_, time_limit_))
       if (const auto row = row_of_source_.find(series.row.source); row != row_of_source_.end())
         values[row->second] = series.value;
+      else if (!std::exchange(has_met_new_series_, true))
+        fmt::print(
+            stderr,
+            "crosstalk: warning: --switch-counters: {} is not recorded, nor any other series "
+            "that the first call lacked; print the counters that are zero too\n",
+            series.row.source);
   } catch (const std::exception& failure) {
     if (!std::exchange(has_warned_, true))
       fmt::print(stderr, "crosstalk: warning: {}; the run goes on without that sample\n",

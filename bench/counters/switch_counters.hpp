@@ -20,6 +20,7 @@ class SwitchCounters : public CounterSet {
   Duration time_limit_;
   std::map<std::string, std::size_t> row_of_source_;
   mutable bool has_warned_ = false;
+  mutable bool has_met_new_series_ = false;
 };
 
 }  // namespace crosstalk

@@ -12,6 +12,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "steer/steering_table.hpp"
 
 namespace crosstalk {
 namespace {
@@ -132,11 +133,7 @@ bool Gid::is_link_local() const {
                    : bytes[0] == 0xfe && (bytes[1] & 0xc0) == 0x80;
 }
 
-std::string Gid::text() const {
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  return ::inet_ntop(is_ipv4() ? AF_INET : AF_INET6, &bytes[is_ipv4() ? 12 : 0], text.data(),
-                     text.size());
-}
+std::string Gid::text() const { return gid_text(bytes); }
 
 fs::path RdmaPort::device_folder() const { return sysfs / "class/infiniband" / device; }
 

@@ -1,6 +1,7 @@
 """Seeded campaigns of faults for `accept`, in the lab."""
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -150,7 +151,8 @@ def accept_interrupted() -> Iterator[Figure]:
                   f"{{ sleep {draw.uniform(1, 9):.2f}; kill -{signal} $$; }}")
         outputs = outputs_after(strike)
         verdicts += all("incomplete-run" in text for text in outputs.values())
-        is_named = all("host-missing" in text and host in text for text in outputs.values())
+        is_named = all(any("host-missing" in line and re.search(rf"(?<![</\w]){host}\b", line)
+                           for line in text.splitlines()) for text in outputs.values())
         named += is_named
         if not is_named:
             print(f"  {strike}: {outputs['record'][:400]}", file=sys.stderr)

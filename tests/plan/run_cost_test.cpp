@@ -59,9 +59,7 @@ TEST(RunCost, AnIterationHasTheStepLatencyWithoutAFabricToo) {
 }
 
 TEST(Forecast, ASteeredJobHasItsTimesBesideASteeredLibrary) {
-  Cluster cluster = SimulatedCluster("fat-tree:hosts=16,leaves=2,spines=4,rate=400Gbps").view;
-  for (TransportTraits& transport : cluster.transports)
-    transport.takes_steering = transport.name == "nccl";
+  const Cluster cluster = SimulatedCluster("fat-tree:hosts=16,leaves=2,spines=4,rate=400Gbps").view;
   const CostedPlan run(cluster, {.jobs = {"nccl:alltoall,size=16MiB,placement=scattered",
                                           "ring-allreduce,size=16MiB"},
                                  .sets = {"paths=disjoint"}});

@@ -19,6 +19,7 @@ inline std::vector<TransportTraits> sample_transports() {
       {.name = "shm", .protocol = Protocol::memory},
       {.name = "nccl",
        .protocol = Protocol::library,
+       .takes_steering = true,
        .runs_schedules = false,
        .needs_gpu_memory = true}};
 }

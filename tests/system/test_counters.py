@@ -151,3 +151,11 @@ def test_a_switch_command_is_sampled_on_the_runs_time_axis():
     samples, phases = table("counter_samples"), table("phases")
     times = samples["time_ns"][table("counters")["on_switch"][samples["counter"]] == 1]
     assert times.min() < phases["open_ns"][0] < phases["close_ns"][0] < times.max()
+
+
+def test_a_series_that_the_first_call_lacked_is_named_once():
+    Path("poll").write_text("echo switch,port,errors; echo leaf0,swp1,0\n"
+                            "if [ -e called ]; then echo leaf0,swp2,5; fi; touch called\n")
+    done = call(mpirun(2) + run_words("--switch-counters", "sh poll", jobs=[JOB]))
+    [warning] = [line for line in done.stderr.splitlines() if "is not recorded" in line]
+    assert "swp2" in warning

@@ -148,6 +148,13 @@ def test_rows_that_a_sort_put_above_the_header_are_counted(above, header, below,
 
 def test_leaves_of_one_name_stay_in_their_pods_beside_a_column_of_spines():
     assert widths_of(read("host,leaf,pod,spine\nn1,s1,p1,x\nn2,s1,p2,y\n")) == [2, 2]
+    assert widths_of(read("host,leaf,spine,pod\nn1,s1,x,p1\nn2,s1,y,p2\n")) == [2, 2]
+
+
+def test_a_strict_graph_is_said_to_hide_parallel_cables():
+    cables = 'graph G {\n"h1":"eth1" -- "leaf":"swp1"\n"h1":"eth2" -- "leaf":"swp2"\n}\n'
+    assert "strict" not in str(read(cables)) and read(cables)["links"] == 2
+    assert "is a strict graph" in str(read("strict " + cables))
 
 
 def test_every_graph_of_a_file_is_read():

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from benchmarks.launch import CROSSTALK
-from harness import ask, call, codes_of, jobs_of, refusal_of
+from harness import ask, call, codes_of, jobs_of, mpirun, refusal_of
 
 pytestmark = pytest.mark.quick
 
@@ -178,3 +178,14 @@ def test_a_placement_is_written_for_both_launchers():
     assert Path("hosts").read_text().split() == ["gpu01", "gpu01", "gpu03", "gpu03"]
     assert Path("ranks").read_text().splitlines()[1:3] == ["rank 1=gpu01 slot=4-7",
                                                            "rank 2=gpu03 slot=0-3"]
+
+
+def test_not_even_force_lets_an_output_replace_a_fabric_file_or_a_scenario():
+    call([CROSSTALK, "fabric", TWO_LEAVES, "--toml", "f.toml"])
+    Path("s.toml").write_text(call([CROSSTALK, "scenarios", "interference"]).stdout)
+    before = {path: path.read_text() for path in Path().iterdir()}
+    words = plan_words("f.toml,in-host=100GB/s", "ring-allreduce,size=1MiB")
+    assert "replace the input" in refusal_of(*words, "--hostfile", "f.toml", "--force")
+    done = call([*mpirun(4), CROSSTALK, "run", "s.toml", "-o", "s.toml", "--force"], status=2)
+    assert "replace the input" in done.stderr
+    assert before == {path: path.read_text() for path in Path().iterdir()}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from benchmarks.launch import CROSSTALK, lab
+from benchmarks.launch import BUILD, CROSSTALK, lab
 from harness import (SWITCHES, ask, call, codes_of, complaints, findings_of, refusal_of, report,
                      started, table, wait_for)
 from machines import cloud_vm
@@ -115,6 +115,15 @@ def test_on_one_host_it_follows_the_table_and_says_what_it_cannot_see():
     assert rates["job"][-1] == "7"
     assert sum(rates["length_ns"]) * 1e-9 == approx(result["seconds"])
     assert "only `crosstalk report`" in refusal_of("export", "run.h5", "--to", "goal", "-o", "sim")
+
+
+def test_it_outlasts_the_deadline_for_starting():
+    with started(["env", f"LD_PRELOAD={BUILD}/tests/libjumping_clock.so", *WATCH, "--nic", "lo",
+                  "--for", "905s"]) as process:
+        wait_for(lambda: "unlisted hosts" in live() or "port_flaps" in live())
+        Path("jump").touch()
+        result = json.loads(process.communicate(timeout=60)[0])
+    assert process.returncode in (0, 1) and result["complete"] and result["seconds"] > 900
 
 
 @pytest.mark.quick

@@ -91,6 +91,11 @@ void read_edge(const TextFile& file, Agedge_t* edge, CableList& list) {
 }
 
 void read_graph(const TextFile& file, const Graph& graph, CableList& list) {
+  if (agisstrict(graph.get()) != 0)
+    list.notes.push_back(fmt::format(
+        "{} is a strict graph, so only one cable between two devices is read. Remove the word "
+        "`strict` if any are parallel.",
+        file.path));
   std::map<unsigned, Agedge_t*> in_file_order;
   for (Agnode_t* node = agfstnode(graph.get()); node != nullptr;
        node = agnxtnode(graph.get(), node)) {

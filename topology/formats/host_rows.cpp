@@ -11,7 +11,7 @@
 namespace crosstalk {
 namespace {
 
-/// From the hosts upwards.
+/// From the hosts upwards, with the preferred spelling first.
 constexpr std::array level_headings{"host hostname node server", "leaf tor",
                                     "pod spine aggregation", "core superspine"};
 
@@ -20,9 +20,9 @@ std::vector<std::size_t> level_columns(const std::vector<std::string>& headings)
   std::vector<std::size_t> columns;
   if (contains_any(lower(join(headings)), "port nic interface")) return {};
   for (const char* spellings : level_headings) {
-    const auto found = std::ranges::find_if(headings, [&](const std::string& heading) {
-      return std::ranges::count(words(spellings), lower(heading)) > 0;
-    });
+    auto found = headings.end();
+    for (const std::string_view spelling : words(spellings))
+      if (found == headings.end()) found = std::ranges::find(headings, spelling, lower);
     if (found != headings.end())
       columns.push_back(found - headings.begin());
     else if (columns.size() < 2)

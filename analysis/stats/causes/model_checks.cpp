@@ -65,10 +65,8 @@ std::optional<Finding> find_below_expected(const Summary& summary, std::set<cons
 double model_error(const JobRow& job, const PhaseSummary& phases) {
   if (!phases.figures || !(phases.expected > shortest_judged_s) || phases.figures->mean <= 0)
     return 0;
-  const auto noise =
-      paired_ratio(phases.trial_means, std::vector(phases.trial_means.size(), 1.0)).ci95;
-  const bool may_be_chance = noise ? phases.expected >= noise->low && phases.expected <= noise->high
-                                   : job.paths_known != true;
+  const auto noise = interval_of_mean(phases.trial_means);
+  const bool may_be_chance = noise ? noise->contains(*phases.expected) : job.paths_known != true;
   return may_be_chance ? 0 : *phases.expected / phases.figures->mean - 1;
 }
 
