@@ -29,6 +29,15 @@ std::string port_style(const std::string& port) {
   return style;
 }
 
+/// For names in two styles. A chip's own number may mean any cage, and swp7 may mean swp7s0.
+bool may_be_restyled(const std::string& planned, const std::string& polled) {
+  const auto first_number = [](const std::string& port) {
+    const std::string numbers = numbers_in(port);
+    return numbers.substr(0, numbers.find('.'));
+  };
+  return to_integer(polled) || first_number(planned) == first_number(polled);
+}
+
 }  // namespace
 
 PortAliases parse_port_aliases(std::string_view text, std::string_view file) {
@@ -113,15 +122,21 @@ PortIndex::Found PortIndex::find(PortName polled) const {
   if (!found.node || polled.port.empty()) return found;
   const auto cables = adjacency_.all(*found.node);
   if (fabric_.is_nic(*found.node) && cables.size() == 1) return {found.node, cables.front().link};
+  bool has_its_style = false;
+  // A name that the user's table gives may be that of a cabled port.
+  bool may_be_cabled = alias != aliases_.end();
   for (const auto& cable : cables) {
     const std::string port = port_name(fabric_, cable.link, *found.node).port;
     if ((!port.empty() && is_same_port(port, polled.port)) ||
         polled.port == fabric_.link_name(cable.link))
       return {found.node, cable.link};
-    // A name in another style, or one that the user's table gives, may be that of a cabled port.
-    if (alias == aliases_.end() && !port.empty() && port_style(port) == port_style(polled.port))
-      found.is_uncabled = true;
+    if (port.empty()) continue;
+    if (port_style(port) == port_style(polled.port))
+      has_its_style = true;
+    else if (may_be_restyled(port, polled.port))
+      may_be_cabled = true;
   }
+  found.is_uncabled = has_its_style && !may_be_cabled;
   return found;
 }
 

@@ -187,6 +187,14 @@ def test_errors_at_a_chips_port_are_not_lost_where_the_plan_names_cages():
     assert [each["subjects"] for each in found if each["code"] == "link-errors"] == [["q1/1"]]
 
 
+def test_errors_at_a_port_with_no_cable_are_left_out_beside_a_breakout():
+    Path("plan.csv").write_text("from,from_port,to,to_port\nh1,eth1,leaf,swp1\n"
+                                "h2,eth1,leaf,swp7s0\n")
+    Path("counts.csv").write_text("switch,port,crc_errors\nleaf,swp7,500\nleaf,swp9,500\n")
+    found = ask("fabric", "plan.csv", "--counters", "counts.csv", status=1)["findings"]
+    assert [each["subjects"] for each in found if each["code"] == "link-errors"] == [["leaf/swp7"]]
+
+
 LLDP_NEIGHBOUR = "ChassisID: mac 02:00:00:00:01:01\nPortID: ifname swp1\n"
 YAML_SWITCH = "- topology: t\n  tree:\n    switches:\n      - switch: a\n        nodes: n1\n"
 
