@@ -115,7 +115,7 @@ Subcommand accept_command(const std::string& typed) {
       .arguments =
           {{"-o,--output", &options->output, "FILE", "The HDF5 record to write", true},
            {"--fabric", &request.run.fabric, "FABRIC",
-            "The blueprint; without one, the traced fabric is written beside FILE"},
+            "The planned fabric; without one, the traced fabric is written beside FILE"},
            nic_argument(&request.run.nics),
            control_nic_argument(&request.run.control_nic),
            {"--set", &request.run.scenario.sets, "KEY=VALUE",

@@ -69,8 +69,9 @@ std::vector<Finding> judge_saved_counters(const FabricFlags& options, const Fabr
         parse_port_aliases(read_text_file(options.switch_names), options.switch_names);
   PortHealth health = judge_ports(saved.back(), question);
   for (const std::string& what : health.untested)
-    health.findings.push_back(
-        {.code = codes::untested, .summary = fmt::format("Not tested: {}.", what)});
+    health.findings.push_back({.code = codes::untested,
+                               .severity = health.has_judged ? Severity::info : Severity::error,
+                               .summary = fmt::format("Not tested: {}.", what)});
   return health.findings;
 }
 

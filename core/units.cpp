@@ -101,7 +101,7 @@ Duration parse_duration(std::string_view text) {
   const auto* found =
       unit == "M" ? units.end() : std::ranges::find(units, lower(unit), &Unit::name);
   if (found == units.end())
-    throw InputError("'{}' has no unit of time; use ns, us, ms, s, m or h", text);
+    throw InputError("'{}' has no unit of time; use ns, us, ms, s, min, h or d", text);
   if (number * found->scale > year_ns) throw InputError("'{}' is longer than a year", text);
   return Duration{std::llround(number * found->scale)};
 }

@@ -58,6 +58,17 @@ class PortJudge {
     if (!has_error_counter)
       health_.untested.emplace_back(
           "the switches' error counters, because no series has a name that is known for one");
+    const bool is_foreign =
+        fabric_ != nullptr && !devices.empty() &&
+        std::ranges::none_of(after_.counts, [&](const PortCounts::Count& count) {
+          return find(count.at).node.has_value();
+        });
+    if (is_foreign)
+      health_.untested.push_back(
+          fmt::format("the fabric's switches, because it has none called {}; join the names with "
+                      "--switch-names",
+                      some_of(std::vector(devices.begin(), devices.end()))));
+    health_.has_judged = has_error_counter && !is_foreign;
     if (!unknown.empty())
       health_.untested.push_back(fmt::format("the counters {}, because their names are not known",
                                              some_of(std::vector(unknown.begin(), unknown.end()))));

@@ -34,6 +34,8 @@ struct PortHealthQuestion {
 struct PortHealth {
   std::vector<Finding> findings;
   std::vector<std::string> untested;  ///< each "what, because why"
+  /// False if no series counts errors, or none is of the fabric's devices.
+  bool has_judged = true;
 };
 
 /// Errors, flaps, discards and bit error rates, each at its cable; and switches that do not answer.

@@ -145,3 +145,11 @@ def test_the_prometheus_poller_reads_an_exporter_and_a_server(path):
                     env={**os.environ, "no_proxy": "127.0.0.1"}).stdout
     assert "go_threads" not in text
     assert errors_of(judged(write_cabling(), text)) == [("link-errors", "gpu002-su1")]
+
+
+@pytest.mark.parametrize("text, status", [
+    ("switch,port,crc_errors\nleaf0,1,0\n", 0), ("switch,port,crc_errors\ntor7,1,0\n", 1),
+    ("switch,port,pause_frames\nleaf0,1,0\n", 1)])
+def test_counters_that_say_nothing_of_the_fabrics_errors_do_not_pass(text, status):
+    result = judged("fat-tree:hosts=2,leaves=1,rate=1Gbps", text, status=status)
+    assert len(findings_of(result, "untested")) == status
