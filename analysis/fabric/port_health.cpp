@@ -55,6 +55,7 @@ class PortJudge {
     for (Finding& finding : health_.findings)
       if (!finding.summary.ends_with('.')) finding.summary += '.';
     find_unpolled(devices);
+    find_unread();
     if (!has_error_counter)
       health_.untested.emplace_back(
           "the switches' error counters, because no series has a name that is known for one");
@@ -173,6 +174,18 @@ class PortJudge {
          fmt::format("{} does not answer for its counters{}.", name,
                      ends.empty() ? "" : "; it belongs behind " + some_of(ends)),
          "Check its power, and that it answers management queries."});
+  }
+
+  void find_unread() {
+    std::set<std::string> ports;
+    for (const PortCounts::Count& count : after_.without_value)
+      if (const PortIndex::Found found = find(count.at);
+          meaning_of(count.counter) && (found.link ? is_in_test(*found.link) : !found.is_uncabled))
+        ports.insert(count.at.text());
+    if (!ports.empty())
+      health_.untested.push_back(
+          fmt::format("some error counters of {}, because they have no value",
+                      some_of(std::vector(ports.begin(), ports.end()))));
   }
 
   void find_unpolled(const std::set<std::string>& devices) {

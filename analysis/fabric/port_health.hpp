@@ -20,7 +20,8 @@ struct PortCounts {
 
   std::vector<Count> counts;
   bool omits_zeros = false;
-  bool lists_switches = false;  ///< each switch that answered has a count
+  bool lists_switches = false;       ///< each switch that answered has a count
+  std::vector<Count> without_value;  ///< printed as N/A or the like
 };
 
 struct PortHealthQuestion {

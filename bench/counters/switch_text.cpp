@@ -49,11 +49,11 @@ PortCounts parse_port_counts(std::string_view text) {
   auto [series, omits_zeros, lists_switches] = read_switch_text(text);
   PortCounts read{.omits_zeros = omits_zeros, .lists_switches = lists_switches};
   for (auto& [row, value] : series)
-    if (value)
-      read.counts.push_back({{std::move(row.host), std::move(row.nic)},
-                             std::move(row.meaning),
-                             std::move(row.source),
-                             static_cast<double>(value->whole) + value->fraction});
+    (value ? read.counts : read.without_value)
+        .push_back({{std::move(row.host), std::move(row.nic)},
+                    std::move(row.meaning),
+                    std::move(row.source),
+                    value ? static_cast<double>(value->whole) + value->fraction : 0});
   return read;
 }
 

@@ -153,3 +153,10 @@ def test_the_prometheus_poller_reads_an_exporter_and_a_server(path):
 def test_counters_that_say_nothing_of_the_fabrics_errors_do_not_pass(text, status):
     result = judged("fat-tree:hosts=2,leaves=1,rate=1Gbps", text, status=status)
     assert len(findings_of(result, "untested")) == status
+
+
+def test_an_error_counter_with_no_value_is_named_as_not_tested():
+    result = judged("fat-tree:hosts=2,leaves=1,rate=1Gbps",
+                    "switch,port,crc_errors,pause_frames\nleaf0,1,0,N/A\nleaf0,2,N/A,0\n", status=0)
+    [untested] = findings_of(result, "untested")
+    assert "of leaf0 port 2, because" in untested["summary"]
