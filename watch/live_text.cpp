@@ -5,6 +5,7 @@
 #include "analysis/render/prometheus.hpp"
 #include "core/checkup.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace crosstalk {
 namespace {

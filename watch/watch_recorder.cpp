@@ -1,5 +1,6 @@
 #include "watch/watch_recorder.hpp"
 
+#include "core/units.hpp"
 #include "record/notes.hpp"
 
 namespace crosstalk {
