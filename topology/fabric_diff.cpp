@@ -183,15 +183,20 @@ class Diff {
     return separate;
   }
 
-  /// A switch of which no cable was seen is one fault. Discovery cannot pass it, so the switches
-  /// that only it leads to are unknown.
-  void find_unseen_switches(bool sees_uplinks) {
+  [[nodiscard]] std::set<int> unseen_switches(bool sees_uplinks) const {
     std::set<int> unseen;
     for (const auto& [node, cables] : planned_at_)
       if (node >= blueprint_.nic_count() && cables.size() > 1 &&
           (sees_uplinks || blueprint_.tier_of(node) == 1) &&
           std::ranges::none_of(cables, &Cable::is_matched))
         unseen.insert(node);
+    return unseen;
+  }
+
+  /// A switch of which no cable was seen is one fault. Discovery cannot pass it, so the switches
+  /// that only it leads to are unknown.
+  void find_unseen_switches(bool sees_uplinks) {
+    const std::set<int> unseen = unseen_switches(sees_uplinks);
     const std::set<int> separate = sees_uplinks ? separate_among(unseen) : std::set<int>{};
     for (const int node : unseen) {
       std::vector<std::string> seen_ends;

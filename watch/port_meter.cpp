@@ -97,6 +97,14 @@ void PortMeter::add_to_span(PortSpan& span, const Track& track) {
   if (track.signal == Signal::errors) add_count(span.errors, track.growth);
 }
 
+void PortMeter::note_state(PortSpan& span, std::size_t row) const {
+  const Track& track = tracks_[row];
+  if (track.is_lost) span.lost_counter = counters_[row].meaning;
+  // The switches may be read less often than spans end, so the latest state stands until then.
+  if (track.signal == Signal::link_up && (track.was_read || !track.is_lost))
+    span.is_down = !track.was_up && track.last.value == 0;
+}
+
 void PortMeter::close_span() {
   // A bond has a count for each cable.
   std::vector<std::map<Signal, std::optional<double>>> bps(ports_.size());
@@ -106,10 +114,7 @@ void PortMeter::close_span() {
     Track& track = tracks_[row];
     if (track.signal == Signal::none) continue;
     PortSpan& span = ports_[track.port].span;
-    if (track.is_lost) span.lost_counter = counters_[row].meaning;
-    // The switches may be read less often than spans end, so the latest state stands until then.
-    if (track.signal == Signal::link_up && (track.was_read || !track.is_lost))
-      span.is_down = !track.was_up && track.last.value == 0;
+    note_state(span, row);
     if (!track.was_read) continue;
     span.was_read = true;
     if (track.signal == Signal::link_up) {

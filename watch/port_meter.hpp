@@ -73,6 +73,7 @@ class PortMeter {
   };
 
   static void add_to_span(PortSpan& span, const Track& track);
+  void note_state(PortSpan& span, std::size_t row) const;
 
   const std::vector<CounterRow>& counters_;
   std::vector<Track> tracks_;  ///< of each counter

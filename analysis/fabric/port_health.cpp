@@ -59,17 +59,8 @@ class PortJudge {
     if (!has_error_counter)
       health_.untested.emplace_back(
           "the switches' error counters, because no series has a name that is known for one");
-    const bool is_foreign =
-        fabric_ != nullptr && !devices.empty() &&
-        std::ranges::none_of(after_.counts, [&](const PortCounts::Count& count) {
-          return find(count.at).node.has_value();
-        });
-    if (is_foreign)
-      health_.untested.push_back(
-          fmt::format("the fabric's switches, because it has none called {}; join the names with "
-                      "--switch-names",
-                      some_of(std::vector(devices.begin(), devices.end()))));
-    health_.has_judged = has_error_counter && !is_foreign;
+    health_.has_judged = has_error_counter;
+    find_foreign(devices);
     if (!unknown.empty())
       health_.untested.push_back(fmt::format("the counters {}, because their names are not known",
                                              some_of(std::vector(unknown.begin(), unknown.end()))));
@@ -174,6 +165,19 @@ class PortJudge {
          fmt::format("{} does not answer for its counters{}.", name,
                      ends.empty() ? "" : "; it belongs behind " + some_of(ends)),
          "Check its power, and that it answers management queries."});
+  }
+
+  void find_foreign(const std::set<std::string>& devices) {
+    const auto is_known = [&](const PortCounts::Count& count) {
+      return find(count.at).node.has_value();
+    };
+    if (fabric_ == nullptr || devices.empty() || std::ranges::any_of(after_.counts, is_known))
+      return;
+    health_.has_judged = false;
+    health_.untested.push_back(
+        fmt::format("the fabric's switches, because it has none called {}; join the names with "
+                    "--switch-names",
+                    some_of(std::vector(devices.begin(), devices.end()))));
   }
 
   void find_unread() {
