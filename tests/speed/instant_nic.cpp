@@ -89,6 +89,11 @@ int ibv_query_port(ibv_context* /*context*/, std::uint8_t /*port_num*/,
   return 0;
 }
 
+int ibv_query_device(ibv_context* /*context*/, ibv_device_attr* device_attr) {
+  device_attr->max_qp = 1 << 17;
+  return 0;
+}
+
 ibv_pd* ibv_alloc_pd(ibv_context* context) { return new ibv_pd{context}; }
 
 ibv_mr* ibv_reg_mr_iova2(ibv_pd* /*pd*/, void* /*addr*/, std::size_t /*length*/,
