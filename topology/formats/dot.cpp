@@ -22,11 +22,28 @@ std::string& complaints() {
   return text;
 }
 
+[[noreturn]] void refuse_as_graphviz_did(const TextFile& file) {
+  // "Error: syntax error in line 3 near '--'"
+  Scanner scanner(std::string_view(complaints()).substr(0, complaints().find('\n')));
+  scanner.skip_past(":");
+  if (scanner.rest().find(" in line ") == std::string_view::npos)
+    throw InputError("{}: Graphviz cannot read it: {}", file.path, scanner.rest());
+  const std::string_view cause = scanner.until(" in line ");
+  const std::string_view line = scanner.word();
+  if (to_integer(line) > std::ranges::count(file.text, '\n') + 1)
+    throw InputError("{}: it ends in the middle of a graph, so it may be cut short", file.path);
+  throw InputError(
+      R"({}:{}: {} {}; a cable is "leaf1":"swp7" -- "n01":"eth2", inside graph G {{ }})", file.path,
+      line, cause, scanner.rest());
+}
+
 using Graph = std::unique_ptr<Agraph_t, decltype(&agclose)>;
 
 /// Graphviz stops after each graph, and would pass over whatever follows the first.
 std::vector<Graph> parse_graphs(const TextFile& file) {
-  std::string copy = file.text;
+  // It says nothing of a comment that is never closed, but that swallows this graph too.
+  constexpr std::string_view last_graph = "end_of_file";
+  std::string copy = fmt::format("{}\ngraph {} {{}}", file.text, last_graph);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
       ::fmemopen(copy.data(), copy.size(), "r"), std::fclose);
   if (!stream) throw RunError("{}: cannot read it: {}", file.path, errno_text());
@@ -39,17 +56,11 @@ std::vector<Graph> parse_graphs(const TextFile& file) {
   agreadline(1);
   std::vector<Graph> graphs;
   while (Agraph_t* graph = agread(stream.get(), nullptr)) graphs.emplace_back(graph, agclose);
-  if (!graphs.empty() && complaints().empty()) return graphs;
-  // "Error: syntax error in line 3 near '--'"
-  Scanner scanner(std::string_view(complaints()).substr(0, complaints().find('\n')));
-  scanner.skip_past(":");
-  if (scanner.rest().find(" in line ") == std::string_view::npos)
-    throw InputError("{}: Graphviz cannot read it: {}", file.path, scanner.rest());
-  const std::string_view cause = scanner.until(" in line ");
-  const std::string_view line = scanner.word();
-  throw InputError(
-      R"({}:{}: {} {}; a cable is "leaf1":"swp7" -- "n01":"eth2", inside graph G {{ }})", file.path,
-      line, cause, scanner.rest());
+  if (!complaints().empty()) refuse_as_graphviz_did(file);
+  if (graphs.empty() || agnameof(graphs.back().get()) != last_graph)
+    throw InputError("{}: a comment or a quotation is never closed", file.path);
+  graphs.pop_back();
+  return graphs;
 }
 
 std::string attribute(void* object, std::string name) {
