@@ -99,6 +99,7 @@ TEST_F(RingInTwoArms, AGainIsGivenAsTheSettingsOfARealJob) {
   add_phase(1, false, 100);
   const Finding cure = found(codes::cure).value();
   EXPECT_NEAR(cure.evidence.at("gain"), 2, 1e-9);
+  EXPECT_THAT(cure.summary, HasSubstr("from too few trials for an interval"));
   for (const char* part :
        {"of ring, set NCCL_IB_QPS_PER_CONNECTION=8 ", "of noise, set NCCL_IB_TC=106.",
         "--distribution=arbitrary", "No NCCL variable or Slurm option gives these paths"})

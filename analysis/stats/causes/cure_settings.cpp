@@ -14,7 +14,7 @@ namespace {
 
 constexpr double least_cure = 0.05;
 
-/// 1 for a clear gain, -1 for a clear loss.
+/// 1 for a gain and -1 for a loss, unless an interval shows that it may be chance.
 int sign_of_gain(const JobSummary& job) {
   if (!job.gain || job.row->background || std::abs(job.gain->value) < least_cure) return 0;
   const Interval range = job.gain->ci95.value_or(Interval{job.gain->value, job.gain->value});
@@ -94,8 +94,9 @@ std::optional<Finding> find_cure(const Summary& summary) {
   return Finding{codes::cure,
                  Severity::info,
                  {Subject::of_job(best->row->name)},
-                 fmt::format("With {}, {} gains {:.0f}%{}.", arm.name, best->row->name,
-                             100 * best->gain->value, losses),
+                 fmt::format("With {}, {} gains {:.0f}%{}{}.", arm.name, best->row->name,
+                             100 * best->gain->value, losses,
+                             best->gain->ci95 ? "" : ", from too few trials for an interval"),
                  advice_for(summary, arm),
                  {{"gain", best->gain->value}}};
 }
