@@ -73,6 +73,11 @@ std::vector<std::string_view> words(std::string_view text) {
   return found;
 }
 
+bool is_among(std::string_view word, std::string_view list) {
+  const auto all = words(list);
+  return std::ranges::find(all, word) != all.end();
+}
+
 bool contains_any(std::string_view text, std::string_view parts) {
   return std::ranges::any_of(words(parts), [&](std::string_view part) {
     return text.find(part) != std::string_view::npos;

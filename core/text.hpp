@@ -19,6 +19,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// What stands before the first blank.
 std::string_view first_word(std::string_view text);
 std::vector<std::string_view> words(std::string_view text);
+/// Whether `word` is one of the words of `list`.
+bool is_among(std::string_view word, std::string_view list);
 /// Whether any of the words of `parts` stands somewhere in `text`.
 bool contains_any(std::string_view text, std::string_view parts);
 

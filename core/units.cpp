@@ -62,18 +62,25 @@ void refuse_thousands_point(std::string_view number) {
                      number);
 }
 
+bool is_size_unit(std::string_view word) {
+  const bool has_prefix = take_prefix(word) > 0;
+  const std::string rest = lower(word);
+  return is_among(rest, "b byte bytes") || (has_prefix && (rest.empty() || is_among(rest, "i ib")));
+}
+
 Bytes parse_size(std::string_view text) {
   auto [number, unit] = split_quantity(text, "size", "4MiB");
   refuse_thousands_point(trim(text));
   const bool is_in_binary_bits = unit.size() == 3 && unit.ends_with("ib") &&
                                  std::isupper(static_cast<unsigned char>(unit[0])) != 0;
+  const bool is_known = unit.empty() || is_size_unit(unit);
   const int power = take_prefix(unit);
   const std::string rest = lower(unit);
   if (is_in_binary_bits || unit == "b" || rest == "bit" || rest == "bits")
     throw InputError("'{}' reads as bits, and a size is in bytes; write B, kB, MB or MiB", text);
-  const bool binary = rest.empty() || (power > 0 && (rest == "ib" || rest == "i"));
-  if (!binary && unit != "B" && rest != "byte" && rest != "bytes")
+  if (!is_known)
     throw InputError("'{}' has no unit of size; use B, kB, MB, GB, KiB, MiB or GiB", text);
+  const bool binary = !rest.starts_with('b');
   const double bytes = number * std::pow(binary ? 1024.0 : 1000.0, power);
   if (bytes > static_cast<double>(largest_size))
     throw InputError("'{}' is above the largest size, {}", text, format_size(largest_size));

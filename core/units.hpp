@@ -34,6 +34,8 @@ constexpr Duration scaled(Duration duration, double factor) {
 /// Refuses "4.000", which is four thousand in many countries.
 void refuse_thousands_point(std::string_view number);
 
+/// In any letter case, so "Mb" too, which `parse_size` refuses as bits.
+bool is_size_unit(std::string_view word);
 /// `MB` is 10^6, `MiB` and a bare `M` are 2^20, and no unit means bytes.
 Bytes parse_size(std::string_view text);
 Duration parse_duration(std::string_view text);

@@ -64,10 +64,8 @@ Bytes size_in(const CsvRow& row, const Layout& layout) {
 
 /// Whether the cell after a size may be the rest of it: its thousands, its decimals or its unit.
 bool continues_size(std::string_view cell) {
-  constexpr std::string_view units = " b byte bytes k kb kib m mb mib g gb gib t tb tib ";
-  const std::string word = lower(first_word(cell));
-  return word.find_first_of("0123456789") == 0 ||
-         units.find(' ' + word + ' ') != std::string_view::npos;
+  const std::string_view word = first_word(cell);
+  return word.find_first_of("0123456789") == 0 || is_size_unit(word);
 }
 
 /// One cell more than the columns, with several words.

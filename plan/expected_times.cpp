@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "core/averages.hpp"
 #include "plan/flow_draws.hpp"

@@ -1,7 +1,6 @@
 #include "probing/steering_streams.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "core/averages.hpp"

@@ -36,10 +36,8 @@ struct End {
 
   /// Which of a chip's ports is which on the front differs from model to model.
   [[nodiscard]] bool is_on_card_of(const std::string& planned_port) const {
-    const std::string planned = numbers_in(planned_port);
-    const std::string slot = numbers_in(name.substr(name.find('/')));
-    return planned.find('.') == std::string::npos ||
-           to_integer(split(planned, '.').front()) == to_integer(split(slot, '.').front());
+    return numbers_in(planned_port).find('.') == std::string::npos ||
+           first_number_in(planned_port) == first_number_in(name.substr(name.find('/')));
   }
 };
 
@@ -118,6 +116,12 @@ class Diff {
           {.code = codes::untested,
            .summary =
                "The observed fabric has no links between switches, so those were not compared."});
+    if (!without_rate_.empty())
+      findings_.push_back(
+          {.code = codes::untested,
+           .summary = fmt::format("The planned rate was not compared for {}, because a file does "
+                                  "not give each cable with its rate.",
+                                  counted(std::ssize(without_rate_), "cable"))});
     return merge_findings(findings_);
   }
 
@@ -153,6 +157,7 @@ class Diff {
           (seen.lower.could_be(planned->upper) && seen.upper.could_be(planned->lower));
       if (!is_same || (planned->is_matched && !stands_for_many)) continue;
       seen.is_matched = planned->is_matched = true;
+      if (planned->rate && (!seen.rate || stands_for_many)) without_rate_.insert(planned);
       if (stands_for_many) continue;
       if (seen.rate && planned->rate &&
           seen.rate->bits_per_second < 0.99 * planned->rate->bits_per_second)
@@ -261,6 +266,7 @@ class Diff {
   std::vector<Cable> planned_;
   std::vector<Cable> seen_;
   std::map<int, std::vector<Cable*>> planned_at_;
+  std::set<const Cable*> without_rate_;  ///< planned with one
   std::vector<Finding> findings_;
 };
 

@@ -26,6 +26,11 @@ std::string numbers_in(std::string name) {
   return join({numbers.begin(), numbers.end()}, ".");
 }
 
+std::optional<std::int64_t> first_number_in(const std::string& name) {
+  const std::string numbers = numbers_in(name);
+  return to_integer(numbers.substr(0, numbers.find('.')));
+}
+
 PortName port_name(const Fabric& fabric, int link, int node) {
   std::string port;
   if (!fabric.ports.empty())

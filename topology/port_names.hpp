@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/subject.hpp"
@@ -22,6 +24,8 @@ std::string device_name(const Fabric::Nic& nic);
 
 /// A name's numbers, with points between them: "1.3" for "su1-rail3". Empty where it has none.
 std::string numbers_in(std::string name);
+/// The line card of "L03/U1", or the cage of "swp7s0".
+std::optional<std::int64_t> first_number_in(const std::string& name);
 
 /// The end of `link` that is at `node`.
 PortName port_name(const Fabric& fabric, int link, int node);

@@ -59,8 +59,13 @@ class PortJudge {
     if (!has_error_counter)
       health_.untested.emplace_back(
           "the switches' error counters, because no series has a name that is known for one");
-    health_.has_judged = has_error_counter;
-    find_foreign(devices);
+    const bool is_foreign = is_of_another_fabric(devices);
+    if (is_foreign)
+      health_.untested.push_back(
+          fmt::format("the fabric's switches, because it has none called {}; join the names with "
+                      "--switch-names",
+                      some_of(std::vector(devices.begin(), devices.end()))));
+    health_.has_judged = has_error_counter && !is_foreign;
     if (!unknown.empty())
       health_.untested.push_back(fmt::format("the counters {}, because their names are not known",
                                              some_of(std::vector(unknown.begin(), unknown.end()))));
@@ -116,8 +121,7 @@ class PortJudge {
 
   void add(const PortCounts::Count& count, Complaint complaint) {
     const PortIndex::Found found = find(count.at);
-    if (found.link ? !is_in_test(*found.link) : found.is_uncabled) return;
-    if (found.node && !found.link && !has_link_in_test(*found.node)) return;
+    if (!may_be_in_test(found)) return;
     // Where other names are the fabric file's, this switch is no part of that fabric.
     if (!found.node && !answering_.empty()) complaint.severity = Severity::warning;
     const Subject subject =
@@ -150,6 +154,11 @@ class PortJudge {
                                [&](const auto& cable) { return is_in_test(cable.link); });
   }
 
+  [[nodiscard]] bool may_be_in_test(const PortIndex::Found& port) {
+    if (port.link) return is_in_test(*port.link);
+    return !port.is_uncabled && (!port.node || has_link_in_test(*port.node));
+  }
+
   void add_silent_switch(std::optional<int> node, const std::string& polled_name) {
     if (node && !has_link_in_test(*node)) return;
     std::vector<std::string> ends;
@@ -167,24 +176,17 @@ class PortJudge {
          "Check its power, and that it answers management queries."});
   }
 
-  void find_foreign(const std::set<std::string>& devices) {
+  [[nodiscard]] bool is_of_another_fabric(const std::set<std::string>& devices) const {
     const auto is_known = [&](const PortCounts::Count& count) {
       return find(count.at).node.has_value();
     };
-    if (fabric_ == nullptr || devices.empty() || std::ranges::any_of(after_.counts, is_known))
-      return;
-    health_.has_judged = false;
-    health_.untested.push_back(
-        fmt::format("the fabric's switches, because it has none called {}; join the names with "
-                    "--switch-names",
-                    some_of(std::vector(devices.begin(), devices.end()))));
+    return fabric_ != nullptr && !devices.empty() && std::ranges::none_of(after_.counts, is_known);
   }
 
   void find_unread() {
     std::set<std::string> ports;
     for (const PortCounts::Count& count : after_.without_value)
-      if (const PortIndex::Found found = find(count.at);
-          meaning_of(count.counter) && (found.link ? is_in_test(*found.link) : !found.is_uncabled))
+      if (meaning_of(count.counter) && may_be_in_test(find(count.at)))
         ports.insert(count.at.text());
     if (!ports.empty())
       health_.untested.push_back(

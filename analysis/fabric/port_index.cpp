@@ -31,11 +31,7 @@ std::string port_style(const std::string& port) {
 
 /// For names in two styles. A chip's own number may mean any cage, and swp7 may mean swp7s0.
 bool may_be_restyled(const std::string& planned, const std::string& polled) {
-  const auto first_number = [](const std::string& port) {
-    const std::string numbers = numbers_in(port);
-    return numbers.substr(0, numbers.find('.'));
-  };
-  return to_integer(polled) || first_number(planned) == first_number(polled);
+  return to_integer(polled) || first_number_in(planned) == first_number_in(polled);
 }
 
 }  // namespace

@@ -55,11 +55,6 @@ std::optional<CounterValue> parse_value(std::string_view given) {
 
 }  // namespace
 
-bool is_among(std::string_view word, std::string_view list) {
-  const auto all = words(list);
-  return std::ranges::find(all, word) != all.end();
-}
-
 std::string series_label(const SeriesLabels& labels, std::string_view spellings) {
   for (const auto spelling : words(spellings))
     for (const auto& [name, value] : labels)

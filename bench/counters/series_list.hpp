@@ -20,8 +20,6 @@ struct SwitchSeries {
 
 using SeriesLabels = std::vector<std::pair<std::string, std::string>>;
 
-/// Whether `word` is one of the words of `list`.
-bool is_among(std::string_view word, std::string_view list);
 /// "Queue Depth (bytes)" as "queue_depth_bytes".
 std::string plain_series_name(std::string_view name);
 /// The value of the first of the words of `spellings` that names a label, or empty.

@@ -44,6 +44,17 @@ TEST(FabricDiff, ANicIsCalledByItsDeviceWhereTheFileHasOne) {
   EXPECT_THAT(findings[0].subjects, ElementsAre(Subject::of_link("h1/1-leaf0", "h1")));
 }
 
+TEST(FabricDiff, SaysWhereAPlannedRateWasNotObserved) {
+  const Fabric planned = generate_fabric("fat-tree:hosts=4,leaves=2,spines=2,rate=400Gbps");
+  Fabric seen = planned;
+  seen.links[0].rate = seen.links[5].rate = std::nullopt;
+  const std::vector<Finding> findings = diff_fabrics(planned, seen);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].code, codes::untested);
+  EXPECT_THAT(findings[0].summary, HasSubstr("rate was not compared for 2 cables"));
+  EXPECT_THAT(diff_fabrics(seen, planned), testing::IsEmpty());
+}
+
 TEST(FabricDiff, ARailThatIsWhollyAbsentIsDownAndHiddenByNoSwitch) {
   const Fabric planned = generate_fabric("rail-only:hosts=4,nics=2,leaves=4,spines=1");
   Fabric seen = generate_fabric("rail-only:hosts=4,nics=1,leaves=2,spines=1");
