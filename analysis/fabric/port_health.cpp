@@ -56,16 +56,7 @@ class PortJudge {
       if (!finding.summary.ends_with('.')) finding.summary += '.';
     find_unpolled(devices);
     find_unread();
-    if (!has_error_counter)
-      health_.untested.emplace_back(
-          "the switches' error counters, because no series has a name that is known for one");
-    const bool is_foreign = is_of_another_fabric(devices);
-    if (is_foreign)
-      health_.untested.push_back(
-          fmt::format("the fabric's switches, because it has none called {}; join the names with "
-                      "--switch-names",
-                      some_of(std::vector(devices.begin(), devices.end()))));
-    health_.has_judged = has_error_counter && !is_foreign;
+    say_if_nothing_was_judged(has_error_counter, devices);
     if (!unknown.empty())
       health_.untested.push_back(fmt::format("the counters {}, because their names are not known",
                                              some_of(std::vector(unknown.begin(), unknown.end()))));
@@ -181,6 +172,19 @@ class PortJudge {
       return find(count.at).node.has_value();
     };
     return fabric_ != nullptr && !devices.empty() && std::ranges::none_of(after_.counts, is_known);
+  }
+
+  void say_if_nothing_was_judged(bool has_error_counter, const std::set<std::string>& devices) {
+    if (!has_error_counter)
+      health_.untested.emplace_back(
+          "the switches' error counters, because no series has a name that is known for one");
+    const bool is_foreign = is_of_another_fabric(devices);
+    if (is_foreign)
+      health_.untested.push_back(
+          fmt::format("the fabric's switches, because it has none called {}; join the names with "
+                      "--switch-names",
+                      some_of(std::vector(devices.begin(), devices.end()))));
+    health_.has_judged = has_error_counter && !is_foreign;
   }
 
   void find_unread() {
