@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "probing/stream_meter.hpp"
 
 namespace crosstalk {
 namespace {
@@ -34,12 +35,11 @@ Duration time_waited_for_cpu() {
 struct Line {
   std::size_t pair = 0;
   bool is_source = false;
+  StreamMeter meter;
   std::int64_t posted = 0;
   std::int64_t ended = 0;
   std::int64_t limit = INT64_MAX;
-  Time began;  ///< the last ping, or the window's first arrival
-  Time last;
-  std::int64_t arrivals = 0;  ///< in the window
+  Time began;  ///< the last ping
   Duration shortest = Duration::max();
 };
 
@@ -69,7 +69,7 @@ class Load {
         setup_.channels.push_back(
             {static_cast<int>(std::ranges::find(job_.ranks, peer) - job_.ranks.begin()),
              is_source == (way == 0), std::vector(std::size_t{4} * in_flight, size_)});
-        lines_.push_back({pair, is_source});
+        lines_.push_back({pair, is_source, StreamMeter(plan.timing.window)});
       }
     }
     attempt([&] { connections_ = open_job_connections(setup_, own.membership->transport); });
@@ -120,8 +120,8 @@ class Load {
         readings[line.pair] = Reading<double>::failed(*failure_);
       else if (line.shortest != Duration::max())
         readings[line.pair] = {seconds(line.shortest) / 2};
-      else if (line.arrivals > 0)
-        readings[line.pair] = {rate_of(line)};
+      else if (const auto rate = line.meter.messages_per_second())
+        readings[line.pair] = {*rate * static_cast<double>(size_)};
     return readings;
   }
 
@@ -140,13 +140,6 @@ class Load {
            std::ranges::any_of(lines_, [](const Line& line) {
              return line.is_source && line.posted > 0 && line.ended == 0;
            });
-  }
-
-  /// From the first arrival to the last, unless the stream stalled at either edge of the window.
-  [[nodiscard]] double rate_of(const Line& line) const {
-    const bool is_steady = 2 * (line.last - line.began) > plan_.timing.window;
-    return static_cast<double>(size_ * (line.arrivals - (is_steady ? 1 : 0))) /
-           seconds(is_steady ? line.last - line.began : plan_.timing.window);
   }
 
   template <class Step>
@@ -186,9 +179,8 @@ class Load {
       if (line.is_source)
         line.shortest = std::min(line.shortest, time - std::exchange(line.began, time));
       post(channel ^ 1);
-    } else if (!line.is_source && time >= opens_ && time <= closes_) {
-      if (line.arrivals++ == 0) line.began = time;
-      line.last = time;
+    } else if (!line.is_source) {
+      line.meter.count_message(time - opens_);
     }
     post(channel);
   }
