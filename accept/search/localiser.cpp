@@ -25,6 +25,25 @@ std::vector<int> by_merit(const TestLog& log, const std::vector<int>& merits, Se
   return order;
 }
 
+/// By kind, the fastest reading where no other comes near it. It may be a mismeasurement.
+std::map<int, std::size_t> unmatched_readings(const TestLog& log) {
+  constexpr double near = 0.95;
+  const std::vector<TestRun>& readings = log.readings();
+  const auto kind_of = [&](std::size_t index) { return log.tests()[readings[index].test].kind; };
+  std::map<int, std::size_t> fastest;
+  for (std::size_t index = 0; index < readings.size(); ++index) {
+    std::size_t& best = fastest.try_emplace(kind_of(index), index).first->second;
+    if (readings[index].share > readings[best].share) best = index;
+  }
+  for (std::size_t index = 0; index < readings.size(); ++index) {
+    const auto best = fastest.find(kind_of(index));
+    if (best != fastest.end() && best->second != index &&
+        readings[index].share >= near * readings[best->second].share)
+      fastest.erase(best);
+  }
+  return fastest;
+}
+
 }  // namespace
 
 Localiser::Localiser(const std::vector<PathTest>& tests, std::map<LinkDirection, int> groups,
@@ -73,7 +92,17 @@ void Localiser::cover(int passes) {
           for (const int other : log_.tests_through(part)) --merits[other];
   }
   // Where tests may have collided, only those run alone show what is usual.
-  if (std::ranges::any_of(log_.tests(), &PathTest::may_collide)) try_alone();
+  if (std::ranges::any_of(log_.tests(), &PathTest::may_collide))
+    try_alone();
+  else
+    repeat_unmatched();
+}
+
+/// Among few readings the fastest is the yardstick, so it must be shown twice.
+void Localiser::repeat_unmatched() {
+  for (int tries = 1; tries < strikes; ++tries)
+    for (const auto& [kind, index] : unmatched_readings(log_))
+      if (!log_.run({log_.readings()[index].test}, false)) return;
 }
 
 std::optional<TestRun> Localiser::try_alone() {
@@ -85,14 +114,20 @@ std::optional<TestRun> Localiser::try_alone() {
   for (const int test : std::span(order).first(std::min<std::size_t>(order.size(), strikes)))
     if (log_.run({test}, false) && (!best || log_.readings().back().share > best->share))
       best = log_.readings().back();
+  repeat_unmatched();
   return best;
 }
 
 std::map<int, double> Localiser::usual_shares() const {
   std::map<int, std::vector<double>> shares;
   std::map<int, double> usual;
-  for (const TestRun& reading : log_.readings()) {
+  const std::map<int, std::size_t> unmatched = unmatched_readings(log_);
+  for (std::size_t index = 0; index < log_.readings().size(); ++index) {
+    const TestRun& reading = log_.readings()[index];
     const PathTest& test = test_at(reading.test);
+    if (unmatched.contains(test.kind) && unmatched.at(test.kind) == index &&
+        log_.runs_of(reading.test) >= strikes)
+      continue;
     shares[test.kind].push_back(reading.share);
     if (test.may_collide && reading.was_alone)
       usual[test.kind] = std::max(usual[test.kind], reading.share);

@@ -53,6 +53,7 @@ class Localiser {
 
  private:
   bool run_required();
+  void repeat_unmatched();
   [[nodiscard]] const PathTest& test_at(int test) const { return log_.tests()[test]; }
   [[nodiscard]] bool is_suspect(LinkDirection part) const {
     return !is_cleared_[part.index()] && !groups_.contains(part);

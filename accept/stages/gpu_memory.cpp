@@ -83,11 +83,9 @@ class GpuMemoryTest {
   void test(const TestPool& pool, const std::string& how) {
     PoolRunner runner(input_, links_, pool, {"gpu", "gpu", "GPU memory"}, result_);
     Localiser localiser = runner.localiser();
-    localiser.cover();
-    const std::map<int, double> usual = localiser.usual_shares();
+    const std::map<int, double> usual = measure_majority(localiser);
     if (usual.empty()) return;
-    for (const auto& [kind, share] : usual)
-      if (is_majority_slow(pool, kind, share, how)) break;
+    if (const auto kind = slow_kind(usual)) report_majority(pool, *kind, usual.at(*kind), how);
     std::map<int, double> limits = usual;
     for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
     for (const Localiser::Fault& fault : localiser.find_faults({limits})) {
@@ -99,22 +97,37 @@ class GpuMemoryTest {
     runner.require_settled(localiser);
   }
 
-  /// If so, it says so.
-  bool is_majority_slow(const TestPool& pool, int kind, double share, const std::string& how) {
-    const auto& host_shares = from_host_.usual_shares;
-    const double expected =
-        host_shares.contains(kind) ? host_shares.at(kind) : host_shares.begin()->second;
-    if (share >= context_.limits().min_bandwidth * expected) return false;
+  [[nodiscard]] double host_share(int kind) const {
+    const auto& shares = from_host_.usual_shares;
+    return shares.contains(kind) ? shares.at(kind) : shares.begin()->second;
+  }
+
+  [[nodiscard]] std::optional<int> slow_kind(const std::map<int, double>& usual) const {
+    for (const auto& [kind, share] : usual)
+      if (share < context_.limits().min_bandwidth * host_share(kind)) return kind;
+    return std::nullopt;
+  }
+
+  /// One round may load every GPU, and one stall then slows them all.
+  std::map<int, double> measure_majority(Localiser& localiser) const {
+    constexpr int most_passes = 3;
+    for (int pass = 1;; ++pass) {
+      localiser.cover();
+      std::map<int, double> usual = localiser.usual_shares();
+      if (pass == most_passes || !slow_kind(usual)) return usual;
+    }
+  }
+
+  void report_majority(const TestPool& pool, int kind, double share, const std::string& how) {
     const double line_rate = pool.line_rate_bps(0);
     result_.findings.push_back(
         {codes::fabric_wide,
          Severity::error,
          {},
          fmt::format("From GPU memory, {}, most pairs reach {}, against {} from host memory.", how,
-                     format_rate({share * line_rate}), format_rate({expected * line_rate})),
+                     format_rate({share * line_rate}), format_rate({host_share(kind) * line_rate})),
          "Check GPUDirect RDMA, PCIe ACS, and which NIC each GPU is given: `crosstalk doctor --set "
          "memory=cuda`."});
-    return true;
   }
 
   void report(const Localiser::Fault& fault, const Leg& leg, double usual,

@@ -1,5 +1,6 @@
 #include "accept/search/localiser.hpp"
 
+#include <array>
 #include <numeric>
 
 #include "accept/search/pairings.hpp"
@@ -140,6 +141,36 @@ TEST(Localiser, FindsTheSlowCableAmongAThousandWhoseStreamsCollide) {
   ASSERT_EQ(faults.size(), 1);
   EXPECT_THAT(faults[0].links, ElementsAre(77));
   EXPECT_TRUE(faults[0].is_confirmed && !faults[0].lies_beyond);
+}
+
+/// The usual share of two opposite streams, where one reading is off by a factor.
+double usual_share_of(std::array<double, 2> shares, bool may_collide, int odd_reading,
+                      double factor) {
+  std::vector<PathTest> tests;
+  for (const int nic : {0, 1})
+    tests.push_back({.parts = {LinkDirection::up(nic), LinkDirection::down(1 - nic)},
+                     .may_collide = may_collide});
+  int readings = 0;
+  Localiser localiser(tests, {}, [&](const std::vector<int>& round, bool) {
+    std::vector<TestOutcome> outcomes(round.size());
+    for (std::size_t i = 0; i < round.size(); ++i)
+      outcomes[i].share = shares.at(round[i]) * (readings++ == odd_reading ? factor : 1);
+    return outcomes;
+  });
+  localiser.cover();
+  return localiser.usual_shares().at(0);
+}
+
+TEST(Localiser, OneReadingThatIsTooHighIsNoYardstick) {
+  for (const bool may_collide : {false, true})
+    for (int reading = 0; reading < 4; ++reading)
+      EXPECT_EQ(usual_share_of({0.97, 0.97}, may_collide, reading, 1.17), 0.97) << reading;
+}
+
+TEST(Localiser, TheOnlyHealthyStreamIsTheYardstickThoughItsRepeatStalls) {
+  for (const bool may_collide : {false, true})
+    for (int reading = 2; reading < 5; ++reading)
+      EXPECT_EQ(usual_share_of({0.97, 0.5}, may_collide, reading, 0.5), 0.97) << reading;
 }
 
 TEST(Localiser, BlamesNoHostCableForAnUplinkThatItCannotSee) {

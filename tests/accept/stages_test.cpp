@@ -129,6 +129,20 @@ TEST(Accept, EveryGpuIsTriedWhereTwoShareANic) {
   EXPECT_THAT(cluster.accept().hosts_to_drain(), ElementsAre("h1"));
 }
 
+TEST(Accept, AStallInTheFirstRoundsFromGpusFailsNothing) {
+  for (const int stalled_rounds : {1, 2}) {
+    SimulatedCluster cluster("rail-optimized:hosts=2,nics=2,spines=1,rate=400Gbps");
+    for (int rank = 0; rank < cluster.view.ranks(); ++rank) cluster.slow_gpus[rank] = 0.5;
+    int rounds = 0;
+    cluster.network.on_streams = [&](const EntropyIndices&) {
+      auto& limits = cluster.network.memory_limits;
+      if (!limits.empty() && ++rounds > stalled_rounds) limits.clear();
+    };
+    EXPECT_THAT(errors_in(cluster.accept()), IsEmpty()) << stalled_rounds;
+    EXPECT_GT(rounds, stalled_rounds);
+  }
+}
+
 TEST(Accept, GpusThatAreAllSlowOrCannotBeRegisteredAreFound) {
   SimulatedCluster slow(small_rails);
   for (int rank = 0; rank < slow.view.ranks(); ++rank) slow.slow_gpus[rank] = 0.5;
