@@ -45,6 +45,23 @@ int take_prefix(std::string_view& unit) {
   return static_cast<int>(place) + 1;
 }
 
+/// The bytes in one `unit`, or nothing if it is no unit of size.
+std::optional<double> bytes_in(std::string_view unit) {
+  const int power = take_prefix(unit);
+  const std::string rest = lower(unit);
+  if (rest == "b" || rest == "byte" || rest == "bytes") return std::pow(1000.0, power);
+  if (power > 0 && (rest.empty() || rest == "i" || rest == "ib")) return std::pow(1024.0, power);
+  return std::nullopt;
+}
+
+bool is_in_bits(std::string_view unit) {
+  if (unit.size() == 3 && unit.ends_with("ib") &&
+      std::isupper(static_cast<unsigned char>(unit[0])) != 0)
+    return true;
+  take_prefix(unit);
+  return unit == "b" || is_among(lower(unit), "bit bits");
+}
+
 std::string format_in(std::span<const Unit> rising_units, double value) {
   const Unit* chosen = rising_units.data();
   for (const Unit& unit : rising_units)
@@ -62,29 +79,20 @@ void refuse_thousands_point(std::string_view number) {
                      number);
 }
 
-bool is_size_unit(std::string_view word) {
-  const bool has_prefix = take_prefix(word) > 0;
-  const std::string rest = lower(word);
-  return is_among(rest, "b byte bytes") || (has_prefix && (rest.empty() || is_among(rest, "i ib")));
-}
+bool is_size_unit(std::string_view word) { return bytes_in(word).has_value(); }
 
 Bytes parse_size(std::string_view text) {
-  auto [number, unit] = split_quantity(text, "size", "4MiB");
+  const auto [number, unit] = split_quantity(text, "size", "4MiB");
   refuse_thousands_point(trim(text));
-  const bool is_in_binary_bits = unit.size() == 3 && unit.ends_with("ib") &&
-                                 std::isupper(static_cast<unsigned char>(unit[0])) != 0;
-  const bool is_known = unit.empty() || is_size_unit(unit);
-  const int power = take_prefix(unit);
-  const std::string rest = lower(unit);
-  if (is_in_binary_bits || unit == "b" || rest == "bit" || rest == "bits")
+  if (is_in_bits(unit))
     throw InputError("'{}' reads as bits, and a size is in bytes; write B, kB, MB or MiB", text);
-  if (!is_known)
+  const std::optional<double> scale = unit.empty() ? 1 : bytes_in(unit);
+  if (!scale)
     throw InputError("'{}' has no unit of size; use B, kB, MB, GB, KiB, MiB or GiB", text);
-  const bool binary = !rest.starts_with('b');
-  const double bytes = number * std::pow(binary ? 1024.0 : 1000.0, power);
+  const double bytes = number * *scale;
   if (bytes > static_cast<double>(largest_size))
     throw InputError("'{}' is above the largest size, {}", text, format_size(largest_size));
-  if (power == 0 && bytes != std::floor(bytes))
+  if (*scale == 1 && bytes != std::floor(bytes))
     throw InputError("'{}' is not a whole number of bytes", text);
   return static_cast<Bytes>(std::llround(bytes));
 }
