@@ -70,12 +70,13 @@ bool Localiser::run_required() {
   return true;
 }
 
-void Localiser::cover(int passes) {
+/// False once the time is up.
+bool Localiser::load_every_part(int passes) {
   const int count = static_cast<int>(log_.tests().size());
   std::vector<int> wanted(log_.directions(), passes);
   for (const auto& [part, tests] : groups_)
     if (part.index() < log_.directions()) wanted[part.index()] = tests;
-  if (!run_required()) return;
+  if (!run_required()) return false;
   for (const TestRun& reading : log_.readings())
     for (const LinkDirection part : test_at(reading.test).parts)
       if (test_at(reading.test).must_run) --wanted[part.index()];
@@ -85,12 +86,17 @@ void Localiser::cover(int passes) {
         test_at(test).parts, [&](LinkDirection part) { return wanted[part.index()] > 0; }));
   for (int round = 0; count > 0 && std::ranges::max(merits) > 0; ++round) {
     const std::vector<int> packed = log_.pack(by_merit(log_, merits, Seed(round)), false);
-    if (!log_.run(packed, false)) return;
+    if (!log_.run(packed, false)) return false;
     for (const int test : packed)
       for (const LinkDirection part : test_at(test).parts)
         if (--wanted[part.index()] == 0)
           for (const int other : log_.tests_through(part)) --merits[other];
   }
+  return true;
+}
+
+void Localiser::cover(int passes) {
+  if (!load_every_part(passes)) return;
   // Where tests may have collided, only those run alone show what is usual.
   if (std::ranges::any_of(log_.tests(), &PathTest::may_collide))
     try_alone();

@@ -53,6 +53,7 @@ class Localiser {
 
  private:
   bool run_required();
+  bool load_every_part(int passes);
   void repeat_unmatched();
   [[nodiscard]] const PathTest& test_at(int test) const { return log_.tests()[test]; }
   [[nodiscard]] bool is_suspect(LinkDirection part) const {
