@@ -35,8 +35,15 @@ std::optional<Layout> as_header(const CsvRow& row) {
   return layout;
 }
 
+/// numpy.savetxt gives every number an exponent.
+std::optional<std::int64_t> to_position(std::string_view text) {
+  const auto real =
+      text.find_first_of("eE") != std::string_view::npos ? to_real(text) : std::nullopt;
+  return real ? to_integer(fmt::format("{}", *real)) : to_whole(text);
+}
+
 int parse_position(std::string_view text, int ranks) {
-  const auto position = to_whole(text);
+  const auto position = to_position(text);
   if (!position)
     throw InputError("'{}' is not a rank; the columns are source, destination and bytes", text);
   if (*position < 0 || *position >= ranks)
@@ -96,7 +103,7 @@ Matrix parse_matrix(std::string_view text, std::string_view file, int ranks) {
   std::vector<CsvRow> rows = parse_csv(text, file);
   Layout layout;
   // Rows above a header are a title, unless they are data.
-  for (auto row = rows.begin(); row != rows.end() && !to_whole(row->cells.front()); ++row)
+  for (auto row = rows.begin(); row != rows.end() && !to_position(row->cells.front()); ++row)
     if (const auto header = as_header(*row)) {
       layout = *header;
       rows.erase(rows.begin(), row + 1);

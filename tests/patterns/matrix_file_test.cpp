@@ -22,6 +22,12 @@ TEST(MatrixFile, ReadsAlikeHoweverItIsLaidOut) {
     EXPECT_EQ(described(text), "0>1:1024 2>0:5 ") << text;
 }
 
+TEST(MatrixFile, ReadsNumbersAsNumpySavesThem) {
+  EXPECT_EQ(described("2.000000000000000000e+00 0.000000000000000000e+00 1.024000000000000000e+03"),
+            "2>0:1024 ");
+  EXPECT_THAT(refusal([] { described("0,1,5\n1.5e+00,2,5"); }), HasSubstr("is not a rank"));
+}
+
 TEST(MatrixFile, TheRestOfASizeIsNeverTakenForARemark) {
   EXPECT_EQ(described("0,1,5,the big flow"), "0>1:5 ");
   EXPECT_EQ(described("bytes,src,dst\n5,0,1,the big flow"), "0>1:5 ");
