@@ -1,3 +1,4 @@
+#include <cstdio>
 #include <memory>
 #include <set>
 
@@ -46,25 +47,27 @@ class AcceptFiles final : public VerdictFiles {
     check_paths({options_.inferred()});
   }
 
-  /// The small ones first, for when a launcher is about to kill the process.
-  void write(const Verdict& verdict, const Fabric* blueprint, bool is_last) const override {
-    if (is_last) print_result(options_.json ? verdict_json(verdict) : verdict_text(verdict));
-    const auto write_one = [&](const std::string& path, const auto& make) {
-      if (path.empty()) return;
-      write_output_file(path, make(), Existing::replace);
-      if (is_last) say_written(path);
-    };
-    write_one(options_.drain, [&] {
-      const std::string list = slurm_host_list(verdict.hosts_to_drain());
-      return list.empty() ? list : list + '\n';
+  void write_so_far(const Verdict& verdict, const Fabric* blueprint,
+                    const std::function<bool()>& is_outdated) const override {
+    for_each_file(verdict, blueprint, [&](const std::string& path, const std::string& text) {
+      // The question comes after the wait for the disk.
+      const std::string next = fmt::format("{}.{}.next", path, ::getpid());
+      write_output_file(next, text, Existing::replace);
+      if (is_outdated())
+        ::unlink(next.c_str());
+      else if (std::rename(next.c_str(), path.c_str()) != 0)
+        throw RunError("cannot write {}: {}", path, errno_text());
     });
-    write_one(options_.csv, [&] { return tickets_csv(verdict); });
-    write_one(options_.junit, [&] { return verdict_junit(verdict); });
-    write_one(options_.prometheus, [&] { return verdict_prometheus(verdict); });
-    write_one(options_.html, [&] { return verdict_html(verdict, blueprint); });
-    if (!is_last) return;
-    if (verdict.inferred)
-      write_one(options_.inferred(), [&] { return fabric_toml(*verdict.inferred); });
+  }
+
+  void write_last(const Verdict& verdict, const Fabric* blueprint) const override {
+    print_result(options_.json ? verdict_json(verdict) : verdict_text(verdict));
+    const auto write_one = [](const std::string& path, const std::string& text) {
+      write_output_file(path, text, Existing::replace);
+      say_written(path);
+    };
+    for_each_file(verdict, blueprint, write_one);
+    if (verdict.inferred) write_one(options_.inferred(), fabric_toml(*verdict.inferred));
     say_written(options_.output);
   }
 
@@ -74,6 +77,20 @@ class AcceptFiles final : public VerdictFiles {
   }
 
  private:
+  /// The small ones first, for when a launcher is about to kill the process.
+  void for_each_file(
+      const Verdict& verdict, const Fabric* blueprint,
+      const std::function<void(const std::string&, const std::string&)>& write) const {
+    if (!options_.drain.empty()) {
+      const std::string list = slurm_host_list(verdict.hosts_to_drain());
+      write(options_.drain, list.empty() ? list : list + '\n');
+    }
+    if (!options_.csv.empty()) write(options_.csv, tickets_csv(verdict));
+    if (!options_.junit.empty()) write(options_.junit, verdict_junit(verdict));
+    if (!options_.prometheus.empty()) write(options_.prometheus, verdict_prometheus(verdict));
+    if (!options_.html.empty()) write(options_.html, verdict_html(verdict, blueprint));
+  }
+
   [[nodiscard]] std::vector<std::string> paths() const {
     return {options_.output,     options_.html,  options_.junit,
             options_.prometheus, options_.drain, options_.csv};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "analysis/reports/verdict/verdict.hpp"
 
 namespace crosstalk {
@@ -13,8 +15,11 @@ class VerdictFiles {
   virtual void check() = 0;
   /// Likewise for the fabric that is traced where there is no fabric file.
   virtual void check_traced_fabric() const = 0;
-  /// Replaces each file. Only the last verdict is also printed.
-  virtual void write(const Verdict& verdict, const Fabric* blueprint, bool is_last) const = 0;
+  /// Replaces each file, unless `is_outdated` says by then that a later verdict is in it.
+  virtual void write_so_far(const Verdict& verdict, const Fabric* blueprint,
+                            const std::function<bool()>& is_outdated) const = 0;
+  /// Replaces each file, and prints the verdict.
+  virtual void write_last(const Verdict& verdict, const Fabric* blueprint) const = 0;
   /// Removes the files that were not there when they were checked.
   virtual void withdraw() const = 0;
 };

@@ -69,7 +69,7 @@ void VerdictKeeper::claim() {
   std::filesystem::rename(request_.output, set_aside(), ignored);
   step_ = Step::claimed;
   mark_unfinished(so_far_, "The test has not begun: the ranks have not all started.");
-  files_.write(so_far_, nullptr, false);
+  files_.write_so_far(so_far_, nullptr, [] { return false; });
   write_record(so_far_);
 }
 
@@ -110,7 +110,9 @@ Verdict VerdictKeeper::save(Verdict so_far, std::string_view activity, const Lau
   if (has_news && step_ == Step::begun && !launch.watchdog.was_ended()) {
     // Another rank may have to go on from the record, so no feed is ahead of it.
     if (writes_record) write_record(so_far_);
-    files_.write(so_far_, launch.context.cluster.fabric.get(), false);
+    // A rank that froze here is woken by the launcher, after another has ended the run.
+    files_.write_so_far(so_far_, launch.context.cluster.fabric.get(),
+                        [&] { return launch.watchdog.was_ended(); });
   }
   return so_far_;
 }
@@ -119,7 +121,7 @@ void VerdictKeeper::finish(const Verdict& verdict, const Launch& launch, bool wr
   const std::scoped_lock lock(mutex_);
   if (std::exchange(step_, Step::ended) == Step::ended) return;
   if (writes_record) write_record(verdict);
-  files_.write(verdict, launch.context.cluster.fabric.get(), true);
+  files_.write_last(verdict, launch.context.cluster.fabric.get());
 }
 
 void VerdictKeeper::recall(const ClusterView& cluster) {
@@ -160,7 +162,7 @@ void VerdictKeeper::cut_short(const Launch& launch, const std::string& cause,
   mark_faulty_parts(so_far_.parts, so_far_.findings);
   // The record takes longest, and a launcher may not wait for it.
   try {
-    files_.write(so_far_, cluster.fabric.get(), true);
+    files_.write_last(so_far_, cluster.fabric.get());
     // The collectives may still be running, and would put their record over this one.
     RecordWriter::shut_out_other_threads();
     write_record(so_far_);
