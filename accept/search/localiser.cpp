@@ -124,6 +124,10 @@ std::optional<TestRun> Localiser::try_alone() {
   return best;
 }
 
+double share_of_kind(const std::map<int, double>& usual_shares, int kind) {
+  return usual_shares.contains(kind) ? usual_shares.at(kind) : usual_shares.begin()->second;
+}
+
 std::map<int, double> Localiser::usual_shares() const {
   std::map<int, std::vector<double>> shares;
   std::map<int, double> usual;

@@ -10,6 +10,9 @@
 
 namespace crosstalk {
 
+/// Of `Localiser::usual_shares`. A kind that was not measured is held to the first one's.
+[[nodiscard]] double share_of_kind(const std::map<int, double>& usual_shares, int kind);
+
 /// Finds the fewest links that explain the slow and lossy tests, and retests each before it blames
 /// it.
 class Localiser {

@@ -69,8 +69,7 @@ class BandwidthTest {
   }
 
   [[nodiscard]] double usual_share(int kind) const {
-    const auto& shares = found_.usual_shares;
-    return shares.contains(kind) ? shares.at(kind) : shares.begin()->second;
+    return share_of_kind(found_.usual_shares, kind);
   }
 
   /// False where nothing can be judged.

@@ -89,8 +89,7 @@ class GpuMemoryTest {
     std::map<int, double> limits = usual;
     for (auto& limit : limits) limit.second *= context_.limits().min_bandwidth;
     for (const Localiser::Fault& fault : localiser.find_faults({limits})) {
-      const int kind = pool.tests[fault.best_test].kind;
-      const double share = usual.contains(kind) ? usual.at(kind) : usual.begin()->second;
+      const double share = share_of_kind(usual, pool.tests[fault.best_test].kind);
       report(fault, pool.legs[fault.best_test].front(), share,
              fmt::format("from GPU memory, {}, {}", how, runner.describe(fault, share, "GPUs")));
     }
@@ -98,8 +97,7 @@ class GpuMemoryTest {
   }
 
   [[nodiscard]] double host_share(int kind) const {
-    const auto& shares = from_host_.usual_shares;
-    return shares.contains(kind) ? shares.at(kind) : shares.begin()->second;
+    return share_of_kind(from_host_.usual_shares, kind);
   }
 
   [[nodiscard]] std::optional<int> slow_kind(const std::map<int, double>& usual) const {
