@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <memory>
 #include <set>
 
@@ -48,15 +47,9 @@ class AcceptFiles final : public VerdictFiles {
   }
 
   void write_so_far(const Verdict& verdict, const Fabric* blueprint,
-                    const std::function<bool()>& is_outdated) const override {
+                    const IsOutdated& is_outdated) const override {
     for_each_file(verdict, blueprint, [&](const std::string& path, const std::string& text) {
-      // The question comes after the wait for the disk.
-      const std::string next = fmt::format("{}.{}.next", path, ::getpid());
-      write_output_file(next, text, Existing::replace);
-      if (is_outdated())
-        ::unlink(next.c_str());
-      else if (std::rename(next.c_str(), path.c_str()) != 0)
-        throw RunError("cannot write {}: {}", path, errno_text());
+      write_output_file(path, text, Existing::replace, is_outdated);
     });
   }
 

@@ -137,7 +137,8 @@ void check_output_path(const fs::path& path, Existing existing) {
                      path.string());
 }
 
-void publish_file(const fs::path& draft, const fs::path& path, Existing existing) {
+void publish_file(const fs::path& draft, const fs::path& path, Existing existing,
+                  const IsOutdated& is_outdated) {
   std::error_code error;
   const Bytes size = [&] {
     const BlockingCall call(CallInto::files, "stat of " + draft.string());
@@ -150,6 +151,10 @@ void publish_file(const fs::path& draft, const fs::path& path, Existing existing
     ::unlink(draft.c_str());
   } else {
     check_output_path(path, existing);
+    if (is_outdated && is_outdated()) {
+      ::unlink(draft.c_str());
+      return;
+    }
     if (::rename(draft.c_str(), path.c_str()) != 0)
       throw RunError("cannot write {}: {}", path.string(), errno_text());
   }
@@ -157,13 +162,14 @@ void publish_file(const fs::path& draft, const fs::path& path, Existing existing
   if (!error) log_verbose("wrote {} ({})", path.string(), format_size(size));
 }
 
-void write_output_file(const fs::path& path, std::string_view contents, Existing existing) {
+void write_output_file(const fs::path& path, std::string_view contents, Existing existing,
+                       const IsOutdated& is_outdated) {
   check_output_path(path, existing);
   const fs::path draft = fmt::format("{}.{}.draft", path.string(), ::getpid());
   try {
     if (!write_system_file(draft, contents))
       throw InputError("cannot write {}: {}", path.string(), errno_text());
-    publish_file(draft, path, existing);
+    publish_file(draft, path, existing, is_outdated);
   } catch (const Error&) {
     ::unlink(draft.c_str());
     throw;

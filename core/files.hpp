@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,12 +28,16 @@ enum class Existing { keep, replace };
 /// Refuses a path that is a folder, or that exists when it is to be kept.
 void check_output_path(const std::filesystem::path& path, Existing existing);
 
+/// Whether another process has written something later. It is asked last, after the wait for the
+/// disk, and the draft is dropped if so.
+using IsOutdated = std::function<bool()>;
+
 /// Flushes `draft` to disk and renames it, so that `path` is never seen half written.
 void publish_file(const std::filesystem::path& draft, const std::filesystem::path& path,
-                  Existing existing);
+                  Existing existing, const IsOutdated& is_outdated = {});
 
 /// Writes a whole file through a draft beside it.
 void write_output_file(const std::filesystem::path& path, std::string_view contents,
-                       Existing existing);
+                       Existing existing, const IsOutdated& is_outdated = {});
 
 }  // namespace crosstalk

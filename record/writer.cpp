@@ -109,12 +109,13 @@ void RecordWriter::append_block(const Block& block) {
   part().append(block);
 }
 
-void RecordWriter::write_without_phases(const fs::path& path, RecordHeader header) {
+void RecordWriter::write_without_phases(const fs::path& path, RecordHeader header,
+                                        const IsOutdated& is_outdated) {
   const std::scoped_lock lock(writing);
   header.planned_phases = 0;
   std::error_code ignored;
   fs::create_directory(parts_folder(path), ignored);
-  RecordWriter(path, std::move(header)).finish();
+  RecordWriter(path, std::move(header)).finish(is_outdated);
 }
 
 void RecordWriter::shut_out_other_threads() { writing.lock(); }
@@ -126,7 +127,7 @@ void RecordWriter::commit_phase() {
   publish_file(draft_path(), part_path(path_, phases_++), Existing::replace);
 }
 
-void RecordWriter::finish() {
+void RecordWriter::finish(const IsOutdated& is_outdated) {
   const std::scoped_lock lock(writing);
   Hdf5File merged = create_draft();
   write_header(merged, true);
@@ -138,7 +139,7 @@ void RecordWriter::finish() {
       part.scan(table, [&](const Block& block) { merged.append(block); });
   }
   merged.close();
-  publish_file(draft_path(), path_, Existing::replace);
+  publish_file(draft_path(), path_, Existing::replace, is_outdated);
   remove_parts();
   std::error_code ignored;
   fs::remove(parts_folder(path_), ignored);

@@ -34,11 +34,12 @@ class RecordWriter {
   }
   /// When this returns, the phase is on disk.
   void commit_phase();
-  void finish();
+  void finish(const IsOutdated& is_outdated = {});
 
   /// Replaces whatever is at `path` with a finished record that has no phases. Another thread may
   /// be writing a record meanwhile.
-  static void write_without_phases(const std::filesystem::path& path, RecordHeader header);
+  static void write_without_phases(const std::filesystem::path& path, RecordHeader header,
+                                   const IsOutdated& is_outdated);
   /// For a process that is ending: its other threads write no record from now on.
   static void shut_out_other_threads();
 

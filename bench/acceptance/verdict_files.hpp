@@ -1,8 +1,7 @@
 #pragma once
 
-#include <functional>
-
 #include "analysis/reports/verdict/verdict.hpp"
+#include "core/files.hpp"
 
 namespace crosstalk {
 
@@ -17,7 +16,7 @@ class VerdictFiles {
   virtual void check_traced_fabric() const = 0;
   /// Replaces each file, unless `is_outdated` says by then that a later verdict is in it.
   virtual void write_so_far(const Verdict& verdict, const Fabric* blueprint,
-                            const std::function<bool()>& is_outdated) const = 0;
+                            const IsOutdated& is_outdated) const = 0;
   /// Replaces each file, and prints the verdict.
   virtual void write_last(const Verdict& verdict, const Fabric* blueprint) const = 0;
   /// Removes the files that were not there when they were checked.

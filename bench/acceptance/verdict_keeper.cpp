@@ -69,7 +69,7 @@ void VerdictKeeper::claim() {
   std::filesystem::rename(request_.output, set_aside(), ignored);
   step_ = Step::claimed;
   mark_unfinished(so_far_, "The test has not begun: the ranks have not all started.");
-  files_.write_so_far(so_far_, nullptr, [] { return false; });
+  files_.write_so_far(so_far_, nullptr, {});
   write_record(so_far_);
 }
 
@@ -89,10 +89,10 @@ void VerdictKeeper::begin(RecordHeader header) {
   std::filesystem::remove(set_aside(), ignored);
 }
 
-void VerdictKeeper::write_record(const Verdict& verdict) {
+void VerdictKeeper::write_record(const Verdict& verdict, const IsOutdated& is_outdated) {
   RecordHeader header = header_;
   record_verdict(header, verdict);
-  RecordWriter::write_without_phases(request_.output, std::move(header));
+  RecordWriter::write_without_phases(request_.output, std::move(header), is_outdated);
 }
 
 Verdict VerdictKeeper::save(Verdict so_far, std::string_view activity, const Launch& launch,
@@ -107,12 +107,12 @@ Verdict VerdictKeeper::save(Verdict so_far, std::string_view activity, const Lau
   const bool has_news = extent_of(so_far) != extent_of(so_far_);
   so_far_ = std::move(so_far);
   activity_ = activity;
-  if (has_news && step_ == Step::begun && !launch.watchdog.was_ended()) {
+  // A rank that froze here is woken by the launcher, after another has ended the run.
+  const auto was_ended = [&] { return launch.watchdog.was_ended(); };
+  if (has_news && step_ == Step::begun && !was_ended()) {
     // Another rank may have to go on from the record, so no feed is ahead of it.
-    if (writes_record) write_record(so_far_);
-    // A rank that froze here is woken by the launcher, after another has ended the run.
-    files_.write_so_far(so_far_, launch.context.cluster.fabric.get(),
-                        [&] { return launch.watchdog.was_ended(); });
+    if (writes_record) write_record(so_far_, was_ended);
+    files_.write_so_far(so_far_, launch.context.cluster.fabric.get(), was_ended);
   }
   return so_far_;
 }

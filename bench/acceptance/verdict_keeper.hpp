@@ -33,7 +33,7 @@ class VerdictKeeper {
 
  private:
   [[nodiscard]] std::filesystem::path set_aside() const;
-  void write_record(const Verdict& verdict);
+  void write_record(const Verdict& verdict, const IsOutdated& is_outdated = {});
   void recall(const ClusterView& cluster);
 
   const RunRequest& request_;

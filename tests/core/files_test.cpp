@@ -55,5 +55,17 @@ TEST(Files, AnOutputIsReplacedOnlyOnRequest) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
+TEST(Files, AnOutputThatWasOutdatedWhileItWasWrittenIsDropped) {
+  const ScratchFolder folder;
+  write_output_file(folder / "out", "so far", Existing::replace, [] { return false; });
+  EXPECT_EQ(read_text_file(folder / "out"), "so far");
+  write_output_file(folder / "out", "stale", Existing::replace, [&] {
+    folder.write("out", "final");
+    return true;
+  });
+  EXPECT_EQ(read_text_file(folder / "out"), "final");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
 }  // namespace
 }  // namespace crosstalk

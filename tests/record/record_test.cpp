@@ -47,6 +47,13 @@ TEST_F(Record, IsReadableAfterEveryPhaseAndWholeAtTheEnd) {
   EXPECT_EQ(record.read<CounterSampleRow>().at(3).value, 0);
 }
 
+TEST_F(Record, ThatIsOutdatedLeavesTheLaterOne) {
+  RecordWriter::write_without_phases(path(), {.about = {{"note", "final"}}}, [] { return false; });
+  RecordWriter::write_without_phases(path(), {.about = {{"note", "stale"}}}, [] { return true; });
+  EXPECT_EQ(RecordReader(path()).header().fact("note"), "final");
+  EXPECT_FALSE(std::filesystem::exists(parts_folder(path())));
+}
+
 TEST_F(Record, NeverTakesAnotherRunsPhasesForItsOwn) {
   const std::filesystem::path kept = path().string() + ".kept";
   {
