@@ -13,6 +13,7 @@ from harness import (SCHEDULED, about, assert_every_arm_measured, codes_of, comp
 from misuse import MISUSE, SOFT_ROCE, answers_of
 
 STREAM = "pipeline,name=a,size=256KiB"
+UNTIL_ACTIVE = "until grep -q ACTIVE /sys/class/infiniband/rxe1/ports/1/state; do sleep .1; done\n"
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def guest(booted):
     yield booted
     booted.call(at_switch("tc qdisc del dev port1 root || true") +
                 at_switch("ip link set port1 up") + "ip link set roce1 mtu 4200\n"
-                "until grep -q ACTIVE /sys/class/infiniband/rxe1/ports/1/state; do sleep .1; done")
+                "tc qdisc del dev roce1 clsact || true\n" + UNTIL_ACTIVE)
 
 
 def launch(*words, ranks=2, **settings):
@@ -126,9 +127,13 @@ def test_a_cut_link_ends_the_run_and_is_named(guest):
 
 
 def test_a_flap_is_ridden_out_and_recorded(guest):
-    words = launch(jobs=[STREAM], transport="verbs", duration="10s")
-    guest.call(while_running(words, at_switch("ip link set port1 down") + "sleep 2\n" +
-                             at_switch("ip link set port1 up")))
+    words = launch(jobs=["ring-allreduce,name=a,size=256KiB"], transport="verbs", duration="10s")
+    # A dead cable loses packets. A veth refuses them for a moment, and Soft-RoCE then fails the QP.
+    guest.call("tc qdisc add dev roce1 clsact")  # before the run, since this also stops the queue
+    guest.call(while_running(words, "tc filter add dev roce1 egress matchall action trap\n" +
+                             at_switch("ip link set port1 down") + "sleep 2\n" +
+                             at_switch("ip link set port1 up") + UNTIL_ACTIVE +
+                             "tc filter del dev roce1 egress\n"))
     assert report()["complete"] and list(table("events")["code"]) == ["link-flap"]
 
 
